@@ -1,0 +1,1 @@
+"""Versioned files of JSON and arrays, written atomically. Nothing here knows a model class."""
