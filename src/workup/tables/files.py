@@ -1,0 +1,176 @@
+"""Open a table of any supported format, as column names and blocks of cells."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from workup.arrays import Ints
+from workup.errors import InputError, notify
+from workup.tables.cells import Cells
+from workup.tables.delimited import find_encoding, find_separator, text_rows
+from workup.tables.layout import Row, check_names, find_layout
+from workup.tables.limits import MAX_CELLS, MAX_COLUMNS, MAX_TEXT_BYTES, refuse_past
+from workup.tables.values import tidy
+from workup.tables.workbooks import open_sheet, sheet_rows
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+_BLOCK_CELLS = 100_000
+_LEAST_BLOCK_ROWS = 200
+_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_MARKS = (b"\x1f\x8b", b"\xfd7zX", b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"$FL2")
+
+
+@dataclass(frozen=True)
+class Form:
+    """How a file was saved, as given or guessed."""
+
+    format: str  # "text", "workbook" or "parquet"
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    header_row: int | None = None
+
+
+class Block(NamedTuple):
+    rows: Ints  # their numbers in the file
+    columns: list[Cells]
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str  # the file and sheet, for messages
+    form: Form
+    names: list[str]
+    # Takes the names whose cells must keep their text. A block's size depends on the file alone.
+    blocks: Callable[[set[str]], Iterator[Block]]
+
+    def whole(self, keep_text: set[str], most_rows: int = MAX_CELLS) -> Block:
+        blocks, n_rows = [], 0
+        for block in self.blocks(keep_text):
+            n_rows += len(block.rows)
+            refuse_past(MAX_CELLS, n_rows * len(self.names), "cells", self.source)
+            refuse_past(most_rows, n_rows, "rows", self.source)
+            blocks.append(block)
+        if not blocks:
+            raise InputError(f"{self.source} has column names but no rows.")
+        # Popping frees each column's parts as soon as they are joined.
+        columns = [Cells.joined([block.columns.pop() for block in blocks]) for _ in self.names]
+        return Block(np.concatenate([block.rows for block in blocks]), columns[::-1])
+
+
+@contextmanager
+def open_table(
+    path: FilePath,
+    *,
+    expected: set[str],
+    sheet: str | int | None,
+    encoding: str | None,
+    header: bool = True,
+    streamed: bool = False,
+) -> Iterator[Table]:
+    """Open a file by its content. The folded names in `expected` help to find sheet and header."""
+    file = Path(path)
+    if file.exists() and not file.is_file():
+        raise InputError(f"{file} is a folder or a pipe. Name a saved file that holds the table.")
+    with file.open("rb") as stream:
+        mark = stream.read(4)
+    if mark.startswith(_OTHER_MARKS):
+        raise InputError(
+            f"{file} is compressed or is no table. "
+            "Unpack it, or save it as CSV, TSV, xlsx, xls, ods or Parquet."
+        )
+    if sheet is not None and mark not in _WORKBOOK_MARKS:
+        notify(f"{file} is not a workbook, so the sheet {sheet!r} does not apply to it.")
+    if mark == b"PAR1":
+        with _open_parquet(file, streamed) as table:
+            yield table
+        return
+    if mark in _WORKBOOK_MARKS:
+        chosen = open_sheet(file, sheet, expected)
+        source, form = f"{file}, sheet {chosen.name!r}", Form("workbook", sheet=chosen.name)
+        rows = sheet_rows(chosen)
+    else:
+        if not streamed:
+            refuse_past(MAX_TEXT_BYTES, file.stat().st_size, "bytes", str(file))
+        encoding = encoding or find_encoding(file)
+        separator = find_separator(file, encoding, expected)
+        source, form = str(file), Form("text", encoding, separator)
+        rows = text_rows(file, encoding, separator)
+    with closing(rows):
+        layout = find_layout(rows, source, header, expected)
+        yield Table(
+            source,
+            replace(form, header_row=layout.header_row),
+            layout.names,
+            lambda keep_text: _row_blocks(layout.body, layout.names, keep_text),
+        )
+
+
+def _block_rows(names: list[str]) -> int:
+    return max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // len(names))
+
+
+def _row_blocks(body: Iterator[Row], names: list[str], keep_text: set[str]) -> Iterator[Block]:
+    size = _block_rows(names)
+    while True:
+        numbers: list[int] = []
+        flat: list[str] = []  # one list, since a list for each row would busy the garbage collector
+        for number, cells in body:
+            numbers.append(number)
+            flat += cells
+            if len(numbers) == size:
+                break
+        if not numbers:
+            return
+        grid = np.array(flat, object).reshape(len(numbers), len(names))
+        columns = [Cells.of_texts(grid[:, n], name in keep_text) for n, name in enumerate(names)]
+        yield Block(np.array(numbers), columns)
+
+
+@contextmanager
+def _open_parquet(file: Path, streamed: bool) -> Iterator[Table]:
+    try:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+    except ImportError:
+        raise InputError(
+            f"{file} is a Parquet file, which needs pyarrow: pip install 'workup[parquet]'."
+        ) from None
+
+    def cells(column: Any, keep_text: bool) -> Cells:
+        if pa.types.is_floating(column.type) or (
+            pa.types.is_integer(column.type) and not keep_text
+        ):
+            numbers = column.to_numpy(zero_copy_only=False).astype(float)
+            if not np.isinf(numbers).any():
+                return Cells.of_numbers(numbers)
+        texts = ["" if value is None else str(value) for value in column.to_pylist()]
+        return Cells.of_texts(np.array(texts, object), keep_text)
+
+    def blocks(keep_text: set[str]) -> Iterator[Block]:
+        start = 1
+        for batch in parquet.iter_batches(_block_rows(names), columns=stored):
+            pairs = zip(batch.columns, names, strict=True)
+            columns = [cells(column, name in keep_text) for column, name in pairs]
+            yield Block(np.arange(start, start + len(batch)), columns)
+            start += len(batch)
+
+    try:
+        with pq.ParquetFile(file) as parquet:
+            stored = [n for n in parquet.schema_arrow.names if not n.startswith("__index_level_")]
+            names = [tidy(name) for name in stored]
+            if not names:
+                raise InputError(f"{file} is empty.")
+            refuse_past(MAX_COLUMNS, len(names), "columns", str(file))
+            if not streamed:
+                refuse_past(MAX_CELLS, parquet.metadata.num_rows * len(names), "cells", str(file))
+            check_names(names, str(file))
+            yield Table(str(file), Form("parquet"), names, blocks)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{file} is a damaged Parquet file ({error}). Save it again.") from None

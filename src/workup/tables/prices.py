@@ -1,0 +1,103 @@
+"""A price list as a data frame. What its rows mean is the menu's business."""
+
+import re
+import unicodedata
+
+import numpy as np
+import pandas as pd
+
+from workup.arrays import Array, Floats, Ints
+from workup.errors import InputError, listed
+from workup.tables.cells import Cells
+from workup.tables.files import FilePath, Table, open_table
+from workup.tables.layout import check_names
+from workup.tables.limits import MAX_TESTS
+from workup.tables.numbers import Gaps, Marks, NumberColumn, Readings
+from workup.tables.values import fold, is_gap, readings
+
+_NEEDED = ("test", "cost")
+_PRICES = ("cost", "discounted_cost")
+_PRICE = re.compile(
+    r"(?P<sign>[-\u2212]?)(?P<before>[^\d\s.,+\u2212-]*)(?:(?<=[^\W\d])\.)? ?"
+    r"(?P<amount>[-+\u2212]?[\d.,](?:[\d.,'\u2019 ]*\d)?(?:e[+-]?\d+)?)"
+    r"(?:[.,][-\u2013]?)? ?(?P<after>\D*)"
+)
+_CURRENCY_NAMES = {"usd": "$", "us$": "$", "eur": "€", "euro": "€", "gbp": "£", "jpy": "¥"}
+_OTHER_CURRENCY = re.compile(
+    "aud|brl|cad|chf|cny|czk|dkk|huf|inr|mxn|nok|nzd|pln|sek|zar|fr|kr|zł|kč|ft|rs|r|円|元"
+)
+
+
+def read_price_list(
+    path: FilePath, *, sheet: str | int | None = None, encoding: str | None = None
+) -> pd.DataFrame:
+    """Read a row per test, indexed by its number in the file, with headers in lower case.
+
+    `cost` and `discounted_cost` are floats, NaN where empty. All else is text, "" where empty.
+    """
+    with open_table(path, expected=set(_NEEDED), sheet=sheet, encoding=encoding) as table:
+        names = [_heading(name) for name in table.names]
+        check_names(names, table.source)
+        if absent := [name for name in _NEEDED if name not in names]:
+            raise InputError(
+                f"{table.source} has no column {listed(absent)}. A price list needs the columns "
+                f"'test' and 'cost'; this one has {listed(table.names)}."
+            )
+        rows, columns = table.whole(set(table.names), MAX_TESTS)
+    texts = {name: cells.tidied() for name, cells in zip(names, columns, strict=True)}
+    prices = _prices(table, rows, {name: texts[name] for name in _PRICES if name in texts})
+    return pd.DataFrame(texts | prices, index=pd.Index(rows, name="row"))
+
+
+def _heading(name: str) -> str:
+    """`Discounted cost (EUR)` is `discounted_cost`; a heading of the user's own is only folded."""
+    key = re.sub(r"[ -]", "_", re.sub(r" ?[(\[][^(\[]*[)\]]$", "", fold(name)))
+    return key if key in _PRICES else fold(name)
+
+
+def _prices(table: Table, rows: Ints, texts: dict[str, Array]) -> dict[str, Floats]:
+    columns = {name: NumberColumn(table.source, table.form, name) for name in texts}
+    currencies: dict[str, int] = {}
+    amounts = {}
+    for name, cells in texts.items():
+        bare = np.full(len(cells), "", object)
+        for place, text in enumerate(cells):
+            if is_gap(text) or (name != "cost" and text in ("-", "\u2013")):
+                continue
+            if (price := split_price(text)) is None:
+                raise InputError(
+                    f"{columns[name].place(rows[place])}: {text!r} is not a price. "
+                    "Write one number, such as 12.50, or 0 for what is known at intake."
+                )
+            bare[place], currency = price
+            if currency:
+                currencies.setdefault(currency, rows[place])
+        amounts[name] = Readings(Cells.of_texts(bare, keep_text=True), Gaps())
+    if len(currencies) > 1:
+        found = " and ".join(f"{sign!r} in row {row}" for sign, row in list(currencies.items())[:3])
+        raise InputError(f"{table.source} mixes currencies: {found}. Convert the prices to one.")
+    marks = sum((amount.marks for amount in amounts.values()), Marks())
+    prices = {}
+    for name, column in columns.items():
+        column.marks = marks
+        prices[name] = amounts[name].values(column, rows, marks)
+        column.report()
+    return prices
+
+
+def split_price(text: str) -> tuple[str, str] | None:
+    """The amount and the currency ("" if none), or None if the text is no price."""
+    match = _PRICE.fullmatch(fold(text)) if len(text) < 60 else None
+    if match is None or (match["before"] and match["after"]):
+        return None
+    amount, currency = (
+        match["sign"] + match["amount"],
+        (match["before"] + match["after"]).rstrip("."),
+    )
+    currency = _CURRENCY_NAMES.get(currency, currency)
+    has_sign = (
+        re.fullmatch(r"[a-z]{0,2}\W", currency) and unicodedata.category(currency[-1]) == "Sc"
+    )
+    if currency and (currency == "¢" or not (has_sign or _OTHER_CURRENCY.fullmatch(currency))):
+        return None
+    return None if readings(amount) == (None, None) else (amount, currency)

@@ -1,0 +1,98 @@
+"""Rows of one sheet of an xlsx, xls or ods workbook."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Generator
+from itertools import islice
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from workup.errors import InputError, listed, notify, suggestion
+from workup.tables.layout import HEAD_ROWS, Row
+from workup.tables.limits import MAX_CELLS, MAX_WORKBOOK_BYTES, refuse_past
+from workup.tables.values import fold, number_text
+
+_EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+
+
+def open_sheet(path: Path, name: str | int | None, expected: set[str]) -> CalamineSheet:
+    """The sheet of that name or number, or else the one that holds the expected columns."""
+    try:
+        _check_size(path)
+        with path.open("rb") as stream:  # a stream, so that content and not the suffix decides
+            book = CalamineWorkbook.from_filelike(stream)
+        if name is not None:
+            return book.get_sheet_by_name(_sheet_name(path, str(name), book.sheet_names))
+        shown = [
+            one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible
+        ]
+        sheets = [book.get_sheet_by_name(one) for one in shown]
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise InputError(
+            f"{path} is damaged, has a password or is no workbook ({error}). "
+            "Save the table again as xlsx or CSV."
+        ) from None
+    return _choose(path, [sheet for sheet in sheets if sheet.height], expected)
+
+
+def sheet_rows(sheet: CalamineSheet) -> Generator[Row]:
+    """Every row as text. A cell merged down several rows counts for each of them."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right and top < len(rows) and left < len(rows[top]):
+            for cells in rows[top + 1 : bottom + 1]:
+                cells[left] = rows[top][left]
+    for number, cells in enumerate(rows, 1):
+        yield number, [_text(cell) for cell in cells]
+
+
+def _text(cell: object) -> str:
+    return number_text(cell) if isinstance(cell, float) else str(cell)
+
+
+def _check_size(path: Path) -> None:
+    refuse_past(MAX_WORKBOOK_BYTES, path.stat().st_size, "bytes", str(path))
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(part.file_size for part in archive.infolist())
+        refuse_past(MAX_WORKBOOK_BYTES, unpacked, "bytes when unpacked", str(path))
+        # One stray cell in a far corner makes a small file into billions of cells.
+        for name in archive.namelist():
+            with archive.open(name) as part:
+                extent = _EXTENT.search(part.read(4096))
+            if extent:
+                width = sum((code - 64) * 26**place for place, code in enumerate(extent[1][::-1]))
+                corner = (extent[1] + extent[2]).decode()
+                what = f"cells in a sheet that reaches to {corner}"
+                refuse_past(MAX_CELLS, width * int(extent[2]), what, str(path))
+
+
+def _sheet_name(path: Path, wanted: str, names: list[str]) -> str:
+    choices = {str(number): name for number, name in enumerate(names, 1)}
+    choices |= {fold(name): name for name in names}
+    if fold(wanted) not in choices:
+        raise InputError(f"{path} has no sheet {wanted!r}. {suggestion(wanted, names)}")
+    return choices[fold(wanted)]
+
+
+def _choose(path: Path, sheets: list[CalamineSheet], expected: set[str]) -> CalamineSheet:
+    if not sheets:
+        raise InputError(f"{path} is empty.")
+
+    def names_found(sheet: CalamineSheet) -> int:
+        head = islice(sheet.iter_rows(), HEAD_ROWS)
+        return max(len(expected & {fold(_text(cell)) for cell in cells}) for cells in head)
+
+    found = [names_found(sheet) for sheet in sheets]
+    rivals = [sheet for sheet, count in zip(sheets, found, strict=True) if count == max(found)]
+    if len(rivals) == 1:
+        return rivals[0]
+    names = listed(sheet.name for sheet in rivals)
+    if max(found):
+        raise InputError(f"{path}: the sheets {names} could each be the table. Pass --sheet.")
+    largest = max(rivals, key=lambda sheet: sheet.height * sheet.width)
+    notify(f"{path} has the sheets {names}. Read the largest, {largest.name!r}; see --sheet.")
+    return largest
