@@ -10,8 +10,10 @@ import pandas as pd
 from workup.arrays import Array, Floats, Ints
 from workup.tables.values import number_text, tidy
 
-_PLAIN_CHARACTERS = b"0123456789.eE+-\n"
-_SURE_POINT = re.compile(rb"\.(?!\d{3}\n)|\n[+-]?0?\.")
+_PLAIN = "0123456789.,eE+-"
+_SURE_POINT = re.compile(r"\.(?!\d{3}\n)|\n[+-]?0?\.")  # one that cannot be marking thousands
+_NO_DIGITS = frozenset({"", "-", "--", "."})
+_FEW_TEXTS = 50
 
 
 @dataclass(frozen=True)
@@ -21,19 +23,32 @@ class Cells:
     numbers: Floats
     codes: Ints
     texts: list[str]
+    n_commas: int = 0  # how many of `numbers` were written with a decimal comma
 
     @classmethod
-    def of_numbers(cls, numbers: Floats) -> "Cells":
-        return cls(numbers, np.full(len(numbers), -1, np.int32), [])
+    def of_numbers(cls, numbers: Floats, n_commas: int = 0) -> "Cells":
+        return cls(numbers, np.full(len(numbers), -1, np.int32), [], n_commas)
 
     @classmethod
-    def of_texts(cls, cells: Array, keep_text: bool = False) -> "Cells":
-        """Hold an object array of str; plain numbers are converted at once, unless `keep_text`."""
-        numbers = None if keep_text else _plain_numbers(cells)
-        if numbers is not None:
-            return cls.of_numbers(numbers)
+    def of_texts(cls, cells: Array, keep_text: bool = False, sure_points: bool = False) -> "Cells":
+        """Hold an object array of str; many plain numbers are converted at once, unless kept.
+
+        With `sure_points`, nothing around the column suggests that `1.234` could be 1234.
+        """
         codes, texts = pd.factorize(cells)
-        return cls(np.full(len(cells), np.nan), codes.astype(np.int32), list(texts))
+        codes = codes.astype(np.int32)
+        if not keep_text and len(texts) > _FEW_TEXTS:
+            plain = np.array([t not in _NO_DIGITS and not t.strip(_PLAIN) for t in texts.tolist()])
+            if 2 * plain.sum() > len(texts) and (
+                found := _plain_numbers(texts[plain], sure_points)
+            ):
+                by_text = np.full(len(texts), np.nan)
+                by_text[plain], has_comma = found
+                numbers = by_text[codes]
+                codes = np.where(plain, -1, np.cumsum(~plain) - 1).astype(np.int32)[codes]
+                n_commas = int((numbers % 1 > 0).sum()) if has_comma else 0
+                return cls(numbers, codes, texts[~plain].tolist(), n_commas)
+        return cls(np.full(len(cells), np.nan), codes, texts.tolist())
 
     @classmethod
     def joined(cls, parts: Sequence["Cells"]) -> "Cells":
@@ -43,7 +58,7 @@ class Cells:
             renumbered = [known.setdefault(text, len(known)) for text in part.texts]
             codes.append(np.array([*renumbered, -1], np.int32)[part.codes])
         numbers = np.concatenate([part.numbers for part in parts])
-        return cls(numbers, np.concatenate(codes), list(known))
+        return cls(numbers, np.concatenate(codes), list(known), sum(p.n_commas for p in parts))
 
     def as_texts(self) -> "Cells":
         """The same cells, with no code of -1."""
@@ -70,15 +85,18 @@ class Cells:
         return int(np.argmax(self.codes == code))
 
 
-def _plain_numbers(cells: Array) -> Floats | None:
-    """The numbers, if all cells are empty or plain and a point cannot be marking thousands."""
-    lines = "\n".join(["", *cells.tolist(), ""]).encode()
-    if lines.translate(None, _PLAIN_CHARACTERS):
-        return None
-    if b"." in lines and not _SURE_POINT.search(lines):
+def _plain_numbers(texts: Array, sure_points: bool) -> tuple[Floats, bool] | None:
+    """The numbers and whether their mark is a comma, if the texts leave no doubt about either."""
+    lines = "\n".join(["", *texts.tolist(), ""])
+    has_comma = "," in lines
+    if has_comma:
+        if "." in lines:
+            return None
+        lines = lines.replace(",", ".")
+    if "." in lines and not sure_points and not _SURE_POINT.search(lines):
         return None
     try:
-        numbers = (np.where(cells == "", "nan", cells) if b"\n\n" in lines else cells).astype(float)
+        numbers = np.array(lines[1:-1].split("\n"), float)
     except ValueError:
         return None
-    return None if np.isinf(numbers).any() else numbers
+    return (numbers, has_comma) if np.isfinite(numbers).all() else None

@@ -3,8 +3,8 @@
 import codecs
 import csv
 import re
-from collections import Counter
-from collections.abc import Generator, Iterable, Iterator
+from collections import Counter, deque
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -17,7 +17,8 @@ from workup.tables.values import fold
 
 # On a tie the earlier wins: commas also occur in numbers, and bars in a price list's cells.
 _SEPARATORS = "\t;,|"
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["utf_8", "cp1252"]
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be"]  # where separators are half zero bytes
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _SAMPLE_BYTES = 1 << 16
 
@@ -25,11 +26,12 @@ _SAMPLE_BYTES = 1 << 16
 def find_encoding(path: Path) -> str:
     """Judge the encoding by the first stretch of the file that is not plain ASCII."""
     with path.open("rb") as stream:
-        while sample := stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES):
+        while sample := stream.read(_SAMPLE_BYTES) + stream.readline():
             if not sample.isascii() or b"\0" in sample:
                 sample += stream.read(len(sample) % 2 if b"\0" in sample else 0)
                 break
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    likely = _WIDE_ENCODINGS if 20 * sample.count(0) > len(sample) else _ENCODINGS
+    match = from_bytes(sample, cp_isolation=likely, threshold=1.0).best()
     if match is None:
         raise InputError(
             f"{path} is not a table in a known encoding. Save it as CSV UTF-8, "
@@ -62,25 +64,49 @@ def find_separator(path: Path, encoding: str, expected: set[str]) -> str:
     return best if score(best)[1] else ","
 
 
-def text_rows(path: Path, encoding: str, separator: str) -> Generator[Row]:
-    """Every row, numbered as a spreadsheet would show it."""
-    lines: Iterable[str] = _lines(path, encoding)
-    # A blank after a closing quote would be an error, and only at the end of a line is it common.
-    lines = (line.rstrip(" \n") + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    number = 0
-    try:
-        for number, cells in enumerate(reader, 1):
-            if number > 1 or not _SEPARATOR_LINE.fullmatch(separator.join(cells)):
-                yield number, cells
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, row {number + 1}: a quote is out of place or never closed, or a cell is too "
-            f"long ({error}). Mend that row, or save the file again from a spreadsheet."
-        ) from None
+class TextRows:
+    """A file's rows, one by one or as a stretch of unparsed lines."""
+
+    def __init__(self, path: Path, encoding: str, separator: str) -> None:
+        self.separator = separator
+        self.number = 0  # of the last row taken, as a spreadsheet would show it
+        self._path = path
+        self._file = _lines(path, encoding)
+        self._ahead: deque[str] = deque()
+
+    def __iter__(self) -> Iterator[Row]:
+        reader = csv.reader(
+            self._trimmed(), delimiter=self.separator, skipinitialspace=True, strict=True
+        )
+        try:
+            for cells in reader:
+                self.number += 1
+                if self.number > 1 or not _SEPARATOR_LINE.fullmatch(self.separator.join(cells)):
+                    yield self.number, cells
+        except csv.Error as error:
+            raise InputError(
+                f"{self._path}, row {self.number + 1}: a quote is out of place or never closed, or "
+                f"a cell is too long ({error}). Mend that row, or save it from a spreadsheet."
+            ) from None
+
+    def peek(self, n_lines: int) -> list[str]:
+        self._ahead.extend(islice(self._file, max(0, n_lines - len(self._ahead))))
+        return list(self._ahead)
+
+    def take_peeked(self) -> None:
+        self.number += len(self._ahead)
+        self._ahead.clear()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _trimmed(self) -> Iterator[str]:
+        """A blank after a closing quote is an error to the parser, and common at a line's end."""
+        while line := (self._ahead.popleft() if self._ahead else next(self._file, "")):
+            yield line.rstrip(" \n") + "\n"
 
 
-def _lines(path: Path, encoding: str) -> Iterator[str]:
+def _lines(path: Path, encoding: str) -> Generator[str]:
     try:
         with path.open(encoding=encoding) as stream:
             yield stream.readline().removeprefix("\ufeff")

@@ -1,9 +1,11 @@
 """Open a table of any supported format, as column names and blocks of cells."""
 
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -11,16 +13,19 @@ import numpy as np
 
 from workup.arrays import Ints
 from workup.errors import InputError, notify
+from workup.tables.bulk import parse_regular
 from workup.tables.cells import Cells
-from workup.tables.delimited import find_encoding, find_separator, text_rows
-from workup.tables.layout import Row, check_names, find_layout
+from workup.tables.delimited import TextRows, find_encoding, find_separator
+from workup.tables.layout import Layout, Row, check_names, find_layout
 from workup.tables.limits import MAX_CELLS, MAX_COLUMNS, MAX_TEXT_BYTES, refuse_past
-from workup.tables.values import tidy
+from workup.tables.values import parse_number, tidy
 from workup.tables.workbooks import open_sheet, sheet_rows
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
-_BLOCK_CELLS = 100_000
+_FIRST_CELLS = 30_000
+_BLOCK_CELLS = 300_000
+_COMMA_IN_NUMBER = re.compile(r",\d")
 _LEAST_BLOCK_ROWS = 200
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_MARKS = (b"\x1f\x8b", b"\xfd7zX", b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"$FL2")
@@ -76,6 +81,7 @@ def open_table(
 ) -> Iterator[Table]:
     """Open a file by its content. The folded names in `expected` help to find sheet and header."""
     file = Path(path)
+    expected = {name for name in expected if parse_number(name) is None}  # "7" may be a result
     if file.exists() and not file.is_file():
         raise InputError(f"{file} is a folder or a pipe. Name a saved file that holds the table.")
     with file.open("rb") as stream:
@@ -91,46 +97,65 @@ def open_table(
         with _open_parquet(file, streamed) as table:
             yield table
         return
+    rows: TextRows | Generator[Row]
+    text = None
     if mark in _WORKBOOK_MARKS:
         chosen = open_sheet(file, sheet, expected)
         source, form = f"{file}, sheet {chosen.name!r}", Form("workbook", sheet=chosen.name)
-        rows = sheet_rows(chosen)
+        rows = sheet_rows(chosen, source)
     else:
         if not streamed:
             refuse_past(MAX_TEXT_BYTES, file.stat().st_size, "bytes", str(file))
         encoding = encoding or find_encoding(file)
         separator = find_separator(file, encoding, expected)
         source, form = str(file), Form("text", encoding, separator)
-        rows = text_rows(file, encoding, separator)
+        rows = text = TextRows(file, encoding, separator)
     with closing(rows):
-        layout = find_layout(rows, source, header, expected)
+        layout = find_layout(iter(rows), source, header, expected)
         yield Table(
             source,
             replace(form, header_row=layout.header_row),
             layout.names,
-            lambda keep_text: _row_blocks(layout.body, layout.names, keep_text),
+            lambda keep_text: _blocks(layout, text, keep_text),
         )
 
 
-def _block_rows(names: list[str]) -> int:
-    return max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // len(names))
+def _block_rows(names: list[str], n_cells: int = _BLOCK_CELLS) -> int:
+    return max(_LEAST_BLOCK_ROWS, n_cells // len(names))
 
 
-def _row_blocks(body: Iterator[Row], names: list[str], keep_text: set[str]) -> Iterator[Block]:
-    size = _block_rows(names)
-    while True:
-        numbers: list[int] = []
-        flat: list[str] = []  # one list, since a list for each row would busy the garbage collector
-        for number, cells in body:
-            numbers.append(number)
-            flat += cells
-            if len(numbers) == size:
-                break
-        if not numbers:
-            return
-        grid = np.array(flat, object).reshape(len(numbers), len(names))
-        columns = [Cells.of_texts(grid[:, n], name in keep_text) for n, name in enumerate(names)]
-        yield Block(np.array(numbers), columns)
+def _blocks(layout: Layout, text: TextRows | None, keep_text: set[str]) -> Iterator[Block]:
+    size = _block_rows(layout.names)
+    sure_points = text is None or text.separator != ";"
+    block = _row_block(layout, _block_rows(layout.names, _FIRST_CELLS), keep_text, sure_points)
+    earlier = list(block.columns) if block else []
+    while block:
+        yield block
+        # The layout may have read ahead of the last row that it gave out.
+        if text and text.number == block.rows[-1] and (lines := text.peek(size)):
+            columns = parse_regular(lines, text.separator, layout, earlier)
+            if columns:
+                block = Block(text.number + 1 + np.arange(len(lines)), columns)
+                text.take_peeked()
+                continue
+        block = _row_block(layout, size, keep_text, sure_points)
+
+
+def _row_block(layout: Layout, size: int, keep_text: set[str], sure_points: bool) -> Block | None:
+    numbers: list[int] = []
+    flat: list[str] = []  # one list, since a list for each row would busy the garbage collector
+    for number, cells in islice(layout.body, size):
+        numbers.append(number)
+        flat += cells
+    if not numbers:
+        return None
+    sure_points = sure_points and not _COMMA_IN_NUMBER.search("\n".join(flat))
+    grid = np.array(flat, object).reshape(len(numbers), -1)
+    columns = [
+        Cells.of_texts(grid[:, place], name in keep_text, sure_points)
+        for place, name in enumerate(layout.names)
+    ]
+    return Block(np.array(numbers), columns)
 
 
 @contextmanager

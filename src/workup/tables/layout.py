@@ -25,6 +25,21 @@ class Layout:
     names: list[str]
     header_row: int | None
     body: Iterator[Row]  # each row has a cell for each name
+    headings: list[str]  # a name, or "", for each cell of a row in the file
+
+    @property
+    def width(self) -> int:
+        return len(self.headings)
+
+    @property
+    def places(self) -> list[int]:
+        return [place for place, name in enumerate(self.headings) if name]
+
+
+def may_be_no_case(first_cell: str, layout: Layout) -> bool:
+    """Whether a row that starts so has to be looked at as a whole."""
+    text = tidy(first_cell)
+    return text == layout.names[0] or bool(_RULE.fullmatch(text[:200]) or _SUMMARY.match(text))
 
 
 def find_layout(rows: Iterator[Row], source: str, header: bool, expected: set[str]) -> Layout:
@@ -44,7 +59,7 @@ def find_layout(rows: Iterator[Row], source: str, header: bool, expected: set[st
         width = max(_used_width(cells) for _, cells in head[start:])
         names = [str(place + 1) for place in range(width)]
         padded = names + [""] * (len(cells) - width)
-        return Layout(names, None, _body(chain(head[start:], rows), padded, source, None))
+        return Layout(names, None, _body(chain(head[start:], rows), padded, source, None), padded)
     names = [tidy(cell) for cell in cells]
     names[0] = names[0].removeprefix("# ")  # as NumPy writes a header
     check_names([name for name in names if name], source)
@@ -53,7 +68,7 @@ def find_layout(rows: Iterator[Row], source: str, header: bool, expected: set[st
         notify(f"{source}: passed over row {below[0][0]}, which holds units or more headings.")
         below = below[1:]
     body = _body(chain(below, rows), names, source, cells)
-    return Layout([name for name in names if name], number, body)
+    return Layout([name for name in names if name], number, body, names)
 
 
 def check_names(names: list[str], source: str) -> None:
@@ -80,6 +95,9 @@ def _is_number(cell: str) -> bool:
 
 
 def _is_rule(cells: list[str]) -> bool:
+    """Whether the row is a drawn line, or the fence around text copied from a chat."""
+    if len(cells) == 1 and cells[0].startswith("```"):
+        return True
     return any("---" in cell or "===" in cell or "___" in cell for cell in cells) and bool(
         _RULE.fullmatch("".join(cells)[:200])
     )
@@ -94,11 +112,10 @@ def _first_wide(head: list[Row], share: float) -> int:
 
 
 def _header_position(head: list[Row], source: str, expected: set[str]) -> int:
-    words = {name for name in expected if not _is_number(name)}
     least = median_high(len(_filled(cells)) for _, cells in head) / 2
     found = [
-        len(words.intersection(map(fold, cells))) if len(_filled(cells)) > least else 0
-        for _, cells in (head if words else [])
+        len(expected.intersection(map(fold, cells))) if len(_filled(cells)) > least else 0
+        for _, cells in (head if expected else [])
     ]
     if any(found):
         start = found.index(max(found))
@@ -142,14 +159,17 @@ def _is_units_row(cells: list[str], below: list[list[str]]) -> bool:
     """Whether the row has words above most columns of numbers, and nothing that a case would."""
     if any(map(_is_number, cells)):
         return False
-    worded = []
+    worded, named = [], False
     for place, cell in enumerate(cells[:HEAD_ROWS]):
         column = _column(below, place)
         if fold(cell) in map(fold, column):
             return False
         if column and all(map(_is_number, column)):
             worded.append(not is_gap(cell))
-    return 2 * sum(worded) >= len(worded) > 0
+        elif cell.strip()[:1].isalnum() and fold(cell) not in ("unit", "units", "text"):
+            named = True
+    # A row with a name of its own and a stray word or two is a case, or a test with a bad price.
+    return 2 * sum(worded) >= len(worded) > 0 and (not named or sum(worded) > 2)
 
 
 def _is_note(cells: list[str], width: int) -> bool:

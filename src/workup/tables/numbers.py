@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +15,10 @@ from workup.tables.values import fold, is_gap, number_text, parse_number, readin
 
 _MOST_GRADES = 10  # a column with no more distinct numbers may be a scale such as 0, 1, trace
 _NOTHING_FOUND = frozenset({"neg", "neg.", "negative", "none", "not detected", "undetectable"})
-_WITH_UNIT = re.compile(r"([$€£¥]?) ?([^a-zA-Z]*?\d) ?((?:[^\W\d_]|[%°/$€£¥]).{0,14})?")
+# A digit in a unit is a power, as in kg/m2 or x10^9/L: dates, ratios and codes do not match.
+_WITH_UNIT = re.compile(
+    r"([$€£¥]?) ?([^a-zA-Z]*?\d) ?((?=[^\W\d_]|[%°/$€£¥])(?:\D|(?<=m)[23]|10\^\d+|1\.73)+)?"
+)
 _ACCOUNTING = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
 
 
@@ -31,7 +35,7 @@ class Gaps:
         return bool(self.numbers) and parse_number(text) in self.numbers
 
 
-@dataclass
+@dataclass(frozen=True)
 class Marks:
     """How many values can be read only with a decimal point, and only with a decimal comma."""
 
@@ -83,29 +87,27 @@ class Readings:
         amounts = {both for _, both in found.values()}
         if len(units) > 1 and (len(amounts) <= _MOST_GRADES or len(units) > 3):
             return []  # stages such as 1a and 2b, or codes
-        if re.search(r"\d", units[0]) and not re.search(r"[/^]", units[0]):
-            return []  # dates and codes, such as 3A12
-        if len(units) == 1 and units[0].startswith("/") and re.match(r"/\d+$", units[0]):
-            return []  # ratios, such as 20/40
         for code, (_, both) in found.items():
             self._both[code] = both
         return units
 
-    @property
+    @cached_property
     def marks(self) -> Marks:
         point, comma = ~np.isnan(self._both.T)
         fractions = int((self.cells.numbers % 1 > 0).sum())
         return Marks(
-            int(self._counts[point & ~comma].sum()) + fractions,
-            int(self._counts[comma & ~point].sum()),
+            int(self._counts[point & ~comma].sum()) + fractions - self.cells.n_commas,
+            int(self._counts[comma & ~point].sum()) + self.cells.n_commas,
         )
 
     @property
     def number_share(self) -> float:
         """The share of numbers among numbers and words. A dash or a dot is neither."""
+        if not len(self.words):
+            return 1.0
         n_numbers = len(self._numbers_seen())
         n_words = int(self._counts[self._real_words()].sum())
-        return n_numbers / (n_numbers + n_words) if n_numbers else float(not len(self.words))
+        return n_numbers / (n_numbers + n_words) if n_numbers else 0.0
 
     def holds_numbers(self) -> bool:
         """Whether the words, if any, are strays among numbers rather than categories."""
@@ -132,7 +134,7 @@ class Readings:
     def values(self, column: "NumberColumn", rows: Ints, in_file: Marks) -> Floats:
         """The cells as numbers. What the user should know about them is gathered in `column`."""
         point, comma = self._both.T
-        by_text: Floats = np.where(np.isnan(point), comma, point)
+        by_text = np.fmin(point, comma)  # where the two differ, the loop decides
         for code in np.flatnonzero((point != comma) & ~np.isnan(point + comma)):
             text = self.cells.texts[code]
             mark = column.decimal_mark(text, in_file)

@@ -14,6 +14,7 @@ from workup.tables.layout import check_names
 from workup.tables.limits import MAX_TESTS
 from workup.tables.numbers import Gaps, Marks, NumberColumn, Readings
 from workup.tables.values import fold, is_gap, readings
+from workup.tables.writing import unguarded
 
 _NEEDED = ("test", "cost")
 _PRICES = ("cost", "discounted_cost")
@@ -44,7 +45,10 @@ def read_price_list(
                 f"'test' and 'cost'; this one has {listed(table.names)}."
             )
         rows, columns = table.whole(set(table.names), MAX_TESTS)
-    texts = {name: cells.tidied() for name, cells in zip(names, columns, strict=True)}
+    texts = {
+        name: np.array([unguarded(text) for text in cells.tidied()], object)
+        for name, cells in zip(names, columns, strict=True)
+    }
     prices = _prices(table, rows, {name: texts[name] for name in _PRICES if name in texts})
     return pd.DataFrame(texts | prices, index=pd.Index(rows, name="row"))
 

@@ -30,7 +30,7 @@ def words_in_one_spelling(cells: Cells, gaps: Gaps, where: str) -> pd.Categorica
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for word, count in zip(words, cells.counts().tolist(), strict=True):
         if word is not None:
-            spellings[fold(word)][word] += count
+            spellings[fold(word).removesuffix(".")][word] += count
     chosen: dict[str, str] = {}
     for counts in spellings.values():
         # On a tie lower case wins, whatever the order of the rows.
@@ -45,6 +45,8 @@ def labels(cells: Cells, gaps: Gaps, source: str, name: str, rows: Ints) -> Arra
     words = words_in_one_spelling(cells, gaps, f"{source}, column {name!r}")
     if len(unlabelled := rows[words.codes < 0]):
         others = f" (nor have {len(unlabelled) - 1} more)" if len(unlabelled) > 1 else ""
+        held = cells.tidied()[words.codes < 0][0]
+        others = f", only {held!r}, which means a gap{others}" if held else others
         raise InputError(
             f"{source}, row {unlabelled[0]} has no label in column {name!r}{others}. "
             "Fill in the label or remove the row."

@@ -15,6 +15,7 @@ from workup.tables.limits import MAX_CELLS, MAX_WORKBOOK_BYTES, refuse_past
 from workup.tables.values import fold, number_text
 
 _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+_POINT_OR_THOUSANDS = re.compile(r"\s*[-+<>$€£]? ?[1-9]\d{0,2}\.\d{3} ?[$€£]?\s*")
 
 
 def open_sheet(path: Path, name: str | int | None, expected: set[str]) -> CalamineSheet:
@@ -37,14 +38,23 @@ def open_sheet(path: Path, name: str | int | None, expected: set[str]) -> Calami
     return _choose(path, [sheet for sheet in sheets if sheet.height], expected)
 
 
-def sheet_rows(sheet: CalamineSheet) -> Generator[Row]:
+def sheet_rows(sheet: CalamineSheet, source: str) -> Generator[Row]:
     """Every row as text. A cell merged down several rows counts for each of them."""
     rows = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         if left == right and top < len(rows) and left < len(rows[top]):
             for cells in rows[top + 1 : bottom + 1]:
                 cells[left] = rows[top][left]
+    doubted = False
     for number, cells in enumerate(rows, 1):
+        # Once they are all text, a typed 1.234 cannot be told from a stored one.
+        for cell in cells:
+            if isinstance(cell, str) and not doubted and _POINT_OR_THOUSANDS.fullmatch(cell):
+                doubted = True
+                notify(
+                    f"{source}, row {number}: {cell!r} is stored as text, and its point counts as "
+                    "a decimal point. If it marks thousands, convert such cells to numbers."
+                )
         yield number, [_text(cell) for cell in cells]
 
 

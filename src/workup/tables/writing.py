@@ -32,6 +32,11 @@ def write_csv(frames: Iterable[pd.DataFrame], path: FilePath) -> None:
             stream.write(data)
 
 
+def unguarded(text: str) -> str:
+    """The text as it was before `write_csv` put an apostrophe in front of it."""
+    return text[1:] if text and _safe(text[1:]) == text else text
+
+
 def _safe_column(cells: pd.Series) -> pd.Series:
     cells = cells.reset_index(drop=True)
     if pd.api.types.is_numeric_dtype(cells):
