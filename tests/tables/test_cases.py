@@ -161,6 +161,18 @@ def test_bad_files_get_one_message(saved, content, message):
         read_table(saved(content), target="ill")
 
 
+def test_the_row_names_of_pandas_are_left_out(saved):
+    assert read_table(saved(",a,b\n0,1,x\n1,2,y\n")).to_dict("list") == {
+        "a": [1, 2],
+        "b": ["x", "y"],
+    }
+
+
+def test_float32_in_parquet_reads_as_it_was_typed(saved):
+    path = saved(pd.DataFrame({"x": np.float32([1.1, 0.3])}).to_parquet())
+    assert read_table(path)["x"].tolist() == [1.1, 0.3]
+
+
 def test_a_short_row_is_named(saved):
     with pytest.warns(Notice, match="too few cells in row 3"):
         read_table(saved("a,b,c\n1,2,3\n4,5\n7,8,9\n"))

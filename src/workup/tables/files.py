@@ -169,6 +169,8 @@ def _open_parquet(file: Path, streamed: bool) -> Iterator[Table]:
         ) from None
 
     def cells(column: Any, keep_text: bool) -> Cells:
+        if pa.types.is_float32(column.type):  # 1.1 as it was typed, not 1.100000023
+            column = column.cast(pa.string()).cast(pa.float64())
         if pa.types.is_floating(column.type) or (
             pa.types.is_integer(column.type) and not keep_text
         ):

@@ -108,7 +108,12 @@ def _first_wide(head: list[Row], share: float) -> int:
     counts = [len(_filled(cells)) for _, cells in head]
     typical = median_high(counts)
     least = max(share * typical, min(2, typical))
-    return next(place for place, count in enumerate(counts) if count >= least)
+    return next(
+        place
+        for place, count in enumerate(counts)
+        # pandas and R leave the first column, their row names, without a name.
+        if count + (count > 1 and not head[place][1][0]) >= least
+    )
 
 
 def _header_position(head: list[Row], source: str, expected: set[str]) -> int:
@@ -134,6 +139,7 @@ def _header_position(head: list[Row], source: str, expected: set[str]) -> int:
     raise InputError(
         f"{source} seems to have no header: row {number} holds values ({listed(cells, 4)}), "
         "not names. Add a row of column names, or pass --no-header to call them 1, 2 and so on."
+        + ("" if expected else " If these are the names, point to one with --target.")
     )
 
 
