@@ -1,0 +1,84 @@
+"""Random trees as a mixture: every (leaf, class) is a component."""
+
+import numpy as np
+
+from workup.arrays import Array, Ints
+from workup.beliefs.mixture import Mixture
+from workup.beliefs.smoothing import Smoother, count, kernels
+from workup.beliefs.training import Training
+from workup.problem.grid import GAP
+
+_N_TREES = 24
+_JUDGING_TREES = 6
+_GROWING_SHARE = 0.6
+_MAX_GROWING_CASES = 20_000
+
+
+def fit_forest(training: Training) -> Mixture:
+    grid, truth, n_classes = training.grid, training.truth, training.n_classes
+    rng = np.random.default_rng(training.seed)
+    bins = training.bins
+    routed = _without_gaps(training.levels, rng)
+
+    blurs = kernels(grid)
+    by_class = count(bins, truth, n_classes)
+    overall = grid.bin_counts / grid.bin_counts.sum(axis=1, keepdims=True)
+    overall = np.broadcast_to(overall[:, None, :], by_class.shape)
+    class_smoother = Smoother.choose(blurs, by_class, by_class, overall)
+    class_histograms = class_smoother.histograms(by_class, overall)
+
+    def grow() -> tuple[Ints, Ints, Ints]:
+        """Each case's component, each component's class, and the cases that did not grow it."""
+        order = rng.permutation(len(truth))
+        size = min(max(1, round(_GROWING_SHARE * len(truth))), _MAX_GROWING_CASES)
+        leaves = _leaves(routed, truth, order[:size], rng)
+        cells = leaves * n_classes + truth
+        present = np.bincount(cells) > 0
+        return (np.cumsum(present) - 1)[cells], np.flatnonzero(present) % n_classes, order[size:]
+
+    trees = [grow() for _ in range(_JUDGING_TREES)]
+    counts, judges = [], []
+    for components, classes, unseen in trees:
+        counts.append(count(bins, components, len(classes)))
+        judges.append(count(bins[unseen], components[unseen], len(classes)))
+    parents = class_smoother.left_out(by_class, overall)[:, np.concatenate([t[1] for t in trees])]
+    smoother = Smoother.choose(blurs, np.hstack(counts), np.hstack(judges), parents)
+
+    # A class that is absent from these cases still needs a component: its overall histogram.
+    priors: list[Array] = [np.full(n_classes, 1e-3)]
+    all_classes: list[Ints] = [np.arange(n_classes)]
+    tables = [class_histograms.transpose(1, 0, 2)[:, grid.used].astype(np.float32)]
+    for index in range(_N_TREES):
+        components, classes, _ = trees[index] if index < len(trees) else grow()
+        tally = counts[index] if index < len(trees) else count(bins, components, len(classes))
+        histograms = smoother.histograms(tally, class_histograms[:, classes])
+        tables.append(histograms.transpose(1, 0, 2)[:, grid.used].astype(np.float32))
+        priors.append(np.bincount(components))
+        all_classes.append(classes)
+    classes, prior = np.concatenate(all_classes), np.concatenate(priors)
+    prior *= (training.shares / np.bincount(classes, prior))[classes]
+    return Mixture.of(grid, prior, classes, np.vstack(tables))
+
+
+def _leaves(levels: Ints, truth: Ints, growers: Ints, rng: np.random.Generator) -> Ints:
+    from sklearn.tree import DecisionTreeClassifier  # slow to import, and only fitting needs it
+
+    tree = DecisionTreeClassifier(
+        criterion="entropy",
+        max_features="sqrt",
+        max_leaf_nodes=int(np.clip(np.sqrt(len(truth)), 8, 64)),
+        min_samples_leaf=3,
+        random_state=rng.integers(2**31),
+    ).fit(levels[growers].astype(np.float32), truth[growers], check_input=False)
+    blocks = np.array_split(levels, 1 + len(levels) // 20_000)
+    return np.concatenate([tree.tree_.apply(block.astype(np.float32)) for block in blocks])
+
+
+def _without_gaps(levels: Ints, rng: np.random.Generator) -> Ints:
+    """Fill gaps with other cases' results, so that no tree can split on a result being absent."""
+    filled = levels.copy()
+    for column in filled.T:
+        gaps = column == GAP
+        if 0 < gaps.sum() < len(column):
+            column[gaps] = rng.choice(column[~gaps], gaps.sum())
+    return filled

@@ -1,0 +1,80 @@
+"""A mixture in which each component belongs to one class and has one histogram per column."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from workup.arrays import Floats, Ints
+from workup.beliefs.protocol import State
+from workup.problem.cuts import MAX_BINS
+from workup.problem.grid import GAP, Grid
+
+# Added to each weight: smaller ones would turn subnormal in single precision, which is slow.
+_NEGLIGIBLE = np.float32(1e-24)
+_LEAST_BIN_PROBABILITY = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """A belief is a weight per component. Components are sorted by class."""
+
+    grid: Grid
+    prior: Floats  # (components,)
+    class_starts: Ints  # (classes,)
+    histograms: Floats  # (bins of all columns, components), single precision
+
+    @classmethod
+    def of(cls, grid: Grid, prior: Floats, classes: Ints, histograms: Floats) -> "Mixture":
+        """`histograms` is (components, bins of all columns); each class needs a component."""
+        order = np.argsort(classes, kind="stable")
+        table = np.ascontiguousarray(histograms[order].T, dtype=np.float32)
+        np.maximum(table, _LEAST_BIN_PROBABILITY, out=table)
+        starts = np.flatnonzero(np.diff(classes[order], prepend=-1))
+        return cls(grid, prior[order] / prior.sum(), starts, table)
+
+    def start(self) -> State:
+        return self.prior[None], np.add.reduceat(self.prior, self.class_starts)[None]
+
+    def observe(self, state: State, rows: Ints, columns: Ints, levels: Ints) -> State:
+        likelihood = self.histograms[
+            self.grid.offsets[columns] + self.grid.level_bins[columns, levels]
+        ]
+        likelihood[levels == GAP] = 1
+        weights = state[0][rows]
+        weights *= likelihood
+        by_class = np.add.reduceat(weights, self.class_starts, axis=1)
+        scale = 1 / by_class.sum(axis=1, keepdims=True)
+        weights *= scale
+        return weights, by_class * scale
+
+    def class_probs(self, state: State) -> Floats:
+        return np.asarray(state[1])
+
+    def joint(self, state: State, precise: bool = True) -> Floats:
+        if precise:
+            return self._product(state[0], self._double_histograms)
+        weights = state[0].astype(np.float32)
+        weights += _NEGLIGIBLE
+        return self._product(weights, self.histograms)
+
+    def column_joint(self, state: State, rows: Ints, columns: Ints) -> Floats:
+        joint = np.zeros((len(self.class_starts), len(rows), MAX_BINS))
+        for column in np.unique(columns):
+            alike = np.flatnonzero(columns == column)
+            start, n_bins = self.grid.offsets[column], self.grid.n_bins[column]
+            histograms = self.histograms[start : start + n_bins].astype(np.float64)
+            joint[:, alike, :n_bins] = self._product(state[0][rows[alike]], histograms)
+        return joint
+
+    def _product(self, weights: Floats, histograms: Floats) -> Floats:
+        joint = np.empty((len(self.class_starts), len(weights), len(histograms)), weights.dtype)
+        bounds = pairwise([*self.class_starts, len(self.prior)])
+        for table, (start, end) in zip(joint, bounds, strict=True):
+            np.matmul(weights[:, start:end], histograms[:, start:end].T, out=table)
+        return joint
+
+    @cached_property
+    def _double_histograms(self) -> Floats:
+        return self.histograms.astype(np.float64)

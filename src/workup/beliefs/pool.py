@@ -1,0 +1,62 @@
+"""A weighted average of beliefs."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from workup.arrays import Floats, Ints
+from workup.beliefs.protocol import Belief, State
+from workup.problem.grid import Grid
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    members: tuple[Belief, ...]
+    weights: tuple[float, ...]
+
+    @property
+    def grid(self) -> Grid:
+        return self.members[0].grid
+
+    def start(self) -> State:
+        return tuple(member.start() for member in self.members)
+
+    def observe(self, state: State, rows: Ints, columns: Ints, levels: Ints) -> State:
+        return tuple(
+            member.observe(part, rows, columns, levels) for member, part in self._each(state)
+        )
+
+    def member_probs(self, state: State) -> Floats:
+        """(histories, members, classes)."""
+        return np.stack([member.class_probs(part) for member, part in self._each(state)], axis=1)
+
+    def class_probs(self, state: State) -> Floats:
+        return self._average(member.class_probs(part).copy() for member, part in self._each(state))
+
+    def joint(self, state: State, precise: bool = True) -> Floats:
+        return self._average(member.joint(part, precise) for member, part in self._each(state))
+
+    def column_joint(self, state: State, rows: Ints, columns: Ints) -> Floats:
+        return self._average(
+            member.column_joint(part, rows, columns) for member, part in self._each(state)
+        )
+
+    def _each(self, state: State) -> Iterable[tuple[Belief, State]]:
+        return zip(self.members, state, strict=True)
+
+    def _average(self, tables: Iterable[Floats]) -> Floats:
+        """Overwrites the tables."""
+        total, *rest = (
+            np.multiply(table, weight, out=table)
+            for table, weight in zip(tables, self.weights, strict=True)
+        )
+        for table in rest:
+            total += table
+        return np.asarray(total)
+
+
+def pooled(members: Mapping[str, Belief], weights: Mapping[str, float]) -> Belief:
+    if len(weights) == 1:
+        return members[next(iter(weights))]
+    return Pool(tuple(members[name] for name in weights), tuple(weights.values()))

@@ -1,0 +1,13 @@
+"""The belief models by name."""
+
+from collections.abc import Callable
+
+from workup.beliefs.forest import fit_forest
+from workup.beliefs.gaussian import fit_gaussian
+from workup.beliefs.protocol import Belief
+from workup.beliefs.training import Training
+
+FITTERS: dict[str, Callable[[Training], Belief]] = {
+    "gaussian": fit_gaussian,
+    "forest": fit_forest,
+}

@@ -1,0 +1,1 @@
+"""The estimator, its advice, the replay loop, and all that is chosen out of fold."""

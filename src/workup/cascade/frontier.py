@@ -1,0 +1,114 @@
+"""Accuracy against mean spend, out of fold, and the choice of a point on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from workup.arrays import Floats
+from workup.cascade.goal import Goal
+from workup.cascade.policy import Plan
+from workup.cascade.tracks import Tracks
+from workup.planners.gains import Gain
+from workup.problem.losses import Losses
+
+# Neighbouring points differ by this factor in spend.
+_SPEND_STEP = 1.025
+_SPEND_RANGE = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One planner and gain at falling thresholds. Losses are in units of an average error.
+
+    `expected_loss` is what the policy itself expects to lose. `own_cost` is a lower estimate of
+    the final model's spend, which can jump where that of the folds, averaged, does not.
+    """
+
+    planner: str
+    gain: Gain
+    threshold: Floats
+    mean_cost: Floats
+    mean_tests: Floats
+    accuracy: Floats
+    accuracy_se: Floats
+    referred: Floats
+    loss: Floats
+    loss_se: Floats
+    expected_loss: Floats
+    own_cost: Floats
+
+    @classmethod
+    def draw(cls, plan: Plan, losses: Losses, held_out: Tracks, own: Tracks) -> "Curve":
+        """`plan` made the tracks, and its threshold is the curve's last."""
+        truth, weights = held_out.truth, losses.case_weights(held_out.truth)
+        diagnosis, referred = losses.decide(held_out.watched)
+        right = diagnosis == truth[:, None]
+        loss = losses.incurred(truth[:, None], diagnosis, referred) / losses.scale
+        expected = losses.expected(held_out.watched) / losses.scale
+        own_weights = losses.case_weights(own.truth)
+        points = []
+        for threshold in _thresholds(held_out, plan.threshold):
+            stops = held_out.stops(threshold)
+            own_cost, own_se = mean_and_se(own.at(own.spent, own.stops(threshold)), own_weights)
+            points.append(
+                (
+                    threshold,
+                    np.mean(weights * held_out.at(held_out.spent, stops)),
+                    np.mean(weights * stops),
+                    *mean_and_se(held_out.at(right, stops), weights),
+                    np.mean(weights * held_out.at(referred, stops)),
+                    *mean_and_se(held_out.at(loss, stops), weights),
+                    np.mean(weights * held_out.at(expected, stops)),
+                    own_cost - own_se,
+                )
+            )
+        return cls(plan.planner, plan.gain, *np.array(points).T.copy())
+
+    def plan(self, point: int) -> Plan:
+        return Plan(self.planner, self.gain, float(self.threshold[point]))
+
+    def totals(self, losses: Losses) -> Floats:
+        """Spend + errors. Half of the loss is the expected one, which is far less noisy."""
+        return self.mean_cost + losses.scale * (self.loss + self.expected_loss) / 2
+
+    def frame(self, losses: Losses, chosen: Plan) -> pd.DataFrame:
+        shown = ("threshold", "mean_cost", "mean_tests", "accuracy", "accuracy_se", "referred")
+        frame = pd.DataFrame({name: getattr(self, name) for name in shown})
+        frame["mean_loss"] = self.loss * losses.scale
+        frame["chosen"] = self.threshold == chosen.threshold
+        return frame
+
+
+def choose(curves: tuple[Curve, ...], goal: Goal) -> Plan:
+    """The plan that serves the goal. The first curve is the one for a budget."""
+    if goal.minimises_total:
+        curve = min(curves, key=lambda curve: curve.totals(goal.losses).min())
+        return curve.plan(int(curve.totals(goal.losses).argmin()))
+    curve = curves[0]
+    if goal.orders_freely:
+        return Plan(curve.planner, curve.gain, 0.0)
+    if goal.mean_cost is not None:
+        within = np.maximum(curve.mean_cost, curve.own_cost) <= goal.mean_cost * (1 + 1e-9)
+        return curve.plan(int(np.flatnonzero(within).max(initial=0)))
+    best = curve.loss.argmin()
+    return curve.plan(int((curve.loss <= curve.loss[best] + curve.loss_se[best]).argmax()))
+
+
+def mean_and_se(values: Floats, weights: Floats) -> tuple[float, float]:
+    mean = float(np.mean(weights * values))
+    return mean, float(np.sqrt(np.sum((weights * (values - mean)) ** 2)) / len(values))
+
+
+def _thresholds(tracks: Tracks, lowest: float) -> Floats:
+    """From ordering nothing down to `lowest`, in even steps of the spend's logarithm."""
+    taken = np.isfinite(tracks.rate[:, :-1])
+    if not taken.any():
+        return np.array([lowest])
+    rates, step = np.unique(-tracks.rate[:, :-1][taken], return_inverse=True)
+    spend = np.cumsum(np.bincount(step, np.diff(tracks.spent)[taken]))
+    targets = spend[-1] / _SPEND_STEP ** np.arange(np.log(_SPEND_RANGE) / np.log(_SPEND_STEP))
+    last = np.unique(np.searchsorted(spend[:-1], targets, side="right")) - 1
+    last = last[last >= 0]
+    # Midway between two rates, a threshold is safe from rounding on either side.
+    return np.array([np.inf, *np.sqrt(rates[last] * rates[last + 1]), lowest])

@@ -1,0 +1,72 @@
+"""A replay's record as a data frame."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+
+from workup import parallel
+from workup.arrays import Array, Floats, Ints
+from workup.cascade.goal import Goal
+from workup.cascade.policy import Policy
+from workup.cascade.replay import Paths, distinct_rows, replay
+from workup.planners.ranking import STOP
+from workup.problem.catalogue import Catalogue
+
+# Larger jobs share more histories; smaller ones bound the memory and move the progress bar.
+_MAX_CASES_PER_JOB = 500_000
+_MIN_CASES_PER_JOB = 500
+
+
+def replay_in_jobs(policy: Policy, values: Floats, n_jobs: int | None) -> Paths:
+    n_parts = max(
+        1,
+        -(-len(values) // _MAX_CASES_PER_JOB),
+        min(effective_n_jobs(n_jobs), len(values) // _MIN_CASES_PER_JOB),
+    )
+    jobs = [(policy, part) for part in np.array_split(values, n_parts)]
+    parts = parallel.run(replay, jobs, n_jobs, "Replaying")
+    longest = max(part.tests.shape[1] for part in parts)
+    tests = [
+        np.pad(part.tests, ((0, 0), (0, longest - part.tests.shape[1])), constant_values=STOP)
+        for part in parts
+    ]
+    spent = np.concatenate([part.spent for part in parts])
+    return Paths(np.vstack(tests), spent, np.vstack([part.probs for part in parts]), [])
+
+
+def trail(goal: Goal, values: Floats, paths: Paths, index: Any) -> pd.DataFrame:
+    diagnosis, referred = goal.losses.decide(paths.probs)
+    catalogue, labels = goal.catalogue, goal.task.labels
+    columns = {
+        "diagnosis": labels.classes[diagnosis],
+        "referred": referred,
+        "cost": paths.spent,
+        "tests": _named(catalogue, paths.tests),
+        "gaps": _named(catalogue, _with_gaps(catalogue, values, paths.tests)),
+    }
+    columns |= {f"p_{label}": p for label, p in zip(labels.plain, paths.probs.T, strict=True)}
+    return pd.DataFrame(columns, index=index)
+
+
+def _with_gaps(catalogue: Catalogue, values: Floats, tests: Ints) -> Ints:
+    """`tests` with `STOP` in place of those whose results were all recorded."""
+    cases = np.arange(len(tests))[:, None]
+    failed = np.full_like(tests, STOP)
+    for step, ordered in enumerate(tests.T):
+        columns = catalogue.columns[ordered]
+        gaps = (np.isnan(values[cases, columns]) & (columns >= 0)).any(axis=1)
+        failed[gaps, step] = ordered[gaps]
+    return failed
+
+
+def _named(catalogue: Catalogue, tests: Ints) -> Array:
+    """A tuple of test names for each row; equal rows share one tuple."""
+    path = distinct_rows(tests[:, (tests != STOP).any(axis=0)])
+    examples = np.empty(path.max(initial=-1) + 1, dtype=np.intp)
+    examples[path] = np.arange(len(path))
+    names = (
+        tuple(catalogue.names[t] for t in row if t != STOP) for row in tests[examples].tolist()
+    )
+    return np.fromiter(names, dtype=object, count=len(examples))[path]

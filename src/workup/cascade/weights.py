@@ -1,0 +1,49 @@
+"""Weigh the beliefs of a pool by how well they do, out of fold, on the paths it really takes."""
+
+import numpy as np
+
+from workup import parallel
+from workup.arrays import Floats
+from workup.beliefs.pool import Pool
+from workup.cascade.crossfit import Fold, held_out_samples
+from workup.cascade.goal import Goal
+from workup.cascade.policy import Plan, PlannedPolicy
+from workup.cascade.tracks import Tracks, follow
+from workup.problem.task import Cases, Task
+
+_CASES = 1200
+_STEPS = 8
+# A member this light costs more time than it adds accuracy.
+_LEAST_WEIGHT = 0.1
+
+
+def choose_weights(
+    task: Task, folds: list[Fold], seed: int, n_jobs: int | None
+) -> dict[str, float]:
+    """The weights depend on the menu alone, so that they serve every budget and loss."""
+    names = list(folds[0].members)
+    if len(names) == 1:
+        return {names[0]: 1.0}
+    goal = Goal.of(task, {})
+    samples = held_out_samples(folds, _CASES, seed)
+    jobs = [(goal, fold, cases) for fold, cases in zip(folds, samples, strict=True)]
+    tracks = Tracks.join(parallel.run(_survey, jobs, n_jobs, "Weighing beliefs"))
+    # (cases, steps, members): the probability that each member gave the true class
+    right = tracks.watched[np.arange(len(tracks)), :, :, tracks.truth]
+    weights = _likeliest_mix(right[:, -_STEPS:].reshape(-1, len(names)) + 1e-4)
+    kept = {name: w for name, w in zip(names, weights.tolist(), strict=True) if w >= _LEAST_WEIGHT}
+    return {name: weight / sum(kept.values()) for name, weight in kept.items()}
+
+
+def _survey(goal: Goal, fold: Fold, cases: Cases) -> Tracks:
+    members = tuple(fold.members.values())
+    even = Pool(members, (1 / len(members),) * len(members))
+    policy = PlannedPolicy(even, goal.catalogue, goal.losses, Plan("greedy", "entropy", 0.0))
+    return follow(policy, cases, even.member_probs, _STEPS + len(goal.catalogue.required))
+
+
+def _likeliest_mix(likelihoods: Floats) -> Floats:
+    weights = np.full(likelihoods.shape[1], 1 / likelihoods.shape[1])
+    for _ in range(300):  # EM
+        weights = weights * ((1 / (likelihoods @ weights)) @ likelihoods) / len(likelihoods)
+    return weights

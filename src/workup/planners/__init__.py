@@ -1,0 +1,1 @@
+"""Belief, menu and losses in; a ranking of the tests out."""

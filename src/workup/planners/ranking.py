@@ -1,0 +1,47 @@
+"""A planner's view of the tests, and the choice that follows from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from workup.arrays import Floats, Ints
+
+STOP = -1
+# A test that has become free is still ranked by its gain.
+LEAST_PRICE = 1e-12
+_TIE = 1e-9
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """All arrays are (histories, tests).
+
+    `gain` is a test's own. `rate` is the gain per unit of price of the best plan that starts with
+    the test, and -inf if it cannot be ordered; ordering goes on while a rate is above the
+    threshold. `merit` picks the test. `unlocks` is the plan's next test where that is the reason
+    for this one, and otherwise -1.
+    """
+
+    gain: Floats
+    price: Floats
+    rate: Floats
+    merit: Floats
+    unlocks: Ints
+
+    @cached_property
+    def best_rate(self) -> Floats:
+        return np.asarray(self.rate.max(axis=1))
+
+    @cached_property
+    def best(self) -> Ints:
+        """The test of most merit; in a tie, the first on the menu."""
+        most = self.merit.max(axis=1, keepdims=True)
+        return np.asarray((self.merit >= most - _TIE * np.abs(most)).argmax(axis=1))
+
+    def choice(self, threshold: float) -> Ints:
+        return np.where(self.best_rate > threshold * (1 + _TIE), self.best, STOP)
+
+
+def rates(gain: Floats, price: Floats) -> Floats:
+    return gain / np.maximum(price, LEAST_PRICE)

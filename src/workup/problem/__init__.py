@@ -1,0 +1,1 @@
+"""What is to be decided: the columns, the labels, the price list and the losses."""

@@ -1,0 +1,132 @@
+"""What a wrong diagnosis and a referral cost, and how common each class is where it is used."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from workup.arrays import Bools, Floats, Ints
+from workup.errors import InputError
+from workup.problem.checks import amount, optional_amount
+from workup.problem.labels import Labels
+
+
+@dataclass(frozen=True, eq=False)
+class Losses:
+    """`matrix[truth, diagnosis]` is in money if `priced`, and otherwise counts errors.
+
+    `shift` is each class's prevalence in use divided by its share in training.
+    """
+
+    matrix: Floats
+    priced: bool
+    refer_cost: float | None
+    shift: Floats
+    prevalence: Floats | None = None
+
+    @classmethod
+    def from_settings(
+        cls,
+        labels: Labels,
+        training_shares: Floats,
+        error_cost: Any = None,
+        refer_cost: Any = None,
+        prevalence: Any = None,
+    ) -> "Losses":
+        if refer_cost is not None and error_cost is None:
+            raise InputError("refer_cost needs error_cost: a referral is weighed against an error.")
+        shares = None if prevalence is None else _shares(labels, prevalence)
+        return cls(
+            _matrix(labels, 1.0 if error_cost is None else error_cost),
+            priced=error_cost is not None,
+            refer_cost=optional_amount(refer_cost, "refer_cost"),
+            shift=np.ones(len(labels)) if shares is None else shares / training_shares,
+            prevalence=shares,
+        )
+
+    @cached_property
+    def scale(self) -> float:
+        """The price of an average error. Gains and thresholds are in this unit."""
+        n_classes = len(self.matrix)
+        return float(self.regrets.sum() / (n_classes * (n_classes - 1))) or 1.0
+
+    @cached_property
+    def regrets(self) -> Floats:
+        return np.asarray(self.matrix - self.matrix.min(axis=1, keepdims=True))
+
+    def in_use(self, training_probs: Floats) -> Floats:
+        """Move (cases, classes) probabilities from the training prevalence to the stated one."""
+        shifted = training_probs * self.shift
+        return np.asarray(shifted / shifted.sum(axis=-1, keepdims=True))
+
+    def case_weights(self, truth: Ints) -> Floats:
+        """Weights of mean 1 that give these cases the stated prevalence."""
+        if self.prevalence is None:
+            return np.ones(len(truth))
+        weights = self.prevalence[truth] / np.bincount(truth)[truth]
+        return np.asarray(weights / weights.mean())
+
+    def risks(self, probs: Floats) -> Floats:
+        """The expected loss of each diagnosis."""
+        return np.asarray(np.einsum("...k,kd->...d", probs, self.matrix))
+
+    def decide(self, probs: Floats) -> tuple[Ints, Bools]:
+        """The diagnosis of least loss, and whether referring costs less still."""
+        risks = self.risks(probs)
+        least = risks.min(axis=-1)
+        # A tie goes to the first class, whatever the last digits say.
+        diagnosis = (risks <= least[..., None] * (1 + 1e-10)).argmax(axis=-1)
+        refer_cost = np.inf if self.refer_cost is None else self.refer_cost
+        return diagnosis, least > refer_cost * (1 + 1e-10)
+
+    def incurred(self, truth: Ints, diagnosis: Ints, referred: Bools) -> Floats:
+        return np.where(referred, self.refer_cost or 0.0, self.matrix[truth, diagnosis])
+
+    def expected(self, probs: Floats) -> Floats:
+        """The expected loss of stopping with these probabilities."""
+        least: Floats = self.risks(probs).min(axis=-1)
+        return least if self.refer_cost is None else np.minimum(least, self.refer_cost)
+
+    def proportional_to(self, other: "Losses") -> bool:
+        """Whether the two lead to the same decisions from the same results."""
+        mine, theirs = (
+            np.append(losses.matrix, np.nan if losses.refer_cost is None else losses.refer_cost)
+            / losses.scale
+            for losses in (self, other)
+        )
+        return np.allclose(mine, theirs, equal_nan=True) and np.allclose(self.shift, other.shift)
+
+
+def _matrix(labels: Labels, error_cost: Any) -> Floats:
+    wrong = 1 - np.eye(len(labels))
+    if not isinstance(error_cost, Mapping):
+        return wrong * amount(error_cost, "error_cost")
+    matrix = np.zeros_like(wrong)
+    for truth, row in enumerate(labels.for_every_class(error_cost, "error_cost")):
+        what = f"error_cost for {str(labels.plain[truth])!r}"
+        if isinstance(row, Mapping):
+            prices = labels.for_every_class({labels.plain[truth]: 0.0, **row}, what)
+            matrix[truth] = [amount(price, what) for price in prices]
+        else:
+            matrix[truth] = wrong[truth] * amount(row, what)
+    return matrix
+
+
+def _shares(labels: Labels, prevalence: Any) -> Floats:
+    if not isinstance(prevalence, Mapping):
+        raise InputError(f"prevalence must be {{label: share}}, not {prevalence!r}.")
+    given = {
+        index: amount(share, "A prevalence")
+        for index, share in labels.by_class(prevalence, "prevalence").items()
+    }
+    if len(given) < len(labels) - 1:
+        labels.for_every_class(prevalence, "prevalence")
+    rest = 1 - sum(given.values())  # the share of the one class that may go unstated
+    shares = np.array([given.get(index, rest) for index in range(len(labels))])
+    if shares.min() <= 0 or abs(shares.sum() - 1) > 1e-3:
+        raise InputError(
+            f"The shares in prevalence must each be above 0 and sum to 1; got {dict(prevalence)}."
+        )
+    return np.asarray(shares / shares.sum())

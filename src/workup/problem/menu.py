@@ -1,0 +1,211 @@
+"""The price list."""
+
+import graphlib
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import pandas as pd
+
+from workup.errors import InputError, listed, notify
+from workup.problem.checks import amount
+from workup.problem.frames import as_table
+from workup.problem.names import Names
+from workup.tables.values import fold
+
+_YES = {"true", "yes", "y", "1", "1.0", "x"}
+_NO = {"false", "no", "n", "0", "0.0", ""}
+# Sums of prices are rounded to this many decimals, so that 0.1 + 0.2 fits a cap of 0.3.
+MONEY_DECIMALS = 9
+
+
+@dataclass(frozen=True)
+class Test:
+    """One row of a price list."""
+
+    __test__ = False  # not a test for pytest to collect
+
+    name: str
+    cost: float
+    reveals: tuple[str, ...]
+    group: str | None
+    discounted_cost: float
+    required: bool
+    after: tuple[str, ...]
+
+    @property
+    def at_intake(self) -> bool:
+        return self.cost == 0 and not self.after
+
+
+_HEADERS = ("test", *(field.name for field in fields(Test)[1:]))
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Menu:
+    """The tests that can be ordered, and their prices.
+
+    Parameters
+    ----------
+    tests : mapping, data frame or list of mappings
+        ``{test: cost}``, or a row per test with ``test``, ``cost`` and optionally ``reveals``,
+        ``group``, ``discounted_cost``, ``required`` and ``after``.
+
+    Examples
+    --------
+    >>> menu = Menu([
+    ...     {"test": "age", "cost": 0},
+    ...     {"test": "tsh", "cost": 22, "group": "blood", "discounted_cost": 20},
+    ...     {"test": "t3", "cost": 11, "group": "blood", "discounted_cost": 9},
+    ... ])
+    >>> menu.price(["tsh", "t3"])
+    31.0
+    """
+
+    tests: tuple[Test, ...]
+
+    def __init__(self, tests: Any) -> None:
+        parsed = [_parse(row, place) for place, row in _rows(tests)]
+        object.__setattr__(self, "tests", _linked(parsed))
+
+    @classmethod
+    def read(
+        cls, path: str | os.PathLike[str], *, sheet: str | None = None, encoding: str | None = None
+    ) -> "Menu":
+        """Read a price list from a CSV file or a workbook."""
+        from workup.tables.prices import read_price_list
+
+        rows = read_price_list(path, sheet=sheet, encoding=encoding)
+        try:
+            return cls(rows)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+
+    def price(self, tests: Iterable[str]) -> float:
+        """What these tests cost when bought in this order."""
+        names = Names(test.name for test in self.tests)
+        total, opened = 0.0, set()
+        for position in dict.fromkeys(names.require(name, "test") for name in tests):
+            test = self.tests[position]
+            total += test.discounted_cost if test.group in opened else test.cost
+            if test.group is not None and not test.at_intake:
+                opened.add(test.group)
+        return round(total, MONEY_DECIMALS)
+
+    def _with_intake(self, columns: Iterable[str]) -> "Menu":
+        """This menu with these columns known at intake, whether or not it priced them."""
+        tests = list(self.tests)
+        names = Names(test.name for test in tests)
+        for column in dict.fromkeys(columns):
+            position = names.find(column)
+            if position is not None and list(map(fold, tests[position].reveals)) == [fold(column)]:
+                tests[position] = _parse({"test": tests[position].name, "cost": 0}, "")
+                tests[position] = replace(tests[position], reveals=(column,))
+            else:
+                name = column if position is None else f"{column} at intake"
+                tests.append(_parse({"test": name, "cost": 0, "reveals": [column]}, ""))
+        return Menu(tests)
+
+    def __len__(self) -> int:
+        return len(self.tests)
+
+    def __repr__(self) -> str:
+        return f"Menu({listed((test.name for test in self.tests), most=4)})"
+
+
+def as_menu(menu: Any) -> Menu:
+    if isinstance(menu, str | os.PathLike):
+        return Menu.read(menu)
+    return menu if isinstance(menu, Menu) else Menu(menu)
+
+
+def _rows(tests: Any) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    """Each row under lower-case headers, with words that say where it stands."""
+    rows: list[tuple[str, Any]]
+    if isinstance(tests, Mapping):
+        rows = [("", {"test": name, "cost": cost}) for name, cost in tests.items()]
+    elif isinstance(tests, list | tuple):
+        rows = [
+            ("", {**vars(row), "test": row.name} if isinstance(row, Test) else row) for row in tests
+        ]
+    elif hasattr(tests, "columns"):
+        frame = as_table(tests).frame
+        records = zip(frame.index, frame.to_dict("records"), strict=True)
+        rows = [(f" in row {index}", row) for index, row in records]
+    else:
+        rows = [("", tests)]
+    unused: dict[str, None] = {}
+    for place, row in rows:
+        if not isinstance(row, Mapping):
+            raise InputError(
+                f"A menu is {{test: cost}}, a frame or a list of rows, not {row!r}. "
+                "Menu.read opens a file."
+            )
+        folded = {fold(str(header)): cell for header, cell in row.items()}
+        if absent := [header for header in ("test", "cost") if header not in folded]:
+            raise InputError(f"The price list needs a column {listed(absent)}.")
+        unused |= dict.fromkeys(name for name in folded if name not in (*_HEADERS, "name"))
+        yield place, folded
+    if unused:
+        notify(f"The price list's column {listed(unused)} is not used.")
+
+
+def _text(cell: Any) -> str:
+    return "" if pd.api.types.is_scalar(cell) and pd.isna(cell) else str(cell).strip()
+
+
+def _parts(cell: Any) -> tuple[str, ...]:
+    if isinstance(cell, list | tuple):
+        return tuple(dict.fromkeys(map(str, cell)))
+    return tuple(dict.fromkeys(filter(None, map(str.strip, _text(cell).split("|")))))
+
+
+def _parse(row: Mapping[str, Any], place: str) -> Test:
+    if not _text(row["test"]):
+        raise InputError(f"The test{place} has no name.")
+    name = str(row["test"])
+    which = f"test {name!r}{place}"
+    if not _text(row["cost"]):
+        raise InputError(f"The {which} has no cost. Give 0 if it is known at intake.")
+    cost = amount(row["cost"], f"The price of {which}")
+    group = fold(_text(row.get("group"))) or None
+    discounted = cost
+    if _text(row.get("discounted_cost")):
+        discounted = amount(row["discounted_cost"], f"The discounted price of {which}")
+    if discounted > cost > 0:
+        raise InputError(f"The discounted_cost of {which} is above its cost; swap or correct them.")
+    if discounted < cost and group is None:
+        raise InputError(f"The {which} has a discounted_cost but no group to share a fee with.")
+    required = fold(_text(row.get("required")))
+    if required not in _YES | _NO:
+        raise InputError(f"'required' is {required!r} for {which}; write yes or no.")
+    reveals = _parts(row.get("reveals")) or (name,)
+    after = _parts(row.get("after"))
+    return Test(name, cost, reveals, group, min(cost, discounted), required in _YES, after)
+
+
+def _linked(tests: list[Test]) -> tuple[Test, ...]:
+    """The tests, checked as a whole, with prerequisites spelled as their own rows spell them."""
+    if not tests:
+        raise InputError("The price list has no tests.")
+    if repeated := [name for name, uses in Counter(t.name for t in tests).items() if uses > 1]:
+        raise InputError(f"The test {listed(repeated)} is listed more than once; keep one row.")
+    names = Names(test.name for test in tests)
+    linked = tuple(
+        replace(
+            test,
+            after=tuple(
+                tests[names.require(name, f"test in 'after' of {test.name!r}:")].name
+                for name in test.after
+            ),
+        )
+        for test in tests
+    )
+    try:
+        graphlib.TopologicalSorter({test.name: test.after for test in linked}).prepare()
+    except graphlib.CycleError as error:
+        circle = " before ".join(map(repr, error.args[1]))
+        raise InputError(f"The prerequisites go in a circle: {circle}.") from None
+    return linked

@@ -1,0 +1,119 @@
+"""The columns, classes and prices that a model is fitted for, and its training cases."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup.arrays import Floats, Ints
+from workup.errors import InputError, listed, notify
+from workup.problem.frames import as_table
+from workup.problem.labels import Labels
+from workup.problem.menu import Menu, as_menu
+from workup.problem.names import Names
+from workup.problem.schema import Schema
+
+MAX_COLUMNS = 2000
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Encoded cases: `values` (cases, columns), class indices, and patient numbers if any."""
+
+    values: Floats
+    truth: Ints
+    groups: Ints | None = None
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def take(self, rows: Ints) -> "Cases":
+        groups = None if self.groups is None else self.groups[rows]
+        return Cases(self.values[rows], self.truth[rows], groups)
+
+    def sample(self, most: int, seed: int) -> "Cases":
+        if len(self) <= most:
+            return self
+        return self.take(
+            np.sort(np.random.default_rng(seed).choice(len(self), most, replace=False))
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    schema: Schema
+    labels: Labels
+    menu: Menu
+    class_counts: Ints
+
+    @classmethod
+    def learn(cls, X: Any, y: Any, menu: Any) -> "Task":
+        table = as_table(X)
+        if not len(table) or not table.names:
+            raise InputError(f"The table has {len(table)} cases and {len(table.names)} columns.")
+        labels = Labels.learn(y)
+        prices = _matched(menu, table.names)
+        priced = _revealed(prices)
+        if len(priced) > MAX_COLUMNS:
+            raise InputError(
+                f"{len(priced)} columns are priced, and the limit is {MAX_COLUMNS}; drop some."
+            )
+        return cls(Schema.learn(table, priced), labels, prices, np.bincount(labels.encode(y)))
+
+    @cached_property
+    def shares(self) -> Floats:
+        return np.asarray(self.class_counts / self.class_counts.sum())
+
+    def with_menu(self, menu: Any) -> "Task":
+        if menu is not None:
+            menu = as_menu(menu)
+            inputs = Names(self.schema.inputs)
+            found = (inputs.find(name) for name in _revealed(menu))
+            named = {self.schema.inputs[position] for position in found if position is not None}
+            if left_out := sorted(named - set(self.schema.names)):
+                raise InputError(
+                    f"Column {listed(left_out)} was left out when the model was fitted, so it "
+                    "cannot be priced now. Fit again with this price list."
+                )
+        return replace(self, menu=_matched(menu, self.schema.names))
+
+    def encode(self, X: Any) -> Floats:
+        """The results that this menu can reveal."""
+        return self.schema.encode(X, _revealed(self.menu))
+
+    def cases(self, X: Any, y: Any, groups: Any = None) -> Cases:
+        values, truth = self.encode(X), self.labels.encode(y)
+        patients = None if groups is None else pd.factorize(pd.Series(np.ravel(groups)))[0]
+        for what, vector in (("y", truth), ("groups", patients)):
+            if vector is not None and len(vector) != len(values):
+                raise InputError(
+                    f"Found inconsistent numbers of samples: X has {len(values)} cases "
+                    f"but {what} has {len(vector)}."
+                )
+        if patients is not None and patients.min() < 0:
+            raise InputError(f"The group is missing for the case at position {patients.argmin()}.")
+        return Cases(values, truth, patients)
+
+
+def _revealed(menu: Menu) -> dict[str, None]:
+    return dict.fromkeys(name for test in menu.tests for name in test.reveals)
+
+
+def _matched(menu: Any, columns: tuple[str, ...]) -> Menu:
+    """The menu with its columns spelled as the table spells them."""
+    if menu is None:
+        return Menu(dict.fromkeys(columns, 1.0))
+    names = Names(columns)
+    what = "column in the price list:"
+    matched = Menu(
+        [
+            replace(test, reveals=tuple(columns[names.require(n, what)] for n in test.reveals))
+            for test in as_menu(menu).tests
+        ]
+    )
+    priced = _revealed(matched)
+    if unpriced := [name for name in columns if name not in priced]:
+        notify(f"Left out for want of a price: column {listed(unpriced)}.")
+    return matched
