@@ -1,0 +1,123 @@
+"""Figures with 95% intervals, from what a strategy did to each case."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from workup.arrays import Array, Bools, Floats, Ints
+from workup.problem.losses import Losses
+
+Z_95 = 1.959964
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """What one strategy did, an entry per case. A referred case still has its best diagnosis."""
+
+    diagnosis: Ints
+    referred: Bools
+    cost: Floats
+    n_tests: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+
+@dataclass(frozen=True)
+class Score:
+    """A strategy's figures.
+
+    `accuracy` covers every case, a referred one by the diagnosis it would have got;
+    `accuracy_diagnosed` leaves referred cases out, and is None if no other case is left.
+    `mean_loss` is the price of errors and referrals for a case, without the tests.
+    """
+
+    accuracy: Estimate
+    accuracy_diagnosed: Estimate | None
+    referred: float
+    mean_cost: float
+    mean_tests: float
+    mean_loss: float
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The cases that strategies are scored on, an entry per case.
+
+    `weights` turn the sample into the stated prevalence. Cases that share a number in
+    `patients` are not independent, which widens the intervals.
+    """
+
+    truth: Ints
+    weights: Floats
+    patients: Ints
+
+    def mean(self, values: Array) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    def share(self, hits: Bools) -> Estimate:
+        """Wilson's interval, at the number of independent cases that the sample is worth."""
+        share = self.mean(hits)
+        variance = self._variance_of_mean(hits)
+        if hits.any() and not hits.all():
+            n = min(share * (1 - share) / max(variance, 1e-300), len(hits))
+        else:
+            patient_weights = np.bincount(self.patients, self.weights)
+            n = patient_weights.sum() ** 2 / np.square(patient_weights).sum()
+        pull = Z_95**2 / n
+        centre = (share + pull / 2) / (1 + pull)
+        half = np.sqrt(pull * max(share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
+        low, high = float(centre - half), float(centre + half)
+        return Estimate(share, min(max(low, 0.0), share), max(min(high, 1.0), share))
+
+    def accuracy_gain(self, ours: Outcomes, theirs: Outcomes) -> Estimate:
+        """The difference in accuracy, paired case by case.
+
+        The interval adds one case that goes each way (Bonett and Price's adjustment), so that
+        a handful of disagreements is not taken for proof.
+        """
+        gains = (ours.diagnosis == self.truth).astype(float) - (theirs.diagnosis == self.truth)
+        padded = Sample(
+            np.append(self.truth, [0, 0]),
+            np.append(self.weights, [self.weights.mean()] * 2),
+            np.append(self.patients, self.patients.max() + np.array([1, 2])),
+        )
+        padded_gains = np.append(gains, [1.0, -1.0])
+        centre = padded.mean(padded_gains)
+        half = Z_95 * padded._variance_of_mean(padded_gains) ** 0.5
+        return Estimate(self.mean(gains), max(centre - half, -1.0), min(centre + half, 1.0))
+
+    def score(self, outcomes: Outcomes, losses: Losses) -> Score:
+        right = outcomes.diagnosis == self.truth
+        kept = ~outcomes.referred
+        diagnosed = Sample(self.truth[kept], self.weights[kept], self.patients[kept])
+        return Score(
+            accuracy=self.share(right),
+            accuracy_diagnosed=diagnosed.share(right[kept]) if kept.any() else None,
+            referred=self.mean(outcomes.referred),
+            mean_cost=self.mean(outcomes.cost),
+            mean_tests=self.mean(outcomes.n_tests),
+            mean_loss=self.mean(losses.incurred(self.truth, outcomes.diagnosis, outcomes.referred)),
+        )
+
+    def confusion(self, outcomes: Outcomes, n_classes: int) -> Ints:
+        """Counts of truth (rows) by diagnosis; one more column at the end counts referrals."""
+        counts = np.zeros((n_classes, n_classes + 1), dtype=np.int64)
+        np.add.at(counts, (self.truth, np.where(outcomes.referred, -1, outcomes.diagnosis)), 1)
+        return counts
+
+    def _variance_of_mean(self, values: Array) -> float:
+        by_patient = np.bincount(self.patients, self.weights * (values - self.mean(values)))
+        return float(np.square(by_patient).sum() / self.weights.sum() ** 2)
