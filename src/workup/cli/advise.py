@@ -1,0 +1,81 @@
+"""`workup next`: what to do for one case."""
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from workup.cli import settings
+from workup.errors import InputError
+
+if TYPE_CHECKING:
+    from workup.cascade.advice import Advice
+
+MOST_OPTIONS = 5
+
+
+def advise(
+    model_file: settings.Model,
+    results: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[COL=VALUE ...]", help="Results so far. COL= is a failed test."),
+    ] = None,
+    ordered: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TEST",
+            help="A test that was bought. Repeatable. Default: the cheapest for the results.",
+        ),
+    ] = None,
+    unavailable: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEST", help="A test that cannot be ordered. Repeatable."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the advice as JSON.")] = False,
+) -> None:
+    """Say which test to order next for one case, or the diagnosis."""
+    from workup.loading import load
+
+    model = load(model_file)
+    known = parse_results(results or [], model._task.schema.inputs)
+    advice = model.advise(known, ordered=ordered or None, unavailable=unavailable or ())
+    print(json.dumps(advice.to_dict(), indent=2) if as_json else describe(advice))
+
+
+def parse_results(pairs: list[str], columns: Sequence[str]) -> dict[str, str]:
+    results = {}
+    for pair in pairs:
+        if "=" not in pair:
+            raise InputError(f"{pair!r} is not a result. Write COL=VALUE, quoted if it has spaces.")
+        # Either side may hold "=", as in `age>=50=yes`, so the model's names settle the split.
+        names = [name for name in columns if pair.startswith(f"{name}=")]
+        name = max(names, key=len, default=pair.partition("=")[0])
+        if name in results:
+            raise InputError(f"{name!r} has two results. Give it once.")
+        results[name] = pair[len(name) + 1 :]
+    return results
+
+
+def describe(advice: "Advice") -> str:
+    from workup.report.wording import money, probability
+
+    headlines = {
+        "order": f"Order: {advice.test}",
+        "diagnose": f"Diagnose: {advice.diagnosis}",
+        "refer": "Refer",
+    }
+    lines = [headlines[advice.action], advice.reason, ""]
+    if advice.action != "diagnose":
+        lines.append(f"Best diagnosis so far: {advice.diagnosis}")
+    ranked = sorted(advice.probabilities.items(), key=lambda pair: -pair[1])
+    lines.append("Probabilities: " + ", ".join(f"{c} ({probability(p)})" for c, p in ranked))
+    lines.append(f"Spent: {money(advice.spent)}")
+    if options := advice.options[:MOST_OPTIONS]:
+        width = max(len("Test"), *(len(option.test) for option in options))
+        lines += ["", f"{'Test':<{width}}  {'Price':>9}  {'Gain':>9}  {'Gain/price':>10}"]
+        lines += [
+            f"{o.test:<{width}}  {money(o.price):>9}  {o.gain:>9.3g}  {o.gain_per_cost:>10.3g}"
+            for o in options
+        ]
+    return "\n".join(lines)

@@ -1,0 +1,45 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+from workup import __version__
+from workup.cli.advise import advise
+from workup.cli.check import check
+from workup.cli.demo import demo
+from workup.cli.fit import fit
+from workup.cli.replay import replay
+from workup.cli.retarget import retarget
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,  # plain help: quicker, and brackets in users' text stay as they are
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"workup {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _workup(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Diagnosis on a budget: which test to order next, when to stop, and when to refer."""
+
+
+app.command(short_help="See the whole job on bundled data.")(demo)
+app.command(short_help="Show how a table of cases is read.")(check)
+app.command()(fit)
+app.command()(retarget)
+app.command("next")(advise)
+app.command()(replay)

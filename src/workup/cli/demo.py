@@ -1,0 +1,103 @@
+"""`workup demo`: the whole job on scikit-learn's copy of the Wisconsin breast cancer data."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from workup.cli.fit import fit_and_show
+from workup.cli.outputs import check_outputs
+from workup.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from workup.cascade.estimator import Cascade
+
+NOTE = (
+    "The prices of tests and errors in this demo are illustrative, not real.\n"
+    "The cases are the Wisconsin breast cancer data of Wolberg, Street and Mangasarian (CC BY 4.0)."
+)
+ERROR_COST = {"malignant": 2000.0, "benign": 1000.0}
+# A test measures one property of the cell nuclei, and gives its mean, error and worst value.
+PRICES = {
+    "radius": 10,
+    "texture": 8,
+    "perimeter": 12,
+    "area": 12,
+    "smoothness": 8,
+    "compactness": 15,
+    "concavity": 20,
+    "concave_points": 20,
+    "symmetry": 10,
+    "fractal_dimension": 25,
+}
+
+
+def demo(
+    folder: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to put the files.")
+    ] = Path("workup-demo"),
+) -> None:
+    """See the whole job on breast cancer data: model, report and a worked case."""
+    import pandas as pd
+
+    from workup.cascade.estimator import Cascade
+    from workup.problem.menu import Menu
+    from workup.storage.atomic import replacing
+
+    X, y = _cases()
+    prices = pd.DataFrame(
+        {"test": name, "cost": cost, "reveals": f"mean_{name}|{name}_error|worst_{name}"}
+        for name, cost in PRICES.items()
+    )
+    texts = {
+        folder / "cases.csv": X.assign(diagnosis=y).to_csv(index=False).encode(),
+        folder / "costs.csv": prices.to_csv(index=False).encode(),
+    }
+    model_file, report = folder / "demo.workup", folder / "demo.html"
+    for path, text in texts.items():
+        if path.exists() and path.read_bytes() != text:
+            raise InputError(f"{path} is not the demo's own file. Choose another folder with -o.")
+    folder.mkdir(parents=True, exist_ok=True)
+    check_outputs([*texts, model_file, report], [])
+    for path, text in texts.items():
+        with replacing(path) as stream:
+            stream.write(text)
+    print(f"{NOTE}\n\nSaved the cases and the price list to {folder}")
+
+    model = Cascade(menu=Menu(prices), error_cost=ERROR_COST, random_state=0)
+    title = "Demo: diagnosing breast cancer"
+    fit_and_show(model, X, y, None, output=model_file, report=report, title=title, note=NOTE)
+    first_results = _work_through(model, X, y)
+    print(f"\nOpen {report} in a browser, or ask for advice yourself:")
+    print("  " + shlex.join(["workup", "next", str(model_file), *first_results]))
+
+
+def _cases() -> "tuple[pd.DataFrame, pd.Series]":
+    from sklearn.datasets import load_breast_cancer
+
+    data = load_breast_cancer(as_frame=True)
+    labels = data.target.map(dict(enumerate(data.target_names.tolist())))
+    return data.data.rename(columns=lambda name: name.replace(" ", "_")), labels
+
+
+def _work_through(model: "Cascade", X: "pd.DataFrame", y: "pd.Series") -> list[str]:
+    """Print the path of a case that needs several tests; return its first test's results."""
+    from workup.report.wording import money, probability
+
+    row = int((model.replay(X)["tests"].map(len) > 1).argmax())
+    reveals = {test.name: test.reveals for test in model.menu_.tests}
+    results: dict[str, float] = {}
+    print(f"\nCase {row + 1}, step by step:")
+    while True:
+        advice = model.advise(results)
+        chance = f"  Chance of malignant {probability(advice.probabilities['malignant'])}"
+        if advice.test is None:
+            break
+        print(f"{chance}: order {advice.test}")
+        results |= {column: X[column].iloc[row] for column in reveals[advice.test]}
+    print(f"{chance}: diagnose {advice.diagnosis}, having spent {money(advice.spent)}")
+    print(f"  The recorded diagnosis is {y.iloc[row]}. (The model saw this case in training.)")
+    return [f"{column}={value}" for column, value in list(results.items())[:3]]

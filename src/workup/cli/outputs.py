@@ -1,0 +1,34 @@
+"""Refuse a bad output path before any long work."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from workup.errors import InputError
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Each output must be writable, and neither an input nor another output."""
+    sources = [path for path in inputs if path is not None]
+    earlier: list[Path] = []
+    for path in outputs:
+        if path is None or path.is_char_device() or path.is_fifo():
+            continue
+        folder = path.resolve().parent
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Give the name of a file to write.")
+        if not folder.is_dir():
+            raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it.")
+        if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+            raise InputError(f"Cannot write {path}: permission denied. Choose another place.")
+        if any(_same(path, source) for source in sources):
+            raise InputError(f"{path} is an input and would be overwritten. Choose another name.")
+        if any(_same(path, other) for other in earlier):
+            raise InputError(f"{path} is named for two outputs. Give each its own name.")
+        earlier.append(path)
+
+
+def _same(one: Path, other: Path) -> bool:
+    if one.exists() and other.exists():
+        return one.samefile(other)
+    return one.resolve() == other.resolve()
