@@ -4,7 +4,8 @@ import numpy as np
 
 from workup.arrays import Floats, Ints
 
-_EM_STEPS = 5
+_MAX_EM_STEPS = 15
+_SETTLED = 0.01
 _LEAST_SHRINKAGE = 1e-3
 _LEAST_VARIANCE = 1e-4
 
@@ -19,13 +20,16 @@ def estimate(scores: Floats, truth: Ints, n_classes: int) -> tuple[Floats, Float
     # One imagined case at the centre keeps a class with few results, or none, near the others.
     means = (member.T @ np.where(known, scores, 0) + centre) / (member.T @ known + 1)
     covariance = np.diag(variance)
-    for _ in range(1 if known.all() else _EM_STEPS):
+    for _ in range(1 if known.all() else _MAX_EM_STEPS):
+        last = np.vstack([means, covariance])
         residuals, hidden = complete(scores - means[truth], covariance)
         filled = residuals + means[truth]
         means = (member.T @ filled + centre) / (member.sum(axis=0)[:, None] + 1)
         residuals = filled - means[truth]
         scatter = residuals.T @ residuals + hidden + np.diag(variance)
         covariance = _shrunk(scatter / (len(scores) + 1), residuals)
+        if np.abs(np.vstack([means, covariance]) - last).max() < _SETTLED:
+            break
     return means, covariance
 
 
