@@ -89,3 +89,10 @@ def test_a_relation_that_no_line_fits_is_found_despite_gaps(is_category):
     assert panel.tests == ("other",)
     new = np.tile([[0.0], [1.0], [2.0]], 4)
     assert found.class_probs(panel, new).argmax(axis=1).tolist() == [0, 1, 0]
+
+
+def test_two_cheaper_tests_beat_one_that_takes_the_whole_budget():
+    values, truth = cases(600)
+    values[:, [1, 3]] = np.random.default_rng(1).normal(size=(600, 2)) + 2.7 * truth[:, None]
+    found = search({"noise": 0.01, "weak": 5, "strong": 10.1, "other": 5}, values, truth)
+    assert {"weak", "other"} <= set(found.best_within(10.1).tests)

@@ -175,7 +175,8 @@ def _fixed_panels(
         search = PanelSearch(
             menu, schema.names, is_category, values[train], sample, len(labels.classes), seed
         )
-        panels = [search.best_within(budget) for budget in budgets]
+        best = {budget: search.best_within(budget) for budget in sorted(budgets)}
+        panels = [best[budget] for budget in budgets]
         for panel in dict.fromkeys(panels):
             diagnosis, referred = model._losses.decide(search.class_probs(panel, values[test]))
             cost, n_tests = (

@@ -74,12 +74,19 @@ class PanelSearch:
         self._held_truth, self._held_weights = truth[held], weights[held]
         self._held_bins = [_bins(*pair) for pair in zip(values[held].T, is_category, strict=True)]
         self._trials: dict[tuple[int, ...], _Trial] = {}
+        self._losses: dict[Panel, float] = {}
         self._promises: dict[tuple[int, ...], Floats] = {}
 
     def best_within(self, budget: float) -> Panel:
-        """The best panel found at no more than `budget`; intake and required tests regardless."""
-        # By gain per price alone, cheap tests can crowd out the one dear test that matters.
-        return min((self._grow(budget, by_price) for by_price in (True, False)), key=self._loss)
+        """The best panel tried so far at no more than `budget`; required tests regardless."""
+        required = self._panel(self._catalogue.required)
+        # By gain for the price, cheap tests can crowd out the one dear test that matters;
+        # by gain alone, a dear test can crowd out two better ones.
+        thrifty = self._grow(required, budget, by_price=True)
+        for start in (thrifty, required):
+            self._grow(start, budget, by_price=False)
+        within = [panel for panel in self._losses if panel.price <= budget + PRICE_SLACK]
+        return min(within, key=self._loss, default=required)
 
     def class_probs(self, panel: Panel, new_values: Floats) -> Floats:
         """Fit the panel's classifier on the training cases and apply it to others."""
@@ -96,9 +103,8 @@ class PanelSearch:
             probs += share * self._learners.boosted(train, new)
         return probs
 
-    def _grow(self, budget: float, by_price: bool) -> Panel:
-        best = panel = self._panel(self._catalogue.required)
-        idle = 0
+    def _grow(self, panel: Panel, budget: float, by_price: bool) -> Panel:
+        best, idle = panel, 0
         for _ in range(MOST_STEPS):
             grown = self._step(panel, budget, by_price)
             if grown is None:
@@ -166,7 +172,9 @@ class PanelSearch:
         return tuple(np.flatnonzero(self._catalogue.reveals[known].any(axis=0)).tolist())
 
     def _loss(self, panel: Panel) -> float:
-        return self._trial(self._columns(panel)).log_loss
+        if panel not in self._losses:
+            self._losses[panel] = self._trial(self._columns(panel)).log_loss
+        return self._losses[panel]
 
     def _trial(self, columns: tuple[int, ...]) -> _Trial:
         if columns not in self._trials:
