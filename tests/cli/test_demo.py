@@ -1,8 +1,11 @@
 import shlex
 
+from workup.cli import demo
+
 
 def test_the_demo_runs_and_so_does_the_command_it_suggests(workup, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(demo, "PRICES", dict(list(demo.PRICES.items())[:3]))  # for speed
     code, out, err = workup("demo")
     assert (code, err) == (0, "")
     assert "illustrative" in out

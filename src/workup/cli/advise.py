@@ -1,8 +1,10 @@
 """`workup next`: what to do for one case."""
 
+import gc
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -35,12 +37,22 @@ def advise(
     as_json: Annotated[bool, typer.Option("--json", help="Print the advice as JSON.")] = False,
 ) -> None:
     """Say which test to order next for one case, or the diagnosis."""
-    from workup.loading import load
-
-    model = load(model_file)
+    model = _load_quickly(model_file)
     known = parse_results(results or [], model._task.schema.inputs)
     advice = model.advise(known, ordered=ordered or None, unavailable=unavailable or ())
     print(json.dumps(advice.to_dict(), indent=2) if as_json else describe(advice))
+
+
+def _load_quickly(path: Path) -> Any:
+    """Imports are nearly all of this command's time; spare them the garbage collector's scans."""
+    gc.disable()
+    try:
+        from workup.loading import load
+
+        return load(path)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def parse_results(pairs: list[str], columns: Sequence[str]) -> dict[str, str]:

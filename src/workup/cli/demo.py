@@ -20,7 +20,7 @@ NOTE = (
     "The cases are the Wisconsin breast cancer data of Wolberg, Street and Mangasarian (CC BY 4.0)."
 )
 ERROR_COST = {"malignant": 2000.0, "benign": 1000.0}
-# A test measures one property of the cell nuclei, and gives its mean, error and worst value.
+# Ten properties of the cell nuclei. Of the three figures for each, the demo uses the worst value.
 PRICES = {
     "radius": 10,
     "texture": 8,
@@ -48,10 +48,7 @@ def demo(
     from workup.storage.atomic import replacing
 
     X, y = _cases()
-    prices = pd.DataFrame(
-        {"test": name, "cost": cost, "reveals": f"mean_{name}|{name}_error|worst_{name}"}
-        for name, cost in PRICES.items()
-    )
+    prices = pd.DataFrame(PRICES.items(), columns=["test", "cost"])
     texts = {
         folder / "cases.csv": X.assign(diagnosis=y).to_csv(index=False).encode(),
         folder / "costs.csv": prices.to_csv(index=False).encode(),
@@ -80,15 +77,15 @@ def _cases() -> "tuple[pd.DataFrame, pd.Series]":
 
     data = load_breast_cancer(as_frame=True)
     labels = data.target.map(dict(enumerate(data.target_names.tolist())))
-    return data.data.rename(columns=lambda name: name.replace(" ", "_")), labels
+    results = data.data[[f"worst {name}".replace("_", " ") for name in PRICES]]
+    return results.set_axis(list(PRICES), axis=1), labels
 
 
 def _work_through(model: "Cascade", X: "pd.DataFrame", y: "pd.Series") -> list[str]:
-    """Print the path of a case that needs several tests; return its first test's results."""
+    """Print the path of a case that needs several tests; return its first result."""
     from workup.report.wording import money, probability
 
     row = int((model.replay(X)["tests"].map(len) > 1).argmax())
-    reveals = {test.name: test.reveals for test in model.menu_.tests}
     results: dict[str, float] = {}
     print(f"\nCase {row + 1}, step by step:")
     while True:
@@ -96,8 +93,8 @@ def _work_through(model: "Cascade", X: "pd.DataFrame", y: "pd.Series") -> list[s
         chance = f"  Chance of malignant {probability(advice.probabilities['malignant'])}"
         if advice.test is None:
             break
-        print(f"{chance}: order {advice.test}")
-        results |= {column: X[column].iloc[row] for column in reveals[advice.test]}
+        results[advice.test] = X[advice.test].iloc[row]
+        print(f"{chance}: order {advice.test} (the result is {results[advice.test]:g})")
     print(f"{chance}: diagnose {advice.diagnosis}, having spent {money(advice.spent)}")
     print(f"  The recorded diagnosis is {y.iloc[row]}. (The model saw this case in training.)")
-    return [f"{column}={value}" for column, value in list(results.items())[:3]]
+    return [f"{column}={value}" for column, value in list(results.items())[:1]]
