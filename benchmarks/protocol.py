@@ -1,0 +1,38 @@
+"""The data sets, splits and budgets that every method is measured on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+from sklearn.model_selection import StratifiedShuffleSplit
+
+SETS = ("wdbc", "heart", "mammographic", "pima", "thyroid", "spambase")
+N_SPLITS = 5
+CAPS = (1, 2, 3, 5, 8)
+MEAN_COSTS = {"wdbc": 2.0, "heart": 3.0, "thyroid": 1.5, "spambase": 4.0}
+
+
+@dataclass(frozen=True)
+class Split:
+    number: int
+    X_train: pd.DataFrame
+    y_train: pd.Series
+    X_test: pd.DataFrame
+    y_test: pd.Series
+
+    @property
+    def caps(self) -> list[int]:
+        return [cap for cap in CAPS if cap <= self.X_train.shape[1]]
+
+
+def splits(folder: Path, name: str, count: int = N_SPLITS) -> Iterator[Split]:
+    """The first `count` of the five 70/30 splits of `folder/name/data.csv`."""
+    X = pd.read_csv(folder / name / "data.csv")
+    y = X.pop("target")
+    # The peers' figures for wdbc used scikit-learn's coding of the label, which shapes the splits.
+    strata = 1 - y if name == "wdbc" else y
+    splitter = StratifiedShuffleSplit(n_splits=N_SPLITS, test_size=0.3, random_state=0)
+    for number, (train, test) in enumerate(islice(splitter.split(X, strata), count)):
+        yield Split(number, X.iloc[train], y.iloc[train], X.iloc[test], y.iloc[test])
