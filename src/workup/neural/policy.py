@@ -1,0 +1,85 @@
+"""A trained model, and the policy that the replay loop drives."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workup.arrays import Array, Floats, Ints
+from workup.beliefs.protocol import State
+from workup.cascade.goal import Goal
+from workup.cascade.replay import replay
+from workup.neural.design import Design, Values
+from workup.neural.features import Features
+from workup.neural.maths import NUMPY, Weights
+from workup.planners.ranking import Ranking, rates
+from workup.problem.catalogue import Catalogue, Ledger
+from workup.problem.task import Cases
+
+_MAX_CELLS = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class NeuralModel:
+    goal: Goal
+    design: Design
+    features: Features
+    weights: Weights
+    fixed: Weights
+    curve: dict[str, Array]
+
+    def score(self, cases: Cases) -> tuple[float, float]:
+        """The mean spend on these cases, and the mean price of the errors."""
+        losses = self.goal.losses
+        paths = replay(NeuralPolicy(self, self.goal.catalogue), cases.values)
+        errors = losses.incurred(cases.truth, *losses.decide(paths.probs))
+        return float(paths.spent.mean()), float(errors.mean())
+
+
+class NeuralPolicy:
+    """Takes the action of least Q. A state is the values so far, with NaN for the rest."""
+
+    def __init__(self, model: NeuralModel, catalogue: Catalogue) -> None:
+        self.model, self.catalogue, self.losses = model, catalogue, model.goal.losses
+        self.threshold = 1 / self.losses.scale
+
+    def read(self, columns: Ints, values: Floats) -> Array:
+        return values
+
+    def start(self) -> State:
+        return (np.full((1, self.catalogue.reveals.shape[1]), np.nan),)
+
+    def observe(self, state: State, rows: Ints, columns: Ints, readings: Array) -> State:
+        values, told = state[0][rows], np.flatnonzero(~np.isnan(readings))
+        values[told, columns[told]] = readings[told]
+        return (values,)
+
+    def class_probs(self, state: State) -> Floats:
+        return np.asarray(self._values(state).probs)
+
+    def rank(self, state: State, ledger: Ledger, threshold: float | None = None) -> Ranking:
+        catalogue, values = self.catalogue, self._values(state)
+        price = catalogue.prices(ledger)
+        adds_something = (~ledger.tried @ catalogue.reveals.T) | opens_others(catalogue)
+        gain = values.gain.clip(0, values.risk[:, None]) * adds_something
+        orderable = catalogue.orderable(ledger, price)
+        rate = np.where(orderable, rates(gain, price), -np.inf)
+        advantage = np.where(orderable, gain - price * self.threshold, -np.inf)
+        return Ranking(gain, price, rate, advantage, np.full(gain.shape, -1))
+
+    def _values(self, state: State) -> Values:
+        model = self.model
+        x = model.features.encode(state[0])
+        width = 64 if model.design.covariance == "diagonal" else x.shape[1]
+        size = max(1, _MAX_CELLS // (len(self.losses.matrix) * x.shape[1] * width))
+        parts = []
+        for part in np.split(x, range(size, len(x), size)):
+            known = ~np.isnan(part)
+            seen = np.where(known, part, 0), known.astype(float)
+            parts.append(model.design.values(NUMPY, model.weights, model.fixed, *seen))
+        return Values(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def opens_others(catalogue: Catalogue) -> Array:
+    """Which tests are a prerequisite of another."""
+    firsts = [test for chain in catalogue.prerequisites.values() for test in chain]
+    return np.isin(np.arange(len(catalogue.names)), firsts)

@@ -1,0 +1,251 @@
+"""The compiled training loop. A round moves each episode one action on, then updates twice.
+
+Cases and random numbers arrive as arguments, so one compilation serves any number of cases, any
+prices and any length of training.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax  # type: ignore[import-untyped,unused-ignore]
+
+from workup.neural.design import Design, Values
+from workup.neural.maths import Maths, Tensor, Weights
+
+EPISODES, MINIBATCH, MEMORY = 16, 32, 4096
+_STOP_WHEN_EXPLORING = 0.3
+# θ starts near its optimum, and the networks far from theirs.
+_THETA_PACE = {"classifier": 0.1, "rejector": 0.03}
+_ADAM = optax.scale_by_adam(b2=0.99)
+
+JAX = Maths(
+    jnp,
+    lambda z: (1 + jax.lax.erf(z / 2**0.5)) / 2,
+    jax.nn.sigmoid,
+    jax.nn.softmax,
+    partial(jax.scipy.linalg.solve_triangular, lower=True),
+    jax.lax.stop_gradient,
+)
+
+
+class Rules(NamedTuple):
+    """A catalogue as matrices, with money in units of an error. None stands for no such rule."""
+
+    price: Tensor
+    discounted: Tensor
+    cap: Tensor
+    intake: Tensor
+    reveals: Tensor  # (tests, features)
+    opens_others: Tensor
+    same_group: Tensor | None  # (tests, tests)
+    needs: Tensor | None  # (prerequisite, test)
+    urgency: Tensor | None  # positive for required tests, and highest for the first
+
+
+class States(NamedTuple):
+    """Cases in progress. `x` holds all results; only `_shown` passes any on to a network."""
+
+    x: Tensor
+    truth: Tensor
+    ordered: Tensor
+    spent: Tensor
+
+
+class Transitions(NamedTuple):
+    before: States
+    test: Tensor  # -1 where none could be ordered
+
+
+class Learner(NamedTuple):
+    weights: Weights
+    optimisers: dict[str, Any]
+    episodes: States
+    memory: Transitions
+
+
+class Draws(NamedTuple):
+    """What chance and the schedules decide for one round."""
+
+    x: Tensor  # (episodes, features): the case that each episode takes up if it ends now
+    truth: Tensor
+    explores: Tensor  # (episodes,)
+    luck: Tensor  # (2, episodes), uniform
+    recalled: Tensor  # (minibatch,) places in the memory
+    learning_rate: Tensor
+
+
+class Progress(NamedTuple):
+    episodes: Tensor
+    classifier_loss: Tensor
+    rejector_loss: Tensor
+
+
+def optimisers(design: Design, weights: Weights) -> dict[str, Any]:
+    return {kind: _ADAM.init(_moved_by(design, kind, weights)) for kind in _THETA_PACE}
+
+
+@partial(jax.jit, static_argnums=0, donate_argnums=1)
+def play(
+    design: Design, learner: Learner, fixed: Weights, rules: Rules, draws: Draws, slots: Tensor
+) -> tuple[Learner, Progress]:
+    """Play a round for each of `slots`, its place in the memory. All else has a row per run."""
+
+    def run(learner: Learner, fixed: Weights, rules: Rules, draws: Draws) -> Any:
+        def one(learner: Learner, inputs: tuple[Draws, Tensor]) -> tuple[Learner, Progress]:
+            return _round(design, learner, fixed, rules, *inputs)
+
+        return jax.lax.scan(one, learner, (draws, slots))
+
+    played: tuple[Learner, Progress] = jax.vmap(run)(learner, fixed, rules, draws)
+    return played
+
+
+def _round(
+    design: Design, learner: Learner, fixed: Weights, rules: Rules, draws: Draws, slot: Tensor
+) -> tuple[Learner, Progress]:
+    weights, states = learner.weights, dict(learner.optimisers)
+    episodes, latest, ended = _act(design, weights, fixed, rules, learner.episodes, draws)
+    memory = jax.tree.map(
+        lambda kept, new: jax.lax.dynamic_update_slice_in_dim(kept, new, slot, 0),
+        learner.memory,
+        latest,
+    )
+    batch = jax.tree.map(lambda kept: kept.at[draws.recalled].get(mode="promise_in_bounds"), memory)
+    losses: dict[str, Tensor] = {}
+    for kind, loss in (("classifier", classifier_loss), ("rejector", rejector_loss)):
+        if moved := _moved_by(design, kind, weights):
+            gradient = jax.grad(partial(loss, design), has_aux=True)
+            slopes, figures = gradient(moved, weights, fixed, rules, batch)
+            steps, states[kind] = _ADAM.update(slopes, states[kind])
+            weights = weights | _stepped(moved, steps, draws.learning_rate, _THETA_PACE[kind])
+            losses |= figures
+    return Learner(weights, states, episodes, memory), Progress(ended.sum(), **losses)
+
+
+def _moved_by(design: Design, kind: str, weights: Weights) -> Weights:
+    """The weights that one kind of update reaches. In the paper's method, both reach θ."""
+    if kind == "classifier":
+        names = {"gaussian": ["theta"], "network": ["classifier"]}.get(design.classifier, [])
+    else:
+        reads_theta = design.generalised and design.density == "conditioned"
+        names = ["rejector", "theta"] if reads_theta else ["rejector"]
+    return {name: weights[name] for name in names}
+
+
+def _stepped(weights: Weights, steps: Any, rate: Tensor, theta_pace: float) -> Weights:
+    paces = {name: rate * (theta_pace if name == "theta" else 1) for name in weights}
+    return {
+        name: optax.tree_utils.tree_add_scale(weights[name], -paces[name], steps[name])
+        for name in weights
+    }
+
+
+def classifier_loss(
+    design: Design,
+    moved: Weights,
+    weights: Weights,
+    fixed: Weights,
+    rules: Rules,
+    batch: Transitions,
+) -> tuple[Tensor, dict[str, Tensor]]:
+    """The weighted likelihood of the bought features, or a network's cross-entropy."""
+    before = batch.before
+    # Half are taken after their purchase, since the rejector's targets ask about those states.
+    test = jnp.where(jnp.arange(len(batch.test)) % 2, batch.test, -1)
+    seen = _shown(rules, _buy(rules, before, test))
+    scores = design.class_scores(JAX, weights | moved, fixed, *seen)
+    labels = jax.nn.one_hot(before.truth, scores.shape[1])  # all zero without a label
+    if design.classifier == "gaussian":
+        posterior = JAX.constant(jax.nn.softmax(scores))
+        labels = jnp.where(before.truth[:, None] < 0, posterior, labels)
+    else:
+        scores = jax.nn.log_softmax(scores)
+    loss = -(labels * scores).sum() / jnp.maximum(labels.sum(), 1)
+    return loss, {"classifier_loss": loss}
+
+
+def rejector_loss(
+    design: Design,
+    moved: Weights,
+    weights: Weights,
+    fixed: Weights,
+    rules: Rules,
+    batch: Transitions,
+) -> tuple[Tensor, dict[str, Tensor]]:
+    """The squared error of Q(buy) against its price + the least Q after it. The price cancels."""
+    before, after = batch.before, _buy(rules, batch.before, batch.test)
+    ahead = design.values(JAX, weights, fixed, *_shown(rules, after))
+    advantage, must_order = _advantages(rules, after, ahead)
+    best = advantage.max(axis=1)
+    target = ahead.risk - jnp.where(must_order, best, jnp.maximum(best, 0))
+
+    now = design.values(JAX, weights | moved, fixed, *_shown(rules, before))
+    gain = (now.gain * jax.nn.one_hot(batch.test, len(rules.price))).sum(axis=1)
+    loss = ((batch.test >= 0) * (now.risk - gain - target) ** 2).mean()
+    if design.classifier != "rejector":
+        return loss, {"rejector_loss": loss}
+    wrong = 1 - jax.nn.one_hot(before.truth, now.errors.shape[1])
+    naming = ((before.truth[:, None] >= 0) * (now.errors - wrong) ** 2).mean()
+    return loss + naming, {"rejector_loss": loss, "classifier_loss": naming}
+
+
+def _act(
+    design: Design, weights: Weights, fixed: Weights, rules: Rules, states: States, draws: Draws
+) -> tuple[States, Transitions, Tensor]:
+    """One ε-greedy action each. An episode that stops still records the purchase it declined."""
+    values = design.values(JAX, weights, fixed, *_shown(rules, states))
+    advantage, must_order = _advantages(rules, states, values)
+    n_tests = advantage.shape[1]
+    so_far = (advantage > -jnp.inf) @ jnp.triu(jnp.ones((n_tests, n_tests)))
+    at_random = (so_far <= jnp.floor(draws.luck[0] * so_far[:, -1])[:, None]).sum(axis=1)
+    test = jnp.where(draws.explores, at_random, advantage.argmax(axis=1))
+    test = jnp.where(so_far[:, -1] > 0, test, -1)
+    stops = jnp.where(
+        draws.explores, draws.luck[1] < _STOP_WHEN_EXPLORING, advantage.max(axis=1) <= 0
+    )
+    stops = (stops & ~must_order) | (test < 0)
+    going = _buy(rules, states, test)
+    following = States(
+        jnp.where(stops[:, None], draws.x, going.x),
+        jnp.where(stops, draws.truth, going.truth),
+        jnp.where(stops[:, None], rules.intake, going.ordered),
+        jnp.where(stops, 0, going.spent),
+    )
+    return following, Transitions(states, test), stops
+
+
+def _shown(rules: Rules, states: States) -> tuple[Tensor, Tensor]:
+    known = (states.ordered @ rules.reveals > 0) & ~jnp.isnan(states.x)
+    return jnp.where(known, states.x, 0), known.astype(states.x.dtype)
+
+
+def _prices(rules: Rules, states: States) -> Tensor:
+    if rules.same_group is None:
+        return rules.price
+    return jnp.where(states.ordered @ rules.same_group > 0, rules.discounted, rules.price)
+
+
+def _buy(rules: Rules, states: States, test: Tensor) -> States:
+    chosen = jax.nn.one_hot(test, len(rules.price))
+    spent = states.spent + (chosen * _prices(rules, states)).sum(axis=1)
+    return states._replace(ordered=states.ordered + chosen, spent=spent)
+
+
+def _advantages(rules: Rules, states: States, values: Values) -> tuple[Tensor, Tensor]:
+    """Q(stop) - Q(buy), or -inf for a test not on offer, and whether a required one is due."""
+    price = _prices(rules, states)
+    allowed = (states.ordered == 0) & (states.spent[:, None] + price <= rules.cap)
+    if rules.needs is not None:
+        allowed &= (1 - states.ordered) @ rules.needs == 0
+    # A test is learned from the cases that have its result, so a gap does not count against it.
+    new = ~jnp.isnan(states.x) & (states.ordered @ rules.reveals == 0)
+    offered = allowed & ((new @ rules.reveals.T > 0) | (rules.opens_others > 0))
+    must_order = jnp.zeros(len(allowed), dtype=bool)
+    if rules.urgency is not None:
+        urgency = allowed * rules.urgency
+        first = urgency.max(axis=1, keepdims=True)
+        offered, must_order = jnp.where(first > 0, urgency == first, offered), first[:, 0] > 0
+    gain = jnp.minimum(values.gain, values.risk[:, None])
+    return jnp.where(offered, gain - price, -jnp.inf), must_order

@@ -1,0 +1,164 @@
+"""Train a batch of runs, such as a sweep of prices, in one compiled loop."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import jax
+import numpy as np
+
+from workup.cascade.goal import Goal
+from workup.errors import InputError
+from workup.neural import rounds
+from workup.neural.features import Features
+from workup.neural.lesson import Run
+from workup.neural.maths import Weights
+from workup.neural.policy import NeuralModel, opens_others
+from workup.neural.rounds import EPISODES, MEMORY, MINIBATCH, Draws, Learner, Rules, States
+from workup.problem.task import Cases
+from workup.progress import track
+
+ROUNDS_PER_CALL = 25
+_MAX_CHECKPOINTS = 20
+_LEAST_EPSILON = 0.2
+_LAST_PACE = 0.05  # the learning rate falls in a straight line to this share of itself
+_HOPELESS = 100  # no sound Q is further from its target than this many times the dearest error
+
+
+def train(runs: Sequence[Run], n_rounds: int, watched: Cases | None = None) -> list[NeuralModel]:
+    """A model for each run. Its curve is scored on its held-out cases, or else on `watched`."""
+    history = list(checkpoints(runs, n_rounds))
+    return [
+        finish(run, models, watched)
+        for run, models in zip(runs, zip(*history, strict=True), strict=True)
+    ]
+
+
+def finish(run: Run, models: Sequence[NeuralModel], watched: Cases | None = None) -> NeuralModel:
+    """The checkpoint to keep, with the whole learning curve."""
+    curve = {name: np.concatenate([m.curve[name] for m in models]) for name in models[0].curve}
+    worst = _HOPELESS * max(1, models[0].fixed["losses"].max())
+    sound = all(np.isfinite(part).all() for part in jax.tree.leaves((models[-1].weights, curve)))
+    if not sound or curve["rejector_loss"].max() > worst**2:
+        raise InputError(
+            f"Training diverged at learning_rate={run.learning_rate:g}. Lower it and fit again."
+        )
+    kept = len(models) - 1
+    if cases := run.held_out or watched:
+        spend, errors = np.array([model.score(cases) for model in models]).T
+        curve |= {"mean_cost": spend, "total_cost": spend + errors}
+        if run.held_out:
+            kept -= int(curve["total_cost"][::-1].argmin())
+    return replace(models[kept], curve=curve | {"kept": np.arange(len(models)) == kept})
+
+
+def checkpoints(runs: Sequence[Run], n_rounds: int) -> Iterator[list[NeuralModel]]:
+    """Each run's model so far, at intervals. The runs share a design and the shapes of a menu."""
+    design, n_calls = runs[0].lesson.design, -(-n_rounds // ROUNDS_PER_CALL)
+    rngs = [np.random.default_rng(run.seed) for run in runs]
+    fixed = [
+        run.lesson.fixed | {"losses": run.goal.losses.matrix / run.goal.losses.scale}
+        for run in runs
+    ]
+    rules = [_rules(run.goal, run.lesson.features) for run in runs]
+    constants = jax.device_put((_stack(fixed), _stack(rules)))
+    learner = _stack(list(map(_learner, runs, rules, rngs)))
+    shapes = jax.eval_shape(jax.vmap(partial(rounds.optimisers, design)), learner.weights)
+    learner = learner._replace(
+        optimisers=jax.tree.map(lambda s: np.zeros(s.shape, s.dtype), shapes)
+    )
+    learner = jax.device_put(learner)
+
+    episodes = np.zeros(len(runs), dtype=np.int64)
+    stretches = np.array_split(np.arange(n_calls), min(n_calls, _MAX_CHECKPOINTS))
+    for stretch in track(stretches, "Training", len(stretches)):
+        parts = []
+        for call in stretch:
+            numbers = call * ROUNDS_PER_CALL + np.arange(ROUNDS_PER_CALL)
+            draws = [
+                _draws(run, rng, numbers, n_calls * ROUNDS_PER_CALL)
+                for run, rng in zip(runs, rngs, strict=True)
+            ]
+            slots = (numbers * EPISODES % MEMORY).astype(np.int32)
+            learner, progress = rounds.play(design, learner, *constants, _stack(draws), slots)
+            parts.append(jax.device_get(progress))
+        ended, classifier_loss, rejector_loss = np.concatenate(parts, axis=2)
+        episodes = episodes + ended.sum(axis=1).astype(np.int64)
+        weights = jax.tree.map(lambda part: np.array(part, dtype=float), learner.weights)
+        models = []
+        for index, run in enumerate(runs):
+            figures = {
+                "round": numbers[-1:] + 1,
+                "episodes": episodes[index, None],
+                "epsilon": _epsilon(run, numbers[-1:]),
+                "classifier_loss": classifier_loss[index].mean(keepdims=True),
+                "rejector_loss": rejector_loss[index].mean(keepdims=True),
+            }
+            own = jax.tree.map(lambda part, index=index: part[index], weights)
+            models.append(
+                NeuralModel(run.goal, design, run.lesson.features, own, fixed[index], figures)
+            )
+        yield models
+
+
+def _stack(trees: Sequence[Any]) -> Any:
+    def stack(*parts: Any) -> Any:
+        kind = {"f": np.float32, "i": np.int32, "b": bool}[np.asarray(parts[0]).dtype.kind]
+        return np.array(parts, dtype=kind)
+
+    return jax.tree.map(stack, *trees)
+
+
+def _rules(goal: Goal, features: Features) -> Rules:
+    catalogue, unit = goal.catalogue, goal.losses.scale
+    n_tests = len(catalogue.names)
+    (same_group, needs), urgency = np.zeros((2, n_tests, n_tests)), np.zeros(n_tests)
+    for members in catalogue.groups:
+        same_group[np.ix_(members, members)] = 1
+    for test, first in catalogue.prerequisites.items():
+        needs[first, test] = 1
+    urgency[catalogue.required] = np.arange(len(catalogue.required), 0, -1)
+    return Rules(
+        catalogue.cost / unit,
+        catalogue.discounted_cost / unit,
+        catalogue.max_cost / unit * (1 + 1e-5),  # single precision must not shut out a test
+        catalogue.intake.astype(float),
+        catalogue.reveals[:, features.column].astype(float),
+        opens_others(catalogue),
+        *(rule if rule.any() else None for rule in (same_group, needs, urgency)),
+    )
+
+
+def _learner(run: Run, rules: Rules, rng: np.random.Generator) -> Learner:
+    lesson = run.lesson
+    n_tests, n_features = rules.reveals.shape
+    weights: Weights = lesson.design.networks(n_features, n_tests, len(run.goal.task.labels), rng)
+    if lesson.theta is not None:
+        weights["theta"] = lesson.theta
+
+    def fresh(rows: Any) -> States:
+        ordered = np.tile(rules.intake, (len(rows), 1))
+        return States(lesson.x[rows], lesson.truth[rows], ordered, np.zeros(len(rows)))
+
+    episodes = fresh(rng.choice(len(lesson.x), EPISODES, p=lesson.chance))
+    memory = rounds.Transitions(fresh(np.zeros(MEMORY, dtype=int)), np.full(MEMORY, -1))
+    return Learner(weights, {}, episodes, memory)
+
+
+def _epsilon(run: Run, numbers: Any) -> Any:
+    return np.maximum(run.epsilon_decay**numbers, _LEAST_EPSILON)
+
+
+def _draws(run: Run, rng: np.random.Generator, numbers: Any, n_rounds: int) -> Draws:
+    lesson, shape = run.lesson, (len(numbers), EPISODES)
+    rows = rng.choice(len(lesson.x), shape, p=lesson.chance)
+    filled = np.minimum((numbers + 1) * EPISODES, MEMORY)
+    return Draws(
+        lesson.x[rows],
+        lesson.truth[rows],
+        rng.random(shape) < _epsilon(run, numbers)[:, None],
+        rng.random((len(numbers), 2, EPISODES), dtype=np.float32),
+        (rng.random((len(numbers), MINIBATCH)) * filled[:, None]).astype(int),
+        run.learning_rate * (1 - (1 - _LAST_PACE) * numbers / n_rounds),
+    )

@@ -1,0 +1,104 @@
+"""The Gaussians that training starts from, by EM over labelled, unlabelled and imagined cases."""
+
+import numpy as np
+
+from workup.arrays import Floats, Ints
+from workup.beliefs.sparse import sparse_precision
+from workup.neural.gaussians import Gaussians, log_joint
+from workup.neural.maths import NUMPY, Weights
+from workup.problem.outside import UNLABELLED
+
+_MAX_STEPS = 30
+_SETTLED = 0.005
+_MAX_CELLS = 4_000_000
+_POOLED_CASES = 5  # each class's variances are drawn toward the pooled ones by this many cases
+
+
+def warm_start(
+    x: Floats, truth: Ints, weight: Floats, fixed: Weights, covariance: str
+) -> tuple[Weights, Weights]:
+    """θ, and `fixed` with what the covariance needs. `x` has NaN for gaps."""
+    shares, floor = np.exp(fixed["log_shares"]), fixed["floor"]
+    unlabelled = truth == UNLABELLED
+    member = np.eye(len(shares))[truth] * ~unlabelled[:, None]
+    # The first step sees only labelled cases, which ties each component to its class.
+    means, scatter = _diagonal_step(x, member * weight[:, None])
+    if covariance != "diagonal":
+        scatter = scatter[:, :, None] * np.eye(len(floor))
+    settled_at_once = not unlabelled.any() and (covariance == "diagonal" or not np.isnan(x).any())
+    for _ in range(1 if settled_at_once else _MAX_STEPS):
+        last = means
+        padding = floor if covariance == "diagonal" else np.diag(floor)
+        mixture = Gaussians(fixed["log_shares"], means, scatter + padding)
+        if unlabelled.any():
+            member[unlabelled] = _posterior(mixture, x[unlabelled])
+        if covariance == "diagonal":
+            means, scatter = _diagonal_step(x, member * weight[:, None])
+        else:
+            means, scatter = _full_step(x, member * weight[:, None], mixture)
+        if np.abs(means - last).max() < _SETTLED:
+            break
+
+    variances = scatter if covariance == "diagonal" else np.einsum("kff->kf", scatter)
+    theta = {"means": means, "log_spread": np.log(variances) / 2}
+    if covariance == "full":
+        theta["root"] = np.linalg.cholesky(scatter) / np.sqrt(variances)[:, :, None]
+    if covariance == "sparse":
+        pooled = np.tensordot(weight @ member / weight.sum(), scatter, 1) + np.diag(floor)
+        thinned = np.linalg.inv(sparse_precision(pooled, weight.sum()))
+        sd = np.sqrt(np.diag(thinned))
+        fixed = fixed | {"correlation": thinned / np.outer(sd, sd)}
+    return theta, fixed
+
+
+def _blocks(x: Floats, cells_per_case: int) -> list[Ints]:
+    return np.array_split(np.arange(len(x)), min(len(x), 1 + len(x) * cells_per_case // _MAX_CELLS))
+
+
+def _posterior(mixture: Gaussians, x: Floats) -> Floats:
+    scores = [
+        log_joint(NUMPY, mixture, np.nan_to_num(x[rows]), 1.0 - np.isnan(x[rows]))
+        for rows in _blocks(x, mixture.covariances.size)
+    ]
+    return np.asarray(NUMPY.softmax(np.vstack(scores)))
+
+
+def _diagonal_step(x: Floats, member: Floats) -> tuple[Floats, Floats]:
+    """Means and variances. One imagined standard score keeps a class with no results defined."""
+    counts, filled = member.T @ ~np.isnan(x), np.nan_to_num(x)
+    sums = member.T @ filled
+    means = sums / (counts + 1)
+    squares = member.T @ filled**2 - 2 * means * sums + counts * means**2
+    pooled = (squares.sum(axis=0) + 1) / (counts.sum(axis=0) + 1)
+    return means, (squares + _POOLED_CASES * pooled) / (counts + _POOLED_CASES)
+
+
+def _full_step(x: Floats, member: Floats, mixture: Gaussians) -> tuple[Floats, Floats]:
+    size, counts = x.shape[1], member.sum(axis=0)
+    means, squares = [], []
+    for weight, mean, covariance in zip(member.T, *mixture[1:], strict=True):
+        filled, hidden = _complete(x[weight > 0] - mean, weight[weight > 0], covariance)
+        filled, weight = filled + mean, weight[weight > 0]
+        means.append(weight @ filled / (weight.sum() + 1))
+        residuals = filled - means[-1]
+        squares.append((weight * residuals.T) @ residuals + hidden)
+    pooled = (sum(squares) + np.eye(size)) / (counts.sum() + 1)
+    # Correlations count for little until the cases outnumber the features.
+    trust = counts.sum() / (counts.sum() + size)
+    pull = _POOLED_CASES + size
+    scatter = (np.array(squares) + pull * pooled) / (counts[:, None, None] + pull)
+    return np.array(means), scatter * (trust + (1 - trust) * np.eye(size))
+
+
+def _complete(residuals: Floats, weight: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+    """Gaps filled with their conditional means, and the weighted sum of what stays uncertain."""
+    gaps, filled = np.isnan(residuals), np.nan_to_num(residuals)
+    hidden, precision = np.zeros_like(covariance), np.linalg.inv(covariance)
+    partial = np.flatnonzero(gaps.any(axis=1))
+    for block in _blocks(filled[partial], covariance.size) if len(partial) else ():
+        rows = partial[block]
+        both = gaps[rows, :, None] & gaps[rows, None, :]
+        conditional = both * np.linalg.inv(np.where(both, precision, np.eye(len(precision))))
+        filled[rows] -= np.einsum("nij,nj->ni", conditional, filled[rows] @ precision)
+        hidden += np.tensordot(weight[rows], conditional, 1)
+    return filled, hidden
