@@ -30,16 +30,21 @@ def lightgbm(n_cases: int) -> Any:
     return LGBMClassifier(n_estimators=50, num_leaves=leaves, reg_lambda=1, n_jobs=1, verbose=-1)
 
 
+def as_arrays(split: Split) -> tuple[Any, Any, Any]:
+    """The training cases, the test cases and the training labels."""
+    coded, n_train = _as_numbers(pd.concat([split.X_train, split.X_test])), len(split.X_train)
+    return coded[:n_train], coded[n_train:], split.y_train.to_numpy()
+
+
+def inner_folds(X: Any, y: Any) -> list[tuple[Any, Any]]:
+    folds = list(StratifiedKFold(3, shuffle=True, random_state=0).split(X, y))
+    return folds[:1] if len(X) > LARGE else folds
+
+
 def forward_selection(split: Split, make: Callable[[int], Any]) -> tuple[dict[int, float], float]:
     """Test accuracy at each cap, and the CPU seconds that choosing the columns took."""
-    coded = _as_numbers(pd.concat([split.X_train, split.X_test]))
-    X, X_test, y = (
-        coded[: len(split.X_train)],
-        coded[len(split.X_train) :],
-        split.y_train.to_numpy(),
-    )
-    folds = list(StratifiedKFold(3, shuffle=True, random_state=0).split(X, y))
-    folds = folds[:1] if len(X) > LARGE else folds
+    X, X_test, y = as_arrays(split)
+    folds = inner_folds(X, y)
 
     def loss(columns: list[int]) -> float:
         total = 0.0

@@ -5,7 +5,6 @@
 DATA_FOLDER holds NAME/data.csv for each set, with the label in the column `target`.
 """
 
-import argparse
 import math
 import sys
 import time
@@ -16,7 +15,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.memory import peak_megabytes
-from benchmarks.protocol import MEAN_COSTS, N_SPLITS, SETS, Split, splits
+from benchmarks.protocol import MEAN_COSTS, SETS, Split, arguments, splits
 from benchmarks.tables import markdown, paired
 from workup import Cascade, Notice
 
@@ -60,9 +59,9 @@ def run_first_split(folder: Path, name: str) -> None:
         run_product(name, next(splits(folder, name)))
 
 
-def measure(folder: Path, name: str, n_splits: int) -> pd.DataFrame:
+def measure(folder: Path, name: str, n_splits: int, seed: int) -> pd.DataFrame:
     records = []
-    for split in splits(folder, name, n_splits):
+    for split in splits(folder, name, n_splits, seed):
         print(f"{name}: split {split.number + 1} of {n_splits}", file=sys.stderr)
         with threadpool_limits(1):
             records += run_product(name, split) + run_panels(split)
@@ -117,12 +116,7 @@ def effort_row(name: str, results: pd.DataFrame, megabytes: float) -> dict[str, 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("folder", type=Path, metavar="DATA_FOLDER")
-    parser.add_argument("--sets", nargs="+", default=SETS, metavar="NAME")
-    parser.add_argument("--splits", type=int, default=N_SPLITS, choices=range(1, N_SPLITS + 1))
+    parser = arguments(__doc__, SETS)
     parser.add_argument(
         "--peers", type=Path, metavar="CSV", help="method, dataset, split, budget, accuracy"
     )
@@ -135,7 +129,7 @@ def main() -> None:
 
     measured, caps, means, efforts = [], [], [], []
     for name in options.sets:
-        results = measure(options.folder, name, options.splits)
+        results = measure(options.folder, name, options.splits, options.seed)
         measured.append(results)
         efforts.append(
             effort_row(name, results, peak_megabytes(run_first_split, options.folder, name))

@@ -5,9 +5,10 @@ from importlib import import_module
 from typing import Any
 
 from workup.cascade.base import FORMAT, FORMAT_VERSION
+from workup.errors import InputError
 from workup.storage.archive import damaged, read_archive
 
-_ESTIMATORS = {"Cascade": "workup.cascade.estimator"}
+_ESTIMATORS = {"Cascade": "workup.cascade.estimator", "NeuralCascade": "workup.neural.estimator"}
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -17,6 +18,8 @@ def load(path: str | os.PathLike[str]) -> Any:
         name = content["estimator"]
         model = getattr(import_module(_ESTIMATORS[name]), name)._restore(content)
         model.advise({})  # parts that do not fit together fail here, not at the bedside
+    except InputError:
+        raise
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
         raise damaged(path, FORMAT, error) from None
     return model

@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 from samples import training
 from scipy import stats
 
@@ -7,13 +6,12 @@ from workup.beliefs.gaussian import Gaussian, normal_cdf
 from workup.beliefs.moments import estimate
 
 
-@pytest.mark.parametrize("n_covariances", [1, 3])
-def test_conditioning_equals_the_direct_formula(n_covariances):
+def test_conditioning_equals_the_direct_formula():
     rng = np.random.default_rng(0)
     grid = training(rng.normal(size=(300, 5)), np.arange(300) % 3).grid
-    roots = rng.normal(size=(n_covariances, 5, 8)) / 2
+    roots = rng.normal(size=(5, 8)) / 2
     prior, means = np.array([0.2, 0.3, 0.5]), rng.normal(size=(3, 5))
-    belief = Gaussian(grid, prior, means, roots @ roots.swapaxes(1, 2))
+    belief = Gaussian(grid, prior, means, roots @ roots.T)
     seen, levels, rest = [3, 0, 4], [5, 30, 17], [1, 2]
     state = belief.start()
     for column, level in zip(seen, levels, strict=True):
@@ -21,14 +19,13 @@ def test_conditioning_equals_the_direct_formula(n_covariances):
 
     scores, weights = grid.level_scores[seen, levels], []
     for label in range(3):
-        which = label % n_covariances
-        covariance = belief.covariances[which]
+        covariance = belief.covariance
         inner, cross = covariance[np.ix_(seen, seen)], covariance[np.ix_(rest, seen)]
         slope = cross @ np.linalg.inv(inner)
         mean = means[label, rest] + slope @ (scores - means[label, seen])
         np.testing.assert_allclose(state[1][0, label, rest], mean)
         np.testing.assert_allclose(
-            state[2][0, which, rest], np.diag(covariance[np.ix_(rest, rest)] - slope @ cross.T)
+            state[2][0, rest], np.diag(covariance[np.ix_(rest, rest)] - slope @ cross.T)
         )
         weights.append(
             prior[label] * stats.multivariate_normal(means[label, seen], inner).pdf(scores)
@@ -48,6 +45,6 @@ def test_em_undoes_the_bias_of_gaps_that_depend_on_another_result():
     scores = rng.multivariate_normal([0, 0], covariance, 8000) + truth[:, None]
     scores[(scores[:, 0] > 0.5) & (rng.random(8000) < 0.6), 1] = np.nan
     assert np.nanmean(scores[truth == 1, 1]) < 0.8
-    means, estimated = estimate(scores, truth, 2)
+    means, estimated = estimate(scores, truth, np.ones(8000), np.array([0.5, 0.5]))
     np.testing.assert_allclose(means, [[0, 0], [1, 1]], atol=0.05)
     np.testing.assert_allclose(estimated, covariance, atol=0.05)

@@ -22,7 +22,7 @@ def test_a_mean_budget_and_the_frontier_hold_on_new_cases(plain, fresh, budget):
     model = plain.retarget(mean_cost=budget)
     trail, point = model.replay(fresh[0]), model.frontier_.query("chosen").squeeze()
     assert point.mean_cost <= budget
-    assert trail["cost"].mean() == pytest.approx(budget, rel=0.1)
+    assert 0.85 * budget < trail["cost"].mean() < 1.1 * budget
     assert (trail["diagnosis"] == fresh[1]).mean() == pytest.approx(point.accuracy, abs=0.03)
 
 

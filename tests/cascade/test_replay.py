@@ -8,6 +8,7 @@ from workup import Cascade, Menu, load
 SETTINGS = [
     {},
     {"max_cost": 12},
+    {"planner": "lookahead", "max_cost": 36},
     {"error_cost": None, "max_cost": 40},
     {"refer_cost": 30, "prevalence": {"well": 0.8, "renal": 0.1, "tumour": 0.1}},
     {"menu": Menu([row | {"required": row["test"] == "scan"} for row in CLINIC_ROWS])},

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from exact import Truth
 from scipy.stats import entropy
 
+from benchmarks.exact import Truth
 from workup import Menu
 from workup.cascade.advising import condition
 from workup.cascade.policy import Plan

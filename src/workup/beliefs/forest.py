@@ -6,7 +6,6 @@ from workup.arrays import Array, Ints
 from workup.beliefs.mixture import Mixture
 from workup.beliefs.smoothing import Smoother, count, kernels
 from workup.beliefs.training import Training
-from workup.problem.grid import GAP
 
 _N_TREES = 24
 _JUDGING_TREES = 6
@@ -16,14 +15,12 @@ _MAX_GROWING_CASES = 20_000
 
 def fit_forest(training: Training) -> Mixture:
     grid, truth, n_classes = training.grid, training.truth, training.n_classes
-    rng = np.random.default_rng(training.seed)
+    rng = np.random.default_rng(training.recipe.seed)
     bins = training.bins
-    routed = _without_gaps(training.levels, rng)
 
     blurs = kernels(grid)
     by_class = count(bins, truth, n_classes)
-    overall = grid.bin_counts / grid.bin_counts.sum(axis=1, keepdims=True)
-    overall = np.broadcast_to(overall[:, None, :], by_class.shape)
+    overall = np.broadcast_to(grid.bin_shares[:, None, :], by_class.shape)
     class_smoother = Smoother.choose(blurs, by_class, by_class, overall)
     class_histograms = class_smoother.histograms(by_class, overall)
 
@@ -31,7 +28,7 @@ def fit_forest(training: Training) -> Mixture:
         """Each case's component, each component's class, and the cases that did not grow it."""
         order = rng.permutation(len(truth))
         size = min(max(1, round(_GROWING_SHARE * len(truth))), _MAX_GROWING_CASES)
-        leaves = _leaves(routed, truth, order[:size], rng)
+        leaves = _leaves(training.filled, truth, order[:size], rng)
         cells = leaves * n_classes + truth
         present = np.bincount(cells) > 0
         return (np.cumsum(present) - 1)[cells], np.flatnonzero(present) % n_classes, order[size:]
@@ -67,18 +64,8 @@ def _leaves(levels: Ints, truth: Ints, growers: Ints, rng: np.random.Generator) 
         criterion="entropy",
         max_features="sqrt",
         max_leaf_nodes=int(np.clip(np.sqrt(len(truth)), 8, 64)),
-        min_samples_leaf=3,
+        min_samples_leaf=int(np.clip(len(growers) // 12, 1, 8)),
         random_state=rng.integers(2**31),
     ).fit(levels[growers].astype(np.float32), truth[growers], check_input=False)
     blocks = np.array_split(levels, 1 + len(levels) // 20_000)
     return np.concatenate([tree.tree_.apply(block.astype(np.float32)) for block in blocks])
-
-
-def _without_gaps(levels: Ints, rng: np.random.Generator) -> Ints:
-    """Fill gaps with other cases' results, so that no tree can split on a result being absent."""
-    filled = levels.copy()
-    for column in filled.T:
-        gaps = column == GAP
-        if 0 < gaps.sum() < len(column):
-            column[gaps] = rng.choice(column[~gaps], gaps.sum())
-    return filled

@@ -1,19 +1,21 @@
 """A Gaussian per class on the normal scores of the columns."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from scipy.special import softmax
 
 from workup.arrays import Floats, Ints
 from workup.beliefs.moments import estimate
 from workup.beliefs.protocol import State
+from workup.beliefs.sparse import sparse_precision
 from workup.beliefs.training import Training
 from workup.problem.grid import GAP, Grid
+from workup.problem.outside import UNLABELLED
 
 _LEAST_VARIANCE = 1e-9
-_MAX_CASES_PER_CLASS = 30_000
+_MAX_CELLS = 3_000_000
+# Real classes are not quite Gaussian, and unlabelled cases would pull them toward other clusters.
+_UNLABELLED_PER_LABEL = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,45 +29,42 @@ class Gaussian:
     grid: Grid
     prior: Floats  # (classes,)
     means: Floats  # (classes, columns)
-    covariances: Floats  # (classes or 1, columns, columns)
+    covariance: Floats  # (columns, columns)
 
     def start(self) -> State:
-        variances = np.einsum("kii->ki", self.covariances)
-        factors = np.empty((1, len(self.covariances), 0, len(self.grid)))
-        return np.log(self.prior)[None], self.means[None], variances[None], factors
+        factors = np.empty((1, 0, len(self.grid)))
+        return np.log(self.prior)[None], self.means[None], np.diag(self.covariance)[None], factors
 
     def observe(self, state: State, rows: Ints, columns: Ints, levels: Ints) -> State:
         log_weights, means, variances = (part[rows] for part in state[:3])
-        n_covariances, n_results, n_columns = state[3].shape[1:]
-        factors = np.empty((len(rows), n_covariances, n_results + 1, n_columns))
-        factors[:, :, :-1] = state[3][rows]
+        factors = np.empty((len(rows), state[3].shape[1] + 1, len(self.grid)))
+        factors[:, :-1] = state[3][rows]
         every = np.arange(len(rows))
-        known = (levels != GAP)[:, None]
 
-        spread = np.sqrt(variances[every, :, columns].clip(_LEAST_VARIANCE))
+        # Zero for a gap, which then changes nothing.
+        scale = (levels != GAP) / np.sqrt(variances[every, columns].clip(_LEAST_VARIANCE))
         score = self.grid.level_scores[columns, levels]
-        surprise = known * (score[:, None] - means[every, :, columns]) / spread
-        log_weights -= 0.5 * surprise**2 + known * np.log(spread)
+        surprise = (score[:, None] - means[every, :, columns]) * scale[:, None]
+        log_weights -= 0.5 * surprise**2
 
-        explained = np.einsum("nkt,nktd->nkd", factors[every, :, :-1, columns], factors[:, :, :-1])
-        factor = self.covariances[:, columns].swapaxes(0, 1) - explained
-        factor *= (known / spread)[:, :, None]
-        factors[:, :, -1] = factor
-        means += factor * surprise[:, :, None]
+        explained = np.einsum("nt,ntd->nd", factors[every, :-1, columns], factors[:, :-1])
+        factor = factors[:, -1] = (self.covariance[columns] - explained) * scale[:, None]
+        means += factor[:, None, :] * surprise[:, :, None]
         variances -= factor**2
         return log_weights, means, variances, factors
 
     def class_probs(self, state: State) -> Floats:
-        return np.asarray(softmax(state[0], axis=1))
+        weights = np.exp(state[0] - state[0].max(axis=1, keepdims=True))
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
     def joint(self, state: State, precise: bool = True) -> Floats:
         dtype, grid = np.float64 if precise else np.float32, self.grid
-        means = state[1].swapaxes(0, 1).astype(dtype)
-        scales = 1 / np.sqrt(state[2].swapaxes(0, 1).clip(_LEAST_VARIANCE)).astype(dtype)
-        z = self._upper_edges[grid.used].astype(dtype) - np.repeat(means, grid.n_bins, axis=2)
-        z *= np.repeat(scales, grid.n_bins, axis=2)
-        below = normal_cdf(z)
-        table = np.diff(below, prepend=dtype(0))
+        scales = 1 / np.sqrt(state[2].clip(_LEAST_VARIANCE)).astype(dtype)
+        z = np.repeat(state[1].swapaxes(0, 1).astype(dtype), grid.n_bins, axis=2)
+        np.subtract(grid.upper_scores[grid.used].astype(dtype), z, out=z)
+        z *= np.repeat(scales, grid.n_bins, axis=1)
+        below, table = normal_cdf(z), z
+        np.subtract(below[:, :, 1:], below[:, :, :-1], out=table[:, :, 1:])
         table[:, :, grid.offsets] = below[:, :, grid.offsets]
         np.maximum(table, 0, out=table)
         # The floor keeps single precision away from slow subnormal numbers.
@@ -73,20 +72,10 @@ class Gaussian:
         return table
 
     def column_joint(self, state: State, rows: Ints, columns: Ints) -> Floats:
-        means, variances = (part[rows, :, columns].T[:, :, None] for part in state[1:3])
-        z = (self._upper_edges[columns] - means) / np.sqrt(variances.clip(_LEAST_VARIANCE))
+        means, variances = state[1][rows, :, columns].T[:, :, None], state[2][rows, columns, None]
+        z = (self.grid.upper_scores[columns] - means) / np.sqrt(variances.clip(_LEAST_VARIANCE))
         table = np.diff(normal_cdf(z), prepend=0).clip(0)
         return np.asarray(table * self.class_probs(state)[rows].T[:, :, None])
-
-    @cached_property
-    def _upper_edges(self) -> Floats:
-        """The normal score at the top of each bin: midway to the next bin's first level."""
-        grid = self.grid
-        edges = np.full(grid.used.shape, np.inf)
-        column, level = np.nonzero(np.diff(grid.level_bins, axis=1) > 0)
-        middle = (grid.level_scores[column, level] + grid.level_scores[column, level + 1]) / 2
-        edges[column, grid.level_bins[column, level]] = middle
-        return edges
 
 
 def normal_cdf(z: Floats) -> Floats:
@@ -102,11 +91,23 @@ def normal_cdf(z: Floats) -> Floats:
 
 
 def fit_gaussian(training: Training) -> Gaussian:
-    grid = training.grid
-    rows = training.sample(_MAX_CASES_PER_CLASS)
-    means, covariance = estimate(training.scores(rows), training.truth[rows], training.n_classes)
+    grid, recipe = training.grid, training.recipe
+    rows = training.sample(_MAX_CELLS // len(grid))
+    levels, truth, weight = training.levels[rows], training.truth[rows], np.ones(len(rows))
+    if (outside := recipe.outside) is not None:
+        unlabelled = outside.truth == UNLABELLED
+        say = min(1, _UNLABELLED_PER_LABEL * len(rows) / max(1, unlabelled.sum()))
+        levels = np.vstack([levels, grid.table_levels(outside.values)])
+        truth = np.append(truth, outside.truth)
+        weight = np.append(weight, outside.weight * np.where(unlabelled, say, 1))
+    diagonal = recipe.covariance == "diagonal"
+    means, covariance = estimate(
+        grid.scores(levels), truth, weight, training.shares, diagonal=diagonal
+    )
     # A column with one value says nothing, whatever its estimates came to.
     flat = np.flatnonzero(grid.n_bins == 1)
     means[:, flat] = covariance[flat] = covariance[:, flat] = 0
     covariance[flat, flat] = 1
-    return Gaussian(grid, training.shares, means, covariance[None])
+    if recipe.covariance == "sparse":
+        covariance = np.linalg.inv(sparse_precision(covariance, weight.sum()))
+    return Gaussian(grid, training.shares, means, covariance)

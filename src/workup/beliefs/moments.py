@@ -1,39 +1,61 @@
-"""Class means and one shared covariance, by EM where results are missing."""
+"""Class means and one shared covariance, by EM where results or labels are missing."""
 
 import numpy as np
+from scipy.special import softmax
 
 from workup.arrays import Floats, Ints
+from workup.problem.outside import UNLABELLED
 
-_MAX_EM_STEPS = 15
+_MAX_EM_STEPS = 25
 _SETTLED = 0.01
 _LEAST_SHRINKAGE = 1e-3
 _LEAST_VARIANCE = 1e-4
 
 
-def estimate(scores: Floats, truth: Ints, n_classes: int) -> tuple[Floats, Floats]:
-    """(classes, columns) means and their covariance, from scores with NaN for gaps."""
-    known = ~np.isnan(scores)
-    n_known = known.sum(axis=0).clip(1)
+def estimate(
+    scores: Floats, truth: Ints, weight: Floats, shares: Floats, *, diagonal: bool = False
+) -> tuple[Floats, Floats]:
+    """(classes, columns) means and their covariance, from weighted scores with NaN for gaps."""
+    n_classes = len(shares)
+    n_known = (~np.isnan(scores)).sum(axis=0).clip(1)
     centre = np.nansum(scores, axis=0) / n_known
     variance = (np.nansum((scores - centre) ** 2, axis=0) / n_known).clip(_LEAST_VARIANCE)
-    member = np.eye(n_classes)[truth]
+
+    # A case without a label stands once in each class, and shares its weight between them.
+    open_ = truth == UNLABELLED
+    open_weight, n_fixed = weight[open_], np.count_nonzero(~open_)
+    scores = np.vstack([scores[~open_], *[scores[open_]] * n_classes])
+    truth = np.append(truth[~open_], np.arange(n_classes).repeat(len(open_weight)))
+    weight = np.append(weight[~open_], np.zeros(len(truth) - n_fixed))
+    known = ~np.isnan(scores)
+
     # One imagined case at the centre keeps a class with few results, or none, near the others.
-    means = (member.T @ np.where(known, scores, 0) + centre) / (member.T @ known + 1)
+    member = np.eye(n_classes)[truth].T
+    means = (member * weight @ np.where(known, scores, 0) + centre) / (member * weight @ known + 1)
     covariance = np.diag(variance)
-    for _ in range(1 if known.all() else _MAX_EM_STEPS):
+    for _ in range(1 if known.all() and not open_.any() else _MAX_EM_STEPS):
         last = np.vstack([means, covariance])
-        residuals, hidden = complete(scores - means[truth], covariance)
+        residuals, hidden = complete(scores - means[truth], covariance, weight)
         filled = residuals + means[truth]
-        means = (member.T @ filled + centre) / (member.sum(axis=0)[:, None] + 1)
+        means = (member * weight @ filled + centre) / (member @ weight + 1)[:, None]
         residuals = filled - means[truth]
-        scatter = residuals.T @ residuals + hidden + np.diag(variance)
-        covariance = _shrunk(scatter / (len(scores) + 1), residuals)
+        scatter = residuals.T * weight @ residuals + hidden + np.diag(variance)
+        covariance = scatter / (weight.sum() + 1)
+        share = 1 if diagonal else _shrinkage(covariance, residuals, weight)
+        covariance = (1 - share) * covariance + share * np.diag(np.diag(covariance))
         if np.abs(np.vstack([means, covariance]) - last).max() < _SETTLED:
             break
+        if open_.any():
+            unsure = complete(scores[n_fixed:] - means[truth[n_fixed:]], covariance)[0]
+            distance = (unsure @ np.linalg.inv(covariance) * unsure).sum(axis=1)
+            posterior = softmax(np.log(shares)[:, None] - distance.reshape(n_classes, -1) / 2, 0)
+            weight[n_fixed:] = (posterior * open_weight).ravel()
     return means, covariance
 
 
-def complete(residuals: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+def complete(
+    residuals: Floats, covariance: Floats, weight: Floats | None = None
+) -> tuple[Floats, Floats]:
     """Gaps filled with their conditional means, and the summed conditional covariances."""
     gaps = np.isnan(residuals)
     hidden = np.zeros(covariance.size)
@@ -50,17 +72,19 @@ def complete(residuals: Floats, covariance: Floats) -> tuple[Floats, Floats]:
                 conditional = np.linalg.inv(precision.take(cells))
                 shift = np.einsum("nij,nj->ni", conditional, pull[rows[:, None], columns])
                 residuals[rows[:, None], columns] = -shift
+                if weight is not None:
+                    conditional *= weight[rows, None, None]
                 hidden += np.bincount(cells.ravel(), conditional.ravel(), len(hidden))
     return residuals, hidden.reshape(covariance.shape)
 
 
-def _shrunk(covariance: Floats, residuals: Floats) -> Floats:
-    """Correlations drawn toward zero, as far as Ledoit and Wolf's estimate says."""
-    from sklearn.covariance import ledoit_wolf_shrinkage  # only fitting needs it
-
-    variance = np.diag(covariance)
-    share = 1.0
-    if len(residuals) > 3:
-        share = ledoit_wolf_shrinkage(residuals / np.sqrt(variance), assume_centered=True)
-    share = float(np.clip(share, _LEAST_SHRINKAGE, 1))
-    return np.asarray((1 - share) * covariance + share * np.diag(variance))
+def _shrinkage(covariance: Floats, residuals: Floats, weight: Floats) -> float:
+    """How far to draw the correlations toward zero: Ledoit and Wolf's noise over signal."""
+    variance, n_cases = np.diag(covariance), weight.sum()
+    squares = residuals**2 / variance
+    # Both sums are over the pairs of different columns.
+    fourth = weight @ (squares.sum(axis=1) ** 2 - (squares**2).sum(axis=1)) / n_cases
+    signal = (covariance**2 / np.outer(variance, variance)).sum() - len(variance)
+    if n_cases < 5 or signal < 1e-9:
+        return 1.0
+    return float(np.clip((fourth - signal) / n_cases / signal, _LEAST_SHRINKAGE, 1))

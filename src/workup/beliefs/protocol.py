@@ -46,3 +46,7 @@ def bytes_per_history(state: State) -> int:
         part[:1].nbytes if isinstance(part, np.ndarray) else bytes_per_history(part)
         for part in state
     )
+
+
+def n_histories(state: State) -> int:
+    return len(state[0]) if isinstance(state[0], np.ndarray) else n_histories(state[0])

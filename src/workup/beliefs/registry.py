@@ -5,9 +5,11 @@ from collections.abc import Callable
 from workup.beliefs.forest import fit_forest
 from workup.beliefs.gaussian import fit_gaussian
 from workup.beliefs.protocol import Belief
+from workup.beliefs.subgroups import fit_subgroups
 from workup.beliefs.training import Training
 
 FITTERS: dict[str, Callable[[Training], Belief]] = {
     "gaussian": fit_gaussian,
+    "subgroups": fit_subgroups,
     "forest": fit_forest,
 }

@@ -11,7 +11,7 @@ from workup.problem.grid import GAP, Grid
 _WIDTHS = (0.15, 0.3, 0.6, 1.2)  # of the kernel, in normal scores
 _STRENGTHS = np.array([0.5, 2, 6, 20, 60, 300, 1e5])  # of the parent histogram, in cases
 # Neighbouring grades can mean very different things, so few values are never blurred.
-_FEW_VALUES = 8
+FEW_VALUES = 8
 
 
 def count(bins: Ints, components: Ints, n_components: int) -> Floats:
@@ -29,9 +29,9 @@ def count(bins: Ints, components: Ints, n_components: int) -> Floats:
 
 def kernels(grid: Grid) -> Floats:
     """(widths, columns, from bin, to bin). Each keeps its column's overall histogram as it is."""
-    shares = grid.bin_counts / grid.bin_counts.sum(axis=1, keepdims=True)
+    shares = grid.bin_shares
     distance = grid.bin_scores[:, :, None] - grid.bin_scores[:, None, :]
-    blurred = ~grid.is_category & (grid.n_bins > _FEW_VALUES)
+    blurred = ~grid.is_category & (grid.n_bins > FEW_VALUES)
     result = np.tile(np.eye(MAX_BINS), (1 + len(_WIDTHS), len(grid), 1, 1))
     for kernel, width in zip(result[1:], _WIDTHS, strict=True):
         flow = np.exp(-0.5 * (distance[blurred] / width) ** 2) * shares[blurred, None, :] + 1e-300

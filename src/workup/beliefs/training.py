@@ -7,9 +7,19 @@ import numpy as np
 
 from workup.arrays import Floats, Ints
 from workup.problem.grid import GAP, Grid
+from workup.problem.outside import UNLABELLED, Outside
 from workup.problem.task import Cases, Task
 
 _MAX_GRID_CASES = 50_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that shapes a belief, apart from the labelled cases."""
+
+    seed: int
+    covariance: str = "full"
+    outside: Outside | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,13 +28,17 @@ class Training:
     levels: Ints  # (cases, columns)
     truth: Ints
     shares: Floats  # of the classes, before any result
-    seed: int
+    recipe: Recipe
 
     @classmethod
-    def of(cls, task: Task, cases: Cases, seed: int) -> "Training":
-        sample = cases.sample(_MAX_GRID_CASES, seed)
-        grid = Grid.learn(task.schema, sample.values, sample.truth, len(task.labels))
-        return cls(grid, grid.table_levels(cases.values), cases.truth, task.shares, seed)
+    def of(cls, task: Task, cases: Cases, recipe: Recipe) -> "Training":
+        sample = cases.sample(_MAX_GRID_CASES, recipe.seed)
+        values, truth = sample.values, sample.truth
+        if recipe.outside is not None:
+            values = np.vstack([values, recipe.outside.values])
+            truth = np.append(truth, np.full(len(recipe.outside.values), UNLABELLED))
+        grid = Grid.learn(task.schema, values, truth, len(task.labels))
+        return cls(grid, grid.table_levels(cases.values), cases.truth, task.shares, recipe)
 
     @property
     def n_classes(self) -> int:
@@ -34,14 +48,22 @@ class Training:
     def bins(self) -> Ints:
         return self.grid.table_bins(self.levels)
 
-    def sample(self, per_class: int) -> Ints:
-        """The rows of at most this many cases of each class."""
-        rng = np.random.default_rng(self.seed)
-        members = (np.flatnonzero(self.truth == label) for label in range(self.n_classes))
-        return np.sort(np.concatenate([rng.permutation(rows)[:per_class] for rows in members]))
+    @cached_property
+    def filled(self) -> Ints:
+        """`levels` with other cases' results in the gaps, so that no tree can split on a gap."""
+        rng = np.random.default_rng(self.recipe.seed)
+        filled = self.levels.copy()
+        for index in np.flatnonzero((filled == GAP).any(axis=0)):
+            column = filled[:, index]
+            gaps = column == GAP
+            column[gaps] = 0 if gaps.all() else rng.choice(column[~gaps], gaps.sum())
+        return filled
 
-    def scores(self, rows: Ints) -> Floats:
-        """The normal scores of these cases, with NaN for gaps."""
-        levels = self.levels[rows]
-        scores = self.grid.level_scores[np.arange(len(self.grid)), levels]
-        return np.where(levels == GAP, np.nan, scores)
+    def sample(self, most: int) -> Ints:
+        """The rows of at most this many cases, with an even allowance for each class."""
+        if len(self.truth) <= most:
+            return np.arange(len(self.truth))
+        rng = np.random.default_rng(self.recipe.seed)
+        members = (np.flatnonzero(self.truth == label) for label in range(self.n_classes))
+        allowance = most // self.n_classes
+        return np.sort(np.concatenate([rng.permutation(rows)[:allowance] for rows in members]))

@@ -7,14 +7,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from workup import parallel
 from workup.beliefs.registry import FITTERS
-from workup.cascade.base import BaseCascade
+from workup.beliefs.sparse import COVARIANCES
+from workup.beliefs.training import Recipe
+from workup.cascade.certifying import Certifying
 from workup.cascade.goal import Goal
 from workup.cascade.model import Model
-from workup.cascade.policy import PlannedPolicy, Policy
+from workup.cascade.policy import Policy
 from workup.cascade.records import CASCADE_RECORDS
 from workup.errors import InputError, listed
 from workup.problem.catalogue import Catalogue
 from workup.problem.checks import one_of
+from workup.problem.outside import Outside
 from workup.problem.task import Task
 
 _RETARGETABLE = (
@@ -29,7 +32,7 @@ _RETARGETABLE = (
 )
 
 
-class Cascade(BaseCascade):
+class Cascade(Certifying):
     """Learn which test to order next for each case, when to stop, and when to refer.
 
     With no `error_cost`, `mean_cost` or `max_cost`, it takes the cheapest point of the frontier
@@ -49,9 +52,14 @@ class Cascade(BaseCascade):
         The price of referring a case in place of a diagnosis. Needs `error_cost`.
     prevalence : {label: share}, optional
         How common each class is where the model will be used.
-    belief : {"auto", "gaussian", "forest"}
+    belief : {"auto", "gaussian", "subgroups", "forest"}
         The model of the results. "auto" pools them, with weights chosen out of fold.
-    planner : {"auto", "greedy"}
+    planner : {"auto", "greedy", "lookahead"}
+        "auto" looks ahead only where that wins out of fold.
+    covariance : {"full", "diagonal", "sparse"}
+        Of the Gaussian belief. "sparse" learns a graph of the columns.
+    prior : {label: {"mean": ..., "sd" or "covariance": ..., "worth": cases}}, optional
+        An expert's moments for the Gaussian belief, in the columns' own units.
     random_state : int, RandomState or None
     n_jobs : int, optional
         Threads for folds and replays. The result does not depend on it.
@@ -65,6 +73,8 @@ class Cascade(BaseCascade):
         The weight of each belief in use.
     frontier_ : DataFrame
         Out-of-fold figures for each operating point. Absent once `retarget` has voided it.
+    partial_correlations_ : DataFrame
+        The learned graph, if `covariance` is "sparse".
 
     Examples
     --------
@@ -91,6 +101,8 @@ class Cascade(BaseCascade):
         prevalence: Any = None,
         belief: str = "auto",
         planner: str = "auto",
+        covariance: str = "full",
+        prior: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -102,10 +114,12 @@ class Cascade(BaseCascade):
         self.prevalence = prevalence
         self.belief = belief
         self.planner = planner
+        self.covariance = covariance
+        self.prior = prior
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, unlabelled: Any = None) -> Self:
         """Learn from past cases.
 
         Parameters
@@ -115,13 +129,22 @@ class Cascade(BaseCascade):
         y : labels
         groups : array, optional
             Each case's patient. No patient's cases are parted by a fold.
+        unlabelled : array or frame, optional
+            More cases, without a diagnosis, for the Gaussian belief to learn from.
         """
         belief = one_of(self.belief, ("auto", *FITTERS), "belief")
+        covariance = one_of(self.covariance, COVARIANCES, "covariance")
         task = Task.learn(X, y, self.menu)
         goal = Goal.of(task, self.get_params(deep=False))
         cases = task.cases(X, y, groups)
+        seed = self._draw_seed()
+        recipe = Recipe(seed, covariance, Outside.of(task, unlabelled, self.prior, seed))
+        if belief not in ("auto", "gaussian") and (recipe.outside or covariance != "full"):
+            raise InputError(
+                f"covariance, prior and unlabelled are for the Gaussian belief, not {belief!r}."
+            )
         with parallel.one_thread():
-            return self._adopt(Model.fit(goal, cases, belief, self._draw_seed(), self.n_jobs))
+            return self._adopt(Model.fit(goal, cases, belief, recipe, self.n_jobs))
 
     def retarget(self, X: Any = None, y: Any = None, groups: Any = None, **settings: Any) -> Self:
         """A new fitted model with other prices, budgets or prevalence, and the same belief.
@@ -146,8 +169,10 @@ class Cascade(BaseCascade):
         cases = task.cases(X, y, groups)
         if absent := [label for k, label in enumerate(self.classes_) if k not in cases.truth]:
             raise InputError(f"No case has the class {listed(absent)}; give the training cases.")
+        outside = Outside.of(task, None, merged["prior"], self._model.seed)
         with parallel.one_thread():
-            return type(self)(**merged)._adopt(self._model.redrawn(goal, cases, merged["n_jobs"]))
+            model = self._model.redrawn(goal, cases, outside, merged["n_jobs"])
+        return type(self)(**merged)._adopt(model)
 
     @property
     def frontier_(self) -> pd.DataFrame:
@@ -156,12 +181,19 @@ class Cascade(BaseCascade):
             raise AttributeError(
                 "frontier_ did not hold for the new settings. Give retarget the cases to draw one."
             )
-        return curve.frame(self._losses, self._model.plan)
+        return curve.frame(self._losses, self._plan)
 
     @property
     def belief_weights_(self) -> dict[str, float]:
         check_is_fitted(self)
         return dict(self._model.weights)
 
+    @property
+    def partial_correlations_(self) -> pd.DataFrame:
+        names = list(self._task.schema.names)
+        if self._model.graph is None:
+            raise AttributeError('partial_correlations_ needs covariance="sparse".')
+        return pd.DataFrame(self._model.graph, index=names, columns=names, copy=True)
+
     def _policy(self, catalogue: Catalogue) -> Policy:
-        return PlannedPolicy(self._model.belief, catalogue, self._losses, self._model.plan)
+        return self._model.policy(catalogue, self._losses, self._plan)

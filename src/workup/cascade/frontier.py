@@ -27,6 +27,7 @@ class Curve:
 
     planner: str
     gain: Gain
+    break_even: float | None
     threshold: Floats
     mean_cost: Floats
     mean_tests: Floats
@@ -63,10 +64,10 @@ class Curve:
                     own_cost - own_se,
                 )
             )
-        return cls(plan.planner, plan.gain, *np.array(points).T.copy())
+        return cls(plan.planner, plan.gain, plan.break_even, *np.array(points).T.copy())
 
     def plan(self, point: int) -> Plan:
-        return Plan(self.planner, self.gain, float(self.threshold[point]))
+        return Plan(self.planner, self.gain, float(self.threshold[point]), self.break_even)
 
     def totals(self, losses: Losses) -> Floats:
         """Spend + errors. Half of the loss is the expected one, which is far less noisy."""

@@ -10,7 +10,7 @@ from workup.problem.checks import one_of, optional_amount
 from workup.problem.losses import Losses
 from workup.problem.task import Task
 
-PLANNERS = ("auto", "greedy")
+PLANNERS = ("auto", "greedy", "lookahead")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +54,11 @@ class Goal:
         if self.mean_cost is not None:
             return self.mean_cost >= min(self.catalogue.cost.sum(), self.catalogue.max_cost)
         return self.max_cost is not None and not self.losses.priced
+
+    def break_even(self, planner: str, gain: str) -> float | None:
+        """The rate at which a test just pays for itself, where a planner can use that."""
+        known = self.minimises_total and (planner, gain) == ("lookahead", "risk")
+        return 1 / self.losses.scale if known else None
 
     def shares_frontier_with(self, other: "Goal") -> bool:
         return (

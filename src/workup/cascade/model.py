@@ -1,18 +1,34 @@
 """A fitted cascade as plain data: how it is fitted, and how it is turned to a new goal."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
 
 from workup import parallel
+from workup.arrays import Floats
+from workup.beliefs.gaussian import Gaussian
 from workup.beliefs.pool import pooled
 from workup.beliefs.protocol import Belief
 from workup.beliefs.registry import FITTERS
+from workup.beliefs.sparse import partial_correlations
+from workup.beliefs.training import Recipe
+from workup.cascade.certificate import Certificate
+from workup.cascade.choosing import draw_curves
+from workup.cascade.correcting import corrections_by_fold, fit_correction
+from workup.cascade.correction import Correction
 from workup.cascade.crossfit import cross_fit, fit_members
 from workup.cascade.frontier import Curve, choose
 from workup.cascade.goal import Goal
-from workup.cascade.policy import Plan
+from workup.cascade.policy import CorrectedPolicy, Plan, PlannedPolicy, Policy
 from workup.cascade.sweep import Sweep
 from workup.cascade.weights import choose_weights
 from workup.errors import InputError, notify
+from workup.planners.lookahead import Lookahead
+from workup.planners.outlook import Outlook
+from workup.problem.catalogue import Catalogue
+from workup.problem.losses import Losses
+from workup.problem.outside import Outside
 from workup.problem.task import Cases
 
 
@@ -21,28 +37,50 @@ class Model:
     goal: Goal
     belief: Belief
     weights: dict[str, float]
+    correction: Correction
     plan: Plan
     curves: tuple[Curve, ...]
     seed: int
+    covariance: str
+    graph: Floats | None  # partial correlations, if the covariance is sparse
+    certificate: Certificate | None = None
 
     @classmethod
-    def fit(cls, goal: Goal, cases: Cases, belief: str, seed: int, n_jobs: int | None) -> "Model":
+    def fit(
+        cls, goal: Goal, cases: Cases, belief: str, recipe: Recipe, n_jobs: int | None
+    ) -> "Model":
         names = list(FITTERS) if belief == "auto" else [belief]
-        folds = cross_fit(goal.task, cases, names, seed, n_jobs)
-        weights = choose_weights(goal.task, folds, seed, n_jobs)
-        job = goal.task, cases, list(weights), seed
-        final = pooled(parallel.run(fit_members, [job], 1, "Fitting on all cases")[0], weights)
-        curves = Sweep(final, weights, folds, cases, seed, n_jobs).curves(goal)
-        return cls(goal, final, weights, choose(curves, goal), curves, seed)
+        folds = cross_fit(goal.task, cases, names, recipe, n_jobs)
+        weights = choose_weights(goal.task, folds, n_jobs)
+        sparse = recipe.covariance == "sparse"
+        job = goal.task, cases, sorted({*weights, *["gaussian"] * sparse}), recipe
+        ((training, members),) = parallel.run(fit_members, [job], 1, "Fitting on all cases")
+        graph = None
+        if sparse and isinstance(gaussian := members["gaussian"], Gaussian):
+            graph = partial_correlations(np.linalg.inv(gaussian.covariance))
+        final = pooled(members, weights)
+        sweep = Sweep(final, weights, folds, cases, n_jobs)
+        # Like the weights, the correction depends on the menu alone.
+        paths = sweep.walks(Goal.of(goal.task, {}), Plan("greedy", "entropy", 0.0)).held_out
+        correction, by_fold = fit_correction(training, folds, paths, n_jobs)
+        curves = draw_curves(sweep, by_fold, goal)
+        plan = choose(curves, goal)
+        return cls(
+            goal, final, weights, correction, plan, curves, recipe.seed, recipe.covariance, graph
+        )
 
-    def redrawn(self, goal: Goal, cases: Cases, n_jobs: int | None) -> "Model":
+    def redrawn(
+        self, goal: Goal, cases: Cases, outside: Outside | None, n_jobs: int | None
+    ) -> "Model":
         """The same belief, with a frontier for the new goal.
 
         These may be the belief's own training cases, so fresh folds judge them in its place.
         """
-        folds = cross_fit(goal.task, cases, list(self.weights), self.seed, n_jobs)
-        curves = Sweep(self.belief, self.weights, folds, cases, self.seed, n_jobs).curves(goal)
-        return replace(self, goal=goal, plan=choose(curves, goal), curves=curves)
+        recipe = Recipe(self.seed, self.covariance, outside)
+        folds = cross_fit(goal.task, cases, list(self.weights), recipe, n_jobs)
+        sweep = Sweep(self.belief, self.weights, folds, cases, n_jobs)
+        curves = draw_curves(sweep, corrections_by_fold(self.correction, folds, n_jobs), goal)
+        return self._aimed(goal, choose(curves, goal), curves)
 
     def retargeted(self, goal: Goal) -> "Model":
         """The same belief under a new goal, from what is stored."""
@@ -54,8 +92,11 @@ class Model:
                     f"The stored frontier ends at a mean spend of {curves[0].mean_cost[-1]:.4g}. "
                     "Give the training cases to retarget to go further."
                 )
-            return replace(self, goal=goal, plan=choose(curves, goal), curves=curves)
-        return replace(self, goal=goal, plan=self._plan_without_frontier(goal, planner), curves=())
+            return self._aimed(goal, choose(curves, goal), curves)
+        return self._aimed(goal, self._plan_without_frontier(goal, planner), ())
+
+    def _aimed(self, goal: Goal, plan: Plan, curves: tuple[Curve, ...]) -> "Model":
+        return replace(self, goal=goal, plan=plan, curves=curves, certificate=None)
 
     def _plan_without_frontier(self, goal: Goal, planner: str) -> Plan:
         old = self.goal
@@ -65,7 +106,7 @@ class Model:
             same_trade = old.minimises_total and old.losses.scale == goal.losses.scale
             if same_trade and old.losses.proportional_to(goal.losses):
                 return replace(self.plan, planner=planner)
-            return Plan(planner, "risk", 1 / goal.losses.scale)
+            return Plan(planner, "risk", 1 / goal.losses.scale, goal.break_even(planner, "risk"))
         unbudgeted = goal.mean_cost is None and old.mean_cost is None and not old.losses.priced
         if unbudgeted and not old.orders_freely and goal.task.menu == old.task.menu:
             return replace(self.plan, planner=planner)
@@ -74,6 +115,17 @@ class Model:
             f"{need} needs a frontier for these settings, and none is stored. Give the training "
             "cases to retarget, or state an error_cost or a max_cost without a mean_cost."
         )
+
+    def policy(self, catalogue: Catalogue, losses: Losses, plan: Plan) -> Policy:
+        keys = self._keys if plan.planner == "lookahead" else None
+        return CorrectedPolicy(
+            PlannedPolicy(self.belief, catalogue, losses, plan, keys), self.correction
+        )
+
+    @cached_property
+    def _keys(self) -> tuple[int, ...]:
+        goal = self.goal
+        return Lookahead(Outlook(self.belief, goal.catalogue, goal.losses, self.plan.gain)).keys
 
     @property
     def curve(self) -> Curve | None:

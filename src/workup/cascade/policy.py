@@ -1,15 +1,21 @@
 """What the replay loop drives, and its form for a belief with a planner."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from workup.arrays import Array, Floats, Ints
 from workup.beliefs.protocol import Belief, State
+from workup.cascade.correction import Correction, Evidence
 from workup.planners.gains import Gain
 from workup.planners.greedy import Greedy
+from workup.planners.lookahead import Lookahead
 from workup.planners.outlook import Outlook
 from workup.planners.ranking import Ranking
 from workup.problem.catalogue import Catalogue, Ledger
+from workup.problem.grid import GAP
 from workup.problem.losses import Losses
 
 
@@ -48,13 +54,25 @@ class Plan:
     planner: str
     gain: Gain
     threshold: float
+    break_even: float | None = None  # the rate at which a test just pays for itself
 
 
 class PlannedPolicy:
-    def __init__(self, belief: Belief, catalogue: Catalogue, losses: Losses, plan: Plan) -> None:
+    def __init__(
+        self,
+        belief: Belief,
+        catalogue: Catalogue,
+        losses: Losses,
+        plan: Plan,
+        keys: Sequence[int] | None = None,
+    ) -> None:
+        """`keys` spares the lookahead planner from finding its keys again."""
         self.belief, self.catalogue, self.losses = belief, catalogue, losses
         self.threshold = plan.threshold
-        self.planner = Greedy(Outlook(belief, catalogue, losses, plan.gain))
+        outlook = Outlook(belief, catalogue, losses, plan.gain)
+        self.planner: Greedy | Lookahead = Greedy(outlook)
+        if plan.planner == "lookahead":
+            self.planner = Lookahead(outlook, plan.break_even, keys)
 
     def read(self, columns: Ints, values: Floats) -> Array:
         return self.belief.grid.levels(columns, values)
@@ -70,3 +88,28 @@ class PlannedPolicy:
 
     def rank(self, state: State, ledger: Ledger, threshold: float | None = None) -> Ranking:
         return self.planner.rank(state, ledger, threshold)
+
+
+class CorrectedPolicy:
+    """A planned policy that also keeps the results, to report corrected probabilities."""
+
+    def __init__(self, planned: PlannedPolicy, correction: Correction) -> None:
+        self.planned, self.correction, self.read = planned, correction, planned.read
+        self.catalogue, self.losses = planned.catalogue, planned.losses
+        self.threshold = planned.threshold
+
+    def start(self) -> State:
+        return self.planned.start(), np.full((1, len(self.planned.belief.grid)), GAP, np.int8)
+
+    def observe(self, state: State, rows: Ints, columns: Ints, readings: Array) -> State:
+        levels, cells = state[1][rows], (np.arange(len(rows)), columns)
+        levels[cells] = np.where(readings == GAP, levels[cells], readings)
+        return self.planned.observe(state[0], rows, columns, readings), levels
+
+    def class_probs(self, state: State) -> Floats:
+        belief, trees = self.planned.belief, self.correction.trees
+        evidence = Evidence.of(belief.class_probs(state[0]), state[1], belief.grid, trees)
+        return self.losses.in_use(self.correction.probs(evidence))
+
+    def rank(self, state: State, ledger: Ledger, threshold: float | None = None) -> Ranking:
+        return self.planned.rank(state[0], ledger, threshold)

@@ -1,8 +1,11 @@
 """The types that a model file may hold, under the names that it gives them."""
 
+from workup.beliefs.boosting import BoostedTrees
 from workup.beliefs.gaussian import Gaussian
 from workup.beliefs.mixture import Mixture
 from workup.beliefs.pool import Pool
+from workup.cascade.certificate import CERTIFICATE_TYPES
+from workup.cascade.correction import Correction
 from workup.cascade.frontier import Curve
 from workup.cascade.goal import Goal
 from workup.cascade.model import Model
@@ -29,11 +32,14 @@ GOAL_TYPES: dict[str, type] = {
 }
 CASCADE_RECORDS = Records(
     GOAL_TYPES
+    | CERTIFICATE_TYPES
     | {
         "grid": Grid,
         "gaussian": Gaussian,
         "mixture": Mixture,
         "pool": Pool,
+        "boosted trees": BoostedTrees,
+        "correction": Correction,
         "plan": Plan,
         "curve": Curve,
         "cascade": Model,

@@ -101,6 +101,17 @@ def replay(
     return Paths(tests, spent, probs, steps)
 
 
+def by_first_result(policy: Policy, values: Floats) -> Ints:
+    """An order of the cases in which those that share a history tend to be neighbours."""
+    catalogue = policy.catalogue
+    first = [
+        *np.flatnonzero(catalogue.intake),
+        *replay(policy, values[:1], max_tests=1).tests[0],
+        0,
+    ]
+    return np.argsort(values[:, catalogue.columns[first[0], 0]].astype(np.float32))
+
+
 def _choose(policy: Policy, state: State, ledger: Ledger, may_order: bool) -> tuple[Ints, Floats]:
     catalogue = policy.catalogue
     orderable = catalogue.orderable(ledger, catalogue.prices(ledger)) & may_order
@@ -181,3 +192,13 @@ def distinct_rows(table: Array, within: Ints | None = None) -> Ints:
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
         key = pd.factorize(key * len(distinct) + codes)[0]
     return key
+
+
+def stack_tests(parts: list[Ints]) -> Ints:
+    longest = max(part.shape[1] for part in parts)
+    return np.vstack(
+        [
+            np.pad(part, ((0, 0), (0, longest - part.shape[1])), constant_values=STOP)
+            for part in parts
+        ]
+    )

@@ -1,27 +1,67 @@
-"""Replay the folds far enough to draw the frontier."""
+"""Replay the folds, as far as the frontier should reach."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from workup import parallel
+from workup.beliefs.boosting import BoostedTrees
 from workup.beliefs.pool import pooled
 from workup.beliefs.protocol import Belief
+from workup.cascade.correction import Correction, Evidence
 from workup.cascade.crossfit import Fold, held_out_samples
-from workup.cascade.frontier import Curve
 from workup.cascade.goal import Goal
 from workup.cascade.policy import Plan, PlannedPolicy
 from workup.cascade.tracks import Tracks, follow
-from workup.planners.gains import Gain
+from workup.planners.ranking import STOP
+from workup.problem.catalogue import Catalogue
+from workup.problem.grid import GAP, Grid
+from workup.problem.losses import Losses
 from workup.problem.task import Cases
 
 # Unless the goal calls for more, the frontier ends where the average case has had this many tests.
-_MEAN_TESTS = 16
+_MEAN_TESTS = 14
 _PILOT_CASES = 48
-_MAX_STEPS_IN_ALL = 30_000
+_MAX_STEPS_IN_ALL = 24_000
 _LEAST_CASES = 1500
-_OWN_CASES = 300
+_OWN_CASES = 200
+
+
+@dataclass(frozen=True)
+class Walk:
+    """Some cases under one belief, whose own probabilities are what the tracks watched."""
+
+    cases: Cases
+    tracks: Tracks
+    grid: Grid
+    catalogue: Catalogue
+
+    def evidence(self, trees: BoostedTrees | None) -> Evidence:
+        """A row for each step in `tracks.reached`."""
+        tests = self.tracks.tests
+        revealed_at = np.where(self.catalogue.start().tried, 0, np.full((len(tests), 1), np.inf))
+        for step, test in reversed(list(enumerate(tests.T, start=1))):
+            shown = self.catalogue.reveals[test] & (test != STOP)[:, None] & (revealed_at > 0)
+            revealed_at[shown] = step
+        case, step = np.nonzero(self.tracks.reached)
+        levels = self.grid.table_levels(self.cases.values)[case]
+        levels[revealed_at.astype(np.float32)[case] > step[:, None]] = GAP
+        return Evidence.of(self.tracks.watched[case, step], levels, self.grid, trees)
+
+    def reported(self, correction: Correction, losses: Losses) -> Tracks:
+        """The tracks with the probabilities that a user would see."""
+        probs = losses.in_use(correction.probs(self.evidence(correction.trees)))
+        reached = self.tracks.reached
+        return replace(self.tracks, watched=probs[np.cumsum(reached).reshape(reached.shape) - 1])
+
+
+@dataclass(frozen=True)
+class Walks:
+    goal: Goal
+    plan: Plan
+    own: Tracks  # the final belief on its own cases, which tell its spend but not its accuracy
+    held_out: list[Walk]
 
 
 class Sweep:
@@ -31,46 +71,61 @@ class Sweep:
         weights: Mapping[str, float],
         folds: list[Fold],
         cases: Cases,
-        seed: int,
         n_jobs: int | None,
     ) -> None:
         self.beliefs = [belief, *(pooled(fold.members, weights) for fold in folds)]
-        self.folds, self.seed, self.n_jobs = folds, seed, n_jobs
-        self.own_cases = cases.sample(_OWN_CASES, seed)
+        self.folds, self.n_jobs = folds, n_jobs
+        self._seed = folds[0].training.recipe.seed
+        self._own_cases = cases.sample(_OWN_CASES, self._seed)
+        self._done: list[Walks] = []
 
-    def curves(self, goal: Goal) -> tuple[Curve, ...]:
-        gains: tuple[Gain, ...] = ("entropy", "risk") if goal.minimises_total else ("entropy",)
-        return tuple(self.curve(goal, Plan("greedy", gain, 0.0)) for gain in gains)
-
-    def curve(self, goal: Goal, plan: Plan) -> Curve:
+    def walks(self, goal: Goal, plan: Plan) -> Walks:
+        for done in self._done:
+            if goal.shares_frontier_with(done.goal) and replace(done.plan, threshold=0) == plan:
+                point = done.plan.threshold, Tracks.join([w.tracks for w in done.held_out])
+                if _far_enough(goal, point[0], point[1].spent[:, -1].mean()):
+                    return done
         plan, mean_tests = self._reach(goal, plan)
         n_cases = max(_LEAST_CASES, int(_MAX_STEPS_IN_ALL / (1 + mean_tests)))
-        samples = [self.own_cases, *held_out_samples(self.folds, n_cases, self.seed)]
-        jobs = [
-            (PlannedPolicy(belief, goal.catalogue, goal.losses, plan), cases)
-            for belief, cases in zip(self.beliefs, samples, strict=True)
+        samples = [self._own_cases, *held_out_samples(self.folds, n_cases)]
+        jobs = [(goal, plan, *pair) for pair in zip(self.beliefs, samples, strict=True)]
+        tracks = parallel.run(_follow, jobs, self.n_jobs, "Drawing the frontier")
+        held_out = [
+            Walk(cases, path, belief.grid, goal.catalogue)
+            for cases, path, belief in zip(samples, tracks, self.beliefs, strict=True)
         ]
-        own, *held_out = parallel.run(follow, jobs, self.n_jobs, "Drawing the frontier")
-        return Curve.draw(plan, goal.losses, Tracks.join(held_out), own)
+        self._done.append(Walks(goal, plan, tracks[0], held_out[1:]))
+        return self._done[-1]
 
     def _reach(self, goal: Goal, plan: Plan) -> tuple[Plan, float]:
         """The lowest threshold worth replaying, and its mean number of tests, from a few cases."""
-        n_tests = int((~goal.catalogue.intake).sum())
-        if n_tests <= _MEAN_TESTS:
-            return plan, n_tests
-        cheapest = max(goal.catalogue.cost[~goal.catalogue.intake].min(), 1e-9)
-        budget = 1.5 * (goal.mean_cost or 0)
-        policy = PlannedPolicy(self.beliefs[1], goal.catalogue, goal.losses, plan)
-        cases = self.folds[0].held_out.sample(_PILOT_CASES, self.seed)
-        pilot = follow(policy, cases, max_tests=int(4 * max(_MEAN_TESTS, budget / cheapest)))
-        taken = pilot.rate[:, :-1] > -np.inf
+        prices = goal.catalogue.cost[~goal.catalogue.intake]
+        if len(prices) <= _MEAN_TESTS:
+            return plan, len(prices)
+        most = 4 * max(_MEAN_TESTS, (goal.mean_cost or 0) / max(prices.min(), 1e-9))
+        cases = self.folds[0].held_out.sample(_PILOT_CASES, self._seed)
+        pilot = _follow(goal, plan, self.beliefs[1], cases, int(most))
+        taken = pilot.tests != STOP
         order = np.argsort(-pilot.rate[:, :-1][taken], kind="stable")
         rates = pilot.rate[:, :-1][taken][order]
-        enough = np.arange(len(rates)) >= _MEAN_TESTS * len(cases)
-        enough &= np.cumsum(np.diff(pilot.spent)[taken][order]) >= budget * len(cases)
-        enough &= np.isfinite(rates)
-        if goal.minimises_total:
-            enough &= rates * goal.losses.scale < 0.25  # far from paying for itself
-        if not enough.any():
-            return plan, len(rates) / len(cases)
-        return replace(plan, threshold=float(rates[enough.argmax()])), enough.argmax() / len(cases)
+        spends = np.cumsum(np.diff(pilot.spent)[taken][order]) / len(cases)
+        for count in range(_MEAN_TESTS * len(cases), len(rates)):
+            if rates[count] < np.inf and _far_enough(goal, rates[count], spends[count]):
+                return replace(plan, threshold=float(rates[count])), count / len(cases)
+        return plan, len(rates) / len(cases)
+
+
+def _follow(
+    goal: Goal, plan: Plan, belief: Belief, cases: Cases, most: int | None = None
+) -> Tracks:
+    policy = PlannedPolicy(belief, goal.catalogue, goal.losses, plan)
+    return follow(policy, cases, belief.class_probs, most)
+
+
+def _far_enough(goal: Goal, threshold: float, spend: float) -> bool:
+    """Whether a frontier that ends here is sure to hold the goal's point."""
+    if threshold == 0 or goal.orders_freely:
+        return True
+    if goal.minimises_total:
+        return threshold * goal.losses.scale < 0.25  # far from paying for itself
+    return spend >= 1.5 * (goal.mean_cost or 0)

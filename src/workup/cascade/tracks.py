@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workup.arrays import Array, Floats, Ints
+from workup.arrays import Array, Bools, Floats, Ints
 from workup.beliefs.protocol import State
 from workup.cascade.policy import Policy
-from workup.cascade.replay import replay
+from workup.cascade.replay import replay, stack_tests
 from workup.planners.ranking import STOP
 from workup.problem.task import Cases
 
@@ -25,9 +25,19 @@ class Tracks:
     rate: Floats
     spent: Floats
     watched: Array
+    tests: Ints  # one step shorter, and padded with STOP
 
     def __len__(self) -> int:
         return len(self.truth)
+
+    @property
+    def reached(self) -> Bools:
+        """(cases, steps): the steps that are no repeats."""
+        return np.pad(self.tests != STOP, ((0, 0), (1, 0)), constant_values=True)
+
+    @property
+    def truth_by_step(self) -> Ints:
+        return self.truth.repeat(self.reached.sum(axis=1))
 
     def stops(self, threshold: float) -> Ints:
         """How many tests each case has had when it stops."""
@@ -46,7 +56,8 @@ class Tracks:
             return np.concatenate([array.take(steps, axis=1, mode="clip") for array in arrays])
 
         truth = np.concatenate([part.truth for part in parts])
-        return cls(truth, stacked("rate"), stacked("spent"), stacked("watched"))
+        tests = stack_tests([part.tests for part in parts])
+        return cls(truth, stacked("rate"), stacked("spent"), stacked("watched"), tests)
 
 
 def follow(
@@ -67,4 +78,6 @@ def follow(
         watched[step.cases, step.number] = step.watched
     last = (paths.tests != STOP).sum(axis=1)
     held = np.arange(len(cases))[:, None], np.minimum(np.arange(shape[1]), last[:, None])
-    return Tracks(cases.truth, np.minimum.accumulate(rate, axis=1), spent[held], watched[held])
+    return Tracks(
+        cases.truth, np.minimum.accumulate(rate, axis=1), spent[held], watched[held], paths.tests
+    )

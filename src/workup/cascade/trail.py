@@ -4,18 +4,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 
 from workup import parallel
 from workup.arrays import Array, Floats, Ints
 from workup.cascade.goal import Goal
 from workup.cascade.policy import Policy
-from workup.cascade.replay import Paths, distinct_rows, replay
+from workup.cascade.replay import Paths, by_first_result, distinct_rows, replay, stack_tests
 from workup.planners.ranking import STOP
 from workup.problem.catalogue import Catalogue
 
 # Larger jobs share more histories; smaller ones bound the memory and move the progress bar.
-_MAX_CASES_PER_JOB = 500_000
+_MAX_CASES_PER_JOB = 1_000_000
 _MIN_CASES_PER_JOB = 500
 
 
@@ -23,17 +22,16 @@ def replay_in_jobs(policy: Policy, values: Floats, n_jobs: int | None) -> Paths:
     n_parts = max(
         1,
         -(-len(values) // _MAX_CASES_PER_JOB),
-        min(effective_n_jobs(n_jobs), len(values) // _MIN_CASES_PER_JOB),
+        min(parallel.threads(n_jobs), len(values) // _MIN_CASES_PER_JOB),
     )
-    jobs = [(policy, part) for part in np.array_split(values, n_parts)]
-    parts = parallel.run(replay, jobs, n_jobs, "Replaying")
-    longest = max(part.tests.shape[1] for part in parts)
-    tests = [
-        np.pad(part.tests, ((0, 0), (0, longest - part.tests.shape[1])), constant_values=STOP)
-        for part in parts
-    ]
+    if n_parts == 1:
+        return parallel.run(replay, [(policy, values)], n_jobs, "Replaying")[0]
+    order = by_first_result(policy, values)
+    jobs = [(policy, values[rows]) for rows in np.array_split(order, n_parts)]
+    parts, back = parallel.run(replay, jobs, n_jobs, "Replaying"), np.argsort(order)
+    tests = stack_tests([part.tests for part in parts])
     spent = np.concatenate([part.spent for part in parts])
-    return Paths(np.vstack(tests), spent, np.vstack([part.probs for part in parts]), [])
+    return Paths(tests[back], spent[back], np.vstack([part.probs for part in parts])[back], [])
 
 
 def trail(goal: Goal, values: Floats, paths: Paths, index: Any) -> pd.DataFrame:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workup.arrays import Bools, Floats, Ints
-from workup.beliefs.protocol import Belief, State
+from workup.arrays import Floats, Ints
+from workup.beliefs.protocol import Belief, State, n_histories, take
 from workup.planners.gains import Gain, doubt
 from workup.problem.catalogue import Catalogue, Ledger
 from workup.problem.cuts import MAX_BINS
@@ -14,7 +14,7 @@ from workup.problem.losses import Losses
 
 # A test with more outcomes than this is judged on this many draws, the same for every test.
 DRAWS = 8
-_TESTS_PER_BLOCK = 48
+_TESTS_PER_BLOCK = 24
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 # Gains below this, or below this share of the doubt, are rounding.
 LEAST_GAIN, _LEAST_SHARE = 1e-13, 1e-9
@@ -29,6 +29,10 @@ class Outcomes:
     owner: Ints
     weight: Floats
 
+    def states(self) -> State:
+        in_order = np.array_equal(self.rows, np.arange(n_histories(self.state)))
+        return self.state if in_order else take(self.state, self.rows)
+
 
 class Outlook:
     def __init__(self, belief: Belief, catalogue: Catalogue, losses: Losses, gain: Gain) -> None:
@@ -39,24 +43,23 @@ class Outlook:
         probs = self.belief.class_probs(state)
         return self._doubt(probs.T) / (probs @ self.losses.shift)
 
-    def gains(self, state: State, ledger: Ledger, wanted: Bools, precise: bool) -> Floats:
-        """(histories, tests): the expected fall in doubt from each wanted test."""
-        catalogue, offsets = self.catalogue, self.belief.grid.offsets
+    def column_gains(self, state: State, ledger: Ledger, precise: bool) -> Floats:
+        """(histories, columns): the expected fall in doubt from each column alone."""
+        offsets = self.belief.grid.offsets
         joint = self.belief.joint(state, precise)
         before = self._doubt(np.add.reduceat(joint, offsets, axis=2, dtype=np.float64))
         by_column = _beyond_rounding(before, np.add.reduceat(self._doubt(joint), offsets, axis=1))
         by_column /= (self.belief.class_probs(state) @ self.losses.shift)[:, None]
         by_column[ledger.tried] = 0
+        return by_column
 
-        gains = by_column[:, catalogue.columns[:, 0]]
-        panels = np.flatnonzero(catalogue.widths > 1)
-        rows, which = np.nonzero(wanted[:, panels])
+    def joint_gains(self, state: State, rows: Ints, columns: Ints) -> Floats:
+        """The gain to belief `rows[i]` of all of `columns[i]` together."""
+        gains = np.zeros(len(rows))
         for start in range(0, len(rows), _TESTS_PER_BLOCK):
             block = slice(start, start + _TESTS_PER_BLOCK)
-            asked, tests = rows[block], panels[which[block]]
-            columns = catalogue.new_columns(ledger.take(asked), tests)
-            gains[asked, tests] = self.unfold(state, asked, columns, to_the_end=False)[0]
-        return np.where(wanted, gains, 0.0)
+            gains[block] = self.unfold(state, rows[block], columns[block], to_the_end=False)[0]
+        return gains
 
     def unfold(
         self, state: State, rows: Ints, columns: Ints, *, to_the_end: bool = True

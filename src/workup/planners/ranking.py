@@ -1,7 +1,6 @@
 """A planner's view of the tests, and the choice that follows from it."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -29,15 +28,19 @@ class Ranking:
     merit: Floats
     unlocks: Ints
 
-    @cached_property
+    @property
     def best_rate(self) -> Floats:
         return np.asarray(self.rate.max(axis=1))
 
-    @cached_property
+    @property
     def best(self) -> Ints:
         """The test of most merit; in a tie, the first on the menu."""
         most = self.merit.max(axis=1, keepdims=True)
         return np.asarray((self.merit >= most - _TIE * np.abs(most)).argmax(axis=1))
+
+    def replace_rows(self, rows: Ints, other: "Ranking") -> None:
+        for field in fields(self):
+            getattr(self, field.name)[rows] = getattr(other, field.name)
 
     def choice(self, threshold: float) -> Ints:
         return np.where(self.best_rate > threshold * (1 + _TIE), self.best, STOP)

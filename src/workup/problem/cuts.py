@@ -8,18 +8,36 @@ from workup.arrays import Floats, Ints
 MAX_BINS = 16
 _MAX_SUPERVISED_CUTS = 8
 _MIN_SIDE = 3
+_LEAST_BIN_SHARE = 0.025
+# The share of the variance that lies between two clumps. Halving a flat density gives 0.75.
+_CLUMPED = 0.8
 _LEVEL_QUANTILES = ndtr(np.linspace(-3, 3, 41))
 
 
-def bin_cuts(class_counts: Floats, totals: Floats) -> Ints:
-    """At most `MAX_BINS` bins: cut where the class mix clearly changes, then evenly.
+def bin_cuts(class_counts: Floats, totals: Floats, valley: int) -> Ints:
+    """At most `MAX_BINS` bins: cut at a valley and where the class mix changes, then evenly.
 
     `class_counts` is (distinct values, classes); `totals` also counts cases without a label.
     """
     if len(totals) <= MAX_BINS:
         return np.arange(1, len(totals))
-    supervised = _supervised_cuts(class_counts)
-    return np.union1d(supervised, _even_cuts(totals, MAX_BINS - len(supervised)))
+    fixed = _supervised_cuts(class_counts)
+    if valley:
+        fixed = np.union1d(fixed, [valley])
+    return np.union1d(fixed, _even_cuts(totals, MAX_BINS - len(fixed)))
+
+
+def valley_cut(distinct: Floats, totals: Floats) -> int:
+    """The cut between two clearly separate clumps of values (Otsu's), or 0 if there is none."""
+    if len(distinct) < 2:
+        return 0
+    shares = totals / totals.sum()
+    centred = distinct / np.abs(distinct).max()
+    centred -= shares @ centred
+    below, moment = np.cumsum(shares)[:-1], np.cumsum(shares * centred)[:-1]
+    between = moment**2 / (below * (1 - below)) * (np.abs(below - 0.5) < 0.47)
+    clear = between.max() > _CLUMPED * (shares @ centred**2)
+    return int(between.argmax()) + 1 if clear else 0
 
 
 def level_cuts(totals: Floats, bins: Ints) -> Ints:
@@ -36,9 +54,10 @@ def _even_cuts(totals: Floats, n_bins: int) -> Ints:
     """Bins of equal weight, where a much repeated value takes only one bin."""
     weights = totals
     for _ in range(12):
-        weights = np.minimum(weights, max(weights.sum() / n_bins, totals.min()))
+        size = max(weights.sum() / n_bins, totals.sum() * _LEAST_BIN_SHARE)
+        weights = np.minimum(weights, size)
     middles = np.cumsum(weights) - weights / 2
-    return np.flatnonzero(np.diff((middles * n_bins / weights.sum()).astype(int))) + 1
+    return np.flatnonzero(np.diff((middles / size).astype(int))) + 1
 
 
 def _supervised_cuts(class_counts: Floats) -> Ints:

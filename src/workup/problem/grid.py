@@ -4,7 +4,7 @@ Each column is cut into at most 16 *bins*, the outcomes that a planner weighs, a
 finer *levels*, which a belief conditions on. Cases with the same levels share one history.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from workup.arrays import Array, Bools, Floats, Ints
-from workup.problem.cuts import MAX_BINS, bin_cuts, level_cuts
+from workup.problem.cuts import MAX_BINS, bin_cuts, level_cuts, valley_cut
 from workup.problem.schema import Schema
 
 GAP = -1
@@ -28,11 +28,12 @@ class Grid:
     edges: Floats  # (columns, levels - 1): a value above edge i has a level above i
     level_bins: Ints  # (columns, levels)
     level_counts: Floats  # (columns, levels)
+    valleys: Ints  # (columns,): the level at which a second clump of values starts, or 0
 
     @classmethod
     def learn(cls, schema: Schema, values: Floats, truth: Ints, n_classes: int) -> "Grid":
         """`truth` is -1 for a case without a label."""
-        ranks, edges, level_bins, level_counts = [], [], [], []
+        ranks, edges, level_bins, level_counts, valleys = [], [], [], [], []
         for index, column in enumerate(schema.columns):
             known = ~np.isnan(values[:, index])
             cells, labels = values[known, index], truth[known]
@@ -44,9 +45,11 @@ class Grid:
             distinct, codes = np.unique(cells, return_inverse=True)
             tally = _tally(codes, len(distinct), labels, n_classes)
             totals = tally.sum(axis=1) if len(distinct) else np.ones(1)
-            bins = bin_cuts(tally[:, 1:], totals)
+            valley = valley_cut(distinct, totals)
+            bins = bin_cuts(tally[:, 1:], totals, valley)
             cuts = level_cuts(totals, bins)
             below, above = distinct[cuts - 1], distinct[cuts]
+            valleys.append(np.searchsorted(cuts, valley, side="right"))
             ranks.append(rank)
             edges.append(np.minimum(below / 2 + above / 2, np.nextafter(above, -np.inf)))
             level_bins.append(np.searchsorted(bins, np.append(0, cuts), side="right"))
@@ -57,6 +60,7 @@ class Grid:
             _padded(edges, np.inf),
             _padded(level_bins, 0).astype(np.int8),
             _padded(level_counts, 0),
+            np.array(valleys),
         )
 
     def __len__(self) -> int:
@@ -80,15 +84,21 @@ class Grid:
     def table_levels(self, values: Floats) -> Ints:
         """`levels` for a whole (cases, columns) table."""
         levels = np.empty(values.shape, dtype=np.int8)
-        block = max(1, 50_000 // len(self))
-        for start in range(0, len(values), block):
-            part = values[start : start + block]
-            columns = np.broadcast_to(np.arange(len(self)), part.shape)
-            levels[start : start + block] = self.levels(columns, part)
+        for part in _blocks(values):
+            columns = np.broadcast_to(np.arange(len(self)), values[part].shape)
+            levels[part] = self.levels(columns, np.ascontiguousarray(values[part]))
         return levels
 
     def table_bins(self, levels: Ints) -> Ints:
-        return np.where(levels == GAP, GAP, self.level_bins[np.arange(len(self)), levels])
+        bins = np.empty_like(levels)
+        with_gap = np.pad(self.level_bins, ((0, 0), (0, 1)), constant_values=GAP)
+        for part in _blocks(levels):
+            bins[part] = with_gap[np.arange(len(self)), levels[part]]
+        return bins
+
+    def scores(self, levels: Ints) -> Floats:
+        """The normal scores of a table of levels, with NaN for gaps."""
+        return np.where(levels == GAP, np.nan, self.level_scores[np.arange(len(self)), levels])
 
     @cached_property
     def n_bins(self) -> Ints:
@@ -109,6 +119,19 @@ class Grid:
         counts = np.zeros((len(self), MAX_BINS))
         np.add.at(counts, (np.arange(len(self))[:, None], self.level_bins), self.level_counts)
         return counts
+
+    @cached_property
+    def bin_shares(self) -> Floats:
+        return np.asarray(self.bin_counts / self.bin_counts.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def upper_scores(self) -> Floats:
+        """The normal score at the top of each bin: midway to the next bin's first level."""
+        edges = np.full(self.used.shape, np.inf)
+        column, level = np.nonzero(np.diff(self.level_bins, axis=1) > 0)
+        middle = (self.level_scores[column, level] + self.level_scores[column, level + 1]) / 2
+        edges[column, self.level_bins[column, level]] = middle
+        return edges
 
     @cached_property
     def level_scores(self) -> Floats:
@@ -135,6 +158,12 @@ class Grid:
             "constant",
             constant_values=np.inf,
         )
+
+
+def _blocks(table: Array) -> Iterator[slice]:
+    """Runs of rows that are small enough to stay in the cache."""
+    size = max(1, 30_000 // table.shape[1])
+    return (slice(start, start + size) for start in range(0, len(table), size))
 
 
 def _tally(codes: Ints, n_codes: int, truth: Ints, n_classes: int) -> Floats:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from workup.arrays import Bools, Floats, Ints
 from workup.errors import InputError
@@ -101,12 +102,12 @@ class Losses:
 
 def _matrix(labels: Labels, error_cost: Any) -> Floats:
     wrong = 1 - np.eye(len(labels))
-    if not isinstance(error_cost, Mapping):
+    if not isinstance(error_cost, Mapping | pd.Series):
         return wrong * amount(error_cost, "error_cost")
     matrix = np.zeros_like(wrong)
     for truth, row in enumerate(labels.for_every_class(error_cost, "error_cost")):
         what = f"error_cost for {str(labels.plain[truth])!r}"
-        if isinstance(row, Mapping):
+        if isinstance(row, Mapping | pd.Series):
             prices = labels.for_every_class({labels.plain[truth]: 0.0, **row}, what)
             matrix[truth] = [amount(price, what) for price in prices]
         else:
@@ -115,7 +116,7 @@ def _matrix(labels: Labels, error_cost: Any) -> Floats:
 
 
 def _shares(labels: Labels, prevalence: Any) -> Floats:
-    if not isinstance(prevalence, Mapping):
+    if not isinstance(prevalence, Mapping | pd.Series):
         raise InputError(f"prevalence must be {{label: share}}, not {prevalence!r}.")
     given = {
         index: amount(share, "A prevalence")

@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from workup.errors import InputError
 
@@ -37,7 +38,9 @@ class Records:
             if value.dtype.hasobject:
                 return {"type": "objects", "items": self.pack(list(value))}
             return value
-        if isinstance(value, Mapping):
+        if isinstance(value, pd.DataFrame):
+            return {"type": "frame", "items": self.pack(value.to_dict())}
+        if isinstance(value, Mapping | pd.Series):
             return {"type": "mapping", "items": self.pack(list(value.items()))}
         if isinstance(value, list | tuple):
             return [self.pack(item) for item in value]
@@ -61,6 +64,8 @@ class Records:
         name = tree["type"]
         if name == "objects":
             return np.fromiter(self.unpack(tree["items"]), dtype=object)
+        if name == "frame":
+            return pd.DataFrame(self.unpack(tree["items"]))
         if name == "mapping":
             return dict(self.unpack(tree["items"]))
         if name in _TEXTUAL:

@@ -1,0 +1,171 @@
+"""Value a test together with its best follow-ups, and a fee group as a bundle."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from workup.arrays import Bools, Floats, Ints
+from workup.beliefs.protocol import State, take
+from workup.planners.greedy import Greedy
+from workup.planners.outlook import DRAWS, Outlook
+from workup.planners.ranking import Ranking, rates
+from workup.planners.tree import Tree
+from workup.problem.catalogue import Ledger
+
+# On a menu this short every test is followed, and three deep if the outcomes are this few.
+_FEW_TESTS, _FEW_OUTCOMES = 6, 20
+_MAX_KEYS = 4
+_MAX_SCOUTED_CELLS = 4000  # of tests x columns
+_SCOUTED_STEPS = 3
+# A key's plan beats the best single test by this factor, and removes this share of the doubt.
+_KEY_ADVANTAGE, _KEY_SHARE = 1.5, 0.03
+_LEAST_FEE_SHARE = 0.5
+_RATE_STEPS = 4
+
+
+class Lookahead:
+    """Following every test for every case would cost hundreds of greedy steps. So, unless the menu
+    is short, only the *keys* are followed: tests that paid off that way in a few typical beliefs.
+
+    A test's rate is the most gain per unit of price of any plan that starts with it, which does
+    not depend on the threshold. Where `break_even`, the rate at which a test just pays for itself,
+    is known, the plan of most net worth is chosen.
+    """
+
+    def __init__(
+        self, outlook: Outlook, break_even: float | None = None, keys: Sequence[int] | None = None
+    ) -> None:
+        self.outlook, self.greedy, self.break_even = outlook, Greedy(outlook), break_even
+        self._known_keys = keys
+        catalogue = outlook.catalogue
+        n_bins = np.where(catalogue.columns < 0, 1.0, outlook.belief.grid.n_bins[catalogue.columns])
+        self._n_outcomes = n_bins[:, :DRAWS].prod(axis=1).clip(max=DRAWS) * ~catalogue.intake
+        self._is_short = bool(np.count_nonzero(self._n_outcomes) <= _FEW_TESTS)
+        self._depth = 3 if self._is_short and self._n_outcomes.sum() <= _FEW_OUTCOMES else 2
+        fee_share = 1 - catalogue.discounted_cost / catalogue.cost.clip(1e-300)
+        self._bundles = [
+            members for members in catalogue.groups if fee_share[members].max() >= _LEAST_FEE_SHARE
+        ]
+
+    def rank(self, state: State, ledger: Ledger, threshold: float | None = None) -> Ranking:
+        starts = np.full(len(self._n_outcomes), self._is_short)
+        if not self._is_short:
+            starts[list(self.keys)] = True
+        catalogue = self.outlook.catalogue
+        orderable = catalogue.orderable(ledger, catalogue.prices(ledger))
+        ahead = (orderable & starts).any(axis=1)
+        for members in self._bundles:
+            ahead |= orderable[:, members].sum(axis=1) > 1
+        if ahead.all():
+            return self._rank_ahead(state, ledger, starts, self._depth)[0]
+        ranking = self.greedy.rank(state, ledger, threshold)
+        if len(rows := np.flatnonzero(ahead)):
+            part = self._rank_ahead(take(state, rows), ledger.take(rows), starts, self._depth)[0]
+            ranking.replace_rows(rows, part)
+        return ranking
+
+    @cached_property
+    def keys(self) -> tuple[int, ...]:
+        if self._known_keys is not None:
+            return tuple(self._known_keys)
+        bundled = {test for members in self._bundles for test in members}
+        return tuple(test for test in self.unlockers if test not in bundled)[:_MAX_KEYS]
+
+    @property
+    def unlockers(self) -> list[int]:
+        """The tests that greedy ordering clearly undervalues, most undervalued first."""
+        advantage = self._advantages()
+        least = max(_KEY_ADVANTAGE, min(advantage.max() / 2, 2))
+        return [int(t) for t in np.argsort(-advantage, kind="stable") if advantage[t] > least]
+
+    def _advantages(self) -> Floats:
+        """By what factor each test's plan beats the best single test, on a hard case's path."""
+        outlook, catalogue = self.outlook, self.outlook.catalogue
+        # Where not all tests can be tried: panels first, then those with few outcomes.
+        order = np.lexsort((self._n_outcomes, -catalogue.widths, catalogue.intake))
+        affordable = max(_FEW_TESTS, _MAX_SCOUTED_CELLS // catalogue.reveals.shape[1])
+        starts = np.isin(np.arange(len(order)), order[:affordable])
+        ledger = catalogue.start()
+        state = self._hardest_outcome(outlook.belief.start(), np.flatnonzero(ledger.tried[0])[None])
+        advantage = np.zeros(len(order))
+        for _ in range(_SCOUTED_STEPS):
+            ranking, single, gain = self._rank_ahead(state, ledger, starts, 2, with_panels=False)
+            if ranking.best_rate[0] == -np.inf:
+                break
+            matters = gain[0] > _KEY_SHARE * outlook.doubt(state)[0]
+            ratio = ranking.rate[0].clip(0) / max(single.best_rate[0], 1e-100)
+            advantage = np.maximum(advantage, (matters * ratio).round(6))
+            state = self._hardest_outcome(state, catalogue.new_columns(ledger, single.best))
+            ledger = catalogue.buy(ledger, single.best)
+        return advantage
+
+    def _hardest_outcome(self, state: State, columns: Ints) -> State:
+        outcomes = self.outlook.unfold(state, np.zeros(1, dtype=np.intp), columns)[1]
+        states = outcomes.states()
+        return take(
+            states, (outcomes.weight * self.outlook.doubt(states)).round(12).argmax(keepdims=True)
+        )
+
+    def _rank_ahead(
+        self, state: State, ledger: Ledger, starts: Bools, depth: int, *, with_panels: bool = True
+    ) -> tuple[Ranking, Ranking, Floats]:
+        """The ranking, the greedy one, and the gain of each test's plan."""
+        single = self.greedy.rank_in(state, ledger, precise=True)
+        tree = Tree.grow(
+            self.greedy, state, ledger, single, starts, depth, with_panels and self._is_short
+        )
+        bundle = self._bundle_plans(state, ledger, single)
+        orderable = single.rate > -np.inf
+
+        def plans(rate: Floats) -> tuple[Floats, Floats, Ints]:
+            own = tree.plans(rate)
+            better = bundle[0] - rate[:, None] * bundle[1] > own[0] - rate[:, None] * own[1]
+            gain, price, sequel = np.where(better & (bundle[2] >= 0), bundle, own)
+            return gain, price, sequel.astype(np.intp)
+
+        # Dinkelbach's iteration: the best plan at one rate has a higher rate, until none does.
+        rate, unlocks, plan_gain = single.rate, single.unlocks, single.gain
+        for _ in range(_RATE_STEPS):
+            gain, price, sequel = plans(rate.max(axis=1).clip(0))
+            higher = orderable & (rates(gain, price) > rate * (1 + 1e-9))
+            if not higher.any():
+                break
+            rate = np.where(higher, rates(gain, price), rate)
+            unlocks, plan_gain = (
+                np.where(higher, sequel, unlocks),
+                np.where(higher, gain, plan_gain),
+            )
+        merit = rate
+        if self.break_even is not None:
+            gain, price, _ = plans(np.full(len(ledger), self.break_even))
+            net = np.where(orderable, gain - self.break_even * price, -np.inf)
+            # Plans of the same tests in another order tie; the rate then decides.
+            tied = net >= net.max(axis=1, keepdims=True) * (1 - 1e-6)
+            # The others keep their order, below zero.
+            passed_over = (net.max(axis=1, keepdims=True) > 0) & ~tied & orderable
+            merit = np.where(passed_over, -1 / (1 + rate.clip(0)), rate)
+        # A test that would be ordered for its own sake needs no other reason.
+        unlocks = np.where(single.rate >= 0.9 * rate, single.unlocks, unlocks)
+        return Ranking(single.gain, single.price, rate, merit, unlocks), single, plan_gain
+
+    def _bundle_plans(
+        self, state: State, ledger: Ledger, single: Ranking
+    ) -> tuple[Floats, Floats, Ints]:
+        """Like `Tree.plans`, for buying all that is left of a fee group, its best test first."""
+        catalogue = self.outlook.catalogue
+        gain, price = np.zeros((2, *single.gain.shape))
+        sequel = np.full(gain.shape, -1)
+        for members in self._bundles:
+            open_ = single.rate[:, members] > -np.inf
+            ranked = members[np.argsort(-single.rate[:, members].round(14), axis=1, kind="stable")]
+            first = ranked[:, 0]
+            total = single.price[np.arange(len(ledger)), first] - catalogue.discounted_cost[first]
+            total += open_ @ catalogue.discounted_cost[members]
+            rows = np.flatnonzero((open_.sum(axis=1) > 1) & catalogue.fits(ledger.spent + total))
+            columns = np.flatnonzero(catalogue.reveals[members].any(axis=0))
+            new = (open_[rows] @ catalogue.reveals[members] & ~ledger.tried[rows])[:, columns]
+            cell = rows, first[rows]
+            gain[cell] = self.outlook.joint_gains(state, rows, np.where(new, columns, -1))
+            price[cell], sequel[cell] = total[rows], ranked[rows, 1]
+        return gain, price, sequel
