@@ -39,10 +39,18 @@ def take_apart(
     y, table = table[target], table.drop(columns=target)
     with about(path):
         Labels.learn(y)
+    patient, groups = patients(path, table, group)
+    return table.drop(columns=patient + spelled(path, "--drop", drop, table.columns)), y, groups
+
+
+def patients(
+    path: Path, table: "pd.DataFrame", group: str | None
+) -> "tuple[list[str], pd.Series | None]":
+    """The name of the `--group` column, in a list that is empty without one, and its cells."""
     patient = spelled(path, "--group", [] if group is None else [group], table.columns)
     groups = table[patient[0]] if patient else None
     if groups is not None and (n_gaps := groups.isna().sum()):
         raise InputError(
             f"{path}: column {group!r} is empty for {n_gaps} of the cases. Give each a patient."
         )
-    return table.drop(columns=patient + spelled(path, "--drop", drop, table.columns)), y, groups
+    return patient, groups

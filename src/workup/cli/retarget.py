@@ -9,7 +9,7 @@ from workup.cli import reading, settings
 from workup.cli.console import progress_bars
 from workup.cli.labelled import spelled, take_apart
 from workup.cli.outputs import check_outputs
-from workup.errors import InputError
+from workup.errors import InputError, notify
 
 if TYPE_CHECKING:
     from workup.cascade.estimator import Cascade
@@ -31,6 +31,7 @@ def retarget(
     intake: settings.Intake = None,
     group: settings.Group = None,
     planner: settings.Planner = None,
+    scheduler: settings.Scheduler = None,
     sheet: reading.Sheet = None,
     encoding: reading.Encoding = None,
     no_header: reading.NoHeader = False,
@@ -45,10 +46,16 @@ def retarget(
     check_outputs([output], [model_file, cases, menu_path])
     if (cases is None) != (target is None):
         raise InputError("CASES and --target go together. Give both, or neither.")
+    from workup import parallel
     from workup.loading import load
     from workup.problem.menu import Menu
 
     model = load(model_file)
+    if not hasattr(model, "retarget"):
+        raise InputError(
+            f"{model_file} is a neural cascade, which is trained for one set of prices. "
+            "Fit again with the new settings."
+        )
     changes = settings.parse_settings(
         model.classes_,
         error_cost=error_cost,
@@ -79,9 +86,13 @@ def retarget(
             missing=missing,
         )
         X, y, groups = take_apart(cases, table, target, group)
-    with progress_bars():
+    if scheduler is not None:
+        changes["n_jobs"] = None
+    with parallel.scheduler(scheduler), progress_bars():
         new = model.retarget(X, y, groups, **changes)
     new.save(output)
+    if model.certificate_ is not None:
+        notify("Retargeting voids the certificate: the new model has none, nor its class weights.")
     print(f"Saved the model to {output}")
     print(_outlook(new))
 

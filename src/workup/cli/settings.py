@@ -1,4 +1,4 @@
-"""The flags that `fit` and `retarget` share, and their translation into Cascade's arguments."""
+"""The flags that several commands share, and their translation into Cascade's arguments."""
 
 import math
 from collections.abc import Collection, Iterable
@@ -47,11 +47,23 @@ Prevalence = Annotated[
         metavar="LABEL=SHARE", help="A class's share where the model is used. Repeatable."
     ),
 ]
-Planner = Annotated[str | None, typer.Option(metavar="NAME", help="auto or greedy.")]
+Planner = Annotated[str | None, typer.Option(metavar="NAME", help="auto, greedy or lookahead.")]
 Group = Annotated[
     str | None,
     typer.Option(metavar="COL", help="The patient of each case; no patient then crosses a fold."),
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run the jobs on the Dask cluster with this scheduler."),
+]
+Jobs = Annotated[int, typer.Option(metavar="N", help="Cores to use; -1 for all.")]
+
+
+def n_jobs(jobs: int, scheduler: str | None) -> int | None:
+    """On a cluster, None leaves the number of jobs to it."""
+    if jobs == 0:
+        raise InputError("--jobs cannot be 0. Give a number of cores, or -1 for all.")
+    return jobs if scheduler is None else None
 
 
 def parse_settings(
@@ -75,7 +87,7 @@ def parse_settings(
         labels = [str(label) for label in classes]
         settings["error_cost"] = None if clears(*error_cost) else _error_cost(error_cost, labels)
     if prevalence:
-        settings["prevalence"] = None if clears(*prevalence) else _pairs("--prevalence", prevalence)
+        settings["prevalence"] = None if clears(*prevalence) else pairs("--prevalence", prevalence)
     if planner is not None:
         settings["planner"] = planner
     return settings
@@ -105,7 +117,7 @@ def _error_cost(texts: list[str], labels: Collection[str]) -> float | dict[str, 
     mistakes = {f"{truth}:{said}": (truth, said) for truth in labels for said in labels}
     by_truth: dict[str, Any] = {}
     by_mistake: dict[str, dict[str, float]] = {}
-    for key, price in _pairs("--error-cost", texts).items():
+    for key, price in pairs("--error-cost", texts).items():
         if key in mistakes and key not in labels:
             truth, said = mistakes[key]
             by_mistake.setdefault(truth, {})[said] = price
@@ -117,16 +129,16 @@ def _error_cost(texts: list[str], labels: Collection[str]) -> float | dict[str, 
     return by_truth
 
 
-def _pairs(flag: str, texts: list[str]) -> dict[str, float]:
-    pairs = {}
+def pairs(flag: str, texts: list[str]) -> dict[str, float]:
+    values = {}
     for text in texts:
         label, equals, value = text.rpartition("=")
         if not equals:
             raise InputError(f"{flag} {text}: write LABEL=VALUE, once for each label.")
-        if label in pairs:
+        if label in values:
             raise InputError(f"{flag} names {label!r} twice. Give it once.")
-        pairs[label] = _number(flag, value)
-    return pairs
+        values[label] = _number(flag, value)
+    return values
 
 
 def _number(flag: str, text: str) -> float:

@@ -1,10 +1,11 @@
 """Figures with 95% intervals, from what a strategy did to each case."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Self
 
 import numpy as np
+from scipy.special import stdtrit
 
 from workup.arrays import Array, Bools, Floats, Ints
 from workup.problem.losses import Losses
@@ -20,6 +21,12 @@ class Estimate:
     low: float
     high: float
 
+    def times(self, factor: float) -> "Estimate":
+        return Estimate(self.value * factor, self.low * factor, self.high * factor)
+
+    def covering(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value, min(self.low, other.low), max(self.high, other.high))
+
 
 @dataclass(frozen=True)
 class Outcomes:
@@ -29,10 +36,14 @@ class Outcomes:
     referred: Bools
     cost: Floats
     n_tests: Floats
+    probs: Floats = field(default_factory=lambda: np.empty(0))  # (cases, classes), where known
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    def take(self, rows: Ints) -> "Outcomes":
+        return Outcomes(*(getattr(self, f.name)[rows] for f in fields(self)))
 
 
 @dataclass(frozen=True)
@@ -82,30 +93,53 @@ class Sample:
         low, high = float(centre - half), float(centre + half)
         return Estimate(share, min(max(low, 0.0), share), max(min(high, 1.0), share))
 
-    def accuracy_gain(self, ours: Outcomes, theirs: Outcomes) -> Estimate:
-        """The difference in accuracy, paired case by case.
+    def share_among(self, hits: Bools, among: Bools) -> Estimate | None:
+        part = Sample(self.truth[among], self.weights[among], self.patients[among])
+        return part.share(hits[among]) if among.any() else None
+
+    def average(self, values: Floats) -> Estimate:
+        """A mean whose interval adds two cases at each extreme, since a few dear cases skew it."""
+        least, most = float(values.min()), float(values.max())
+        return self._padded(values, [least, most] * 2, least, most)
+
+    def difference(self, ours: Bools, theirs: Bools) -> Estimate:
+        """The difference of two shares, paired case by case.
 
         The interval adds one case that goes each way (Bonett and Price's adjustment), so that
         a handful of disagreements is not taken for proof.
         """
-        gains = (ours.diagnosis == self.truth).astype(float) - (theirs.diagnosis == self.truth)
+        return self._padded(ours.astype(float) - theirs, [-1.0, 1.0], -1.0, 1.0)
+
+    def accuracy_gain(self, ours: Outcomes, theirs: Outcomes) -> Estimate:
+        return self.difference(ours.diagnosis == self.truth, theirs.diagnosis == self.truth)
+
+    def balanced_accuracy(self, diagnosis: Ints) -> Estimate:
+        """The mean of the classes' hit rates, with their intervals combined by Newcombe's rule."""
+        rates = [self.share_among(diagnosis == k, self.truth == k) for k in np.unique(self.truth)]
+        value, low, high = np.array([(r.value, r.low, r.high) for r in rates if r]).T
+        below, above = (np.linalg.norm(value - end) / len(value) for end in (low, high))
+        return Estimate(*(float(value.mean() + step) for step in (0, -below, above)))
+
+    def _padded(self, values: Floats, extra: list[float], least: float, most: float) -> Estimate:
         padded = Sample(
-            np.append(self.truth, [0, 0]),
-            np.append(self.weights, [self.weights.mean()] * 2),
-            np.append(self.patients, self.patients.max() + np.array([1, 2])),
+            np.append(self.truth, [0] * len(extra)),
+            np.append(self.weights, [self.weights.mean()] * len(extra)),
+            np.append(self.patients, self.patients.max() + 1 + np.arange(len(extra))),
         )
-        padded_gains = np.append(gains, [1.0, -1.0])
-        centre = padded.mean(padded_gains)
-        half = Z_95 * padded._variance_of_mean(padded_gains) ** 0.5
-        return Estimate(self.mean(gains), max(centre - half, -1.0), min(centre + half, 1.0))
+        value, values = min(max(self.mean(values), least), most), np.append(values, extra)
+        quantile = stdtrit(len(np.unique(padded.patients)) - 1, 0.975)
+        centre, half = (
+            padded.mean(values),
+            float(quantile * padded._variance_of_mean(values) ** 0.5),
+        )
+        low, high = max(centre - half, least), min(centre + half, most)
+        return Estimate(value, min(low, value), max(high, value))
 
     def score(self, outcomes: Outcomes, losses: Losses) -> Score:
         right = outcomes.diagnosis == self.truth
-        kept = ~outcomes.referred
-        diagnosed = Sample(self.truth[kept], self.weights[kept], self.patients[kept])
         return Score(
             accuracy=self.share(right),
-            accuracy_diagnosed=diagnosed.share(right[kept]) if kept.any() else None,
+            accuracy_diagnosed=self.share_among(right, ~outcomes.referred),
             referred=self.mean(outcomes.referred),
             mean_cost=self.mean(outcomes.cost),
             mean_tests=self.mean(outcomes.n_tests),

@@ -78,13 +78,18 @@ class PanelSearch:
         self._promises: dict[tuple[int, ...], Floats] = {}
 
     def best_within(self, budget: float) -> Panel:
-        """The best panel tried so far at no more than `budget`; required tests regardless."""
+        """Search for the best panel at no more than `budget`; required tests regardless."""
         required = self._panel(self._catalogue.required)
         # By gain for the price, cheap tests can crowd out the one dear test that matters;
         # by gain alone, a dear test can crowd out two better ones.
         thrifty = self._grow(required, budget, by_price=True)
         for start in (thrifty, required):
             self._grow(start, budget, by_price=False)
+        return self.best_tried(budget)
+
+    def best_tried(self, budget: float) -> Panel:
+        """The best panel that earlier searches met within this budget, with no new search."""
+        required = self._panel(self._catalogue.required)
         within = [panel for panel in self._losses if panel.price <= budget + PRICE_SLACK]
         return min(within, key=self._loss, default=required)
 

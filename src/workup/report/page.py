@@ -2,8 +2,9 @@
 
 import io
 import os
-from collections import Counter
+import warnings
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import matplotlib
@@ -11,34 +12,43 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from workup import __version__
-from workup.cascade.estimator import Cascade
-from workup.evaluation.outer import Evaluation
-from workup.evaluation.usage import commonest_routes, order_rates
+from workup import plots
 from workup.report import wording
-from workup.report.plots import plot_frontier
 from workup.storage.atomic import replacing
 
-MOST_ROUTES = 8
 SETTINGS = {
     "error_cost": "Price of an error",
     "refer_cost": "Price of a referral",
     "mean_cost": "Limit on mean spend",
     "max_cost": "Cap for each case",
-    "prevalence": "Prevalence",
     "random_state": "Seed",
+}
+_WIDTH = 8.6
+_STYLE: Any = {
+    "svg.hashsalt": "workup",
+    "svg.fonttype": "none",  # the browser then draws the text, in any script
+    "font.size": 10,
+    "text.usetex": False,
 }
 
 
 def write_report(
+    result: Mapping[str, Any],
     path: str | os.PathLike[str],
-    model: Cascade,
-    evaluation: Evaluation,
     *,
-    title: str,
+    title: str = "Report on a diagnostic policy",
     note: str | None = None,
 ) -> None:
-    """Write one HTML file that needs no network and no script. `note` stands under the title."""
+    """Write one HTML file that needs no network and no script.
+
+    Parameters
+    ----------
+    result : dict
+        What `workup.validate` returns, or the parsed output of ``--json``.
+    path : str or path
+    title, note : str
+        The heading, and a remark under it.
+    """
     pages = Environment(
         loader=PackageLoader("workup.report"),
         autoescape=True,
@@ -46,56 +56,41 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    sample, outcomes, tests = evaluation.sample, evaluation.outcomes, model._task.menu.tests
-    rates = order_rates(evaluation.orders, sample)
-    intake = [test.name for test in tests if test.at_intake]
-    panels = evaluation.panels.choices if evaluation.panels else []
+    pages.filters |= {"percent": wording.percent, "money": wording.money}
+    settings = result["settings"]
     html = pages.get_template("report.html").render(
         title=title,
         note=note,
-        version=__version__,
         say=wording,
-        evaluation=evaluation,
-        chart=_frontier_svg(model, evaluation),
-        classes=list(model.classes_),
-        confusion=sample.confusion(outcomes, len(model.classes_)).tolist(),
-        can_refer=model.refer_cost is not None,
-        weighted=model.prevalence is not None,
-        priced_errors=model.error_cost is not None,
-        intake=intake,
-        ordered=sorted(
-            ((t, rates[t.name]) for t in tests if t.name in rates and t.name not in intake),
-            key=lambda pair: -pair[1],
-        ),
-        unused=[t.name for t in tests if t.name not in rates and t.name not in intake],
-        gap_share=sum(map(bool, evaluation.gaps)) / len(evaluation.gaps),
-        routes=commonest_routes(evaluation.orders, outcomes, sample, MOST_ROUTES),
-        panel_tests=Counter(test for panel in panels for test in panel.tests).most_common(),
-        settings=_settings(model),
+        r=result,
+        chart=partial(_chart, result),
+        can_refer=settings.get("refer_cost") is not None,
+        settings={
+            SETTINGS.get(name, name.replace("_", " ").capitalize()): _plain(value)
+            for name, value in settings.items()
+            if value is not None
+        },
     )
     with replacing(path) as stream:
         stream.write(html.encode())
 
 
-def _frontier_svg(model: Cascade, evaluation: Evaluation) -> Markup:
-    """The chart holds none of the user's text, so it can go into the page unescaped."""
+def _chart(result: Mapping[str, Any], name: str, inches: float) -> Markup:
+    """Matplotlib escapes the text in an SVG, so it can go into the page as it is."""
     svg = io.StringIO()
-    with matplotlib.rc_context({"svg.hashsalt": "workup", "font.size": 10}):
-        figure = Figure(figsize=(8, 4.6), layout="constrained")
-        plot_frontier(figure.add_subplot(), evaluation, getattr(model, "frontier_", None))
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = Figure(figsize=(_WIDTH, inches))
+        ax = figure.add_subplot()
+        getattr(plots, f"plot_{name}")(result, ax)
+        # Margins in inches, by rule of thumb: a layout engine would draw each chart twice.
+        rows = [] if ax.get_ylabel() or not ax.axison else ax.get_yticklabels()
+        left = max([0.8, *(0.2 + 0.085 * len(row.get_text()) for row in rows)])
+        figure.subplots_adjust(left / _WIDTH, 0.55 / inches, 1 - 2.2 / _WIDTH, 1 - 0.1 / inches)
         blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         figure.savefig(svg, format="svg", metadata=blank)
     text = svg.getvalue()
     return Markup(text[text.index("<svg") :])
-
-
-def _settings(model: Cascade) -> dict[str, str]:
-    given = model.get_params(deep=False)
-    shown = {
-        label: _plain(given[name]) for name, label in SETTINGS.items() if given[name] is not None
-    }
-    weights = model.belief_weights_.items()
-    return shown | {"Beliefs": ", ".join(f"{name} {weight:.0%}" for name, weight in weights)}
 
 
 def _plain(setting: Any) -> str:

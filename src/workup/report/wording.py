@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:  # `workup next` must not wait for these
+if TYPE_CHECKING:  # `workup next` must not wait for this
     from workup.evaluation.metrics import Estimate
-    from workup.evaluation.outer import Evaluation, Rival
+
+STRATEGIES = {
+    "policy": "This policy",
+    "fixed_panel": "Best fixed panel",
+    "recorded_practice": "Recorded practice",
+    "all_tests": "All tests",
+    "intake_only": "Intake only",
+}
 
 
 def percent(share: float) -> str:
@@ -21,37 +29,46 @@ def points(gain: Estimate) -> str:
     return f"{100 * gain.value:+.1f} points ({100 * gain.low:+.1f} to {100 * gain.high:+.1f})"
 
 
-def method(evaluation: Evaluation) -> str:
+def share(estimate: Mapping[str, float] | None) -> str:
+    """An estimate from the JSON, with its interval."""
+    if estimate is None:
+        return "no cases"
+    low, high = (100 * estimate[end] for end in ("low", "high"))
+    return f"{percent(estimate['value'])} ({low:.1f} to {high:.1f})"
+
+
+def count(amount: float, signed: bool = False) -> str:
+    """A figure for 1,000 cases."""
+    digits = f"{abs(amount):.2g}" if 0 < abs(amount) < 1 else f"{abs(amount):,.0f}"
+    return ("-" if amount < 0 else "+" if signed and amount else "") + digits
+
+
+def method(result: Mapping[str, Any]) -> str:
     """Where the figures come from."""
-    apart = ", keeping each patient's cases together" if evaluation.by_patient else ""
-    held = len(evaluation.sample.truth)
-    if evaluation.n_folds == 1:
-        return f"{held:,} of the {evaluation.n_cases:,} cases, held out from a second fit{apart}"
-    return f"{held:,} cases, each held out in one of {evaluation.n_folds} refits{apart}"
+    how = result["method"]
+    scored, cases = f"{how['scored']:,}", f"{how['cases']:,}"
+    if how["design"] == "new_cases":
+        text = f"{scored} cases" + (f" of {how['patients']:,} patients" if how["patients"] else "")
+    else:
+        if how["design"] == "set_aside":
+            text = f"the {scored} of {cases} cases that were set aside from the fit"
+        elif how["folds"] == 1:
+            text = f"{scored} of the {cases} cases, held out from a second fit"
+        else:
+            text = f"{scored} cases, each held out in one of {how['folds']} refits"
+        text += ", keeping each patient's cases together" if how["patients"] else ""
+    return text + (", at the stated prevalence" if how["weighted"] else "")
 
 
-def comparison(rival: Rival, name: str) -> str:
-    """Claims a difference in accuracy only where its paired interval leaves out zero."""
-    gain = rival.policy_gain
-    if gain.low > 0:
-        return f"The policy is more accurate than {name}: {points(gain)}."
-    if gain.high < 0:
-        return f"The policy is less accurate than {name}: {points(gain)}."
-    return f"These cases show no clear difference in accuracy from {name}: {points(gain)}."
-
-
-def referrals(evaluation: Evaluation) -> str:
+def referrals(policy: Mapping[str, Any]) -> str:
     """How referred cases count."""
-    policy = evaluation.policy
-    if not evaluation.outcomes.referred.any():
-        return "The policy referred no case."
     text = (
-        f"{percent(policy.referred)} of cases are referred. Accuracy counts each of them by the "
-        "diagnosis it would have got, right or wrong"
+        f"{percent(policy['referred']['value'])} of cases are referred. Accuracy counts each of "
+        "them by the diagnosis it would have got, right or wrong, and so do misses"
     )
-    if (rest := policy.accuracy_diagnosed) is None:
+    if (rest := policy["accuracy_diagnosed"]) is None:
         return f"{text}."
-    return f"{text}; among the other cases it is {percent(rest.value)} ({interval(rest)})."
+    return f"{text}; among the other cases accuracy is {share(rest)}."
 
 
 def money(amount: float) -> str:

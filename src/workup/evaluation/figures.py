@@ -1,0 +1,148 @@
+"""Every figure about a policy as plain data: the JSON, and all that a report or a plot shows."""
+
+import math
+import platform
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, fields, is_dataclass
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup import __version__
+from workup.cascade.base import BaseCascade
+from workup.errors import notify
+from workup.evaluation.cautions import cautions
+from workup.evaluation.cohort import cohort, subgroup_figures
+from workup.evaluation.comparison import by_class, compare
+from workup.evaluation.gaps import gap_figures
+from workup.evaluation.probabilities import calibration, net_benefit
+from workup.evaluation.shift import shifts
+from workup.evaluation.strategies import Evaluation, patients_of
+from workup.evaluation.usage import commonest_routes, order_rates
+from workup.evaluation.verdict import conclude
+
+FORMAT_VERSION = 1
+MOST_ROUTES = 8
+_LEAST_LINK = 1e-3
+
+
+def figures(
+    model: BaseCascade,
+    evaluation: Evaluation,
+    subgroups: dict[str, pd.Categorical],
+    healthy: int,
+    full: bool = True,
+) -> dict[str, Any]:
+    """The verdict, the warnings and the comparison; if `full`, all the rest too."""
+    labels, run, sample = model._task.labels.plain, evaluation.run, evaluation.sample
+    certificate = getattr(model, "certificate_", None)
+    found = {
+        "warnings": cautions(model, evaluation),
+        "method": _method(model, evaluation),
+        "healthy": labels[healthy],
+        "certificate": certificate,
+        **compare(model, evaluation, healthy),
+        "classes": by_class(sample, run.policy, labels),
+    }
+    if full:
+        rivals = {name: each for name, each in run.rivals.items() if name != "recorded_practice"}
+        found |= {
+            "frontier": _frontier(model, evaluation),
+            "panel_tests": Counter(t for panel in run.panels for t in panel.tests).most_common(),
+            "calibration": calibration(sample, run.policy.probs, labels),
+            "net_benefit": net_benefit(sample, {"policy": run.policy} | rivals, healthy),
+            "subgroups": subgroup_figures(evaluation, subgroups, healthy),
+            "gaps": gap_figures(model, evaluation),
+            "tests": _tests(model, evaluation),
+            "routes": commonest_routes(run.orders, run.policy, sample, MOST_ROUTES),
+            "graph": _graph(model),
+            "cohort": cohort(model._task, evaluation.cases),
+            "settings": _settings(model),
+            "versions": _versions(model),
+        }
+    if evaluation.design == "new_cases":
+        found["shift"] = shifts(model._task, evaluation.cases)
+    for caution in found["warnings"]:
+        notify(caution["message"])
+    return dict(plain({"format": FORMAT_VERSION} | conclude(model, found) | found))
+
+
+def plain(tree: Any) -> Any:
+    """As JSON can hold it: no NaN or infinity, text for keys and for labels of other types."""
+    if isinstance(tree, np.generic | np.ndarray):
+        return plain(tree.tolist())
+    if isinstance(tree, pd.DataFrame | pd.Series):
+        return plain(tree.to_dict())
+    if is_dataclass(tree):
+        return {field.name: plain(getattr(tree, field.name)) for field in fields(tree)}
+    if isinstance(tree, Mapping):
+        return {str(key): plain(value) for key, value in tree.items()}
+    if isinstance(tree, list | tuple):
+        return [plain(item) for item in tree]
+    if isinstance(tree, float):
+        return tree if math.isfinite(tree) else None
+    return tree if tree is None or isinstance(tree, str | int) else str(tree)
+
+
+def _method(model: BaseCascade, evaluation: Evaluation) -> dict[str, Any]:
+    cases = evaluation.cases
+    return {
+        "design": evaluation.design,
+        "cases": len(cases),
+        "scored": len(evaluation.run.rows),
+        "patients": None if cases.groups is None else len(np.unique(patients_of(cases))),
+        "folds": evaluation.n_folds,
+        "panel_folds": len(evaluation.run.panels),
+        "weighted": model._losses.prevalence is not None,
+    }
+
+
+def _frontier(model: BaseCascade, evaluation: Evaluation) -> dict[str, Any]:
+    run, sample = evaluation.run, evaluation.sample
+    frontier = getattr(model, "frontier_", None)
+    panels = [*run.panel_curve, run.rivals["fixed_panel"]] if run.panels else []
+    points = {(sample.mean(p.cost), sample.mean(p.diagnosis == sample.truth)) for p in panels}
+    return {
+        "policy": []
+        if frontier is None
+        else frontier[["mean_cost", "accuracy"]].to_dict("records"),
+        "fixed_panels": [{"mean_cost": cost, "accuracy": share} for cost, share in sorted(points)],
+    }
+
+
+def _tests(model: BaseCascade, evaluation: Evaluation) -> list[dict[str, Any]]:
+    """The price list, with the share of cases for which each test was ordered."""
+    rates = order_rates(evaluation.run.orders, evaluation.sample)
+    return [
+        asdict(test) | {"at_intake": test.at_intake, "ordered": rates.get(test.name, 0.0)}
+        for test in model._task.menu.tests
+    ]
+
+
+def _graph(model: BaseCascade) -> dict[str, Any] | None:
+    if (matrix := getattr(model, "partial_correlations_", None)) is None:
+        return None
+    values, names = matrix.to_numpy(), [str(name) for name in matrix.columns]
+    pairs = np.argwhere(np.triu(np.abs(values) > _LEAST_LINK, 1))
+    links = [{"between": [names[i], names[j]], "correlation": values[i, j]} for i, j in pairs]
+    return {"columns": names, "links": sorted(links, key=lambda link: -abs(link["correlation"]))}
+
+
+def _settings(model: BaseCascade) -> dict[str, Any]:
+    given = {
+        name: value for name, value in model._settings.items() if name not in ("menu", "n_jobs")
+    }
+    if hasattr(model, "belief_weights_"):
+        given["belief_weights"] = model.belief_weights_
+    return {"estimator": type(model).__name__} | given
+
+
+def _versions(model: BaseCascade) -> dict[str, str]:
+    packages = ["numpy", "scipy", "pandas", "scikit-learn"]
+    if not hasattr(model, "belief_weights_"):
+        packages += ["jax", "optax"]
+    ours = {"workup": __version__, "python": platform.python_version()}
+    return ours | {name: version(name) for name in packages}

@@ -1,0 +1,122 @@
+"""Run a frozen policy on cases, and beside it the simpler ways to use the same model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from workup.arrays import Bools, Floats, Ints
+from workup.cascade.base import BaseCascade
+from workup.cascade.replay import distinct_rows, replay
+from workup.evaluation.metrics import Outcomes, Sample
+from workup.evaluation.panels import Panel
+from workup.problem.catalogue import Catalogue
+from workup.problem.cover import charge
+from workup.problem.losses import Losses
+from workup.problem.task import Cases
+
+
+@dataclass(frozen=True)
+class Run:
+    """What each strategy did to the cases at `rows`. `orders` and `gaps` are the policy's."""
+
+    rows: Ints
+    policy: Outcomes
+    orders: list[tuple[str, ...]]
+    gaps: list[tuple[str, ...]]
+    rivals: dict[str, Outcomes]
+    panels: list[Panel] = field(default_factory=list)  # at the policy's spend, one for each fold
+    panel_curve: list[Outcomes] = field(default_factory=list)  # at other budgets
+
+    def with_panels(self, panels: list[Panel], outcomes: list[Outcomes]) -> "Run":
+        rivals = self.rivals | {"fixed_panel": outcomes[0]}
+        return replace(self, rivals=rivals, panels=panels, panel_curve=outcomes[1:])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Run"]) -> "Run":
+        by_budget = zip(*(part.panel_curve for part in parts), strict=True)
+        return cls(
+            np.concatenate([part.rows for part in parts]),
+            Outcomes.joined([part.policy for part in parts]),
+            [order for part in parts for order in part.orders],
+            [gaps for part in parts for gaps in part.gaps],
+            {name: Outcomes.joined([p.rivals[name] for p in parts]) for name in parts[0].rivals},
+            [panel for part in parts for panel in part.panels],
+            [Outcomes.joined(outcomes) for outcomes in by_budget],
+        )
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A run on some or all of `cases`, none of which had a part in what was run on it.
+
+    Where stand-ins for the saved model were run, `saved` is what it does itself to those rows.
+    """
+
+    design: Literal["refits", "set_aside", "new_cases"]
+    cases: Cases
+    n_folds: int
+    run: Run
+    sample: Sample
+    saved: Outcomes | None = None
+
+
+def stated_losses(model: BaseCascade) -> Losses:
+    """The user's own prices. A certified policy steers by others."""
+    losses: Losses = model._model.goal.losses
+    return losses
+
+
+def patients_of(cases: Cases) -> Ints:
+    return np.arange(len(cases)) if cases.groups is None else cases.groups
+
+
+def sample_of(model: BaseCascade, cases: Cases) -> Sample:
+    return Sample(cases.truth, stated_losses(model).case_weights(cases.truth), patients_of(cases))
+
+
+def run_policy(model: BaseCascade, X: pd.DataFrame, rows: Ints, full: bool) -> Run:
+    """The policy and all tests; if `full`, also intake only and recorded practice."""
+    X = X.iloc[rows]
+    trail = model.replay(X)
+    rivals = {"all_tests": outcomes_of(model, model._replay_all(X))}
+    if full:
+        values, catalogue = model._task.encode(X), model._goal.catalogue
+        paths = replay(model._policy(catalogue.without(range(len(catalogue.names)))), values)
+        nothing = np.zeros(len(rows))
+        rivals["intake_only"] = Outcomes(
+            *model._losses.decide(paths.probs), nothing, nothing, paths.probs
+        )
+        # Ordering everything reveals just what is on record, so only the bill differs.
+        cost, n_tests = _recorded_bill(catalogue, ~np.isnan(values))
+        rivals["recorded_practice"] = replace(rivals["all_tests"], cost=cost, n_tests=n_tests)
+    return Run(rows, outcomes_of(model, trail), list(trail["tests"]), list(trail["gaps"]), rivals)
+
+
+def outcomes_of(model: BaseCascade, trail: pd.DataFrame) -> Outcomes:
+    probs = trail.iloc[:, -len(model.classes_) :].to_numpy(float)
+    n_tests = trail["tests"].map(len).to_numpy(float)
+    return Outcomes(*model._losses.decide(probs), trail["cost"].to_numpy(float), n_tests, probs)
+
+
+def _recorded_bill(catalogue: Catalogue, recorded: Bools) -> tuple[Floats, Floats]:
+    """The price and number of the cheapest tests that give each case's recorded results."""
+    start = catalogue.start()
+    paid = catalogue.reveals & ~start.tried
+    if paid.sum(axis=0).max() > 1:  # overlapping panels leave a choice
+        pattern = distinct_rows(recorded)
+        firsts = np.unique(pattern, return_index=True)[1]
+        ledgers = [charge(catalogue, recorded[row], []) for row in firsts]
+        bills = np.array(
+            [(each.spent[0], (each.ordered & ~start.ordered).sum()) for each in ledgers]
+        )
+        return bills[pattern, 0], bills[pattern, 1]
+    bought = recorded.astype(np.float32) @ paid.T > 0
+    prices, fees = catalogue.cost.copy(), np.zeros(len(recorded))
+    for members in catalogue.groups:
+        prices[members] = catalogue.discounted_cost[members]
+        fee = np.where(bought[:, members], catalogue.cost[members] - prices[members], np.inf)
+        fees += np.nan_to_num(fee.min(axis=1), posinf=0)
+    return bought @ prices + fees, bought.sum(axis=1).astype(float)
