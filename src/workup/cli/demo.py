@@ -1,6 +1,7 @@
 """`workup demo`: the whole job on scikit-learn's copy of the Wisconsin breast cancer data."""
 
 import shlex
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +9,7 @@ import typer
 
 from workup.cli.fit import fit_and_show
 from workup.cli.outputs import check_outputs
+from workup.cli.serve import DEFAULT_PORT, LOOPBACK, Port, serve_model
 from workup.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 
     from workup.cascade.estimator import Cascade
 
+TITLE = "Demo: diagnosing breast cancer"
 NOTE = (
     "The prices of tests and errors in this demo are illustrative, not real.\n"
     "The cases are the Wisconsin breast cancer data of Wolberg, Street and Mangasarian (CC BY 4.0)."
@@ -39,8 +42,24 @@ def demo(
     folder: Annotated[
         Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to put the files.")
     ] = Path("workup-demo"),
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Then open the bedside page on the demo's model.")
+    ] = False,
+    port: Port = DEFAULT_PORT,
 ) -> None:
     """See the whole job on breast cancer data: model, report and a worked case."""
+    if not serve:
+        _run(folder)
+        return
+    from workup.web.server import listen
+
+    with listen(LOOPBACK, port) as listener:  # first, since a busy port should not cost a fit
+        model = _run(folder)
+        print()
+        serve_model(model, listener, name=TITLE, note=NOTE, open_browser=sys.stdout.isatty())
+
+
+def _run(folder: Path) -> "Cascade":
     import pandas as pd
 
     from workup.cascade.estimator import Cascade
@@ -65,11 +84,11 @@ def demo(
     print(f"{NOTE}\n\nSaved the cases and the price list to {folder}")
 
     model = Cascade(menu=Menu(prices), error_cost=ERROR_COST, random_state=0)
-    title = "Demo: diagnosing breast cancer"
-    fit_and_show(model, X, y, None, output=model_file, report=report, title=title, note=NOTE)
+    fit_and_show(model, X, y, None, output=model_file, report=report, title=TITLE, note=NOTE)
     first_results = _work_through(model, X, y)
     print(f"\nOpen {report} in a browser, or ask for advice yourself:")
     print("  " + shlex.join(["workup", "next", str(model_file), *first_results]))
+    return model
 
 
 def _cases() -> "tuple[pd.DataFrame, pd.Series]":

@@ -1,0 +1,1 @@
+"""The bedside page and its JSON API. Each request carries its whole case; nothing is kept."""

@@ -1,0 +1,132 @@
+"""A model's answers in the API's terms."""
+
+import math
+from dataclasses import asdict
+
+import numpy as np
+
+from workup.arrays import Bools, Floats
+from workup.cascade.advising import condition, read_results
+from workup.cascade.base import BaseCascade
+from workup.errors import InputError, suggestion
+from workup.problem.names import Names
+from workup.web.messages import (
+    Answer,
+    Case,
+    ColumnFacts,
+    ModelFacts,
+    Option,
+    Outcome,
+    Query,
+    TestFacts,
+)
+from workup.web.outcomes import WhatIf
+
+MOST_COLUMNS_EXPLAINED = 8
+# "<0.1" is read as a little under 0.1, which is no reason to query it when 0.1 is the lowest.
+_RANGE_TOLERANCE = 1e-5
+
+
+class Bedside:
+    """Holds what depends on the model alone, and nothing of any case."""
+
+    def __init__(self, model: BaseCascade, name: str, note: str | None = None) -> None:
+        self._model, self._task = model, model._task
+        self._policy = model._policy(model._goal.catalogue)
+        self._what_if = WhatIf(self._task, self._policy)
+        self._inputs = Names(self._task.schema.inputs)
+        self._tests = Names(test.name for test in self._task.menu.tests)
+        priced = {name for test in self._task.menu.tests for name in test.reveals}
+        self._columns = {c.name: c for c in self._task.schema.columns if c.name in priced}
+        self.facts = ModelFacts(
+            name=name,
+            note=note,
+            classes=[str(label) for label in self._task.labels.plain],
+            columns=[
+                ColumnFacts(
+                    name=column.name,
+                    kind="number" if column.categories is None else "category",
+                    categories=None if column.categories is None else list(column.categories),
+                    low=column.low,
+                    high=column.high,
+                )
+                for column in self._columns.values()
+            ],
+            tests=[TestFacts(**asdict(t), intake=t.at_intake) for t in self._task.menu.tests],
+            max_cost=model._goal.max_cost,
+        )
+        self._opening = self._work_out(Case())
+
+    def answer(self, case: Case) -> Answer:
+        if case.results or case.ordered or case.unavailable:
+            return self._work_out(case)
+        return self._opening
+
+    def _work_out(self, case: Case) -> Answer:
+        results, unused = self._sift(case)
+        advice = self._model.advise(results, ordered=case.ordered, unavailable=case.unavailable)
+        values, given = read_results(self._task, results)
+        return Answer(
+            action=advice.action,
+            test=advice.test,
+            diagnosis=str(advice.diagnosis),
+            probabilities={str(label): p for label, p in advice.probabilities.items()},
+            spent=advice.spent,
+            reason=advice.reason,
+            options=[Option(**vars(option)) for option in advice.options],
+            outcomes=self._outcomes(advice.test, values, given, case.ordered or []),
+            queries=self._queries(values),
+            unused=unused,
+        )
+
+    def _sift(self, case: Case) -> tuple[dict[str, object], list[str]]:
+        """The results that the model uses, and the names of the others.
+
+        This settles all that `advise` would give a notice for. Notices are warnings, which belong
+        to the process and not to one request.
+        """
+        results: dict[str, object] = {}
+        unused = []
+        for key, cell in case.results.items():
+            name = self._task.schema.inputs[self._inputs.require(key, "column")]
+            column = self._columns.get(name)
+            if column is None or (column.categories == () and cell is not None):
+                unused.append(name)
+            elif column.categories and column.read(cell) is None:
+                raise InputError(
+                    f"Column {name!r} has no category {cell!r}. "
+                    f"{suggestion(cell, column.categories)}"
+                )
+            elif column.categories is None and isinstance(cell, bool):
+                raise InputError(f"Column {name!r} needs a number, not {str(cell).lower()}.")
+            else:
+                results[key] = cell
+        return results, unused
+
+    def _outcomes(
+        self, test: str | None, values: Floats, given: Bools, ordered: list[str]
+    ) -> list[Outcome]:
+        if test is None:
+            return []
+        reveals = self._policy.catalogue.reveals
+        *bought, asked = (self._tests.require(name, "test") for name in [*ordered, test])
+        new = np.flatnonzero(reveals[asked] & ~given & ~reveals[bought].any(axis=0))
+        state = condition(self._policy, values)
+        return [
+            outcome
+            for index in new[:MOST_COLUMNS_EXPLAINED].tolist()
+            for outcome in self._what_if.outcomes(state, index)
+        ]
+
+    def _queries(self, values: Floats) -> list[Query]:
+        queries = []
+        for index in np.flatnonzero(~np.isnan(values)):
+            column, value = self._task.schema.columns[index], float(values[index])
+            if column.low is None or column.high is None:
+                continue
+            nearest = min(max(value, column.low), column.high)
+            if not math.isclose(value, nearest, rel_tol=_RANGE_TOLERANCE):
+                queries.append(
+                    Query(column=column.name, value=value, low=column.low, high=column.high)
+                )
+        return queries

@@ -1,0 +1,138 @@
+"""What the JSON API takes and gives. These fields are public: add to them, never change them."""
+
+import json
+from collections import Counter
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator
+
+from workup.errors import InputError, listed, suggestion
+
+LONGEST_TEXT = 1000
+
+Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
+
+
+def _one_complaint(value: Any, validate: Any) -> Any:
+    """In place of a complaint for each type that a result may have."""
+    try:
+        return validate(value)
+    except ValidationError:
+        raise ValueError(
+            f"give a finite number, null, or text of at most {LONGEST_TEXT} characters"
+        ) from None
+
+
+Result = Annotated[Text | float | bool | None, WrapValidator(_one_complaint)]
+
+
+class Case(BaseModel):
+    """One case so far. A result of null is a test that was paid for and failed."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+    results: dict[Text, Result] = {}
+    ordered: list[Text] | None = None
+    unavailable: list[Text] = []
+
+
+class Option(BaseModel):
+    test: str
+    price: float
+    gain: float
+    gain_per_cost: float
+
+
+class Outcome(BaseModel):
+    """Results of one column that lead to the same verdict, and the diagnosis's probability."""
+
+    column: str
+    categories: list[str] | None
+    low: float | None
+    high: float | None
+    diagnosis: str
+    referred: bool
+    changes: bool
+    probability_low: float
+    probability_high: float
+
+
+class Query(BaseModel):
+    """A result outside the range of the training cases."""
+
+    column: str
+    value: float
+    low: float
+    high: float
+
+
+class Answer(BaseModel):
+    action: Literal["order", "diagnose", "refer"]
+    test: str | None
+    diagnosis: str
+    probabilities: dict[str, float]
+    spent: float
+    reason: str
+    options: list[Option]
+    outcomes: list[Outcome]
+    queries: list[Query]
+    unused: list[str]
+
+
+class ColumnFacts(BaseModel):
+    name: str
+    kind: Literal["number", "category"]
+    categories: list[str] | None
+    low: float | None
+    high: float | None
+
+
+class TestFacts(BaseModel):
+    name: str
+    cost: float
+    reveals: list[str]
+    intake: bool
+    group: str | None
+    discounted_cost: float
+    required: bool
+    after: list[str]
+
+
+class ModelFacts(BaseModel):
+    name: str
+    note: str | None
+    classes: list[str]
+    columns: list[ColumnFacts]
+    tests: list[TestFacts]
+    max_cost: float | None
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+def read_case(body: bytes) -> Case:
+    try:
+        content = json.loads(body, object_pairs_hook=_without_repeats, parse_int=float)
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The request is not valid JSON: {error}.") from None
+    if not isinstance(content, dict):
+        raise InputError('The request must be a JSON object, such as {"results": {}}.')
+    for key in content.keys() - Case.model_fields.keys():
+        key = key[:LONGEST_TEXT]
+        raise InputError(f"Unknown field {key!r}. {suggestion(key, Case.model_fields)}")
+    try:
+        return Case.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(str(part)[:80] for part in first["loc"])
+        raise InputError(f"{place}: {first['msg'].removeprefix('Value error, ')}.") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON parsers keep the last of two values; for a patient's results that is a guess."""
+    if repeated := [key for key, uses in Counter(key for key, _ in pairs).items() if uses > 1]:
+        raise InputError(f"The request gives {listed(repeated)} twice; keep one.")
+    return dict(pairs)

@@ -1,0 +1,59 @@
+"""Open a port and serve a model on it."""
+
+import gc
+import ipaddress
+import socket
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+
+import uvicorn
+
+from workup import parallel
+from workup.errors import InputError
+from workup.web.app import create_app
+from workup.web.bedside import Bedside
+from workup.web.guard import Hosts
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, TypeError) as error:
+        raise InputError(
+            f"Cannot serve on {host}, port {port}: {getattr(error, 'strerror', error)}. "
+            "Choose another with --port or --host."
+        ) from None
+    # Connections inherit this. Without it each answer waits about 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def is_local(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+
+
+def address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    if ipaddress.ip_address(host).is_unspecified:
+        host = "localhost"
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+
+def server_for(bedside: Bedside, listener: socket.socket, names: Sequence[str]) -> uvicorn.Server:
+    app = create_app(bedside, Hosts(names, any_address=not is_local(listener)))
+    config = uvicorn.Config(
+        app, access_log=False, log_level="error", server_header=False, ws="none", lifespan="off"
+    )
+    config.timeout_graceful_shutdown = 2
+    return uvicorn.Server(config)
+
+
+def run(bedside: Bedside, listener: socket.socket, names: Sequence[str]) -> None:
+    """Serve until interrupted. `names` are the host names to answer to, besides localhost."""
+    gc.freeze()  # or a full collection, over all that was imported, stalls every waiting case
+    # Warnings are printed, and one might quote a result.
+    silence = warnings.catch_warnings(action="ignore")
+    with silence, parallel.one_thread(), suppress(KeyboardInterrupt):
+        server_for(bedside, listener, names).run([listener])

@@ -1,0 +1,52 @@
+// Figures and sentences, written as the report and the terminal write them.
+
+const MOST_CHANGES = 5;
+
+export function money(amount) {
+  if (amount > 0 && amount < 0.1) return String(Number(amount.toPrecision(2)));
+  return amount.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+}
+
+/** Never rounded to certainty. */
+export function probability(chance) {
+  if (chance < 0.001) return "under 0.1%";
+  return chance > 0.999 ? "over 99.9%" : `${(100 * chance).toFixed(1)}%`;
+}
+
+export const number = (value) => String(Number(value.toPrecision(5)));
+
+export const range = ({ low, high }) => `${number(low)} to ${number(high)}`;
+
+export const query = (q) =>
+  `${q.column} is ${Number(q.value.toPrecision(12))}, but the training cases ran from ${range(q)}.`;
+
+/** Which results of the next test would change the verdict, or else how far they can move it. */
+export function why(outcomes) {
+  const changes = outcomes.filter((outcome) => outcome.changes);
+  if (changes.length) {
+    const more = changes.length > MOST_CHANGES ? ["Other results would change it too."] : [];
+    return [...changes.slice(0, MOST_CHANGES).map(change), ...more];
+  }
+  if (!outcomes.length) return [];
+  const [{ diagnosis, referred }] = outcomes;
+  if (referred) return ["No single result of this test would settle the case."];
+  const low = probability(Math.min(...outcomes.map((outcome) => outcome.probability_low)));
+  const high = probability(Math.max(...outcomes.map((outcome) => outcome.probability_high)));
+  const moves = low === high ? "" : ` One can put “${diagnosis}” anywhere from ${low} to ${high}.`;
+  return [`No single result of this test would change the diagnosis.${moves}`];
+}
+
+function change(outcome) {
+  const effect = outcome.referred
+    ? "the case becomes too uncertain to diagnose"
+    : `the best diagnosis becomes “${outcome.diagnosis}”`;
+  return `If ${outcome.column} is ${results(outcome)}, ${effect}.`;
+}
+
+function results({ categories, low, high }) {
+  if (categories) return categories.join(" or ");
+  if (low === null && high === null) return "known at all";
+  if (low === null) return `about ${high} or less`;
+  if (high === null) return `about ${low} or more`;
+  return low === high ? `about ${low}` : `about ${low} to ${high}`;
+}

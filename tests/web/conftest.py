@@ -1,0 +1,63 @@
+import os
+import shutil
+import threading
+from contextlib import contextmanager
+
+import httpx
+import pytest
+from samples import clinic, clinic_menu
+
+from workup import Cascade
+from workup.web import server
+from workup.web.bedside import Bedside
+
+
+@contextmanager
+def _serving(model, name="clinic", hosts=()):
+    with server.listen("127.0.0.1", 0) as listener:
+        running = server.server_for(Bedside(model, name), listener, hosts)
+        thread = threading.Thread(target=running.run, args=[[listener]])
+        thread.start()
+        try:
+            yield server.address(listener)
+        finally:
+            running.should_exit = True
+            thread.join()
+
+
+@pytest.fixture(scope="session")
+def serving():
+    """A context that serves a model on a free loopback port, and gives its address."""
+    return _serving
+
+
+@pytest.fixture(scope="session")
+def clinic_model():
+    X, y = clinic()
+    settings = {"error_cost": 600, "refer_cost": 150, "belief": "gaussian", "planner": "greedy"}
+    with pytest.warns(match="want of a price"):
+        return Cascade(clinic_menu(), random_state=0, **settings).fit(X.assign(bed=1.0), y)
+
+
+@pytest.fixture(scope="session")
+def clinic_address(clinic_model):
+    with _serving(clinic_model, hosts=["ward.example"]) as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def client(clinic_address):
+    with httpx.Client(base_url=clinic_address, trust_env=False, timeout=60) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    found = shutil.which("chromium") or shutil.which("chromium-browser")
+    if found is None:
+        give_up = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
+        give_up("there is no chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found)

@@ -1,0 +1,216 @@
+"""The page in real Chromium."""
+
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import clinic, walk
+
+from workup import Cascade
+from workup.report.wording import money, probability
+
+
+class Clinician:
+    """Enters results by keyboard."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def wait(self):
+        self.page.wait_for_selector("main[aria-busy=false]")
+
+    def read(self, *ids):
+        return self.page.evaluate(
+            "ids => ids.map(i => document.getElementById(i).textContent)", ids
+        )
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).press("Enter")
+        self.wait()
+
+    def enter(self, case):
+        """Fill in the form from where the page has put the cursor."""
+        columns = self.page.locator("#fields label").all_text_contents()
+        for column in columns:
+            if not pd.isna(case[column]):
+                self.page.keyboard.type(str(case[column]))
+            self.page.keyboard.press("Enter" if column == columns[-1] else "Tab")
+        self.wait()
+
+    def finish(self, case):
+        ordered = []
+        while (step := self.read("kicker", "headline"))[0] == "Order next":
+            assert step[1] not in ordered
+            ordered.append(step[1])
+            self.enter(case)
+        return tuple(ordered)
+
+
+@contextmanager
+def visiting(browser, address, **device):
+    page, faults, requests = browser.new_page(**device), [], []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(address)
+    clinician = Clinician(page)
+    clinician.wait()
+    yield clinician
+    assert faults == []
+    assert all(url.startswith(address) for url in requests)
+    stored = "localStorage.length + sessionStorage.length + document.cookie.length"
+    assert (page.evaluate(stored), page.url) == (0, address)
+    page.close()
+
+
+@pytest.fixture(scope="module")
+def cases():
+    """New cases, with every result inside the training range."""
+    X, trained = clinic(60, seed=3, gaps=0)[0].round(2), clinic()[0].select_dtypes("number")
+    return X[
+        ((X[trained.columns] > trained.min()) & (X[trained.columns] < trained.max())).all(axis=1)
+    ]
+
+
+def test_a_whole_case_with_undo_and_an_unavailable_test_follows_replay(
+    browser, clinic_address, clinic_model, cases
+):
+    trail = clinic_model.replay(cases)
+    longest = trail[~trail["referred"]]["tests"].map(len).idxmax()
+    case, expected = cases.loc[longest], trail.loc[longest]
+    assert len(expected["tests"]) >= 2
+    with visiting(browser, clinic_address) as user:
+        assert "Not an approved medical device" in user.page.inner_text("header")
+        assert user.read("headline") == ["Known at intake"]
+        user.enter(case)
+        first = expected["tests"][0]
+        assert user.read("headline") == [first]
+        assert user.page.locator("#why li").count() > 0
+        assert user.page.locator("#runner-rows tr").count() > 0
+
+        user.press("Unavailable")
+        detour, advice = walk(clinic_model, case, unavailable=[first])
+        assert user.finish(case) == detour
+        assert user.read("spent") == [money(advice.spent)]
+        for _ in range(len(detour) + 1):
+            user.press("Undo")
+
+        assert user.finish(case) == expected["tests"]
+        shown = user.read("kicker", "headline", "spent")
+        assert shown == ["Diagnosis", expected["diagnosis"], money(expected["cost"])]
+        chances = [expected[f"p_{label}"] for label in clinic_model.classes_]
+        texts = user.page.locator(".chance span:last-child").all_text_contents()
+        assert texts == list(map(probability, chances))
+        widths = "bars => bars.map(bar => bar.offsetWidth / bar.parentNode.offsetWidth)"
+        drawn = user.page.eval_on_selector_all(".chance .bar", widths)
+        assert drawn == pytest.approx(chances, abs=0.01)
+
+        user.press("New case")
+        assert user.read("headline", "spent", "history") == ["Known at intake", "0.00", ""]
+        user.press("Undo")
+        assert user.read("kicker", "headline", "spent") == shown
+
+
+def test_any_result_can_be_entered_queried_failed_and_removed(browser, clinic_address):
+    with visiting(browser, clinic_address) as user:
+        page = user.page
+
+        def open_test(name):
+            page.select_option("#any-test", label=name)
+            user.press("Open")
+
+        def history():
+            return page.locator("#history li > span").all_text_contents()
+
+        user.press("Continue")
+        open_test("Na+ [mmol/L]")
+        user.enter({"Na+ [mmol/L]": "high"})
+        assert "needs a number" in page.inner_text("#error")
+        page.fill("#field-0", "")
+        user.enter({"Na+ [mmol/L]": 14.1})
+        assert "is 14.1, but the training cases" in page.inner_text("#query")
+        assert user.read("spent") == ["0.00"]
+        page.keyboard.press("Enter")  # corrects it
+        user.enter({"Na+ [mmol/L]": 141})
+        open_test("marker")
+        user.enter({"marker": 9999})
+        user.press("It is right: keep it")
+        assert "Outside the range" in history()[1]
+        assert user.read("spent") == [money(6 + 7)]
+
+        user.press("Remove marker")
+        open_test("renal panel")
+        assert page.input_value("#field-0") == "141"
+        user.press("Failed")
+        assert history() == [
+            "Na+ [mmol/L]: 141",
+            "renal panel: Na+ [mmol/L] 141, urine no result, noise no result",
+        ]
+        assert user.read("spent") == [money(6 + 7)]
+
+        page.route("**/api/advise", lambda route: route.abort())
+        user.press("Remove renal panel")
+        assert "does not answer" in page.inner_text("#error")
+        assert len(history()) == 2
+
+
+def test_users_text_stays_text_and_a_referral_is_explained_on_a_phone(browser, serving):
+    rng = np.random.default_rng(0)
+    ill = rng.random(200) < 0.5
+    words = np.where(rng.random(200) < 0.2, "$a$", np.where(ill, "<i>y</i>", "=1+1"))
+    X = pd.DataFrame({"<b>x</b>": words, "__proto__": rng.normal(size=200)})
+    labels = np.where(ill, "<b>ill</b>", "w" * 80)
+    model = Cascade(
+        error_cost=100, refer_cost=20, belief="forest", planner="greedy", random_state=0
+    )
+    phone = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+    with (
+        serving(model.fit(X, labels), name="<u>m</u>") as address,
+        visiting(browser, address, **phone) as user,
+    ):
+        assert user.read("name", "headline") == ["<u>m</u>", "<b>x</b>"]
+        assert (
+            "If <b>x</b> is <i>y</i>, the best diagnosis becomes “<b>ill</b>”"
+            in user.read("why")[0]
+        )
+        user.page.select_option("#field-0", "$a$")
+        user.page.tap("#record")
+        user.wait()
+        user.page.select_option("#any-test", label="__proto__")
+        user.press("Open")
+        user.enter({"__proto__": 0.5})
+        headline, reason, history = user.read("headline", "reason", "history")
+        assert (headline, "Referral costs 20" in reason) == ("Refer this case", True)
+        assert "<b>x</b>: $a$" in history
+        assert user.page.locator("i, u, b:not(.price b)").count() == 0
+        assert user.page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.mark.parametrize("paper", [{"format": "A4"}, {"format": "Letter", "landscape": True}])
+def test_a_flowchart_prints_on_one_page_with_its_text_inside_its_boxes(browser, chart_page, paper):
+    page = browser.new_page()
+    page.set_content(chart_page)
+    overflowing = """shapes => shapes.flatMap(shape => {
+        const frame = shape.querySelector(".frame").getBBox();
+        return [...shape.querySelectorAll("text:not(.step)")]
+            .filter(text => text.getBBox().width > frame.width).map(text => text.textContent)
+    })"""
+    assert page.locator("svg g").count() > 10
+    assert page.eval_on_selector_all("svg g", overflowing) == []
+    assert page.pdf(**paper).count(b"/Type /Page\n") == 1
+    page.close()
+
+
+@pytest.fixture(scope="module")
+def chart_page():
+    from workup.evaluation.rule_scoring import Labelled, scored_rule
+    from workup.report.flowchart import flowchart_page
+
+    def named(X, y):
+        names = {"scan": "MAXIMUM WALL MOTION WITH DOBUTAMINE", "urine": "m" * 40}
+        return Labelled(X.rename(columns=names), y + " with a rather long name for a class")
+
+    train = named(*clinic())
+    model = Cascade(max_cost=3, belief="gaussian", planner="greedy", random_state=0)
+    scored = scored_rule(model.fit(train.X, train.y), named(*clinic(seed=1)), 15)
+    return flowchart_page(scored, title="Clinic", weighted=False, certified=False)
