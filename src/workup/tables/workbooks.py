@@ -4,44 +4,57 @@ import re
 import zipfile
 import zlib
 from collections.abc import Generator
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from xml.parsers.expat import ExpatError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from workup.errors import InputError, listed, notify, suggestion
 from workup.tables.layout import HEAD_ROWS, Row
 from workup.tables.limits import MAX_CELLS, MAX_WORKBOOK_BYTES, refuse_past
+from workup.tables.ods import Outline, Range, outlines
 from workup.tables.values import fold, number_text
 
 _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 _POINT_OR_THOUSANDS = re.compile(r"\s*[-+<>$€£]? ?[1-9]\d{0,2}\.\d{3} ?[$€£]?\s*")
 
 
-def open_sheet(path: Path, name: str | int | None, expected: set[str]) -> CalamineSheet:
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    cells: CalamineSheet
+    merged: list[Range]
+
+
+def open_sheet(path: Path, name: str | int | None, expected: set[str]) -> Sheet:
     """The sheet of that name or number, or else the one that holds the expected columns."""
     try:
         _check_size(path)
+        ods = _checked_outlines(path)
         with path.open("rb") as stream:  # a stream, so that content and not the suffix decides
             book = CalamineWorkbook.from_filelike(stream)
-        if name is not None:
-            return book.get_sheet_by_name(_sheet_name(path, str(name), book.sheet_names))
         shown = [
             one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible
         ]
-        sheets = [book.get_sheet_by_name(one) for one in shown]
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        names = shown if name is None else [_sheet_name(path, str(name), book.sheet_names)]
+        sheets = [book.get_sheet_by_name(one) for one in names]
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, ExpatError) as error:
         raise InputError(
             f"{path} is damaged, has a password or is no workbook ({error}). "
             "Save the table again as xlsx or CSV."
         ) from None
-    return _choose(path, [sheet for sheet in sheets if sheet.height], expected)
+    filled = [sheet for sheet in sheets if sheet.height]
+    chosen = _choose(path, filled, expected) if name is None else sheets[0]
+    merged = ods[chosen.name].merged if chosen.name in ods else chosen.merged_cell_ranges
+    return Sheet(chosen.name, chosen, merged or [])
 
 
-def sheet_rows(sheet: CalamineSheet, source: str) -> Generator[Row]:
+def sheet_rows(sheet: Sheet, source: str) -> Generator[Row]:
     """Every row as text. A cell merged down several rows counts for each of them."""
-    rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    rows = sheet.cells.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged:
         if left == right and top < len(rows) and left < len(rows[top]):
             for cells in rows[top + 1 : bottom + 1]:
                 cells[left] = rows[top][left]
@@ -78,6 +91,21 @@ def _check_size(path: Path) -> None:
                 corner = (extent[1] + extent[2]).decode()
                 what = f"cells in a sheet that reaches to {corner}"
                 refuse_past(MAX_CELLS, width * int(extent[2]), what, str(path))
+
+
+def _checked_outlines(path: Path) -> dict[str, Outline]:
+    """Empty unless this is an ods file, whose sheets the library unpacks as it opens it."""
+    if not zipfile.is_zipfile(path):
+        return {}
+    with zipfile.ZipFile(path) as archive:
+        if "content.xml" not in archive.namelist():
+            return {}
+        with archive.open("content.xml") as content:
+            sheets = outlines(content)
+    for name, sheet in sheets.items():
+        what = f"cells in the sheet {name!r}, which reaches to row {sheet.height:,}"
+        refuse_past(MAX_CELLS, sheet.height * sheet.width, what, str(path))
+    return sheets
 
 
 def _sheet_name(path: Path, wanted: str, names: list[str]) -> str:
