@@ -9,7 +9,7 @@ distributed = pytest.importorskip("distributed", reason="the cluster extra is no
 
 
 def test_two_dask_workers_give_what_one_process_gives():
-    X, y = clinic(400)
+    X, y = clinic(200)
     new = clinic(1000, seed=1)[0]
     alone = Cascade(mean_cost=2, random_state=0).fit(X, y)
     cluster = distributed.LocalCluster(

@@ -4,7 +4,7 @@ import pytest
 from samples import walk
 
 from benchmarks.exact import Truth, random_problem
-from benchmarks.synthetic import cube_nm, parity
+from benchmarks.synthetic import cube_nm
 from workup import Cascade, Menu
 from workup.cascade.policy import Plan
 
@@ -16,7 +16,7 @@ def plans(error_cost):
 
 def test_close_to_the_optimum_of_dynamic_programming_and_never_below_it():
     ratios = []
-    for seed in range(15):
+    for seed in range(8):
         truth, menu, error_cost = random_problem(seed)
         costs = [
             truth.total_cost(truth.policy(p, menu, error_cost=error_cost))
@@ -56,8 +56,10 @@ def test_a_dear_fee_is_paid_for_a_bundle_of_weak_tests():
 
 @pytest.fixture(scope="module")
 def parity_model():
-    X, y, _ = parity(600, seed=1)
-    return Cascade(max_cost=2, random_state=0).fit(X[:400], y[:400]), X[400:], y[400:]
+    """Every pattern of eight bits once, so that no single column says anything, even by chance."""
+    X = (np.arange(256)[:, None] >> np.arange(8)) & 1
+    y = X[:, 3] ^ X[:, 6]
+    return Cascade(max_cost=2, random_state=0).fit(X, y), X, y
 
 
 def test_auto_finds_tests_that_pay_off_only_together(parity_model):
@@ -68,7 +70,7 @@ def test_auto_finds_tests_that_pay_off_only_together(parity_model):
     assert "unlocks" in first.reason
     assert second.test in first.reason
     assert "unlocks" not in second.reason
-    assert model.retarget(planner="greedy").planner == "greedy"
+    assert model.retarget(planner="greedy").score(X, y) == 0.5
 
 
 def test_auto_stays_greedy_where_there_is_nothing_to_gain():

@@ -16,7 +16,7 @@ from workup.beliefs.training import Training
 from workup.problem.grid import GAP
 
 _MAX_CELLS = 1_000_000
-_TREES = 70
+_TREES = 60
 _LEAST_ROUNDS = 20
 _CASES_PER_BLOCK = 256
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from workup.beliefs.protocol import Belief
 from workup.cascade.correction import Correction
 from workup.cascade.frontier import Curve
 from workup.cascade.goal import Goal
@@ -10,8 +9,11 @@ from workup.cascade.policy import Plan
 from workup.cascade.sweep import Sweep
 from workup.cascade.tracks import Tracks
 from workup.planners.gains import Gain
-from workup.planners.lookahead import Lookahead
+from workup.planners.lookahead import KEY_ADVANTAGE, Lookahead
 from workup.planners.outlook import Outlook
+
+# A plan that beats every single test by this factor is one that greedy ordering cannot see.
+_BLIND = 10
 
 
 def draw_curves(sweep: Sweep, corrections: list[Correction], goal: Goal) -> tuple[Curve, ...]:
@@ -29,24 +31,24 @@ def draw_curves(sweep: Sweep, corrections: list[Correction], goal: Goal) -> tupl
     curves = tuple(
         draw("greedy" if goal.planner == "auto" else goal.planner, gain) for gain in gains
     )
-    if goal.planner != "auto" or not undervalues_tests(sweep.beliefs[0], goal):
+    if goal.planner != "auto":
+        return curves
+    outlook = Outlook(sweep.beliefs[0], goal.catalogue, goal.losses, "entropy")
+    if (advantage := Lookahead(outlook).advantages.max()) <= KEY_ADVANTAGE:
         return curves
     ahead = draw("lookahead", "entropy")
-    if _is_better(ahead, curves[0], goal):
-        return ahead, *curves
-    return (*curves, ahead) if goal.minimises_total else curves
+    # Where greedy ordering is blind, its folds can only have kept up by luck.
+    margin = -0.5 if advantage > _BLIND else 0.5
+    if _is_better(ahead, curves[0], goal, margin):
+        return (ahead,) if advantage > _BLIND else (ahead, *curves)
+    return curves
 
 
-def undervalues_tests(belief: Belief, goal: Goal) -> bool:
-    """Whether the belief itself expects anything of lookahead."""
-    return bool(Lookahead(Outlook(belief, goal.catalogue, goal.losses, "entropy")).unlockers)
-
-
-def _is_better(curve: Curve, rival: Curve, goal: Goal) -> bool:
-    """Whether it loses less, by half a standard error, over the spends that matter."""
-    end = min(curve.mean_cost[-1], rival.mean_cost[-1])
-    spends = np.linspace(0, end, 50)[1:]
+def _is_better(curve: Curve, rival: Curve, goal: Goal, margin: float) -> bool:
+    """Whether it loses less, by `margin` standard errors, over the spends that matter."""
     if goal.orders_freely:
-        return bool(curve.loss[-1] + curve.loss_se[-1] / 2 < rival.loss[-1])
+        return bool(curve.loss[-1] + margin * curve.loss_se[-1] <= rival.loss[-1] + 1e-12)
+    spends = np.linspace(0, max(curve.mean_cost[-1], rival.mean_cost[-1]), 50)[1:]
     ours, theirs = (np.interp(spends, c.mean_cost, c.loss).mean() for c in (curve, rival))
-    return bool(ours + np.interp(spends, curve.mean_cost, curve.loss_se).mean() / 2 < theirs)
+    error = np.interp(spends, curve.mean_cost, curve.loss_se).mean()
+    return bool(ours + margin * error <= theirs + 1e-12)

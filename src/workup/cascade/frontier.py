@@ -70,8 +70,8 @@ class Curve:
         return Plan(self.planner, self.gain, float(self.threshold[point]), self.break_even)
 
     def totals(self, losses: Losses) -> Floats:
-        """Spend + errors. Half of the loss is the expected one, which is far less noisy."""
-        return self.mean_cost + losses.scale * (self.loss + self.expected_loss) / 2
+        """Spend + errors, mostly as the policy expects them, which is far less noisy."""
+        return self.mean_cost + losses.scale * (self.loss + 3 * self.expected_loss) / 4
 
     def frame(self, losses: Losses, chosen: Plan) -> pd.DataFrame:
         shown = ("threshold", "mean_cost", "mean_tests", "accuracy", "accuracy_se", "referred")
@@ -84,8 +84,7 @@ class Curve:
 def choose(curves: tuple[Curve, ...], goal: Goal) -> Plan:
     """The plan that serves the goal. The first curve is the one for a budget."""
     if goal.minimises_total:
-        curve = min(curves, key=lambda curve: curve.totals(goal.losses).min())
-        return curve.plan(int(curve.totals(goal.losses).argmin()))
+        return _cheapest_in_total(curves, goal.losses)
     curve = curves[0]
     if goal.orders_freely:
         return Plan(curve.planner, curve.gain, 0.0)
@@ -94,6 +93,18 @@ def choose(curves: tuple[Curve, ...], goal: Goal) -> Plan:
         return curve.plan(int(np.flatnonzero(within).max(initial=0)))
     best = curve.loss.argmin()
     return curve.plan(int((curve.loss <= curve.loss[best] + curve.loss_se[best]).argmax()))
+
+
+def _cheapest_in_total(curves: tuple[Curve, ...], losses: Losses) -> Plan:
+    """Each curve's best point; a rival to the first must beat it by half a standard error."""
+    points = [(curve, int(curve.totals(losses).argmin())) for curve in curves]
+    totals = [
+        curve.mean_cost[point]
+        + losses.scale * (curve.loss[point] + curve.loss_se[point] / 2 * (index > 0))
+        for index, (curve, point) in enumerate(points)
+    ]
+    curve, point = points[int(np.argmin(totals))]
+    return curve.plan(point)
 
 
 def mean_and_se(values: Floats, weights: Floats) -> tuple[float, float]:

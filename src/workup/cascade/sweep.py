@@ -1,7 +1,7 @@
 """Replay the folds, as far as the frontier should reach."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -21,10 +21,10 @@ from workup.problem.losses import Losses
 from workup.problem.task import Cases
 
 # Unless the goal calls for more, the frontier ends where the average case has had this many tests.
-_MEAN_TESTS = 14
-_PILOT_CASES = 48
-_MAX_STEPS_IN_ALL = 24_000
-_LEAST_CASES = 1500
+_MEAN_TESTS = 12
+_PILOT_CASES = 40
+_MAX_STEPS_IN_ALL = 17_000
+_LEAST_CASES = 1200
 _OWN_CASES = 200
 
 
@@ -36,9 +36,15 @@ class Walk:
     tracks: Tracks
     grid: Grid
     catalogue: Catalogue
+    _evidence: dict[BoostedTrees | None, Evidence] = field(default_factory=dict)
 
     def evidence(self, trees: BoostedTrees | None) -> Evidence:
         """A row for each step in `tracks.reached`."""
+        if trees not in self._evidence:
+            self._evidence[trees] = self._gather(trees)
+        return self._evidence[trees]
+
+    def _gather(self, trees: BoostedTrees | None) -> Evidence:
         tests = self.tracks.tests
         revealed_at = np.where(self.catalogue.start().tried, 0, np.full((len(tests), 1), np.inf))
         for step, test in reversed(list(enumerate(tests.T, start=1))):
@@ -58,6 +64,8 @@ class Walk:
 
 @dataclass(frozen=True)
 class Walks:
+    """One plan, replayed on every fold."""
+
     goal: Goal
     plan: Plan
     own: Tracks  # the final belief on its own cases, which tell its spend but not its accuracy
@@ -82,8 +90,8 @@ class Sweep:
     def walks(self, goal: Goal, plan: Plan) -> Walks:
         for done in self._done:
             if goal.shares_frontier_with(done.goal) and replace(done.plan, threshold=0) == plan:
-                point = done.plan.threshold, Tracks.join([w.tracks for w in done.held_out])
-                if _far_enough(goal, point[0], point[1].spent[:, -1].mean()):
+                spend = np.mean([walk.tracks.spent[:, -1].mean() for walk in done.held_out])
+                if _far_enough(goal, done.plan.threshold, float(spend)):
                     return done
         plan, mean_tests = self._reach(goal, plan)
         n_cases = max(_LEAST_CASES, int(_MAX_STEPS_IN_ALL / (1 + mean_tests)))

@@ -20,7 +20,7 @@ _STEPS = 8
 _PARTS = 10
 _NATS_PER_BRIER = 4
 # A member this light costs more time than it adds accuracy.
-_LEAST_WEIGHT = 0.1
+_LEAST_WEIGHT = 0.15
 
 
 def choose_weights(task: Task, folds: list[Fold], n_jobs: int | None) -> dict[str, float]:

@@ -15,7 +15,7 @@ from workup.errors import InputError, listed
 if TYPE_CHECKING:
     import pandas as pd
 
-CHUNK_ROWS = 20_000
+CHUNK_ROWS = 50_000
 
 
 def replay(
@@ -32,6 +32,8 @@ def replay(
             metavar="COL", help="A column to copy into the trail, such as an ID. Repeatable."
         ),
     ] = None,
+    jobs: settings.Jobs = 1,
+    scheduler: settings.Scheduler = None,
     sheet: reading.Sheet = None,
     encoding: reading.Encoding = None,
     no_header: reading.NoHeader = False,
@@ -41,6 +43,8 @@ def replay(
     check_outputs([output], [model_file, cases])
     if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
         raise InputError(f"The trail is a CSV file. Name it {output.with_suffix('.csv')}.")
+    n_jobs = settings.n_jobs(jobs, scheduler)
+    from workup import parallel
     from workup.loading import load
     from workup.progress import reporting
     from workup.report.wording import money
@@ -48,6 +52,8 @@ def replay(
     from workup.tables.writing import write_csv
 
     model = load(model_file)
+    if hasattr(model, "n_jobs"):
+        model.set_params(n_jobs=n_jobs)
     columns = model._task.schema.columns
     chunks = iter_table(
         cases,
@@ -73,7 +79,7 @@ def replay(
             show_progress("Replaying cases", n_cases, None)
             yield _for_csv(trail, kept)
 
-    with progress_bars() as show_progress:
+    with parallel.scheduler(scheduler), progress_bars() as show_progress:
         write_csv(trails(), output)
     print(f"Saved the trail to {output}")
     print(f"Cases: {n_cases:,}. Mean spend: {money(spend / n_cases)}. Referred: {n_referred:,}.")

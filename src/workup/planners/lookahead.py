@@ -19,7 +19,7 @@ _MAX_KEYS = 4
 _MAX_SCOUTED_CELLS = 4000  # of tests x columns
 _SCOUTED_STEPS = 3
 # A key's plan beats the best single test by this factor, and removes this share of the doubt.
-_KEY_ADVANTAGE, _KEY_SHARE = 1.5, 0.03
+KEY_ADVANTAGE, _KEY_SHARE = 1.5, 0.03
 _LEAST_FEE_SHARE = 0.5
 _RATE_STEPS = 4
 
@@ -69,17 +69,15 @@ class Lookahead:
     def keys(self) -> tuple[int, ...]:
         if self._known_keys is not None:
             return tuple(self._known_keys)
-        bundled = {test for members in self._bundles for test in members}
-        return tuple(test for test in self.unlockers if test not in bundled)[:_MAX_KEYS]
+        advantage = self.advantages.copy()
+        least = max(KEY_ADVANTAGE, min(advantage.max() / 2, 2))
+        for members in self._bundles:
+            advantage[members] = 0
+        best = np.argsort(-advantage, kind="stable")[:_MAX_KEYS]
+        return tuple(int(test) for test in best if advantage[test] > least)
 
-    @property
-    def unlockers(self) -> list[int]:
-        """The tests that greedy ordering clearly undervalues, most undervalued first."""
-        advantage = self._advantages()
-        least = max(_KEY_ADVANTAGE, min(advantage.max() / 2, 2))
-        return [int(t) for t in np.argsort(-advantage, kind="stable") if advantage[t] > least]
-
-    def _advantages(self) -> Floats:
+    @cached_property
+    def advantages(self) -> Floats:
         """By what factor each test's plan beats the best single test, on a hard case's path."""
         outlook, catalogue = self.outlook, self.outlook.catalogue
         # Where not all tests can be tried: panels first, then those with few outcomes.
