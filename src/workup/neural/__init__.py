@@ -1,4 +1,4 @@
 """The probabilistic cascade of Shpakova and Sokolovska (2021), and its five rivals.
 
-Only `rounds` and `training` import JAX. A fitted model runs on NumPy, in double precision.
+Only `jax_maths`, `rounds` and `training` import JAX. A fitted model runs on NumPy.
 """

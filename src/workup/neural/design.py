@@ -6,7 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workup.neural.gaussians import Gaussians, conditioned_neurons, log_joint, outside_neurons
+from workup.neural.gaussians import (
+    Conditioned,
+    Gaussians,
+    condition,
+    conditioned_neurons,
+    outside_neurons,
+)
 from workup.neural.maths import Maths, Tensor, Weights
 
 # The classifier, and the rejector's first layer.
@@ -20,6 +26,9 @@ METHODS = {
 }
 DENSITIES = ("conditioned", "outside")
 _HIDDEN, _JANISCH_HIDDEN = (16, 16), (64, 64, 64)
+# A test's output is added to one that all tests share, as in a duelling network. Its own part
+# moves slowly, or noise would choose among tests that differ by little.
+_OWN_PART = 0.2
 
 
 class Values(NamedTuple):
@@ -56,9 +65,11 @@ class Design:
     ) -> Weights:
         """The networks before training."""
         if self.classifier == "rejector":
-            return {"rejector": _layers(rng, 2 * n_features, *_JANISCH_HIDDEN, n_tests + n_classes)}
+            return {
+                "rejector": _layers(rng, 2 * n_features, *_JANISCH_HIDDEN, 1 + n_tests + n_classes)
+            }
         n_inputs = n_features if self.generalised else 2 * n_features
-        networks = {"rejector": _layers(rng, n_inputs, *_HIDDEN, n_tests)}
+        networks = {"rejector": _layers(rng, n_inputs, *_HIDDEN, 1 + n_tests)}
         if self.classifier == "network":
             networks["classifier"] = _layers(rng, 2 * n_features, *_HIDDEN, n_classes)
         return networks
@@ -68,14 +79,28 @@ class Design:
     ) -> Tensor:
         """(states, classes) logits, for the methods with a classifier of their own."""
         if self.classifier == "gaussian":
-            return log_joint(maths, Gaussians.of(maths, weights["theta"], fixed), x, known)
+            return _condition(maths, weights, fixed, x, known).log_joint
         return fixed["log_shares"] + _masked_network(maths, weights["classifier"], x, known)
 
     def values(
         self, maths: Maths, weights: Weights, fixed: Weights, x: Tensor, known: Tensor
     ) -> Values:
         xp = maths.xp
-        outputs = self._rejector(maths, weights, fixed, x, known)
+        layers, scores = weights["rejector"], None
+        if not self.generalised:
+            outputs = _masked_network(maths, layers, x, known)
+        elif self.density == "outside":
+            mixture = Gaussians.of(maths, fixed["outside"], fixed)
+            outputs = _network(
+                maths, layers[1:], outside_neurons(maths, mixture, x, known, layers[0])
+            )
+        else:
+            given = _condition(maths, weights, fixed, x, known)
+            outputs = _network(
+                maths, layers[1:], conditioned_neurons(maths, given, x, known, layers[0])
+            )
+            scores = given.log_joint if self.classifier == "gaussian" else None
+
         if self.classifier == "rejector":
             n_classes = len(fixed["log_shares"])
             odds = fixed["log_shares"] - xp.log1p(-xp.exp(fixed["log_shares"]))
@@ -83,26 +108,21 @@ class Design:
             errors, right = 1 - right, xp.clip(right, 1e-12, 1)
             probs = right / right.sum(axis=1, keepdims=True)
         else:
-            probs = maths.softmax(self.class_scores(maths, weights, fixed, x, known))
+            if scores is None:
+                scores = self.class_scores(maths, weights, fixed, x, known)
+            probs = maths.softmax(scores)
             errors = 1 - probs
         # The outputs are shares of the risk. Prices can be a hundredth of an error or less, finer
         # than a network resolves Q itself, and this way its errors shrink as doubt does.
         risk = maths.constant((probs @ fixed["losses"]).min(axis=1))
-        return Values(probs, risk, risk[:, None] * outputs, errors)
+        share = outputs[:, :1] + _OWN_PART * outputs[:, 1:]
+        return Values(probs, risk, risk[:, None] * share, errors)
 
-    def _rejector(
-        self, maths: Maths, weights: Weights, fixed: Weights, x: Tensor, known: Tensor
-    ) -> Tensor:
-        layers = weights["rejector"]
-        if not self.generalised:
-            return _masked_network(maths, layers, x, known)
-        if self.density == "outside":
-            mixture = Gaussians.of(maths, fixed["outside"], fixed)
-            hidden = outside_neurons(maths, mixture, x, known, layers[0])
-        else:
-            mixture = Gaussians.of(maths, weights["theta"], fixed)
-            hidden = conditioned_neurons(maths, mixture, x, known, layers[0])
-        return _network(maths, layers[1:], hidden)
+
+def _condition(
+    maths: Maths, weights: Weights, fixed: Weights, x: Tensor, known: Tensor
+) -> Conditioned:
+    return condition(maths, Gaussians.of(maths, weights["theta"], fixed), x, known)
 
 
 def _masked_network(maths: Maths, layers: tuple[Weights, ...], x: Tensor, known: Tensor) -> Tensor:

@@ -94,7 +94,7 @@ class NeuralCascade(BaseCascade):
         density: str = "conditioned",
         n_rounds: int = 2000,
         learning_rate: float = 0.01,
-        epsilon_decay: float = 0.995,
+        epsilon_decay: float = 0.99,
         early_stopping: bool | None = None,
         random_state: Any = None,
     ) -> None:

@@ -32,37 +32,47 @@ class Gaussians(NamedTuple):
         return cls(fixed["log_shares"], theta["means"], covariances)
 
 
-def log_joint(maths: Maths, mixture: Gaussians, x: Tensor, known: Tensor) -> Tensor:
-    """(states, classes): log P(class, known features), less a constant for each state."""
+class Conditioned(NamedTuple):
+    """A mixture given each state's known features. A diagonal one needs only `log_joint`."""
+
+    mixture: Gaussians
+    log_joint: Tensor  # (states, classes): log P(class, known features), less a constant
+    precision: Tensor = None  # (states, classes, features, features), of the known block
+    pull: Tensor = None  # (states, classes, features): `precision` times the residuals
+
+
+def condition(maths: Maths, mixture: Gaussians, x: Tensor, known: Tensor) -> Conditioned:
     xp, (log_shares, means, covariances) = maths.xp, mixture
     if covariances.ndim == 2:
-        deviance = (
-            known @ (xp.log(covariances) + means**2 / covariances).T
-            - 2 * x @ (means / covariances).T
-            + x**2 @ (1 / covariances).T
-        )
-    else:
-        root, white = _whiten(maths, mixture, x, known)
-        pivots = (root * xp.eye(x.shape[1])).sum(axis=-1)
-        deviance = (white[..., 0] ** 2 + 2 * xp.log(pivots)).sum(axis=-1)
-    return log_shares - deviance / 2
+        terms = [xp.log(covariances) + means**2 / covariances, -2 * means / covariances]
+        terms.append(1 / covariances)
+        deviance = xp.concatenate([known, x, x**2], axis=1) @ xp.concatenate(terms, axis=1).T
+        return Conditioned(mixture, log_shares - deviance / 2)
+    # Padding the known block with the identity gives every state the same shape.
+    both = (known[:, :, None] * known[:, None, :])[:, None]
+    precision, log_det = maths.invert(xp.where(both > 0, covariances, xp.eye(x.shape[1])))
+    residuals = (x[:, None] - means) * known[:, None]
+    pull = (precision * residuals[:, :, None]).sum(axis=-1)
+    deviance = (pull * residuals).sum(axis=-1) + log_det
+    return Conditioned(mixture, log_shares - deviance / 2, precision, pull)
 
 
 def conditioned_neurons(
-    maths: Maths, mixture: Gaussians, x: Tensor, known: Tensor, layer: Weights
+    maths: Maths, given: Conditioned, x: Tensor, known: Tensor, layer: Weights
 ) -> Tensor:
     """(states, neurons): E[ReLU(wᵀx + b) | known features], after Śmieja et al. (2018)."""
-    if mixture.covariances.ndim == 2:
-        mean, variance = _marginal_moments(maths, mixture, x, known, layer["w"])
+    mixture, w = given.mixture, layer["w"]
+    if given.precision is None:
+        mean, variance = _marginal_moments(mixture, x, known, w)
     else:
-        root, white = _whiten(maths, mixture, x, known)
-        with_input = mixture.covariances @ layer["w"]
-        explained = maths.solve_lower(root, known[:, None, :, None] * with_input)
-        mean = mixture.means @ layer["w"] + (explained * white).sum(axis=-2)
-        variance = (layer["w"] * with_input).sum(axis=-2) - (explained**2).sum(axis=-2)
+        with_input = mixture.covariances @ w
+        with_known = known[:, None, :, None] * with_input
+        mean = mixture.means @ w + (with_known * given.pull[..., None]).sum(axis=-2)
+        explained = (with_known * (given.precision @ with_known)).sum(axis=-2)
+        variance = maths.xp.maximum((w * with_input).sum(axis=-2) - explained, 0)
         # Where nothing is unknown, that difference is rounding error.
-        variance = maths.xp.maximum(variance, 0) * (1 - known.min(axis=1))[:, None, None]
-    posterior = maths.softmax(log_joint(maths, mixture, x, known))
+        variance = variance * (1 - known.min(axis=1))[:, None, None]
+    posterior = maths.softmax(given.log_joint)
     return (posterior[:, :, None] * _mean_relu(maths, mean + layer["b"], variance)).sum(axis=1)
 
 
@@ -70,7 +80,7 @@ def outside_neurons(
     maths: Maths, mixture: Gaussians, x: Tensor, known: Tensor, layer: Weights
 ) -> Tensor:
     """The semi-supervised form: unknown features follow `mixture`, whatever is known."""
-    mean, variance = _marginal_moments(maths, mixture, x, known, layer["w"])
+    mean, variance = _marginal_moments(mixture, x, known, layer["w"])
     shares = maths.xp.exp(mixture.log_shares)
     return (shares[:, None] * _mean_relu(maths, mean + layer["b"], variance)).sum(axis=1)
 
@@ -82,25 +92,17 @@ def _mean_relu(maths: Maths, mean: Tensor, variance: Tensor) -> Tensor:
 
 
 def _marginal_moments(
-    maths: Maths, mixture: Gaussians, x: Tensor, known: Tensor, w: Tensor
+    mixture: Gaussians, x: Tensor, known: Tensor, w: Tensor
 ) -> tuple[Tensor, Tensor]:
     """(states, classes, neurons) mean and variance of wᵀx, the unknown part not conditioned."""
-    xp, unknown = maths.xp, 1 - known
-    mean = (x @ w)[:, None] + xp.einsum(
-        "sf,fkn->skn", unknown, mixture.means.T[..., None] * w[:, None]
-    )
+    unknown = 1 - known
+
+    def over_unknown(by_class: Tensor, by_neuron: Tensor) -> Tensor:
+        terms = (by_class.T[:, :, None] * by_neuron[:, None]).reshape(len(w), -1)
+        return (unknown @ terms).reshape(len(x), len(by_class), -1)
+
+    mean = (x @ w)[:, None] + over_unknown(mixture.means, w)
     if mixture.covariances.ndim == 2:
-        terms = mixture.covariances.T[..., None] * w[:, None] ** 2
-        return mean, xp.einsum("sf,fkn->skn", unknown, terms)
+        return mean, over_unknown(mixture.covariances, w**2)
     open_w = unknown[:, None, :, None] * w
     return mean, (open_w * (mixture.covariances @ open_w)).sum(axis=-2)
-
-
-def _whiten(maths: Maths, mixture: Gaussians, x: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
-    """The Cholesky factor of each known block, padded with the identity, and the scores by it."""
-    both = (known[:, :, None] * known[:, None, :])[:, None]
-    root = maths.xp.linalg.cholesky(
-        both * mixture.covariances + (1 - both) * maths.xp.eye(x.shape[1])
-    )
-    residuals = (x[:, None] - mixture.means) * known[:, None]
-    return root, maths.solve_lower(root, residuals[..., None])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.special import expit, ndtr, softmax
+from scipy.special import expit, ndtr
 
 Tensor: TypeAlias = Any  # an array of either library
 Weights: TypeAlias = dict[str, Any]  # a tree of them
@@ -15,8 +15,17 @@ class Maths(NamedTuple):
     normal_cdf: Callable[[Tensor], Tensor]
     sigmoid: Callable[[Tensor], Tensor]
     softmax: Callable[[Tensor], Tensor]
-    solve_lower: Callable[[Tensor, Tensor], Tensor]
+    invert: Callable[[Tensor], tuple[Tensor, Tensor]]  # the inverses, and log determinants
     constant: Callable[[Tensor], Tensor]  # no gradient passes through it
 
 
-NUMPY = Maths(np, ndtr, expit, lambda x: softmax(x, axis=-1), np.linalg.solve, lambda x: x)
+def _softmax(scores: Tensor) -> Tensor:
+    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def _invert(matrices: Tensor) -> tuple[Tensor, Tensor]:
+    return np.linalg.inv(matrices), np.linalg.slogdet(matrices)[1]
+
+
+NUMPY = Maths(np, ndtr, expit, _softmax, _invert, lambda x: x)

@@ -12,22 +12,16 @@ import jax.numpy as jnp
 import optax  # type: ignore[import-untyped,unused-ignore]
 
 from workup.neural.design import Design, Values
-from workup.neural.maths import Maths, Tensor, Weights
+from workup.neural.jax_maths import JAX
+from workup.neural.maths import Tensor, Weights
 
 EPISODES, MINIBATCH, MEMORY = 16, 32, 4096
+_CORRELATED_MINIBATCH = 8  # each state costs a matrix inverse and its gradient for every class
+_SETTLED_RISK = 0.1
 _STOP_WHEN_EXPLORING = 0.3
 # θ starts near its optimum, and the networks far from theirs.
 _THETA_PACE = {"classifier": 0.1, "rejector": 0.03}
 _ADAM = optax.scale_by_adam(b2=0.99)
-
-JAX = Maths(
-    jnp,
-    lambda z: (1 + jax.lax.erf(z / 2**0.5)) / 2,
-    jax.nn.sigmoid,
-    jax.nn.softmax,
-    partial(jax.scipy.linalg.solve_triangular, lower=True),
-    jax.lax.stop_gradient,
-)
 
 
 class Rules(NamedTuple):
@@ -58,10 +52,18 @@ class Transitions(NamedTuple):
     test: Tensor  # -1 where none could be ordered
 
 
+class Minibatch(NamedTuple):
+    before: States
+    test: Tensor
+    after: States
+    least_q: Tensor  # of the actions open after the purchase
+
+
 class Learner(NamedTuple):
     weights: Weights
     optimisers: dict[str, Any]
     episodes: States
+    latest: Transitions
     memory: Transitions
 
 
@@ -106,13 +108,27 @@ def _round(
     design: Design, learner: Learner, fixed: Weights, rules: Rules, draws: Draws, slot: Tensor
 ) -> tuple[Learner, Progress]:
     weights, states = learner.weights, dict(learner.optimisers)
-    episodes, latest, ended = _act(design, weights, fixed, rules, learner.episodes, draws)
+    # Written a round late: a read before the write would make XLA copy the whole memory.
     memory = jax.tree.map(
         lambda kept, new: jax.lax.dynamic_update_slice_in_dim(kept, new, slot, 0),
         learner.memory,
-        latest,
+        learner.latest,
     )
-    batch = jax.tree.map(lambda kept: kept.at[draws.recalled].get(mode="promise_in_bounds"), memory)
+    recalled = jax.tree.map(
+        lambda kept: kept.at[draws.recalled].get(mode="promise_in_bounds"), memory
+    )
+    # One pass through the networks serves the episodes in progress and the minibatch's targets.
+    after = _buy(rules, *recalled)
+    both = jax.tree.map(lambda *parts: jnp.concatenate(parts), learner.episodes, after)
+    values = design.values(JAX, weights, fixed, *_shown(rules, both))
+    advantage, must_order = _advantages(rules, both, values)
+    best = advantage.max(axis=1)
+    least_q = values.risk - jnp.where(must_order, best, jnp.maximum(best, 0))
+    batch = Minibatch(*recalled, after, least_q[EPISODES:])
+
+    episodes, latest, ended = _act(
+        rules, learner.episodes, advantage[:EPISODES], must_order[:EPISODES], draws
+    )
     losses: dict[str, Tensor] = {}
     for kind, loss in (("classifier", classifier_loss), ("rejector", rejector_loss)):
         if moved := _moved_by(design, kind, weights):
@@ -121,7 +137,7 @@ def _round(
             steps, states[kind] = _ADAM.update(slopes, states[kind])
             weights = weights | _stepped(moved, steps, draws.learning_rate, _THETA_PACE[kind])
             losses |= figures
-    return Learner(weights, states, episodes, memory), Progress(ended.sum(), **losses)
+    return Learner(weights, states, episodes, latest, memory), Progress(ended.sum(), **losses)
 
 
 def _moved_by(design: Design, kind: str, weights: Weights) -> Weights:
@@ -148,13 +164,17 @@ def classifier_loss(
     weights: Weights,
     fixed: Weights,
     rules: Rules,
-    batch: Transitions,
+    batch: Minibatch,
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """The weighted likelihood of the bought features, or a network's cross-entropy."""
+    if design.classifier == "gaussian" and design.covariance != "diagonal":
+        batch = jax.tree.map(lambda part: part[:_CORRELATED_MINIBATCH], batch)
     before = batch.before
     # Half are taken after their purchase, since the rejector's targets ask about those states.
-    test = jnp.where(jnp.arange(len(batch.test)) % 2, batch.test, -1)
-    seen = _shown(rules, _buy(rules, before, test))
+    ordered = jnp.where(
+        jnp.arange(len(batch.test))[:, None] % 2, batch.after.ordered, before.ordered
+    )
+    seen = _shown(rules, before._replace(ordered=ordered))
     scores = design.class_scores(JAX, weights | moved, fixed, *seen)
     labels = jax.nn.one_hot(before.truth, scores.shape[1])  # all zero without a label
     if design.classifier == "gaussian":
@@ -172,18 +192,15 @@ def rejector_loss(
     weights: Weights,
     fixed: Weights,
     rules: Rules,
-    batch: Transitions,
+    batch: Minibatch,
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """The squared error of Q(buy) against its price + the least Q after it. The price cancels."""
-    before, after = batch.before, _buy(rules, batch.before, batch.test)
-    ahead = design.values(JAX, weights, fixed, *_shown(rules, after))
-    advantage, must_order = _advantages(rules, after, ahead)
-    best = advantage.max(axis=1)
-    target = ahead.risk - jnp.where(must_order, best, jnp.maximum(best, 0))
-
+    before = batch.before
     now = design.values(JAX, weights | moved, fixed, *_shown(rules, before))
     gain = (now.gain * jax.nn.one_hot(batch.test, len(rules.price))).sum(axis=1)
-    loss = ((batch.test >= 0) * (now.risk - gain - target) ** 2).mean()
+    # Unweighted, the nearly settled states would count for nothing, and there the policy must stop.
+    weight = (batch.test >= 0) * (4 * _SETTLED_RISK / (now.risk + _SETTLED_RISK)) ** 2
+    loss = (weight * (now.risk - gain - batch.least_q) ** 2).mean()
     if design.classifier != "rejector":
         return loss, {"rejector_loss": loss}
     wrong = 1 - jax.nn.one_hot(before.truth, now.errors.shape[1])
@@ -192,11 +209,9 @@ def rejector_loss(
 
 
 def _act(
-    design: Design, weights: Weights, fixed: Weights, rules: Rules, states: States, draws: Draws
+    rules: Rules, states: States, advantage: Tensor, must_order: Tensor, draws: Draws
 ) -> tuple[States, Transitions, Tensor]:
     """One ε-greedy action each. An episode that stops still records the purchase it declined."""
-    values = design.values(JAX, weights, fixed, *_shown(rules, states))
-    advantage, must_order = _advantages(rules, states, values)
     n_tests = advantage.shape[1]
     so_far = (advantage > -jnp.inf) @ jnp.triu(jnp.ones((n_tests, n_tests)))
     at_random = (so_far <= jnp.floor(draws.luck[0] * so_far[:, -1])[:, None]).sum(axis=1)

@@ -20,7 +20,7 @@ from workup.problem.task import Cases
 from workup.progress import track
 
 ROUNDS_PER_CALL = 25
-_MAX_CHECKPOINTS = 20
+_CHECKPOINTS = 10
 _LEAST_EPSILON = 0.2
 _LAST_PACE = 0.05  # the learning rate falls in a straight line to this share of itself
 _HOPELESS = 100  # no sound Q is further from its target than this many times the dearest error
@@ -53,7 +53,9 @@ def finish(run: Run, models: Sequence[NeuralModel], watched: Cases | None = None
     return replace(models[kept], curve=curve | {"kept": np.arange(len(models)) == kept})
 
 
-def checkpoints(runs: Sequence[Run], n_rounds: int) -> Iterator[list[NeuralModel]]:
+def checkpoints(
+    runs: Sequence[Run], n_rounds: int, most: int = _CHECKPOINTS
+) -> Iterator[list[NeuralModel]]:
     """Each run's model so far, at intervals. The runs share a design and the shapes of a menu."""
     design, n_calls = runs[0].lesson.design, -(-n_rounds // ROUNDS_PER_CALL)
     rngs = [np.random.default_rng(run.seed) for run in runs]
@@ -71,7 +73,7 @@ def checkpoints(runs: Sequence[Run], n_rounds: int) -> Iterator[list[NeuralModel
     learner = jax.device_put(learner)
 
     episodes = np.zeros(len(runs), dtype=np.int64)
-    stretches = np.array_split(np.arange(n_calls), min(n_calls, _MAX_CHECKPOINTS))
+    stretches = np.array_split(np.arange(n_calls), min(n_calls, most))
     for stretch in track(stretches, "Training", len(stretches)):
         parts = []
         for call in stretch:
@@ -143,7 +145,9 @@ def _learner(run: Run, rules: Rules, rng: np.random.Generator) -> Learner:
 
     episodes = fresh(rng.choice(len(lesson.x), EPISODES, p=lesson.chance))
     memory = rounds.Transitions(fresh(np.zeros(MEMORY, dtype=int)), np.full(MEMORY, -1))
-    return Learner(weights, {}, episodes, memory)
+    return Learner(
+        weights, {}, episodes, rounds.Transitions(episodes, memory.test[:EPISODES]), memory
+    )
 
 
 def _epsilon(run: Run, numbers: Any) -> Any:

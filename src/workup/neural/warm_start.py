@@ -4,7 +4,7 @@ import numpy as np
 
 from workup.arrays import Floats, Ints
 from workup.beliefs.sparse import sparse_precision
-from workup.neural.gaussians import Gaussians, log_joint
+from workup.neural.gaussians import Gaussians, condition
 from workup.neural.maths import NUMPY, Weights
 from workup.problem.outside import UNLABELLED
 
@@ -57,7 +57,7 @@ def _blocks(x: Floats, cells_per_case: int) -> list[Ints]:
 
 def _posterior(mixture: Gaussians, x: Floats) -> Floats:
     scores = [
-        log_joint(NUMPY, mixture, np.nan_to_num(x[rows]), 1.0 - np.isnan(x[rows]))
+        condition(NUMPY, mixture, np.nan_to_num(x[rows]), 1.0 - np.isnan(x[rows])).log_joint
         for rows in _blocks(x, mixture.covariances.size)
     ]
     return np.asarray(NUMPY.softmax(np.vstack(scores)))
