@@ -1,0 +1,1 @@
+"""Sampling rules on the Zipf model and on two gene networks."""
