@@ -5,9 +5,9 @@ there are no subgroups it is a naive Bayes model that ignores chance differences
 """
 
 import numpy as np
-from scipy.special import expit, gammaln, logit
+from scipy.special import expit, gammaln, logit, softmax
 
-from workup.arrays import Floats, Ints
+from workup.arrays import Array, Floats, Ints
 from workup.beliefs.gaussian import normal_cdf
 from workup.beliefs.mixture import Mixture
 from workup.beliefs.partition import find_subgroups
@@ -16,6 +16,8 @@ from workup.beliefs.training import Training
 from workup.problem.grid import Grid
 
 _PARENT_STRENGTH = 3  # in cases
+_MIX_STRENGTHS = (2, 20, 200, 20_000)
+_SHIFTS = np.arange(-20, 21) / 6  # in normal scores
 _OUTLIERS = 0.01
 _OWN_CENTRE_EVIDENCE = 3  # nats
 
@@ -37,10 +39,26 @@ def fit_subgroups(training: Training) -> Mixture:
         bells = _bell_histograms(grid, np.flatnonzero(smooth), counts[smooth])
         histograms[smooth] = (1 - _OUTLIERS) * bells + _OUTLIERS * overall[smooth]
 
-    prior = np.bincount(component, minlength=np.prod(shape)).reshape(shape) + 0.5
-    prior *= training.shares / prior.sum(axis=0)
+    prior = _component_shares(
+        np.bincount(component, minlength=np.prod(shape)).reshape(shape), training.shares
+    )
     table = histograms.reshape(len(grid), prior.size, -1).transpose(1, 0, 2)[:, grid.used]
     return Mixture.of(grid, prior.ravel(), np.arange(prior.size) % n_classes, table)
+
+
+def _component_shares(counts: Ints, shares: Floats) -> Floats:
+    """Each subgroup's class mix is drawn toward the overall one, as far as the counts allow."""
+    sizes = counts.sum(axis=1, keepdims=True)
+    strength = max(_MIX_STRENGTHS, key=lambda s: _log_evidence(counts, s * shares).sum())
+    joint = (sizes + 0.5) * (counts + strength * shares) / (sizes + strength)
+    return np.asarray(joint * shares / joint.sum(axis=0))
+
+
+def _log_evidence(counts: Array, alpha: Floats) -> Floats:
+    """Of a sequence with these counts along the last axis, under a Dirichlet prior."""
+    strength, total = alpha.sum(axis=-1, keepdims=True), counts.sum(axis=-1, keepdims=True)
+    terms = (gammaln(alpha + counts) - gammaln(alpha)).sum(axis=-1, keepdims=True)
+    return np.asarray(terms + gammaln(strength) - gammaln(strength + total))
 
 
 def _free_histograms(counts: Floats, overall: Floats) -> Floats:
@@ -53,10 +71,8 @@ def _with_chance_of_own(counts: Floats, parent: Floats) -> Floats:
     """Average the parent and a Dirichlet around it, by their posterior odds."""
     alpha = _PARENT_STRENGTH * parent + 1e-12
     total = counts.sum(axis=-1, keepdims=True)
-    own = (gammaln(alpha + counts) - gammaln(alpha)).sum(axis=-1, keepdims=True)
-    own += gammaln(_PARENT_STRENGTH) - gammaln(_PARENT_STRENGTH + total)
     same = (counts * np.log(parent + 1e-300)).sum(axis=-1, keepdims=True)
-    chance = _posterior_chance(own - same)
+    chance = _posterior_chance(_log_evidence(counts, alpha) - same)
     return np.asarray(
         chance * (counts + alpha) / (total + _PARENT_STRENGTH) + (1 - chance) * parent
     )
@@ -83,9 +99,24 @@ def _bell_histograms(grid: Grid, columns: Ints, counts: Floats) -> Floats:
         for same, odds in map(standing_out, (pooled, local))
     )
     centre = np.where(fit_local > fit_pooled + _OWN_CENTRE_EVIDENCE, local, pooled)
-    means = centre + _posterior_chance(standing_out(centre)[1]) * (mean - centre) / (1 + noise)
+    means = centre + _denoised(mean - centre, noise)
     z = (grid.upper_scores[columns, None, None] - means[..., None]) / np.sqrt(variance)[..., None]
     return np.asarray(np.diff(normal_cdf(z), prepend=0).clip(0))
+
+
+def _denoised(shifts: Floats, noise: Floats) -> Floats:
+    """Posterior means, under the distribution of true shifts that these themselves suggest."""
+    # The steps between the possible shifts add to the noise.
+    squares = (shifts[..., None] - _SHIFTS) ** 2 / (noise[..., None] + 0.01)
+    likelihood = softmax(-squares / 2, axis=-1).reshape(-1, len(_SHIFTS))
+    vague = softmax(-(_SHIFTS**2) / 2) + (_SHIFTS == 0)
+    chances = vague / 2
+    for _ in range(40):  # EM, with a few imagined cells
+        chances = chances * ((1 / (likelihood @ chances)) @ likelihood) + 3 * vague
+        chances /= chances.sum()
+    return np.asarray(likelihood @ (chances * _SHIFTS) / (likelihood @ chances)).reshape(
+        shifts.shape
+    )
 
 
 def _posterior_chance(log_odds: Floats) -> Floats:
