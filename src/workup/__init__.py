@@ -1,4 +1,8 @@
-"""Diagnosis on a budget. The names in ``__all__`` are the public interface; all else is private."""
+"""Diagnosis on a budget.
+
+Public are the names in ``__all__`` here, in `workup.study` and in `workup.plots`. All else is
+private.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -8,8 +12,11 @@ from workup.errors import InputError, Notice
 if TYPE_CHECKING:
     from workup.cascade.advice import Advice
     from workup.cascade.estimator import Cascade
+    from workup.evaluation.validation import validate
     from workup.loading import load
+    from workup.neural.estimator import NeuralCascade
     from workup.problem.menu import Menu
+    from workup.study import OptimalBayesianClassifier, Study
     from workup.tables import read_table
 
 __version__ = "0.1.0"
@@ -18,9 +25,13 @@ __all__ = [
     "Cascade",
     "InputError",
     "Menu",
+    "NeuralCascade",
     "Notice",
+    "OptimalBayesianClassifier",
+    "Study",
     "load",
     "read_table",
+    "validate",
 ]
 
 # Imported on first use, so that `workup --help` does not wait for pandas and scikit-learn.
@@ -28,16 +39,22 @@ _HOMES = {
     "Advice": "cascade.advice",
     "Cascade": "cascade.estimator",
     "Menu": "problem.menu",
+    "NeuralCascade": "neural.estimator",
+    "OptimalBayesianClassifier": "study",
+    "Study": "study",
     "load": "loading",
     "read_table": "tables",
+    "validate": "evaluation.validation",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("plots", "study"):
+        return import_module(f"workup.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'workup' has no attribute {name!r}")
     return getattr(import_module(f"workup.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*__all__, "__version__", "plots", "study"]

@@ -8,9 +8,13 @@ from workup import __version__
 from workup.cli.advise import advise
 from workup.cli.check import check
 from workup.cli.demo import demo
+from workup.cli.export import export
 from workup.cli.fit import fit
 from workup.cli.replay import replay
 from workup.cli.retarget import retarget
+from workup.cli.serve import serve
+from workup.cli.study import app as study
+from workup.cli.validate import validate
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -43,3 +47,7 @@ app.command()(fit)
 app.command()(retarget)
 app.command("next")(advise)
 app.command()(replay)
+app.command()(validate)
+app.command()(serve)
+app.command()(export)
+app.add_typer(study, name="study")
