@@ -49,6 +49,7 @@ def test_a_study_from_start_to_stop(study):
 def test_a_tie_is_shown(study):
     study("new s.json --class a --class b --bins 3")
     assert study("next s.json").startswith("Collect 'a' or 'b' next.\nA tie")
+    assert "uncertain prevalence" in study("next s.json --batch 4")
 
 
 def test_tables_and_guesses(study):

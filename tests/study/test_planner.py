@@ -36,6 +36,9 @@ def test_the_floor_comes_before_the_gain():
     for step in range(8):
         study.add(study.recommend(budget=30 - step).label, step % 3)
     assert [one.number for one in study.specimens if one.label == "known"] == [4, 8]
+    study.undo(8)
+    assert study.recommend("random").label == "known"
+    study.add("known", 0)
     assert study.plan(12).counts == {"known": 3, "new": 9}
     three = Study({**prior, "other": [1, 2, 1]}, floor={"known": 0.25}, guard=False).plan(12)
     assert three.counts["known"] == 3
@@ -139,3 +142,9 @@ def test_bad_calls_change_nothing(call, message):
     with pytest.raises(InputError, match=message):
         call(study)
     assert not study.specimens
+
+
+def test_many_classes_can_stop():
+    study = Study({name: np.roll([4, 2, 1, 1], name) for name in range(5)}, [0.2] * 5, guard=False)
+    assert study.recommend(error_worth=20).stop
+    assert not study.recommend(error_worth=2000).stop

@@ -122,7 +122,9 @@ def advise(
         print(_json(asdict(advice)))
         return
     print(say.headline(advice), advice.reason, sep="\n")
-    print("", _aligned(say.gains_table(study, advice)), "", *say.cross_checks(advice), sep="\n")
+    print(
+        "", _aligned(say.gains_table(study, advice)), "", *say.cross_checks(study, advice), sep="\n"
+    )
 
 
 @app.command()

@@ -165,6 +165,8 @@ def _levels_seen(name: str, tables: list[Any]) -> Any:
         raise InputError(f"Give the levels of {name!r}, as in --column '{name}=low,high'.")
     found = [table.iloc[:, Names(table.columns).require(name, "column")] for table in tables]
     seen = {value for values in found for value in values.dropna()}
+    if not seen:
+        raise InputError(f"Column {name!r} is empty. Name the columns to use with --column.")
     if all(parse_number(str(value)) is not None for value in seen):
         seen = {parse_number(str(value)) for value in seen}
     if len(seen) > _MOST_SEEN_LEVELS:

@@ -46,7 +46,7 @@ def headline(advice: "Recommendation") -> str:
     return f"Collect {either([advice.label])} next."
 
 
-def cross_checks(advice: "Recommendation") -> list[str]:
+def cross_checks(study: "Study", advice: "Recommendation") -> list[str]:
     if advice.stop and not advice.balanced_choice:
         return []
     flat = "survives a flat prior" if advice.survives_flat else "rests on the stated prior"
@@ -58,7 +58,16 @@ def cross_checks(advice: "Recommendation") -> list[str]:
         f"This advice {flat}.",
         f"Balanced sampling would take {either(advice.balanced_choice)}; "
         "random sampling, whoever comes next.",
+        *_prevalence_caveat(study),
     ]
+
+
+def _prevalence_caveat(study: "Study") -> list[str]:
+    caveat = (
+        "Only random specimens narrow the uncertain prevalence, which may be worth more: "
+        "`workup study simulate` shows."
+    )
+    return [] if study._design.prevalence.worth is None else [caveat]
 
 
 def gains_table(study: "Study", advice: "Recommendation") -> Table:
@@ -83,6 +92,7 @@ def plan_lines(study: "Study", plan: "Plan") -> list[str]:
         f"Expected {measure(study)}: {level(study, study.error, 2)} now, {after} afterwards.",
         f"A balanced batch would leave {balanced}, and one split by prevalence {by_prevalence}.",
         f"This plan {verdict}; a flat one would choose {split(plan.flat_counts)}.",
+        *_prevalence_caveat(study),
     ]
 
 

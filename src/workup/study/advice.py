@@ -65,10 +65,10 @@ def explain(rule: str, verdict: Verdict, label: int, classes: Choices, priced: b
         return f"A tie between {tie}: {why}. {name} was drawn by lot."
     if rule == "balanced":
         return f"{name} has the fewest specimens."
-    claim = f"{specimens(ahead[label])} of {name} should lower the error by {gains[label]:.2g}"
+    claim = f"{specimens(ahead[label])} of {name} should lower the error"
     if rule == "horizon":
-        return f"{claim}, more than spending what is left on any other class."
-    return f"{claim}, the most for each {'unit of money' if priced else 'specimen'}."
+        return f"{claim} more than spending what is left on any other class."
+    return f"{claim} the most for each {'unit of money' if priced else 'specimen'}."
 
 
 def specimens(count: int) -> str:

@@ -55,7 +55,7 @@ class State:
         return (*self.conflicts.values(), *starved)
 
     def rule(self, name: str) -> Rule:
-        """The two baselines are kept plain: they have no floor."""
+        """For comparisons, in which the two baselines have no floor."""
         name = one_of(name, RULES, "rule")
         return Rule(name, self.design.costs, self.design.floor * (name not in BASELINES))
 
@@ -70,6 +70,7 @@ class State:
     ) -> Recommendation:
         classes, costs, sizes = self.design.classes, self.design.costs, self.sizes[:, None]
         rule = self.rule(name or ("knowledge-gradient" if budget is None else "horizon"))
+        rule = replace(rule, floor=self.design.floor)
         if budget is None and rule.name == "horizon":
             raise InputError("The horizon rule needs a budget: the money that is left.")
         left = None if budget is None else np.array([self.checked_budget(budget)])

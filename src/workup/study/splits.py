@@ -15,7 +15,7 @@ Split = tuple[int, ...]
 _MOST_ENUMERATED = 128  # splits of two classes; past it, a grid and then its best stretch
 _MOST_BLOCKS = 16
 _MOST_BOXES = 300
-_SCENARIO_CELLS = 200_000
+_SCENARIO_CELLS = 80_000
 
 
 class Splits:
@@ -140,9 +140,15 @@ class Splits:
     def none_pays(self, error_worth: float, budget: float, costs: Floats) -> bool:
         """Whether no affordable split gains more than it costs.
 
-        More specimens never gain less, so a whole box of splits is dismissed when its largest
-        gains no more than its smallest costs. A search too close to settle gives False.
+        Single classes and even splits are tried first. Then, as more specimens never gain less,
+        a whole box of splits is dismissed when its largest gains no more than its smallest
+        costs. With many classes the boxes may outlast the search, which then has found none.
         """
+        for ahead in doublings(max(int(self._reach.max()), 1)):
+            for classes in (*np.eye(len(costs), dtype=np.intp), 1):
+                split = np.minimum(ahead * classes, self._reach)
+                if costs @ split <= budget and costs @ split < error_worth * self.gain(split):
+                    return False
         order, purse = count(), budget * (1 + 1e-9)
         boxes = [(0.0, next(order), 0 * self._reach, self._reach)]
         for _ in range(_MOST_BOXES):
@@ -167,7 +173,7 @@ class Splits:
             for lower, upper in halves:
                 if (lower <= upper).all():
                     heapq.heappush(boxes, (float(costs @ lower) - worth, next(order), lower, upper))
-        return not boxes
+        return True
 
 
 def proportional(shares: Floats, budget: float, costs: Floats, sizes: Floats) -> Ints:
