@@ -1,9 +1,14 @@
+import hashlib
+import json
 import re
+import shlex
 import shutil
 
 import pytest
 
 from workup import load
+
+QUICK = "--belief", "gaussian", "--planner", "greedy"
 
 
 @pytest.fixture
@@ -15,7 +20,7 @@ def fit(workup, clinic, tmp_path, monkeypatch):
 
 
 def test_fit_saves_reports_and_sums_up(fit, tmp_path):
-    flags = ("--menu", "costs.csv", "--error-cost", "500", "--refer-cost", "40")
+    flags = ("--menu", "costs.csv", "--error-cost", "500", "--refer-cost", "40", *QUICK)
     code, out, err = fit(*flags, "-o", "m.workup", "--report", "m.html")
     assert (code, err) == (0, "Note: Left out for want of a price: column 'id'.\n")
     assert re.search(r"All tests +accuracy .*95% interval.*mean spend 32\.00 on 2\.0 tests", out)
@@ -25,8 +30,37 @@ def test_fit_saves_reports_and_sums_up(fit, tmp_path):
     assert load("m.workup").refer_cost == 40
 
 
+def test_a_certificate_in_json_and_in_the_report(fit, workup, tmp_path):
+    flags = ("--menu", "costs.csv", "--min-sensitivity", "=ill=0.7", "--by", "age>=50", *QUICK)
+    code, out, _ = fit(*flags, "-o", "m.workup", "--json", "--report", "m.html")
+    result, (claim,) = json.loads(out), load("m.workup").certificate_.claims
+    assert (code, claim.label, claim.limit) == (0, "=ill", 0.7)
+    assert result["certificate"]["claims"] == [vars(claim)]
+    assert result["method"]["scored"] == 75
+    assert f"{claim.count} of {claim.cases}" in (tmp_path / "m.html").read_text("utf-8")
+    digest = hashlib.sha256((tmp_path / "cases.csv").read_bytes()).hexdigest()
+    assert result["source"]["sha256"]["cases.csv"] == digest
+    command = shlex.split(result["source"]["command"])
+    assert json.loads(workup(*command[1:])[1]) == result
+    assert "voids the certificate" in workup("retarget", "m.workup", "--max-cost", 9, "-o", "n")[2]
+    assert load("n").certificate_ is None
+
+
+def test_unlabelled_cases_and_covariance_reach_the_estimator(fit, tmp_path, monkeypatch):
+    (tmp_path / "more.csv").write_text("SCAN,age>=50,Na+ [mmol/L]\n1.5,yes,140\n2.5,no,\n")
+    given = []
+
+    def stop(self, X, y, groups, unlabelled):
+        given.append((self.covariance, unlabelled["SCAN"].tolist()))
+        raise SystemExit(0)
+
+    monkeypatch.setattr("workup.Cascade.fit", stop)
+    fit("--menu", "costs.csv", "--unlabelled", "more.csv", "--covariance", "sparse", "-o", "m")
+    assert given == [("sparse", [1.5, 2.5])]
+
+
 def test_group_drop_and_intake_shape_the_menu(fit):
-    flags = ("--group", "ID", "--drop", "scan", "--intake", "age>=50", "--belief", "gaussian")
+    flags = ("--group", "ID", "--drop", "scan", "--intake", "age>=50", *QUICK)
     code, out, _ = fit(*flags, "-o", "m.workup")
     assert code == 0
     assert "each patient's cases together" in out
@@ -48,6 +82,17 @@ def test_group_drop_and_intake_shape_the_menu(fit):
         (["-o", "m", "--error-cost", "wel=5"], "Did you mean 'well'"),
         (["-o", "m", "--belief", "forrest"], "forest"),
         (["-o", "m", "--jobs", "0"], "jobs"),
+        (["-o", "m", "--by", "scam"], "Did you mean 'scan'"),
+        (["-o", "m", "--healthy", "wel"], "Did you mean 'well'"),
+        (["-o", "m", "--drop", "id", "--min-sensitivity", "well=90"], "write 90% as 0.9"),
+        (["-o", "m", "--drop", "id", "--min-sensitivity", "well=0.99", *QUICK], "needs 299 cases"),
+        (["-o", "m", "--max-referral", "0.2"], "is for a certificate"),
+        (["-o", "m", "--max-error", "0.2", "--certify-share", "50"], "--certify-share"),
+        (["-o", "m", "--method", "shared"], "needs --error-cost"),
+        (["-o", "m", "--method", "shared", "--mean-cost", "3"], "--mean-cost does not apply"),
+        (["-o", "m", "--method", "shared", "--max-error", "0.1"], "--max-error does not apply"),
+        (["-o", "m", "--covariance", "spars"], "Did you mean 'sparse'"),
+        (["-o", "m", "--unlabelled", "costs.csv"], "costs.csv: Unknown column"),
     ],
 )
 def test_bad_input_is_one_message_and_touches_no_file(fit, tmp_path, flags, message):

@@ -5,8 +5,20 @@ import pandas as pd
 import pytest
 
 from workup import Cascade, Notice
-from workup.evaluation import outer
+from workup.cascade import crossfit
+from workup.evaluation import outer, panels
+from workup.evaluation.certified import fit_and_certify, set_aside
+from workup.evaluation.figures import figures
 from workup.evaluation.outer import evaluate
+from workup.problem.task import Cases
+
+pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
+WANTED = {"min_sensitivity": {1: 0.6}, "max_error": None, "max_referral": None, "confidence": 0.95}
+
+
+@pytest.fixture(autouse=True)
+def three_folds(monkeypatch):
+    monkeypatch.setattr(outer, "N_FOLDS", 3)
 
 
 def cases(n, shifts, seed=0):
@@ -16,70 +28,117 @@ def cases(n, shifts, seed=0):
     return pd.DataFrame(values).add_prefix("c"), y
 
 
-def fitted(X, y, groups=None, **settings):
-    return Cascade(**{"belief": "gaussian", "random_state": 0} | settings).fit(X, y, groups=groups)
+def quick(**settings):
+    return Cascade(**{"belief": "gaussian", "planner": "greedy", "random_state": 0} | settings)
 
 
-def test_labels_without_signal_show_no_skill():
-    X, y = cases(120, [0] * 20)
-    result = evaluate(fitted(X, y, max_cost=4), X, y, fixed_panels=True)
-    for score in (result.policy, result.all_tests.score, result.panels.matched.score):
-        assert score.accuracy.low < 0.5
+def scored(X, y, full=False, **settings):
+    model = quick(**settings).fit(X, y)
+    return figures(model, evaluate(model, X, y, full=full), {}, 0, full)
 
 
-def test_figures_match_the_known_truth_and_the_cap():
-    X, y = cases(500, [2, 0, 0])
-    result = evaluate(fitted(X, y, max_cost=1), X, y, fixed_panels=True)
-    assert len(result.orders) == 500
-    assert result.policy.accuracy.low < 0.841 < result.policy.accuracy.high  # Φ(1)
-    assert (result.policy.mean_cost, result.all_tests.score.mean_cost) == (1, 3)
-    assert {panel.tests for panel in result.panels.choices} == {("c0",)}
-    assert result.panels.matched.policy_gain.low < 0 < result.panels.matched.policy_gain.high
+def test_shuffled_labels_show_no_skill():
+    X, y = cases(120, [1] * 12)
+    result = scored(X, pd.Series(np.random.default_rng(1).permutation(y)), True, max_cost=4)
+    assert not result["skill"]
+    assert "no skill" in result["verdict"][0]
+    for strategy in (result["policy"], *result["rivals"].values()):
+        assert strategy["balanced_accuracy"]["low"] <= 0.5
 
 
-def test_no_patient_is_in_a_fit_that_scores_them(monkeypatch):
-    X, y = cases(120, [1, 1])
-    patients = pd.Series(np.arange(120) % 40).map("p{}".format)
-    model, fits, real_fit = fitted(X, y, patients), [], Cascade.fit
-
-    def spy(self, X, y, groups=None):
-        fits.append((X.index, groups))
-        return real_fit(self, X, y, groups=groups)
-
-    monkeypatch.setattr(Cascade, "fit", spy)
-    evaluate(model, X, y, patients)
-    assert len(fits) == 5
-    for rows, inner_groups in fits:
-        assert not set(patients[rows]) & set(patients.drop(rows))
-        assert len(set(inner_groups)) == patients[rows].nunique()
+def test_figures_match_the_known_truth_and_a_panel_as_good_is_named():
+    result = scored(*cases(500, [2, 0, 0]), True, max_cost=1)
+    policy, rivals = result["policy"], result["rivals"]
+    assert result["skill"]
+    assert policy["accuracy"]["low"] < 0.841 < policy["accuracy"]["high"]  # Φ(1)
+    spends = {name: rival["mean_cost"]["value"] for name, rival in rivals.items()}
+    assert spends == {"fixed_panel": 1, "recorded_practice": 3, "all_tests": 3, "intake_only": 0}
+    assert result["panel_tests"] == [["c0", 3]]
+    assert result["panel_as_good"]
+    assert "A fixed panel is as good" in " ".join(result["verdict"])
 
 
-def test_a_large_table_has_one_hold_out(monkeypatch):
-    monkeypatch.setattr(outer, "MOST_CASES_FOR_FOLDS", 99)
-    X, y = cases(100, [1, 1])
-    result = evaluate(fitted(X, y), X, y)
-    assert (result.n_folds, len(result.orders), result.n_cases) == (1, 20, 100)
+@pytest.mark.parametrize("certifying", [False, True])
+def test_no_patient_crosses_any_fold(monkeypatch, certifying):
+    X, y = cases(60, [3, 1])
+    X, y = (pd.concat([part] * 2, ignore_index=True) for part in (X, y))
+    patients, seen = pd.Series(np.arange(120) % 60).map("p{}".format), []
+
+    def whole(rows):
+        """A patient's two cases are alike, so a fold that parts them leaves an odd count."""
+        seen.append(len(rows))
+        assert (np.unique(rows, axis=0, return_counts=True)[1] == 2).all()
+
+    def spy(owner, name, rows_of):
+        real = getattr(owner, name)
+
+        def checked(*arguments, **more):
+            whole(rows_of(*arguments))
+            return real(*arguments, **more)
+
+        monkeypatch.setattr(owner, name, checked)
+
+    spy(Cascade, "fit", lambda _, X, *rest: X.to_numpy())
+    spy(crossfit, "fit_members", lambda _, cases, *rest: cases.values)
+    spy(panels.PanelSearch, "__init__", lambda *arguments: arguments[4])
+    spy(panels.Learners, "quick_logistic", lambda _, train, new: train)
+    if certifying:
+        model, _ = fit_and_certify(quick(), X, y, patients, wanted=WANTED, share=0.5, full=True)
+        assert model.certificate_.n_cases == 30
+    else:
+        evaluate(quick().fit(X, y, patients), X, y, patients, full=True)
+    assert len(set(seen)) >= 3
 
 
-def test_figures_follow_the_stated_prevalence():
-    X, y = cases(100, [0, 0])
-    result = evaluate(fitted(X, y, prevalence={0: 0.95, 1: 0.05}, max_cost=0), X, y)
-    assert result.policy.accuracy.value == pytest.approx(0.95)
+def test_a_certified_policy_is_scored_on_cases_set_aside_at_the_users_prices():
+    X, y = cases(200, [2, 1])
+    model, evaluation = fit_and_certify(quick(error_cost=20), X, y, None, wanted=WANTED, share=0.4)
+    assert (len(evaluation.run.rows), model._task.class_counts.sum()) == (80, 120)
+    each = figures(model, evaluation, {}, 0, full=False)["policy"]["per_1000"]
+    assert each["loss"]["value"] == pytest.approx(20 * each["errors"]["value"])
+
+
+def test_setting_aside_keeps_the_class_mix():
+    truth = np.repeat([0, 1], [300, 40])
+    train, aside = set_aside(Cases(np.zeros((340, 1)), truth), 0.25, 0)
+    assert np.bincount(truth[aside]).tolist() == [75, 10]
+    assert sorted([*train, *aside]) == list(range(340))
+
+
+def test_unlabelled_cases_reach_every_fold(monkeypatch):
+    X, y = cases(60, [2, 1])
+    model, given = quick().fit(X, y), []
+
+    def fit(self, X, y, groups, unlabelled):
+        given.append(unlabelled)
+        return self._adopt(model._model)
+
+    monkeypatch.setattr(Cascade, "fit", fit)
+    evaluate(model, X, y, unlabelled="more")
+    assert given == ["more"] * 3
+
+
+def test_a_large_table_has_one_hold_out_and_follows_the_stated_prevalence(monkeypatch):
+    monkeypatch.setattr(outer, "MOST_CASES_FOR_FOLDS", 89)
+    result = scored(*cases(90, [0, 0]), prevalence={0: 0.95, 1: 0.05}, max_cost=0)
+    assert [result["method"][name] for name in ("folds", "scored", "cases")] == [1, 30, 90]
+    assert result["policy"]["accuracy"]["value"] == pytest.approx(0.95)
+    assert result["policy"]["per_1000"]["misses"]["value"] == pytest.approx(50)
+    assert "order nothing, call everyone '0'" in result["warnings"][0]["message"]
 
 
 def test_threads_change_nothing_and_folds_repeat_no_notice():
     X, y = cases(80, [1, 1, 0])
     with pytest.warns(Notice):
-        one, two = (fitted(X, y, menu={"c0": 1, "c1": 2}, n_jobs=n) for n in (1, 2))
+        model = quick(menu={"c0": 1, "c1": 2}).fit(X, y)
     with warnings.catch_warnings(action="error"):
-        first, second = (evaluate(model, X, y, fixed_panels=True) for model in (one, two))
-    assert (first.policy, first.panels) == (second.policy, second.panels)
+        one, two = (evaluate(model, X, y, full=True, n_jobs=n) for n in (1, 2))
+    assert figures(model, one, {}, 0) == figures(model, two, {}, 0)
 
 
 @pytest.mark.parametrize(("n_rare", "n_scored"), [(1, 59), (2, 60)])
 def test_a_tiny_class_with_its_own_error_cost(n_rare, n_scored, recwarn):
     X, y = cases(60, [2, 1])
     y[:n_rare] = 2
-    model = fitted(X, y, error_cost={0: 50, 1: 50, 2: 90})
-    assert len(evaluate(model, X, y, fixed_panels=True).orders) == n_scored
+    assert scored(X, y, True, error_cost={0: 50, 1: 50, 2: 90})["method"]["scored"] == n_scored
     assert any("leave out 1 of" in str(w.message) for w in recwarn) == (n_scored == 59)

@@ -46,7 +46,7 @@ class Search:
         if not (passed := self.passed(rows)):
             reason = terms.shortfall(self._tally(self._line[0], rows))
             raise InputError(f"{failed}. For the safest candidate, {reason}")
-        if (chosen := self._best(passed, rows)) is None:
+        if (chosen := self.best(passed, rows)) is None:
             least = min(self._costs(candidate, rows)[0] for candidate in passed)
             raise InputError(
                 f"{failed} within mean_cost={terms.goal.mean_cost:g}. The cheapest that passed "
@@ -58,12 +58,12 @@ class Search:
 
     def likely_choice(self, rows: Ints) -> Candidate:
         """The choice that these rows foretell, to be scored on the others. It certifies nothing."""
-        return self._best(self.passed(rows), rows) or self._line[0]
+        return self.best(self.passed(rows), rows) or self._line[0]
 
     def passed(self, rows: Ints) -> list[Candidate]:
         return list(takewhile(lambda c: self._terms.hold(self._tally(c, rows)), self._line))
 
-    def _best(self, passed: list[Candidate], rows: Ints) -> Candidate | None:
+    def best(self, passed: list[Candidate], rows: Ints) -> Candidate | None:
         budget, costs = self._terms.goal.mean_cost, {c: self._costs(c, rows) for c in passed}
         within = [c for c in passed if budget is None or costs[c][0] <= budget * (1 + 1e-9)]
         return min(within, key=lambda candidate: sum(costs[candidate]), default=None)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betaincinv, gammaln
 
 from workup.arrays import Array, Bools, Floats, Ints
 from workup.cascade.certificate import Claim, Kind, percent, wording
@@ -136,11 +136,11 @@ class Terms:
 
     def _has_skill(self, counts: Ints) -> bool:
         """Fisher's exact test, one-sided."""
-        from scipy.stats import hypergeom
-
-        k = self.marked
-        chance = hypergeom.sf(counts[k, k] - 1, counts.sum(), counts[k].sum(), counts[:, k].sum())
-        return bool(chance <= self._risk)
+        k, total = self.marked, counts.sum()
+        own, said = counts[k].sum(), counts[:, k].sum()
+        hits = np.arange(counts[k, k], min(own, said) + 1)
+        ways = _log_choose(own, hits) + _log_choose(total - own, said - hits)
+        return bool(np.exp(ways - _log_choose(total, said)).sum() <= self._risk * (1 + 1e-9))
 
     def margins(self, shares: Floats) -> tuple[Floats, float]:
         """How safely a tally that sums to 1 meets the terms: each class's floor, and the rest.
@@ -209,6 +209,10 @@ class Terms:
                     f"{math.ceil(claim.cases * factor):,} such cases are needed."
                 )
         return f"{claim.observed} falls short of {term}. Ease the terms, or allow better tests."
+
+
+def _log_choose(n: Array, k: Array) -> Floats:
+    return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
 
 
 def _angle(rate: float) -> float:

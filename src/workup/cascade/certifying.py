@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from workup import parallel
-from workup.arrays import Ints
+from workup.arrays import Floats, Ints
 from workup.cascade.advice import Advice
 from workup.cascade.base import BaseCascade
 from workup.cascade.certificate import Candidate, Certificate
@@ -22,7 +22,6 @@ from workup.cascade.model import Model
 from workup.cascade.policy import Plan, Policy
 from workup.errors import InputError
 from workup.problem.task import Cases
-from workup.progress import reporting
 
 
 class Certifying(BaseCascade):
@@ -107,12 +106,13 @@ class Certifying(BaseCascade):
         terms.check_enough(np.bincount(cases.truth, minlength=len(self.classes_)), unit)
 
         def run(candidate: Candidate) -> Trial:
-            frozen = self._following(candidate)
-            with reporting(None):
-                paths = frozen._paths(cases.values)
-            return Trial(*frozen._losses.decide(paths.probs), paths.spent)
+            return self._following(candidate)._trial(cases.values)
 
         return Search(terms, self._line(terms), cases.truth, run, worth_of_loss(self._model)), rows
+
+    def _trial(self, values: Floats) -> Trial:
+        paths = self._paths(values)
+        return Trial(*self._losses.decide(paths.probs), paths.spent)
 
     def _line(self, terms: Terms) -> list[Candidate]:
         def policy_of(candidate: Candidate) -> Policy:

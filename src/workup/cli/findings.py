@@ -65,7 +65,7 @@ def source(context: typer.Context, files: Iterable[Path | None]) -> dict[str, An
         flag = parameter.opts[:1] if parameter.param_type_name == "option" else []
         for each in value if isinstance(value, list | tuple) else [value]:
             words += flag if each is True else [*flag, str(each)]
-    digests = {path.name: _digest(path) for path in files if path is not None}
+    digests = {str(path): _digest(path) for path in files if path is not None}
     return {"command": shlex.join(words), "sha256": digests}
 
 
@@ -88,10 +88,12 @@ def _summary(result: Mapping[str, Any], subgroups: bool) -> list[str]:
             f"mean spend {wording.money(strategy['mean_cost']['value'])} "
             f"on {strategy['mean_tests']['value']:.1f} tests"
         )
+    if result["saved_model"]:
+        lines.append(wording.saved_model(result["saved_model"]))
     if result["policy"]["referred"]["value"]:
         lines.append(wording.referrals(result["policy"]))
     lines += [
-        f"  Sensitivity for {str(row['label'])!r}: {wording.share(row['sensitivity'])}"
+        f"Sensitivity for {str(row['label'])!r}: {wording.share(row['sensitivity'])}"
         for row in result["classes"]
     ]
     if subgroups:

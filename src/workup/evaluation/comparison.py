@@ -39,7 +39,7 @@ def healthy_class(model: BaseCascade, label: Any = None) -> int:
 
 
 def compare(model: BaseCascade, evaluation: Evaluation, healthy: int) -> dict[str, Any]:
-    """`policy` and `rivals`. A rival's `difference` is the policy's figure less its own."""
+    """A rival's `difference` is the policy's figure less its own."""
     sample, run, losses = evaluation.sample, evaluation.run, stated_losses(model)
 
     def measures(outcomes: Outcomes) -> dict[str, Array]:
@@ -66,7 +66,14 @@ def compare(model: BaseCascade, evaluation: Evaluation, healthy: int) -> dict[st
             "per_1000": _per_1000(per_case(theirs)),
         }
         rivals[name] = _strategy(sample, outcomes, own) | {"difference": difference}
-    return {"policy": _strategy(sample, run.policy, per_case(None)), "rivals": rivals}
+    own_figures = {"mean_cost": "spend", "mean_tests": "tests", "referred": "referrals"}
+    return {
+        "policy": _strategy(sample, run.policy, per_case(None)),
+        "rivals": rivals,
+        "saved_model": {k: sample.mean(saved[name]) for k, name in own_figures.items()}
+        if saved
+        else None,
+    }
 
 
 def by_class(sample: Sample, outcomes: Outcomes, labels: list[Any]) -> list[dict[str, Any]]:

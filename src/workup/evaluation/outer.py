@@ -48,7 +48,7 @@ def evaluate(
     jobs = [(model, X, y, unlabelled, cases, train, test, full) for train, test in folds]
     with without_notices():  # here too, since threads share their filters
         run = Run.joined(parallel.run(_run_fold, jobs, n_jobs, "Checking on unseen cases"))
-        saved = outcomes_of(model, model.replay(X.iloc[run.rows])) if full else None
+        saved = outcomes_of(model, model.replay(X.iloc[run.rows]))
     return Evaluation(
         "refits", cases, len(folds), run, sample_of(model, cases.take(run.rows)), saved
     )

@@ -29,6 +29,15 @@ def conclude(model: BaseCascade, found: dict[str, Any]) -> dict[str, Any]:
     sentences.append(f"Per 1,000 cases the policy {_does(policy)}.")
     if skill:
         sentences.append(_against(rivals["all_tests"], "Ordering all tests"))
+    if skill and "recorded_practice" in rivals:
+        recorded, intake = (
+            rivals[name]["per_1000"] for name in ("recorded_practice", "intake_only")
+        )
+        sentences.append(
+            f"Recorded practice spends {_amount(recorded['spend'].value)} on "
+            f"{recorded['tests'].value:,.0f} tests. With no tests, {intake['misses'].value:,.0f} "
+            f"are missed and {intake['errors'].value:,.0f} in all are misdiagnosed."
+        )
     if "fixed_panel" in rivals:
         as_good, sentence = _about_the_panel(model, rivals["fixed_panel"], skill)
         sentences.append(sentence)
@@ -84,7 +93,7 @@ def _about_the_certificate(model: BaseCascade, found: dict[str, Any]) -> list[st
             here = policy["referred"]
         else:
             here = right and Estimate(1 - right.value, 1 - right.high, 1 - right.low)
-        what = f"The certified {wording(claim.kind, claim.label, claim.limit)}"
+        what = f"The certificate's claim of {wording(claim.kind, claim.label, claim.limit)}"
         if here is None:
             sentences.append(f"{what} cannot be checked on these cases.")
             continue

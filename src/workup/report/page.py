@@ -86,7 +86,7 @@ def _chart(result: Mapping[str, Any], name: str, inches: float) -> Markup:
         # Margins in inches, by rule of thumb: a layout engine would draw each chart twice.
         rows = [] if ax.get_ylabel() or not ax.axison else ax.get_yticklabels()
         left = max([0.8, *(0.2 + 0.085 * len(row.get_text()) for row in rows)])
-        figure.subplots_adjust(left / _WIDTH, 0.55 / inches, 1 - 2.2 / _WIDTH, 1 - 0.1 / inches)
+        figure.subplots_adjust(left / _WIDTH, 0.55 / inches, 1 - 2.4 / _WIDTH, 1 - 0.1 / inches)
         blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         figure.savefig(svg, format="svg", metadata=blank)
     text = svg.getvalue()

@@ -71,6 +71,14 @@ def referrals(policy: Mapping[str, Any]) -> str:
     return f"{text}; among the other cases accuracy is {share(rest)}."
 
 
+def saved_model(figures: Mapping[str, float]) -> str:
+    refers = f" and refers {percent(figures['referred'])}" if figures["referred"] else ""
+    return (
+        f"The figures come from stand-ins for the saved model, which itself spends "
+        f"{money(figures['mean_cost'])} a case{refers} on these cases."
+    )
+
+
 def money(amount: float) -> str:
     return f"{amount:.2g}" if 0 < amount < 0.1 else f"{amount:,.2f}"
 

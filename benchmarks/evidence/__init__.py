@@ -1,0 +1,1 @@
+"""Whether certificates, intervals, probabilities and budgets keep their word."""

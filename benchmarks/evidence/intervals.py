@@ -1,0 +1,82 @@
+"""How often the report's 95% intervals cover what the saved model does on a large population."""
+
+from collections.abc import Iterator
+from functools import reduce
+from operator import getitem
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.evidence.world import draw, estimator
+from workup import Cascade
+from workup.evaluation.figures import figures
+from workup.evaluation.outer import evaluate
+from workup.evaluation.strategies import Evaluation, run_policy, sample_of
+
+N_CASES, POPULATION = 300, 20_000
+_VERSUS = "rivals", "all_tests", "difference"
+FIGURES = {
+    "Accuracy": ("policy", "accuracy"),
+    "Spend": ("policy", "mean_cost"),
+    "Tests": ("policy", "mean_tests"),
+    "Misses": ("policy", "per_1000", "misses"),
+    "Spend + errors": ("policy", "per_1000", "total"),
+    "Sensitivity": ("classes", 0, "sensitivity"),
+    "Specificity": ("classes", 0, "specificity"),
+    "Accuracy, less all tests": (*_VERSUS, "accuracy"),
+    "Misses, less all tests": (*_VERSUS, "per_1000", "misses"),
+    "Spend + errors, less all tests": (*_VERSUS, "per_1000", "total"),
+}
+
+
+def on_new_cases(
+    model: Cascade, X: pd.DataFrame, y: pd.Series, groups: Any = None
+) -> dict[str, Any]:
+    """The figures of `validate`, without the parts that have no interval."""
+    cases = model._task.cases(X, y, groups)
+    run = run_policy(model, X, np.arange(len(X)), full=False)
+    return figures(
+        model, Evaluation("new_cases", cases, 0, run, sample_of(model, cases)), {}, 1, False
+    )
+
+
+def covered(result: dict[str, Any], truth: dict[str, Any]) -> dict[str, bool]:
+    pairs = {
+        name: [reduce(getitem, at, r) for r in (result, truth)] for name, at in FIGURES.items()
+    }
+    return {
+        name: ours["low"] <= true["value"] <= ours["high"] for name, (ours, true) in pairs.items()
+    }
+
+
+def validations(seed: int, n_studies: int, hard: bool) -> Iterator[dict[str, bool]]:
+    """`hard` states a prevalence of 10% and lists each patient one to four times."""
+    settings = {"prevalence": {"ill": 0.1}} if hard else {}
+    model = estimator(seed, **settings).fit(*draw(N_CASES, seed))
+    truth = on_new_cases(model, *draw(POPULATION, 10_000 + seed))
+    rng = np.random.default_rng(seed)
+    for _ in range(n_studies):
+        X, y = draw(N_CASES, rng.integers(2**32))
+        rows = np.repeat(np.arange(N_CASES), rng.integers(1, 5, N_CASES) if hard else 1)
+        yield covered(on_new_cases(model, X.iloc[rows], y.iloc[rows], rows), truth)
+
+
+def refits(n_studies: int) -> Iterator[dict[str, bool]]:
+    for seed in range(n_studies):
+        X, y = draw(N_CASES, seed)
+        model = estimator(seed).fit(X, y)
+        result = figures(model, evaluate(model, X, y), {}, 1, full=False)
+        yield covered(result, on_new_cases(model, *draw(POPULATION // 2, 10_000 + seed)))
+
+
+def table(n_studies: int, n_models: int, n_refitted: int) -> list[dict[str, str]]:
+    each = n_studies // n_models
+    designs = {
+        f"{name} ({n_studies})": [
+            s for seed in range(n_models) for s in validations(seed, each, hard)
+        ]
+        for name, hard in (("New cases", False), ("Repeated patients, stated prevalence", True))
+    } | {f"Refits ({n_refitted})": list(refits(n_refitted))}
+    shares = pd.DataFrame({name: pd.DataFrame(found).mean() for name, found in designs.items()})
+    return shares.map("{:.1%}".format).reset_index(names="Figure").to_dict("records")

@@ -1,0 +1,63 @@
+import json
+
+import pandas as pd
+import pytest
+
+from workup import load, read_table
+
+
+@pytest.fixture
+def site(clinic, tmp_path):
+    """The clinic's cases, with sodium in another unit and the columns in another order."""
+    table = pd.read_csv(clinic / "cases.csv", dtype={"id": str})
+    table["Na+ [mmol/L]"] *= 2.3
+    table.iloc[:, ::-1].to_csv(tmp_path / "site.csv", sep=";", decimal=",", index=False)
+    return tmp_path / "site.csv"
+
+
+@pytest.fixture
+def validate(workup, clinic, site):
+    return lambda *more: workup(
+        "validate", clinic / "model.workup", site, "--target", "outcome", *more
+    )
+
+
+def test_the_summary_names_the_shift_and_the_subgroups(validate, tmp_path):
+    code, out, err = validate("--by", "age>=50", "--group", "id", "--report", tmp_path / "r.html")
+    assert code == 0
+    assert "call everyone '=ill'" in err
+    assert "150 cases of 75 patients" in out
+    assert "shifted since training: 'Na+ [mmol/L]'." in out
+    assert "'age>=50' 'yes'" in out
+    assert "What has shifted" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_json_with_the_sites_menu_and_prevalence(validate, clinic, site, tmp_path):
+    (tmp_path / "costs.csv").write_text("test,cost\nage>=50,0\nscan,7\n")
+    code, out, _ = validate("--menu", tmp_path / "costs.csv", "--prevalence", "well=0.9", "--json")
+    result, table = json.loads(out), read_table(site, target="outcome")
+    assert (code, result["rivals"]["all_tests"]["mean_cost"]["value"]) == (0, 7)
+    with pytest.warns(match="Left out"):
+        local = load(clinic / "model.workup").retarget(
+            menu={"age>=50": 0, "scan": 7}, prevalence={"well": 0.9}
+        )
+    hits = pd.Series(local.predict(table) == table["outcome"]).groupby(table["outcome"]).mean()
+    assert result["policy"]["accuracy"]["value"] == pytest.approx(hits @ [0.1, 0.9])
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--by", "scam"], "site.csv: Unknown column"),
+        (["--group", "patient"], "--group"),
+        (["--prevalence", "well=2"], "sum to 1"),
+    ],
+)
+def test_bad_input_is_one_message(validate, flags, message):
+    code, out, err = validate(*flags)
+    assert (code, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+
+
+def test_the_report_may_not_replace_an_input(validate, site):
+    assert "is an input" in validate("--report", site)[2]

@@ -1,0 +1,208 @@
+import json
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from benchmarks.evidence import intervals
+from benchmarks.evidence.world import PRICES, draw, estimator
+from workup import Cascade, InputError, Menu, Notice, validate
+from workup.evaluation.comparison import healthy_class
+from workup.evaluation.metrics import Outcomes, Sample
+from workup.evaluation.probabilities import calibration, net_benefit
+from workup.evaluation.strategies import _recorded_bill
+from workup.problem.catalogue import Catalogue
+from workup.problem.cover import charge
+
+pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
+
+
+@pytest.fixture(scope="module")
+def model():
+    return estimator(0).fit(*draw(300, 0))
+
+
+def quickly(*arguments, **options):
+    return validate(*arguments, fixed_panel=False, **options)
+
+
+def kinds(result):
+    return [(warning["kind"], warning.get("column")) for warning in result["warnings"]]
+
+
+def test_figures_are_those_of_a_replay_with_columns_matched_by_name(model):
+    X, y = draw(200, 1)
+    X["sex"] = np.where(np.arange(200) % 4, "f", None)
+    result, trail = validate(model, X.iloc[:, ::-1], y, by="SEX"), model.replay(X)
+    right = trail["diagnosis"] == y
+    assert json.loads(json.dumps(result, allow_nan=False)) == result
+    assert result["policy"]["accuracy"]["value"] == pytest.approx(right.mean())
+    assert result["policy"]["mean_cost"]["value"] == pytest.approx(trail["cost"].mean())
+    assert result["policy"]["per_1000"]["misses"]["value"] == 5 * (~right & (y == "ill")).sum()
+    by_sex = {row["level"]: row["accuracy"]["value"] for row in result["subgroups"]}
+    assert by_sex == pytest.approx(
+        {"f": right[X["sex"] == "f"].mean(), "not recorded": right[::4].mean()}
+    )
+    assert result["rivals"]["fixed_panel"]["accuracy"]["low"] > 0.7
+    assert not result["warnings"]
+    assert not any(row["shifted"] for row in result["shift"]["columns"])
+
+
+def test_arrays_and_polars_frames_give_the_same_figures(model):
+    X, y = draw(60, 1)
+    expected = quickly(model, X, y)
+    assert quickly(model, X.to_numpy(), y.to_numpy()) == expected
+    assert quickly(model, pl.DataFrame(X.to_dict("list")), list(y)) == expected
+
+
+def test_shifted_results_gaps_and_classes_are_named(model):
+    X, y = draw(300, 1, share=0.1)
+    X["noise"] *= 40
+    X.loc[::2, "enzyme"] = np.nan
+    shift = quickly(model, X, y)["shift"]
+    moved = {r["column"]: (r["results_shifted"], r["gaps_shifted"]) for r in shift["columns"]}
+    assert (moved["noise"], moved["enzyme"][1], moved["age"]) == (
+        (True, False),
+        True,
+        (False, False),
+    )
+    assert shift["columns"][0]["outside_range"] > 0.8
+    assert shift["classes_shifted"]
+
+
+def test_trained_at_30_percent_and_used_at_5():
+    y = pd.Series([1] * 90 + [0] * 210)
+    X = pd.DataFrame({"x": np.random.default_rng(0).normal(3 * y, 1)})
+    trained = Cascade(belief="gaussian", max_cost=1, random_state=0).fit(X, y)
+    used = trained.retarget(prevalence={1: 0.05})
+    before, after = (np.sort(each.predict_proba(X)[:, 1]) for each in (trained, used))
+    odds = np.interp(9, before / (1 - before), after / (1 - after))
+    assert odds / (1 + odds) == pytest.approx(0.525, abs=5e-4)
+    result = quickly(trained, X, y, prevalence={1: 0.05})
+    assert result["policy"]["accuracy"]["value"] == pytest.approx(
+        np.average(used.predict(X) == y, weights=np.where(y, 0.05 / 0.3, 0.95 / 0.7))
+    )
+    assert kinds(result) == [("training_cases", None)]
+
+
+def test_a_sites_menu_needs_no_frontier_and_no_column_that_it_lacks(model):
+    X, y = draw(100, 1)
+    menu = {name: 2 * price for name, price in PRICES.items() if name != "scan"}
+    with pytest.warns(Notice, match="keeps its stopping threshold"):
+        result = quickly(model.retarget(mean_cost=8), X.drop(columns="scan"), y, menu=menu)
+    assert result["rivals"]["all_tests"]["mean_cost"]["value"] == 14
+
+
+def test_repeated_patients_add_no_certainty(model):
+    X, y = draw(80, 1)
+    rows = np.repeat(np.arange(80), 4)
+    once, often = quickly(model, X, y), quickly(model, X.iloc[rows].assign(id=rows), y[rows], "id")
+    assert often["policy"]["accuracy"] == pytest.approx(once["policy"]["accuracy"])
+    assert often["method"]["patients"] == 80
+
+
+def test_the_range_for_gaps_holds_what_the_results_would_have_given(model):
+    X, y = draw(200, 1)
+    X, y = X.dropna(), y[X["scan"].notna()]
+    holed = X.assign(enzyme=X["enzyme"].where(np.arange(len(X)) % 3 > 0))
+    whole, gaps = quickly(model, X, y), quickly(model, holed, y)["gaps"]
+    assert whole["gaps"]["cases"] == 0
+    for name in ("accuracy", "mean_cost"):
+        low, high = gaps[f"{name}_range"]
+        assert low < whole["policy"][name]["value"] < high
+    (enzyme,) = gaps["tests"]
+    trail = model.replay(holed)
+    asked = trail["tests"].map(lambda tests: "enzyme" in tests)
+    assert enzyme["share_of_orders"] == pytest.approx(holed["enzyme"][asked].isna().mean())
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        (lambda y, rng: rng.permutation(len(y)) + 1000, "identifier"),
+        (lambda y, rng: np.cumsum(rng.integers(1, 99, len(y))), "identifier"),
+        (lambda y, rng: rng.integers(10**5, 10**6, len(y)), None),  # a count of cells
+        (lambda y, rng: (y == "ill") * 5 + rng.random(len(y)), "giveaway"),
+        (lambda y, rng: np.where(y == "well", np.nan, rng.random(len(y))), "gaps"),
+        (lambda y, rng: np.where(rng.random(len(y)) < 0.5, np.nan, 0.5), None),
+    ],
+)
+def test_warnings(model, cells, kind):
+    X, y = draw(200, 1)
+    result = quickly(model, X.assign(noise=cells(y, np.random.default_rng(0))), y)
+    assert kinds(result) == ([(kind, "noise")] if kind else [])
+
+
+def test_the_gaps_in_ckd_predict_its_label(data_folder):
+    X = pd.read_csv(data_folder / "ckd" / "data.csv")
+    y = X.pop("target")
+    model = Cascade(belief="gaussian", planner="greedy", max_cost=1).fit(X[::2], y[::2])
+    with pytest.warns(Notice, match="gaps alone predict the label"):
+        quickly(model, X[1::2], y[1::2])
+
+
+@pytest.mark.parametrize("n", [1, 40])
+def test_cases_of_one_class_show_no_skill(model, n):
+    result = validate(model, *draw(n, 1, share=1))
+    assert not result["skill"]
+    assert result["classes"][1]["sensitivity"] is None
+
+
+def test_intervals_cover_the_truth(monkeypatch):
+    monkeypatch.setattr(intervals, "POPULATION", 6000)
+    monkeypatch.setattr(intervals, "N_CASES", 100)
+    covered = pd.DataFrame(intervals.validations(0, 40, hard=True))
+    assert 0.92 <= covered.to_numpy().mean() < 1
+
+
+def test_the_healthy_class(model):
+    assert (healthy_class(model), healthy_class(model, "ill")) == (1, 0)
+    X, y = draw(40, 0)
+    dear_zero = estimator(0, error_cost={0: 90, 1: 9}, max_cost=0).fit(X, (y == "ill") * 1)
+    assert (healthy_class(dear_zero), healthy_class(dear_zero.retarget(error_cost=9))) == (1, 0)
+
+
+@pytest.mark.parametrize("panel", [[], [{"test": "both", "cost": 9, "reveals": "b|d"}]])
+def test_recorded_practice_pays_the_cheapest_bill(panel):
+    rows = [
+        {"test": "b", "cost": 6, "group": "blood", "discounted_cost": 4},
+        {"test": "c", "cost": 9, "group": "blood", "discounted_cost": 8},
+    ]
+    menu = Menu([{"test": "a", "cost": 0}, *rows, {"test": "d", "cost": 5}, *panel])
+    catalogue, recorded = Catalogue(menu, "abcd"), np.arange(16)[:, None] >> np.arange(4) & 1 > 0
+    cost, n_tests = _recorded_bill(catalogue, recorded)
+    assert cost.tolist() == [charge(catalogue, row, []).spent[0] for row in recorded]
+    assert (cost[[1, 6, 10]].tolist(), n_tests[[1, 6]].tolist()) == (
+        [0, 13, 9 if panel else 11],
+        [0, 2],
+    )
+
+
+def test_calibration_and_net_benefit_by_hand():
+    ill = np.array([0.85] * 10 + [0.25] * 10)
+    truth = np.array([1] * 6 + [0] * 4 + [1] * 2 + [0] * 8)
+    sample, probs = Sample(truth, np.ones(20), np.arange(20)), np.column_stack([1 - ill, ill])
+    assert calibration(sample, probs, [0, 1])["ece"] == pytest.approx((0.25 + 0.05) / 2)
+    curves = net_benefit(sample, {"policy": Outcomes(*[truth] * 4, probs)}, 0)
+    at = {round(threshold, 2): index for index, threshold in enumerate(curves["thresholds"])}
+    expected = [(8 - 12 / 4) / 20, (6 - 4) / 20, 0]
+    assert curves["policy"][[at[0.2], at[0.5], at[0.9]]] == pytest.approx(expected)
+    assert curves["treat_all"][at[0.5]] == pytest.approx((8 - 12) / 20)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda X, y: {"X": X.drop(columns="scan")}, "no column 'scan'"),
+        (lambda X, y: {"y": y.replace("ill", "sick")}, "Unknown label 'sick'"),
+        (lambda X, y: {"X": X[:0], "y": y[:0]}, "no cases"),
+        (lambda X, y: {"by": "agee"}, "Did you mean 'age'"),
+        (lambda X, y: {"X": X.assign(name=X["age"].astype(str)), "by": "name"}, "limit is 20"),
+        (lambda X, y: {"model": "heart.workup"}, "workup.load"),
+    ],
+)
+def test_bad_input(model, change, message):
+    X, y = draw(50, 1)
+    with pytest.raises(InputError, match=message):
+        validate(**{"model": model, "X": X, "y": y} | change(X, y))
