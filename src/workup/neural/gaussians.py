@@ -62,16 +62,12 @@ def conditioned_neurons(
 ) -> Tensor:
     """(states, neurons): E[ReLU(wᵀx + b) | known features], after Śmieja et al. (2018)."""
     mixture, w = given.mixture, layer["w"]
-    if given.precision is None:
-        mean, variance = _marginal_moments(mixture, x, known, w)
-    else:
-        with_input = mixture.covariances @ w
-        with_known = known[:, None, :, None] * with_input
-        mean = mixture.means @ w + (with_known * given.pull[..., None]).sum(axis=-2)
-        explained = (with_known * (given.precision @ with_known)).sum(axis=-2)
-        variance = maths.xp.maximum((w * with_input).sum(axis=-2) - explained, 0)
-        # Where nothing is unknown, that difference is rounding error.
-        variance = variance * (1 - known.min(axis=1))[:, None, None]
+    mean, variance = _marginal_moments(mixture, x, known, w)
+    if given.precision is not None:
+        # How the unknown part of wᵀx varies with each known feature.
+        link = known[:, None, :, None] * (mixture.covariances @ ((1 - known)[:, None, :, None] * w))
+        mean = mean + (link * given.pull[..., None]).sum(axis=-2)
+        variance = maths.xp.maximum(variance - (link * (given.precision @ link)).sum(axis=-2), 0)
     posterior = maths.softmax(given.log_joint)
     return (posterior[:, :, None] * _mean_relu(maths, mean + layer["b"], variance)).sum(axis=1)
 

@@ -124,19 +124,17 @@ def _round(
     advantage, must_order = _advantages(rules, both, values)
     best = advantage.max(axis=1)
     least_q = values.risk - jnp.where(must_order, best, jnp.maximum(best, 0))
-    batch = Minibatch(*recalled, after, least_q[EPISODES:])
+    batch = Minibatch(recalled.before, recalled.test, after, least_q[EPISODES:])
 
     episodes, latest, ended = _act(
         rules, learner.episodes, advantage[:EPISODES], must_order[:EPISODES], draws
     )
     losses: dict[str, Tensor] = {}
-    for kind, loss in (("classifier", classifier_loss), ("rejector", rejector_loss)):
-        if moved := _moved_by(design, kind, weights):
-            gradient = jax.grad(partial(loss, design), has_aux=True)
-            slopes, figures = gradient(moved, weights, fixed, rules, batch)
-            steps, states[kind] = _ADAM.update(slopes, states[kind])
-            weights = weights | _stepped(moved, steps, draws.learning_rate, _THETA_PACE[kind])
-            losses |= figures
+    for kind in _THETA_PACE:
+        weights, states[kind], figures = update(
+            design, kind, weights, states[kind], fixed, rules, batch, draws.learning_rate
+        )
+        losses |= figures
     return Learner(weights, states, episodes, latest, memory), Progress(ended.sum(), **losses)
 
 
@@ -150,21 +148,32 @@ def _moved_by(design: Design, kind: str, weights: Weights) -> Weights:
     return {name: weights[name] for name in names}
 
 
-def _stepped(weights: Weights, steps: Any, rate: Tensor, theta_pace: float) -> Weights:
-    paces = {name: rate * (theta_pace if name == "theta" else 1) for name in weights}
-    return {
-        name: optax.tree_utils.tree_add_scale(weights[name], -paces[name], steps[name])
-        for name in weights
-    }
-
-
-def classifier_loss(
+def update(
     design: Design,
-    moved: Weights,
+    kind: str,
     weights: Weights,
+    optimiser: Any,
     fixed: Weights,
     rules: Rules,
     batch: Minibatch,
+    rate: Tensor,
+) -> tuple[Weights, Any, dict[str, Tensor]]:
+    """One Adam step on the loss of the "classifier" or of the "rejector"."""
+    if not (moved := _moved_by(design, kind, weights)):
+        return weights, optimiser, {}
+    loss = classifier_loss if kind == "classifier" else rejector_loss
+    slopes, figures = jax.grad(
+        lambda part: loss(design, weights | part, fixed, rules, batch), has_aux=True
+    )(moved)
+    steps, optimiser = _ADAM.update(slopes, optimiser)
+    for name in moved:
+        pace = rate * (_THETA_PACE[kind] if name == "theta" else 1)
+        moved[name] = optax.tree_utils.tree_add_scale(moved[name], -pace, steps[name])
+    return weights | moved, optimiser, figures
+
+
+def classifier_loss(
+    design: Design, weights: Weights, fixed: Weights, rules: Rules, batch: Minibatch
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """The weighted likelihood of the bought features, or a network's cross-entropy."""
     if design.classifier == "gaussian" and design.covariance != "diagonal":
@@ -175,7 +184,7 @@ def classifier_loss(
         jnp.arange(len(batch.test))[:, None] % 2, batch.after.ordered, before.ordered
     )
     seen = _shown(rules, before._replace(ordered=ordered))
-    scores = design.class_scores(JAX, weights | moved, fixed, *seen)
+    scores = design.class_scores(JAX, weights, fixed, *seen)
     labels = jax.nn.one_hot(before.truth, scores.shape[1])  # all zero without a label
     if design.classifier == "gaussian":
         posterior = JAX.constant(jax.nn.softmax(scores))
@@ -187,16 +196,11 @@ def classifier_loss(
 
 
 def rejector_loss(
-    design: Design,
-    moved: Weights,
-    weights: Weights,
-    fixed: Weights,
-    rules: Rules,
-    batch: Minibatch,
+    design: Design, weights: Weights, fixed: Weights, rules: Rules, batch: Minibatch
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """The squared error of Q(buy) against its price + the least Q after it. The price cancels."""
     before = batch.before
-    now = design.values(JAX, weights | moved, fixed, *_shown(rules, before))
+    now = design.values(JAX, weights, fixed, *_shown(rules, before))
     gain = (now.gain * jax.nn.one_hot(batch.test, len(rules.price))).sum(axis=1)
     # Unweighted, the nearly settled states would count for nothing, and there the policy must stop.
     weight = (batch.test >= 0) * (4 * _SETTLED_RISK / (now.risk + _SETTLED_RISK)) ** 2
@@ -233,7 +237,7 @@ def _act(
 
 def _shown(rules: Rules, states: States) -> tuple[Tensor, Tensor]:
     known = (states.ordered @ rules.reveals > 0) & ~jnp.isnan(states.x)
-    return jnp.where(known, states.x, 0), known.astype(states.x.dtype)
+    return jnp.where(known, states.x, 0), known.astype(float)
 
 
 def _prices(rules: Rules, states: States) -> Tensor:

@@ -23,7 +23,8 @@ ROUNDS_PER_CALL = 25
 _CHECKPOINTS = 10
 _LEAST_EPSILON = 0.2
 _LAST_PACE = 0.05  # the learning rate falls in a straight line to this share of itself
-_HOPELESS = 100  # no sound Q is further from its target than this many times the dearest error
+# On standard scores, no sound weight or error in Q comes near this.
+_HOPELESS = 1e3
 
 
 def train(runs: Sequence[Run], n_rounds: int, watched: Cases | None = None) -> list[NeuralModel]:
@@ -38,9 +39,8 @@ def train(runs: Sequence[Run], n_rounds: int, watched: Cases | None = None) -> l
 def finish(run: Run, models: Sequence[NeuralModel], watched: Cases | None = None) -> NeuralModel:
     """The checkpoint to keep, with the whole learning curve."""
     curve = {name: np.concatenate([m.curve[name] for m in models]) for name in models[0].curve}
-    worst = _HOPELESS * max(1, models[0].fixed["losses"].max())
-    sound = all(np.isfinite(part).all() for part in jax.tree.leaves((models[-1].weights, curve)))
-    if not sound or curve["rejector_loss"].max() > worst**2:
+    sizes = jax.tree.leaves((models[-1].weights, np.sqrt(curve["rejector_loss"])))
+    if not all((np.abs(part) < _HOPELESS).all() for part in sizes):  # NaN fails this too
         raise InputError(
             f"Training diverged at learning_rate={run.learning_rate:g}. Lower it and fit again."
         )

@@ -27,7 +27,7 @@ def warm_start(
         scatter = scatter[:, :, None] * np.eye(len(floor))
     settled_at_once = not unlabelled.any() and (covariance == "diagonal" or not np.isnan(x).any())
     for _ in range(1 if settled_at_once else _MAX_STEPS):
-        last = means
+        last = means, scatter
         padding = floor if covariance == "diagonal" else np.diag(floor)
         mixture = Gaussians(fixed["log_shares"], means, scatter + padding)
         if unlabelled.any():
@@ -36,7 +36,7 @@ def warm_start(
             means, scatter = _diagonal_step(x, member * weight[:, None])
         else:
             means, scatter = _full_step(x, member * weight[:, None], mixture)
-        if np.abs(means - last).max() < _SETTLED:
+        if max(np.abs(means - last[0]).max(), np.abs(scatter - last[1]).max()) < _SETTLED:
             break
 
     variances = scatter if covariance == "diagonal" else np.einsum("kff->kf", scatter)

@@ -1,0 +1,1 @@
+"""The experiments of Shpakova and Sokolovska (2021), repeated. See docs/paper.md."""

@@ -1,0 +1,100 @@
+"""Many NeuralCascade fits at once, on the estimator's own parts, and their scores."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmarks.paper.sets import N_INFORMATIVE, DataSet
+from workup.arrays import Ints
+from workup.cascade.goal import Goal
+from workup.cascade.replay import Paths, replay
+from workup.neural import training
+from workup.neural.design import Design
+from workup.neural.estimator import hold_out
+from workup.neural.lesson import Lesson, Run
+from workup.neural.policy import NeuralModel, NeuralPolicy
+from workup.problem.outside import Outside
+from workup.problem.task import Cases
+
+BATCH = 9  # runs in a compiled batch: a whole sweep of prices
+_compile_seconds: dict[tuple, float] = {}
+
+
+@dataclass(frozen=True)
+class Setting:
+    learning_rate: float = 0.015
+    epsilon_decay: float = 0.99
+    early_stopping: bool = False
+
+
+def grid(method: str) -> list[Setting]:
+    rates = (0.005, 0.015, 0.05)
+    if method == "janisch":
+        return [Setting(rate, early_stopping=stop) for rate in rates for stop in (False, True)]
+    return [Setting(rate, decay) for rate in rates for decay in (0.9, 0.99)]
+
+
+def plan(
+    data: DataSet,
+    method: str,
+    setting: Setting,
+    train: Ints,
+    prices_and_seeds: Sequence[tuple[int, int]],
+    unlabelled: Ints | None = None,
+    density: str = "conditioned",
+) -> list[Run]:
+    """A run for each (d, seed), set up as `NeuralCascade.fit` would."""
+    task, cases, held_out = data.task(train), data.cases.take(train), None
+    if setting.early_stopping:
+        cases, held_out = hold_out(cases, seed=0)
+    outside = None if unlabelled is None else Outside.of(task, data.X.iloc[unlabelled], None, 0)
+    design = Design(method, "full" if method == "full" else "diagonal", density)
+    lesson = Lesson.of(design, task, cases, outside)
+    pace = setting.learning_rate, setting.epsilon_decay
+    return [
+        Run(lesson, Goal.of(task, {"error_cost": data.error_cost(d)}), *pace, seed, held_out)
+        for d, seed in prices_and_seeds
+    ]
+
+
+def padded(runs: Sequence[Run]) -> list[Run]:
+    return [*runs, *[runs[0]] * (BATCH - len(runs))]
+
+
+def compile_seconds(run: Run) -> float:
+    """Compile the loop for runs like this one, unless that is done, and say what it took."""
+    key = run.lesson.design, len(run.lesson.features), len(run.goal.catalogue.names)
+    if key not in _compile_seconds:
+        clock = [time.process_time()]
+        for _ in range(2):
+            next(training.checkpoints(padded([run]), 1))
+            clock.append(time.process_time())
+        _compile_seconds[key] = -np.diff(clock, 2)[0]
+    return _compile_seconds[key]
+
+
+def fit(runs: Sequence[Run], n_rounds: int) -> Iterator[NeuralModel]:
+    compile_seconds(runs[0])
+    for start in range(0, len(runs), BATCH):
+        batch = runs[start : start + BATCH]
+        history = zip(*training.checkpoints(padded(batch), n_rounds), strict=True)
+        yield from map(training.finish, batch, history)
+
+
+def paths(model: NeuralModel, cases: Cases) -> Paths:
+    return replay(NeuralPolicy(model, model.goal.catalogue), cases.values)
+
+
+def figures(model: NeuralModel, cases: Cases) -> dict[str, float]:
+    """Means over the cases. `cost` is tests and errors together, in errors."""
+    walked, losses = paths(model, cases), model.goal.losses
+    accuracy = (losses.decide(walked.probs)[0] == cases.truth).mean()
+    tests = walked.spent.mean()
+    return {
+        "accuracy": accuracy,
+        "tests": tests,
+        "informative": np.isin(walked.tests, range(N_INFORMATIVE)).sum(axis=1).mean(),
+        "cost": 1 - accuracy + tests / losses.scale,
+    }

@@ -1,0 +1,124 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from workup import InputError, Menu
+from workup.cascade.goal import Goal
+from workup.neural.design import METHODS, Design
+from workup.neural.estimator import NeuralCascade
+from workup.neural.lesson import Lesson, Run
+from workup.problem.task import Task
+
+pytestmark = pytest.mark.usefixtures("jax")
+MENU = Menu({"x0": 2, "x1": 2, "x2": 12})
+
+
+def fit(three_tests, unlabelled=None, n_cases=None, **settings):
+    _, X, y = three_tests
+    settings = {"error_cost": 100, "n_rounds": 400, "random_state": 0} | settings
+    return NeuralCascade(MENU, **settings).fit(X[:n_cases], y[:n_cases], unlabelled=unlabelled)
+
+
+def exact_cost(truth, model):
+    return truth.total_cost(model._policy(model._goal.catalogue))
+
+
+def runs(three_tests, error_costs):
+    _, X, y = three_tests
+    task = Task.learn(X, y, MENU)
+    lesson = Lesson.of(Design("shared", "diagonal", "conditioned"), task, task.cases(X, y), None)
+    return [Run(lesson, Goal.of(task, {"error_cost": c}), 0.01, 0.99, 0) for c in error_costs]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_learned_policy_is_near_the_optimum(three_tests, method):
+    truth, X, _ = three_tests
+    # One method stands in for the semi-supervised neuron too, which saves a compilation.
+    outside = {"unlabelled": X[:500], "density": "outside"} if method == "expected" else {}
+    model = fit(three_tests, method=method, **outside)
+    # The optimum is 12.1, and the best fixed panel costs 18.
+    assert exact_cost(truth, model) < 1.05 * truth.optimum(MENU, 100)
+
+
+def test_few_labels_and_many_unlabelled_cases_give_a_good_policy(three_tests):
+    truth, X, _ = three_tests
+    assert exact_cost(truth, fit(three_tests, X[60:], 60)) < 1.25 * truth.optimum(MENU, 100)
+
+
+def test_dearer_tests_mean_fewer_tests_and_a_batch_changes_nothing(three_tests):
+    from workup.neural.training import train
+
+    sweep = runs(three_tests, [2, 15, 100])
+    cases = sweep[0].goal.task.cases(*three_tests[1:])
+    models = train(sweep, 400)
+    spends = [model.score(cases)[0] for model in models]
+    assert spends == [0, 2, pytest.approx(2 + 0.34 * 12, abs=0.8)]
+    assert train(sweep[2:], 400)[0].score(cases) == pytest.approx(models[2].score(cases), rel=0.02)
+
+
+def test_each_kind_of_update_moves_theta(jax, three_tests):
+    from workup.neural import rounds, training
+
+    (run,) = runs(three_tests, [100])
+    (model,) = training.train([run], 50)
+    rules, lesson = training._rules(run.goal, model.features), run.lesson
+    before = rounds.States(lesson.x[:8], lesson.truth[:8], np.eye(3)[[0] * 8], np.zeros(8))
+    after = before._replace(ordered=before.ordered + np.eye(3)[2])
+    batch = rounds.Minibatch(before, np.full(8, 2), after, np.zeros(8))
+
+    def update(kind, weights):
+        state = rounds.optimisers(model.design, weights)[kind]
+        return rounds.update(model.design, kind, weights, state, model.fixed, rules, batch, 0.1)[0]
+
+    for kind, columns in (("classifier", [True, False, True]), ("rejector", [True] * 3)):
+        theta = jax.jit(update, static_argnums=0)(kind, model.weights)["theta"]
+        for name, old in model.weights["theta"].items():
+            # The likelihood reaches only bought features; the first layer integrates over the rest.
+            assert (np.abs(theta[name] - old).max(axis=0) > 1e-4).tolist() == columns
+
+
+@pytest.mark.parametrize("method", ["shared", "network", "janisch"])
+def test_divergence_is_an_error_and_leaves_no_model(three_tests, method):
+    model = NeuralCascade(MENU, error_cost=100, method=method, learning_rate=1e5, n_rounds=50)
+    with pytest.raises(InputError, match="diverged at learning_rate=100000"):
+        model.fit(*three_tests[1:])
+    assert not hasattr(model, "classes_")
+
+
+def test_the_learning_curve_and_early_stopping(three_tests):
+    curve = fit(three_tests).learning_curve_
+    assert curve["round"].iloc[-1] == 400
+    assert curve["episodes"].is_monotonic_increasing
+    np.testing.assert_allclose(curve["epsilon"], np.maximum(0.99 ** (curve["round"] - 1), 0.2))
+    assert curve["kept"].tolist() == [False] * 9 + [True]
+
+    curve = fit(three_tests, method="janisch").learning_curve_
+    assert curve.loc[curve["kept"], "total_cost"].item() == curve["total_cost"].min()
+
+
+def test_early_stopping_returns_the_best_checkpoint(three_tests):
+    from workup.neural.training import checkpoints, finish
+
+    (run,) = runs(three_tests, [100])
+    (good,) = list(checkpoints([run], 200))[-1]
+    idle = replace(
+        good,
+        weights=good.weights
+        | {"rejector": good.design.networks(3, 3, 2, np.random.default_rng(0))["rejector"]},
+    )
+    held_out = run.goal.task.cases(*three_tests[1:])
+    assert finish(replace(run, held_out=held_out), [idle, good, idle]).weights is good.weights
+
+
+def test_a_seed_fixes_the_model(three_tests):
+    first, again, other = (
+        fit(three_tests, n_rounds=50, random_state=seed).learning_curve_ for seed in (1, 1, 2)
+    )
+    assert first.equals(again)
+    assert not first.equals(other)
+
+
+def test_unequal_error_costs_shift_the_diagnosis(three_tests):
+    model = fit(three_tests, error_cost={0: 1, 1: 1000}, n_rounds=100)
+    assert model.predict(three_tests[1]).all()
