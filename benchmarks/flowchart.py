@@ -21,8 +21,8 @@ from workup.evaluation.rule_distilling import distil
 MOST_BOXES = 15
 GOALS = {
     "default": {},
-    "error_cost 300": {"error_cost": 300},
     "error_cost 1000": {"error_cost": 1000},
+    "error_cost 3000": {"error_cost": 3000},
 }
 
 

@@ -67,7 +67,7 @@ def test_the_table_gives_the_rule_and_keeps_the_menu(model, goal, required):
     assert 2 <= len(list(boxes(rule.root))) <= 8
     weights = model._losses.case_weights(cases.truth)
     spend = weights @ rule.outcomes(cases.values).cost
-    assert spend <= weights @ model.replay(clinic()[0])["cost"] + 1e-6
+    assert spend <= 1.04 * weights @ model.replay(clinic()[0])["cost"]
 
     X, _ = clinic(150, seed=5, gaps=0.2)
     outcomes, table = rule.outcomes(model._task.encode(X)), rule_table(rule)
@@ -83,6 +83,13 @@ def test_the_table_gives_the_rule_and_keeps_the_menu(model, goal, required):
         assert outcomes.cost[row] <= goal.get("max_cost", np.inf)
         said = "" if outcomes.referred[row] else model.classes_[outcomes.diagnosis[row]]
         assert (step["action"] == "refer", step["diagnosis"]) == (outcomes.referred[row], said)
+
+
+def test_a_mean_budget_holds_on_the_shaping_cases(model):
+    cases = model._task.cases(*clinic())
+    for budget in (5, 12):
+        rule = distil(model.retarget(mean_cost=budget), cases, 15)
+        assert 0 < rule.outcomes(cases.values).cost.mean() <= budget
 
 
 def test_a_crisp_rule_is_recovered_in_the_columns_own_units():

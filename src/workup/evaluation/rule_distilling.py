@@ -1,4 +1,4 @@
-"""Distil a policy: the small rule of least expected loss that spends no more than it does.
+"""Distil a policy: the small rule of least expected loss that spends about what it does.
 
 The losses come from the policy's own probabilities where it stops, not from the cases' labels.
 """
@@ -16,6 +16,8 @@ from workup.problem.task import Cases
 
 # A box must save this share of an error for each case.
 _BOX_WORTH = 0.0003
+# A rule cannot stop as finely as a policy, and spends many boxes to save the last few percent.
+_SPEND_SLACK = 1.04
 # Of two rules that are about as good, the one that spends less wins.
 _SPEND_WORTH = 0.002
 # What the policy's whole spend may be worth, in errors for each case.
@@ -29,7 +31,8 @@ def distil(model: BaseCascade, cases: Cases, most_boxes: int, seed: int = 0) -> 
     root = Search(task.schema, catalogue, lesson).grow(least_regret=_BOX_WORTH)
     required_price = float(root.ledger.spent[0])
     unit = max(lesson.mean_spend, 1e-12)
-    budget = lesson.mean_spend - required_price + 1e-9 * unit
+    limit = np.inf if model._goal.mean_cost is None else model._goal.mean_cost
+    budget = max(min(_SPEND_SLACK * lesson.mean_spend, limit) - required_price, 0) + 1e-9 * unit
     picker = _Picker(lesson, len(task.labels), _TRADES / unit, most_boxes)
 
     def demerit(node: Node) -> float:

@@ -1,7 +1,9 @@
 """Open a port and serve a model on it."""
 
+import errno
 import gc
 import ipaddress
+import os
 import socket
 import warnings
 from collections.abc import Sequence
@@ -21,9 +23,11 @@ def listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except (OSError, TypeError) as error:
+        code = getattr(error, "errno", None)
+        cause = os.strerror(code) if code and code > 0 else "no such address"
+        flag = "--port" if code in (errno.EADDRINUSE, errno.EACCES) else "--host"
         raise InputError(
-            f"Cannot serve on {host}, port {port}: {getattr(error, 'strerror', error)}. "
-            "Choose another with --port or --host."
+            f"Cannot serve on {host}, port {port}: {cause}. Choose another with {flag}."
         ) from None
     # Connections inherit this. Without it each answer waits about 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
