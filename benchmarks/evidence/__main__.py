@@ -14,7 +14,8 @@ N_MODELS = 5
 def main() -> None:
     simulated = {
         "certificates": lambda: certificates.table(given.studies, N_MODELS),
-        "intervals": lambda: intervals.table(given.studies, N_MODELS, given.refits),
+        "intervals": lambda: intervals.validation_table(given.studies, N_MODELS),
+        "refits": lambda: intervals.table({"Refits": list(intervals.refits(given.refits))}),
     }
     on_data = {
         "thyroid": lambda: real.thyroid(given.data, given.splits),
@@ -26,7 +27,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--data", type=Path, help="a folder with NAME/data.csv for each set")
     parser.add_argument("--studies", type=int, default=500)
-    parser.add_argument("--refits", type=int, default=100, help="studies that each fit anew")
+    parser.add_argument("--refits", type=int, default=60, help="studies that each fit anew")
     parser.add_argument("--splits", type=int, default=5)
     given = parser.parse_args()
     available = parts if given.data else simulated

@@ -70,13 +70,17 @@ def refits(n_studies: int) -> Iterator[dict[str, bool]]:
         yield covered(result, on_new_cases(model, *draw(POPULATION // 2, 10_000 + seed)))
 
 
-def table(n_studies: int, n_models: int, n_refitted: int) -> list[dict[str, str]]:
-    each = n_studies // n_models
-    designs = {
-        f"{name} ({n_studies})": [
-            s for seed in range(n_models) for s in validations(seed, each, hard)
-        ]
-        for name, hard in (("New cases", False), ("Repeated patients, stated prevalence", True))
-    } | {f"Refits ({n_refitted})": list(refits(n_refitted))}
+def validation_table(n_studies: int, n_models: int) -> list[dict[str, str]]:
+    designs = {"New cases": False, "Repeated patients, stated prevalence": True}
+    each, seeds = n_studies // n_models, range(n_models)
+    return table(
+        {
+            name: [study for seed in seeds for study in validations(seed, each, hard)]
+            for name, hard in designs.items()
+        }
+    )
+
+
+def table(designs: dict[str, list[dict[str, bool]]]) -> list[dict[str, str]]:
     shares = pd.DataFrame({name: pd.DataFrame(found).mean() for name, found in designs.items()})
     return shares.map("{:.1%}".format).reset_index(names="Figure").to_dict("records")

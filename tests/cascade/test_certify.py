@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from samples import walk
 from scipy.stats import binom, binomtest, fisher_exact
 
 from benchmarks.evidence.certificates import Scenario, studies
@@ -161,6 +162,19 @@ def test_the_search_stops_at_a_failure_and_picks_by_the_users_prices(model):
     assert chosen(replace(terms, goal=replace(terms.goal, mean_cost=5.0))) == line[2]
     with pytest.raises(InputError, match="cheapest that passed spends 3"):
         chosen(replace(terms, goal=replace(terms.goal, mean_cost=2.0)))
+
+
+def test_a_referring_policy_with_a_budget_advises_as_it_replays():
+    model = estimator(0, refer_cost=10, mean_cost=8, max_cost=36).fit(*draw(200, 0))
+    X, y = draw(400, 1)
+    certified = model.certify(X, y, max_error=0.1, max_referral=0.7)
+    trail, (errors, referrals) = certified.replay(X), certified.certificate_.claims
+    assert trail["cost"].mean() <= 8
+    assert (referrals.count, errors.cases) == (trail["referred"].sum(), (~trail["referred"]).sum())
+    row = int(trail["referred"].argmax())
+    tests, advice = walk(certified, X.iloc[row])
+    assert (tests, advice.action) == (trail["tests"][row], "refer")
+    assert "certified policy" in advice.reason
 
 
 def test_imagined_cases_resemble_the_training_cases(model):

@@ -8,11 +8,13 @@ import pytest
 from benchmarks.evidence import intervals
 from benchmarks.evidence.world import PRICES, draw, estimator
 from workup import Cascade, InputError, Menu, Notice, validate
+from workup.evaluation.cautions import _is_identifier
 from workup.evaluation.comparison import healthy_class
 from workup.evaluation.metrics import Outcomes, Sample
 from workup.evaluation.probabilities import calibration, net_benefit
 from workup.evaluation.strategies import _recorded_bill
 from workup.problem.catalogue import Catalogue
+from workup.problem.column import Column
 from workup.problem.cover import charge
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
@@ -132,6 +134,22 @@ def test_warnings(model, cells, kind):
     X, y = draw(200, 1)
     result = quickly(model, X.assign(noise=cells(y, np.random.default_rng(0))), y)
     assert kinds(result) == ([(kind, "noise")] if kind else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "is_one"),
+    [
+        ("patient_id", True),
+        ("PatientID", True),
+        ("Patient File No.", True),
+        ("index", True),
+        ("body mass index", False),
+        ("lipid", False),
+    ],
+)
+def test_repeated_identifiers_are_known_by_name(name, is_one):
+    values = np.arange(200.0) // 4
+    assert _is_identifier(Column.learn(name, pd.Series(values)), values) == is_one
 
 
 def test_the_gaps_in_ckd_predict_its_label(data_folder):

@@ -79,9 +79,10 @@ def line_up(
             continue
         tried.add(thorough)
         tracks = follow(policy_of(thorough), cases, max_tests=_most_tests(model))
+        levels = _thresholds(tracks, _most_tests(model))
         family = [
             _forecast(model, terms, replace(thorough, threshold=level, refer_cost=price), tracks)
-            for level in _thresholds(tracks)
+            for level in levels
             for price in refer_costs
         ]
         forecasts += family
@@ -119,9 +120,11 @@ def _next_weights(model: Model, weights: Floats, fullest: _Forecast) -> Floats:
     return np.asarray(weights / weights.min())
 
 
-def _thresholds(tracks: Tracks) -> list[float]:
+def _thresholds(tracks: Tracks, most_tests: int) -> list[float]:
     """From above every rate seen down to the lowest, in even steps of the logarithm of tests."""
     rates = -np.sort(-tracks.rate[np.isfinite(tracks.rate)])
+    if tracks.rate.shape[1] > most_tests:  # lower down, most cases would run off these tracks
+        rates = rates[rates >= np.median(tracks.rate[:, -2])]
     if not len(rates):
         return [0.0]
     places = np.geomspace(min(len(tracks) / 20, len(rates)), len(rates), _THRESHOLDS)

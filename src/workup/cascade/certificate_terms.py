@@ -18,6 +18,9 @@ from workup.errors import InputError
 from workup.problem.checks import amount
 
 _MOST_CASES_TO_SUGGEST = 10**6
+# A test's z-score grows with the root of its share of the cases, but the error of a forecast does
+# not shrink with that share. Margins are weighted halfway between the two.
+_POWER = 0.25
 _LEAST_LEAD = 0.02  # below this, a policy gives everyone much the same answer
 
 
@@ -143,22 +146,19 @@ class Terms:
         return bool(np.exp(ways - _log_choose(total, said)).sum() <= self._risk * (1 + 1e-9))
 
     def margins(self, shares: Floats) -> tuple[Floats, float]:
-        """How safely a tally that sums to 1 meets the terms: each class's floor, and the rest.
-
-        Times the root of the number of cases, a margin is about the z-score of its test.
-        """
+        """How safely a tally that sums to 1 meets the terms: each class's floor, and the rest."""
         floors, others = np.full(len(shares), np.inf), []
         met = self.goal.task.shares
         for term in self._tested:
             failures, cases = (part.sum() for part in term.failures(shares))
             margin = _angle(term.allowed) - _angle(failures / cases if cases else 1)
             if term.kind == "sensitivity":
-                floors[term.position] = margin * met[term.position] ** 0.5
+                floors[term.position] = margin * met[term.position] ** _POWER
             else:
-                others.append(margin * cases**0.5)
+                others.append(margin * cases**_POWER)
         k, own = self.marked, shares[self.marked].sum()
         lead = _angle(shares[k, k] / own) - _angle((shares[:, k].sum() - shares[k, k]) / (1 - own))
-        skill = lead * (met[k] * (1 - met[k])) ** 0.5 if lead > _LEAST_LEAD else -np.inf
+        skill = lead * (met[k] * (1 - met[k])) ** _POWER if lead > _LEAST_LEAD else -np.inf
         return floors, min([*others, skill])
 
     def check_enough(self, class_counts: Ints, unit: str) -> None:

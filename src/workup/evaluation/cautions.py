@@ -22,7 +22,7 @@ _MOST_GAP_COLUMNS = 100
 _TELLING_AUC = 0.65
 _NEARLY_ALL = 0.98
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|mrn|identifier|index|unnamed|accession|(row|record|case|patient|file|sl)"
+    r"(?i:(^|[\W_])(id|mrn|identifier|^index$|unnamed|accession|(row|record|case|patient|file|sl)"
     r"[\W_]*(no|nr|num|number|id)?\W*$)($|[\W_]))|[a-z](ID|Id)$"
 )
 

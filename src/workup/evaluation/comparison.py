@@ -24,10 +24,10 @@ def healthy_class(model: BaseCascade, label: Any = None) -> int:
     if label is not None:
         return task.labels.index(label, "healthy label")
     certificate = getattr(model, "certificate_", None)
-    floors = {claim.label: claim.limit for claim in certificate.claims} if certificate else {}
+    with_floor = [claim.label for claim in certificate.claims] if certificate else []
     clues: list[Any] = [
         [fold(str(name)) in _HEALTHY_WORDS for name in task.labels.plain],
-        [-floors.get(name, 0) for name in task.labels.plain],
+        [name not in with_floor for name in task.labels.plain],
         -stated_losses(model).regrets.sum(axis=1),
         [str(name) in ("0", "0.0", "False") for name in task.labels.plain],
         [fold(str(name)).startswith(("no ", "not", "non")) for name in task.labels.plain],
