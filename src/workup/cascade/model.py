@@ -1,7 +1,6 @@
 """A fitted cascade as plain data: how it is fitted, and how it is turned to a new goal."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -43,6 +42,7 @@ class Model:
     seed: int
     covariance: str
     graph: Floats | None  # partial correlations, if the covariance is sparse
+    keys: tuple[int, ...] | None = None  # of the lookahead planner, found once
     certificate: Certificate | None = None
 
     @classmethod
@@ -65,9 +65,10 @@ class Model:
         correction, by_fold = fit_correction(training, folds, paths, n_jobs)
         curves = draw_curves(sweep, by_fold, goal)
         plan = choose(curves, goal)
-        return cls(
-            goal, final, weights, correction, plan, curves, recipe.seed, recipe.covariance, graph
+        model = cls(
+            goal, final, weights, correction, plan, (), recipe.seed, recipe.covariance, graph
         )
+        return model._aimed(goal, plan, curves)
 
     def redrawn(
         self, goal: Goal, cases: Cases, outside: Outside | None, n_jobs: int | None
@@ -96,7 +97,11 @@ class Model:
         return self._aimed(goal, self._plan_without_frontier(goal, planner), ())
 
     def _aimed(self, goal: Goal, plan: Plan, curves: tuple[Curve, ...]) -> "Model":
-        return replace(self, goal=goal, plan=plan, curves=curves, certificate=None)
+        keys = None
+        if plan.planner == "lookahead":
+            with parallel.one_thread():
+                keys = Lookahead(Outlook(self.belief, goal.catalogue, goal.losses, plan.gain)).keys
+        return replace(self, goal=goal, plan=plan, curves=curves, keys=keys, certificate=None)
 
     def _plan_without_frontier(self, goal: Goal, planner: str) -> Plan:
         old = self.goal
@@ -117,15 +122,8 @@ class Model:
         )
 
     def policy(self, catalogue: Catalogue, losses: Losses, plan: Plan) -> Policy:
-        keys = self._keys if plan.planner == "lookahead" else None
-        return CorrectedPolicy(
-            PlannedPolicy(self.belief, catalogue, losses, plan, keys), self.correction
-        )
-
-    @cached_property
-    def _keys(self) -> tuple[int, ...]:
-        goal = self.goal
-        return Lookahead(Outlook(self.belief, goal.catalogue, goal.losses, self.plan.gain)).keys
+        planned = PlannedPolicy(self.belief, catalogue, losses, plan, self.keys)
+        return CorrectedPolicy(planned, self.correction)
 
     @property
     def curve(self) -> Curve | None:

@@ -14,7 +14,8 @@ from workup.problem.catalogue import Ledger
 
 # Histories are worked on in blocks of about this many bytes, which stay in the cache.
 _BLOCK_BYTES = 6_000_000
-_MAX_BLOCK = 2048
+# With fewer in a block, a matrix product would wait on reading its table.
+_MIN_BLOCK, _MAX_BLOCK = 96, 2048
 
 
 @dataclass(frozen=True)
@@ -148,9 +149,8 @@ def _reveal(
     firsts = np.flatnonzero(np.diff(longer, prepend=-1))
     parents, readings = history[order[firsts]], readings[order[firsts]]
 
-    size = int(
-        np.clip(_BLOCK_BYTES // (bytes_per_history(state) + 200 * values.shape[1]), 8, _MAX_BLOCK)
-    )
+    size = _BLOCK_BYTES // (bytes_per_history(state) + 200 * values.shape[1])
+    size = min(max(size, _MIN_BLOCK), _MAX_BLOCK)
     n_blocks = -(-len(firsts) // size)
     starts = np.arange(n_blocks + 1) * len(firsts) // n_blocks
     bounds = np.append(firsts, len(cases))[starts]
