@@ -24,10 +24,11 @@ def main() -> None:
     if options.guards:
         print(guards.compare(setups.for_choosing(options.networks), n_runs))
         return
-    scored = enumerate(setups.scored(options.networks), start=1)
+    scored = list(enumerate(setups.scored(options.networks), start=1))
     rows = [rules.score(number, setup, n_runs) for number, setup in scored]
-    print(rules.report(rows), flush=True)
-    plots.draw(rows, options.plots)
+    guard_rows = [rules.score_guard(number, setup, n_runs) for number, setup in scored]
+    print(rules.report(rows, guard_rows), flush=True)
+    plots.draw(rows, guard_rows, options.plots)
     print(speed.report(500 if options.quick else 10_000))
     print(f"Plots are in {options.plots}.")
 

@@ -37,7 +37,7 @@ def compare(setups: list[Setup], n_runs: int) -> str:
         _, results = play(setup, candidates(setup.alpha), n_runs, [SEED, number])
         random, balanced = results.pop("random"), results.pop("balanced")
         cells = [
-            f"{saved(result, random, setup.n_specimens):.0%}"
+            f"{saved(result, random, setup.n_specimens):z.0%}"
             if setup.right_prior
             else f"{result.excess.mean() / balanced.excess.mean():.2f}"
             for result in results.values()

@@ -12,6 +12,7 @@ from workup.study.guard import guarded, guarding_floor
 from workup.study.posterior import Mixture
 
 SEED = 2015
+GUARD_SEED = 2016  # draws that had no part in setting the guard
 UNGUARDED = ("random", "balanced", "fixed", "one-step", "knowledge-gradient", "horizon")
 # Rows 1 to 8 from a separate prototype with 40,000 repetitions: the excess error x 1000 of the
 # unguarded rules, and the row's largest standard error.
@@ -42,20 +43,26 @@ class Row:
 
     def saved(self, arm: str) -> str:
         share = saved(self.results[arm], self.results["random"], self.setup.n_specimens)
-        return f"{share:.0%}" if np.isfinite(share) else "over 83%" if share > 0 else "none"
+        return f"{share:z.0%}" if np.isfinite(share) else "over 83%" if share > 0 else "none"
 
 
 def score(number: int, setup: Setup, n_runs: int) -> Row:
-    plain, guard = Mixture.plain(setup.alpha), guarded(setup.alpha)
+    plain = Mixture.plain(setup.alpha)
     with warnings.catch_warnings(action="ignore", category=Notice):
         study = Study(dict(enumerate(setup.alpha)), {0: setup.share}, guard=False)
         split = tuple(study.plan(setup.n_specimens).counts.values())
-    arms = {name: Arm(name, plain) for name in UNGUARDED} | {
-        "fixed": Arm("balanced", plain, split=split),
+    arms = {name: Arm(name, plain) for name in UNGUARDED}
+    arms["fixed"] = Arm("balanced", plain, split=split)
+    return Row(number, setup, *play(setup, arms, n_runs, [SEED, number]))
+
+
+def score_guard(number: int, setup: Setup, n_runs: int) -> Row:
+    plain, guard = Mixture.plain(setup.alpha), guarded(setup.alpha)
+    arms = {name: Arm(name, plain) for name in ("random", "balanced")} | {
         "guarded": Arm("horizon", guard, guarding_floor(setup.alpha), fair_ties=False),
         "guarded balanced": Arm("balanced", guard),
     }
-    return Row(number, setup, *play(setup, arms, n_runs, [SEED, number]))
+    return Row(number, setup, *play(setup, arms, n_runs, [GUARD_SEED, number]))
 
 
 def table(header: list[str], rows: list[list[object]]) -> str:
@@ -63,7 +70,7 @@ def table(header: list[str], rows: list[list[object]]) -> str:
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines) + "\n"
 
 
-def report(rows: list[Row]) -> str:
+def report(rows: list[Row], guard_rows: list[Row]) -> str:
     errors = table(
         ["Row", "Set-up", "Specimens", "Bayes error", *UNGUARDED, "SE", "Saved"],
         [
@@ -73,13 +80,18 @@ def report(rows: list[Row]) -> str:
             for row in rows
         ],
     )
+    shown = ("random", "balanced", "guarded balanced", "guarded")
     guard = table(
-        ["Row", "guarded", "SE", "Times balanced", "Unguarded", "Saved", "guarded balanced"],
+        ["Row", *shown, "SE", "Times balanced", "Saved"],
         [
-            [row.number, f"{row.excess('guarded'):.1f}", f"{row.noise('guarded'):.2f}"]
-            + [f"{row.excess(arm) / row.excess('balanced'):.2f}" for arm in ("guarded", "horizon")]
-            + [row.saved("guarded"), f"{row.excess('guarded balanced'):.1f}"]
-            for row in rows
+            [
+                row.number,
+                *(f"{row.excess(arm):.1f}" for arm in shown),
+                f"{max(map(row.noise, shown)):.2f}",
+                f"{row.excess('guarded') / row.excess('balanced'):.2f}",
+                row.saved("guarded"),
+            ]
+            for row in guard_rows
         ],
     )
     gaps = [

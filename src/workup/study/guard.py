@@ -11,7 +11,7 @@ from workup.study.posterior import Mixture
 
 TRUST = 0.7  # that every class's prior is right as stated
 DISCOUNTS = (8, 64)
-FLOOR = 0.6  # of an even share
+FLOOR = 2 / 3  # of an even share
 # Under the stated prior the odds are a martingale, so they ever reach this in under 1 study of 20.
 CONFLICT_ODDS = 20
 
@@ -27,7 +27,7 @@ def guarded(alpha: Floats) -> Mixture:
 def guarding_floor(alpha: Floats) -> Floats:
     """Smaller for a class that is better known: starving it is where the real savings lie."""
     worth = alpha.sum(axis=1)
-    return np.asarray(FLOOR / len(alpha) * (worth.min() / worth)).round(12)
+    return np.asarray(FLOOR / len(alpha) * (worth.min() / worth))
 
 
 def conflicts(alpha: Floats, counts: Floats, names: Sequence[str], guard: bool) -> dict[int, str]:
