@@ -49,7 +49,8 @@ class FixedPanels:
         with config_context(assume_finite=True, skip_parameter_validation=True):
             search = self._search
             search.best_within(0.0)
-            fullest, panel = search.best_within(np.inf), search.best_within(matched)
+            fullest = search.best_within(np.inf, shortlist=1)  # only for the chart, so quicker
+            panel = search.best_within(matched)
             panels = [panel, *map(search.best_tried, others), fullest]
             return panel, [self._apply(each, rows, losses) for each in panels]
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeRegressor
 
@@ -93,6 +92,8 @@ class Learners:
         return np.asarray(probs / probs.sum(axis=1, keepdims=True))
 
     def boosted(self, train: Floats, new: Floats) -> Floats:
+        from sklearn.ensemble import HistGradientBoostingClassifier  # slow, and only for a report
+
         large = len(train) > LARGE
         model = HistGradientBoostingClassifier(
             max_iter=60 if large else 25,

@@ -77,14 +77,14 @@ class PanelSearch:
         self._losses: dict[Panel, float] = {}
         self._promises: dict[tuple[int, ...], Floats] = {}
 
-    def best_within(self, budget: float) -> Panel:
+    def best_within(self, budget: float, shortlist: int = SHORTLIST) -> Panel:
         """Search for the best panel at no more than `budget`; required tests regardless."""
         required = self._panel(self._catalogue.required)
         # By gain for the price, cheap tests can crowd out the one dear test that matters;
         # by gain alone, a dear test can crowd out two better ones.
-        thrifty = self._grow(required, budget, by_price=True)
+        thrifty = self._grow(required, budget, shortlist, by_price=True)
         for start in (thrifty, required):
-            self._grow(start, budget, by_price=False)
+            self._grow(start, budget, shortlist, by_price=False)
         return self.best_tried(budget)
 
     def best_tried(self, budget: float) -> Panel:
@@ -108,10 +108,10 @@ class PanelSearch:
             probs += share * self._learners.boosted(train, new)
         return probs
 
-    def _grow(self, panel: Panel, budget: float, by_price: bool) -> Panel:
+    def _grow(self, panel: Panel, budget: float, shortlist: int, by_price: bool) -> Panel:
         best, idle = panel, 0
         for _ in range(MOST_STEPS):
-            grown = self._step(panel, budget, by_price)
+            grown = self._step(panel, budget, shortlist, by_price)
             if grown is None:
                 break
             panel, idle = grown, idle + 1
@@ -121,7 +121,7 @@ class PanelSearch:
                 break
         return best
 
-    def _step(self, panel: Panel, budget: float, by_price: bool) -> Panel | None:
+    def _step(self, panel: Panel, budget: float, shortlist: int, by_price: bool) -> Panel | None:
         """The panel with one more test and its prerequisites, if any that adds a column fits."""
         catalogue, bought, have = self._catalogue, self._positions(panel), self._columns(panel)
         ledger = catalogue.start()
@@ -145,7 +145,7 @@ class PanelSearch:
         ranked = sorted(may_fit, key=lambda test: -worth(float(promise[test]), float(prices[test])))
         grown = (self._panel([*bought, test]) for test in ranked)
         return max(
-            islice((new for new in grown if new.price - panel.price <= room), SHORTLIST),
+            islice((new for new in grown if new.price - panel.price <= room), shortlist),
             key=lambda new: worth(self._loss(panel) - self._loss(new), new.price - panel.price),
             default=None,
         )
