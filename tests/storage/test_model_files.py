@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -96,3 +97,17 @@ def test_an_interrupted_write_leaves_the_old_file_and_no_other(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         interrupted()
     assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [("m", b"old")]
+
+
+def test_a_file_of_format_version_1_opens_whole_and_answers_as_it_did():
+    """The file holds every kind of record. Never write it again: add one for each new version."""
+    folder = Path(__file__).parent
+    model, recorded = load(folder / "cascade-v1.workup"), pd.read_csv(folder / "cascade-v1.csv")
+    answers = ["diagnosis", "referred", "cost", "p_ill"]
+    pd.testing.assert_frame_equal(model.replay(recorded)[answers], recorded[answers], atol=1e-9)
+    assert model.belief_weights_ == {"gaussian": 0.4, "subgroups": 0.3, "forest": 0.3}
+    assert (model.error_cost, model.planner) == ({"ill": 200, "well": 100}, "lookahead")
+    assert model.menu_.price(["grade", "labs"]) == 8
+    assert model.partial_correlations_.shape == (4, 4)
+    assert model.certificate_.n_cases == 600
+    assert model.retarget(mean_cost=4).frontier_["chosen"].sum() == 1
