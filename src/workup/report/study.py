@@ -1,17 +1,14 @@
 """A study's report: the error so far, the advice, and what further spending should buy."""
 
-import io
 import os
 from collections.abc import Callable
 
-import matplotlib
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from workup import __version__
 from workup.report import study_wording
+from workup.report.rendering import inline_svg, render
 from workup.report.study_plots import finish, plot_history, plot_rules
 from workup.report.wording import money
 from workup.storage.atomic import replacing
@@ -28,16 +25,9 @@ def write_study_report(
         plot_rules(ax, forecast.spend, forecast.errors)
         ax.set_xlabel("Further spend")
 
-    pages = Environment(
-        loader=PackageLoader("workup.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    html = pages.get_template("study.html").render(
+    html = render(
+        "study.html",
         title=title,
-        version=__version__,
         say=study_wording,
         study=study,
         estimate=study.estimate_error(),
@@ -52,14 +42,9 @@ def write_study_report(
 
 
 def _svg(study: Study, plot: Callable[[Axes], None]) -> Markup:
-    """The charts hold none of the user's text, so they can go into the page unescaped."""
-    svg = io.StringIO()
-    with matplotlib.rc_context({"svg.hashsalt": "workup", "font.size": 10}):
-        figure = Figure(figsize=(8, 3.3), layout="constrained")
-        ax = figure.add_subplot()
-        plot(ax)
+    def draw(figure: Figure) -> None:
+        figure.set_layout_engine("constrained")
+        plot(ax := figure.add_subplot())
         finish(ax, f"Expected {study_wording.measure(study)}", study._design.counts_errors)
-        blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        figure.savefig(svg, format="svg", metadata=blank)
-    text = svg.getvalue()
-    return Markup(text[text.index("<svg") :])
+
+    return inline_svg(draw, 8, 3.3)
