@@ -1,6 +1,9 @@
 """`workup fit`: learn a policy, check it on unseen cases, and save it."""
 
-from collections.abc import Mapping
+import atexit
+import gc
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,6 +21,19 @@ if TYPE_CHECKING:
     from workup.cascade.base import BaseCascade
 
 
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """The libraries' many objects live to the end, so scanning them for garbage is wasted."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_fewer_collections()
 def fit(
     context: typer.Context,
     cases: Annotated[Path, typer.Argument(metavar="CASES", help="Past cases, one in each row.")],
