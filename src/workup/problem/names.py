@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 
 from workup.errors import InputError, suggestion
 from workup.tables.values import fold
@@ -12,9 +13,12 @@ class Names:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._exact = {name: position for position, name in enumerate(names)}
+
+    @cached_property
+    def _loose(self) -> dict[str, int]:
         loose = {name: fold(name) for name in self._exact}
         uses = Counter(loose.values())
-        self._loose = {key: self._exact[name] for name, key in loose.items() if uses[key] == 1}
+        return {key: self._exact[name] for name, key in loose.items() if uses[key] == 1}
 
     def find(self, name: str) -> int | None:
         return self._exact[name] if name in self._exact else self._loose.get(fold(name))

@@ -1,31 +1,23 @@
 """A scored rule as one printable page."""
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from workup import __version__
 from workup.evaluation.rule import boxes
 from workup.evaluation.rule_scoring import ScoredRule
 from workup.evaluation.rule_table import rule_table
 from workup.report import flowchart_layout, wording
+from workup.report.rendering import render
 
 MOST_CLASSES_LISTED = 6
 
 
 def flowchart_page(scored: ScoredRule, *, title: str, weighted: bool, certified: bool) -> str:
-    pages = Environment(
-        loader=PackageLoader("workup.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     rule = scored.rule
     asked = {rule.task.schema.names[box.question.column] for box in boxes(rule.root)}
     intake = (name for test in rule.task.menu.tests if test.at_intake for name in test.reveals)
     least_found = sorted(scored.found.items(), key=lambda pair: pair[1])[:MOST_CLASSES_LISTED]
-    return pages.get_template("flowchart.html").render(
+    return render(
+        "flowchart.html",
         title=title,
-        version=__version__,
         say=wording,
         scored=scored,
         method=method(scored),
