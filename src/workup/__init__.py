@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from workup.loading import load
     from workup.neural.estimator import NeuralCascade
     from workup.problem.menu import Menu
+    from workup.report.page import write_report
     from workup.study import OptimalBayesianClassifier, Study
     from workup.tables import read_table
 
@@ -32,6 +33,7 @@ __all__ = [
     "load",
     "read_table",
     "validate",
+    "write_report",
 ]
 
 # Imported on first use, so that `workup --help` does not wait for pandas and scikit-learn.
@@ -45,6 +47,7 @@ _HOMES = {
     "load": "loading",
     "read_table": "tables",
     "validate": "evaluation.validation",
+    "write_report": "report.page",
 }
 
 

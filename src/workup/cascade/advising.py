@@ -29,11 +29,10 @@ def read_results(task: Task, results: Any) -> tuple[Floats, Bools]:
     schema = task.schema
     values, given = np.full(len(schema.names), np.nan), np.zeros(len(schema.names), dtype=bool)
     inputs = Names(schema.inputs)
-    priced = {name for test in task.menu.tests for name in test.reveals}
     unused = []
     for key, cell in results.items():
         name = schema.inputs[inputs.require(key, "column")]
-        if name not in priced:
+        if name not in task.priced:
             unused.append(name)
             continue
         index = schema.names.index(name)

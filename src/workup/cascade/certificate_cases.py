@@ -17,11 +17,10 @@ def one_for_each_patient(cases: Cases, seed: int) -> Ints:
 
 def are_training_cases(task: Task, cases: Cases) -> bool:
     """Whether these cases match every count that the model keeps of its training table."""
-    priced = {name for test in task.menu.tests for name in test.reveals}
     return np.array_equal(np.bincount(cases.truth), task.class_counts) and all(
         np.array_equal(binned(column, values), column.counts)
         for column, values in zip(task.schema.columns, cases.values.T, strict=True)
-        if column.name in priced
+        if column.name in task.priced
     )
 
 

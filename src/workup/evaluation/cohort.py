@@ -88,7 +88,6 @@ def subgroup_figures(
 def cohort(task: Task, cases: Cases) -> dict[str, Any]:
     """Each column among all cases, then within each class. Nothing here is weighted."""
     parts = [np.ones(len(cases), dtype=bool), *(cases.truth == k for k in range(len(task.labels)))]
-    priced = {name for test in task.menu.tests for name in test.reveals}
     return {
         "cases": [part.sum() for part in parts],
         "columns": [
@@ -98,7 +97,7 @@ def cohort(task: Task, cases: Cases) -> dict[str, Any]:
                 "rows": _describe(column, [values[part & ~np.isnan(values)] for part in parts]),
             }
             for column, values in zip(task.schema.columns, cases.values.T, strict=True)
-            if column.name in priced and column.categories != ()
+            if column.name in task.priced and column.categories != ()
         ],
     }
 

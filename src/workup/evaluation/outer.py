@@ -44,7 +44,7 @@ def evaluate(
     """
     with without_notices():
         cases = model._task.cases(X, y, groups)
-    folds = _folds(cases.truth, patients_of(cases), seed_of(model))
+    folds = outer_folds(cases.truth, patients_of(cases), seed_of(model))
     jobs = [(model, X, y, unlabelled, cases, train, test, full) for train, test in folds]
     with without_notices():  # here too, since threads share their filters
         run = Run.joined(parallel.run(_run_fold, jobs, n_jobs, "Checking on unseen cases"))
@@ -65,7 +65,7 @@ def without_notices() -> Iterator[None]:
         yield
 
 
-def _folds(truth: Ints, patients: Ints, seed: int) -> list[tuple[Ints, Ints]]:
+def outer_folds(truth: Ints, patients: Ints, seed: int) -> list[tuple[Ints, Ints]]:
     """Folds whose training part has every class, since the settings may name each of them."""
     folds, n_kept = [], 0
     n_folds = 1 if len(truth) > MOST_CASES_FOR_FOLDS else N_FOLDS

@@ -15,7 +15,7 @@ from workup.cascade.certificate_cases import are_training_cases, binned
 from workup.cascade.folds import split
 from workup.errors import InputError, Notice, listed
 from workup.evaluation.metrics import Estimate, Outcomes, Sample, Score
-from workup.evaluation.outer import _folds
+from workup.evaluation.outer import outer_folds
 from workup.evaluation.rule import Rule
 from workup.evaluation.rule_distilling import distil
 from workup.evaluation.strategies import patients_of
@@ -77,7 +77,7 @@ def scored_rule(
     elif not refit and len(cases) >= FEWEST_CASES_TO_HALVE:
         shaping, scored = map(cases.take, split(cases.truth, cases.groups, 2, seed)[0])
     else:
-        folds = _folds(cases.truth, patients_of(cases), seed)
+        folds = outer_folds(cases.truth, patients_of(cases), seed)
         n_folds, scored = len(folds), cases.take(np.concatenate([test for _, test in folds]))
     with parallel.one_thread():
         rule = distil(model, shaping, most_boxes, seed)
@@ -110,9 +110,8 @@ def includes_training_cases(task: Task, cases: Cases) -> bool:
     """Whether these are the training cases, or have every count and value kept of those."""
     if are_training_cases(task, cases):
         return True
-    priced = {name for test in task.menu.tests for name in test.reveals}
     columns = zip(task.schema.columns, cases.values.T, strict=True)
-    known = [(column, values) for column, values in columns if column.name in priced]
+    known = [(column, values) for column, values in columns if column.name in task.priced]
     numbers = [(column, values) for column, values in known if column.low is not None]
     return (
         bool(numbers)

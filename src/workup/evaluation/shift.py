@@ -16,7 +16,6 @@ FALSE_ALARMS = 0.05
 
 def shifts(task: Task, cases: Cases) -> dict[str, Any]:
     """`distance` is the share of results that would have to move to another bin to match."""
-    priced = {name for test in task.menu.tests for name in test.reveals}
     n_before, level = int(task.class_counts.sum()), FALSE_ALARMS / (2 * len(priced) + 1)
     # Repeated cases of a patient add little certainty.
     worth = 1.0 if cases.groups is None else len(np.unique(cases.groups)) / len(cases)
@@ -29,7 +28,7 @@ def shifts(task: Task, cases: Cases) -> dict[str, Any]:
 
     columns = []
     for column, values in zip(task.schema.columns, cases.values.T, strict=True):
-        if column.name not in priced or column.categories == ():
+        if column.name not in task.priced or column.categories == ():
             continue
         known = values[~np.isnan(values)]
         distance, moved = compare(column.counts, binned(column, values))

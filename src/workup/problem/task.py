@@ -1,5 +1,6 @@
 """The columns, classes and prices that a model is fitted for, and its training cases."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -66,6 +67,11 @@ class Task:
     def shares(self) -> Floats:
         return np.asarray(self.class_counts / self.class_counts.sum())
 
+    @cached_property
+    def priced(self) -> Collection[str]:
+        """The columns that this menu can reveal."""
+        return _revealed(self.menu)
+
     def with_menu(self, menu: Any) -> "Task":
         if menu is not None:
             menu = as_menu(menu)
@@ -81,7 +87,7 @@ class Task:
 
     def encode(self, X: Any) -> Floats:
         """The results that this menu can reveal."""
-        return self.schema.encode(X, _revealed(self.menu))
+        return self.schema.encode(X, self.priced)
 
     def cases(self, X: Any, y: Any, groups: Any = None) -> Cases:
         values, truth = self.encode(X), self.labels.encode(y)

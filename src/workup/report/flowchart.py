@@ -1,6 +1,5 @@
 """A scored rule as one printable page."""
 
-
 from workup.evaluation.rule import boxes
 from workup.evaluation.rule_scoring import ScoredRule
 from workup.evaluation.rule_table import rule_table

@@ -1,19 +1,16 @@
 """Fill the report's template and write it."""
 
-import io
 import os
-import warnings
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-import matplotlib
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from workup import plots
 from workup.report import wording
+from workup.report.rendering import inline_svg, render
 from workup.storage.atomic import replacing
 
 SETTINGS = {
@@ -24,12 +21,6 @@ SETTINGS = {
     "random_state": "Seed",
 }
 _WIDTH = 8.6
-_STYLE: Any = {
-    "svg.hashsalt": "workup",
-    "svg.fonttype": "none",  # the browser then draws the text, in any script
-    "font.size": 10,
-    "text.usetex": False,
-}
 
 
 def write_report(
@@ -49,16 +40,9 @@ def write_report(
     title, note : str
         The heading, and a remark under it.
     """
-    pages = Environment(
-        loader=PackageLoader("workup.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters |= {"percent": wording.percent, "money": wording.money}
     settings = result["settings"]
-    html = pages.get_template("report.html").render(
+    html = render(
+        "report.html",
         title=title,
         note=note,
         say=wording,
@@ -76,21 +60,15 @@ def write_report(
 
 
 def _chart(result: Mapping[str, Any], name: str, inches: float) -> Markup:
-    """Matplotlib escapes the text in an SVG, so it can go into the page as it is."""
-    svg = io.StringIO()
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=(_WIDTH, inches))
+    def draw(figure: Figure) -> None:
         ax = figure.add_subplot()
         getattr(plots, f"plot_{name}")(result, ax)
         # Margins in inches, by rule of thumb: a layout engine would draw each chart twice.
         rows = [] if ax.get_ylabel() or not ax.axison else ax.get_yticklabels()
         left = max([0.8, *(0.2 + 0.085 * len(row.get_text()) for row in rows)])
         figure.subplots_adjust(left / _WIDTH, 0.55 / inches, 1 - 2.4 / _WIDTH, 1 - 0.1 / inches)
-        blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        figure.savefig(svg, format="svg", metadata=blank)
-    text = svg.getvalue()
-    return Markup(text[text.index("<svg") :])
+
+    return inline_svg(draw, _WIDTH, inches)
 
 
 def _plain(setting: Any) -> str:

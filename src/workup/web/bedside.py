@@ -36,8 +36,9 @@ class Bedside:
         self._what_if = WhatIf(self._task, self._policy)
         self._inputs = Names(self._task.schema.inputs)
         self._tests = Names(test.name for test in self._task.menu.tests)
-        priced = {name for test in self._task.menu.tests for name in test.reveals}
-        self._columns = {c.name: c for c in self._task.schema.columns if c.name in priced}
+        self._columns = {
+            c.name: c for c in self._task.schema.columns if c.name in self._task.priced
+        }
         self.facts = ModelFacts(
             name=name,
             note=note,
