@@ -50,7 +50,9 @@ def test_imports_point_down():
 
 
 def test_only_the_neural_cascade_uses_jax():
-    assert {part for part, name in imports() if name.split(".")[0] in ("jax", "optax")} == {"neural"}
+    assert {part for part, name in imports() if name.split(".")[0] in ("jax", "optax")} == {
+        "neural"
+    }
 
 
 def test_every_public_name_is_there_and_documented():

@@ -92,7 +92,9 @@ def studies(scenario: Scenario, seed: int, n_studies: int, population: int = 500
 def table(n_studies: int, n_models: int) -> list[dict[str, str]]:
     rows = []
     for name, scenario in SCENARIOS.items():
-        runs = (studies(scenario, seed, n_studies // n_models) for seed in range(100, 100 + n_models))
+        runs = (
+            studies(scenario, seed, n_studies // n_models) for seed in range(100, 100 + n_models)
+        )
         counts = sum(runs, Counter[str]())
         rows.append(
             {

@@ -33,17 +33,16 @@ def runs(three_tests, error_costs):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_the_learned_policy_is_near_the_optimum(three_tests, method):
-    truth, X, _ = three_tests
-    # One method stands in for the semi-supervised neuron too, which saves a compilation.
-    outside = {"unlabelled": X[:500], "density": "outside"} if method == "expected" else {}
-    model = fit(three_tests, method=method, **outside)
+    truth, model = three_tests[0], fit(three_tests, method=method)
     # The optimum is 12.1, and the best fixed panel costs 18.
     assert exact_cost(truth, model) < 1.05 * truth.optimum(MENU, 100)
 
 
-def test_few_labels_and_many_unlabelled_cases_give_a_good_policy(three_tests):
+@pytest.mark.parametrize("density", ["conditioned", "outside"])
+def test_few_labels_and_many_unlabelled_cases_give_a_good_policy(three_tests, density):
     truth, X, _ = three_tests
-    assert exact_cost(truth, fit(three_tests, X[60:], 60)) < 1.25 * truth.optimum(MENU, 100)
+    model = fit(three_tests, X[60:], 60, density=density)
+    assert exact_cost(truth, model) < 1.25 * truth.optimum(MENU, 100)
 
 
 def test_dearer_tests_mean_fewer_tests_and_a_batch_changes_nothing(three_tests):

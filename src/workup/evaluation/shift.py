@@ -16,7 +16,7 @@ FALSE_ALARMS = 0.05
 
 def shifts(task: Task, cases: Cases) -> dict[str, Any]:
     """`distance` is the share of results that would have to move to another bin to match."""
-    n_before, level = int(task.class_counts.sum()), FALSE_ALARMS / (2 * len(priced) + 1)
+    n_before, level = int(task.class_counts.sum()), FALSE_ALARMS / (2 * len(task.priced) + 1)
     # Repeated cases of a patient add little certainty.
     worth = 1.0 if cases.groups is None else len(np.unique(cases.groups)) / len(cases)
 
