@@ -62,6 +62,7 @@ def costs(raw: pd.DataFrame) -> Rows:
         for name, table in by_set(raw)
     ]
     real = by_part(raw[raw["set"].isin(REAL)])
+    real = [(part, own) for part, own in real if own["set"].nunique() == len(REAL)]
     return [*rows, {"set": "real sets"} | {p: f"{100 * own['cost'].mean():.1f}" for p, own in real}]
 
 
