@@ -100,7 +100,7 @@ def _why_order(policy: Policy, ranking: Ranking, test: int) -> str:
     catalogue = policy.catalogue
     name, price, unlocked = catalogue.names[test], ranking.price[0, test], ranking.unlocks[0, test]
     if unlocked < 0:
-        return f"{name} is expected to tell the most for its price of {price:g}."
+        return f"{name} is the test most worth its price of {price:g}."
     if test in catalogue.prerequisites.get(unlocked, ()):
         return f"{name} unlocks {catalogue.names[unlocked]}, which cannot be ordered before it."
     return (
