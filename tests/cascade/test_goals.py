@@ -31,6 +31,21 @@ def test_a_budget_below_one_test_for_all_is_not_overspent(plain, fresh, budget):
     assert plain.retarget(mean_cost=budget).replay(fresh[0][:20])["cost"].mean() <= budget
 
 
+def test_a_budget_that_no_threshold_can_use_becomes_a_cap():
+    """After any first result the second is worth more, so a threshold buys both or neither."""
+    rng = np.random.default_rng(0)
+    truth, noise = np.arange(900) % 2, rng.normal(size=900)
+    X = np.column_stack([truth + noise, noise + rng.normal(0, 0.4, 900)])
+    model = Cascade(mean_cost=1, belief="gaussian", planner="greedy", random_state=0)
+    trail = model.fit(X[:600], truth[:600]).replay(X[600:])
+    assert set(trail["tests"]) == {("x0",)}
+    assert not model.frontier_["chosen"].any()
+    advice = model.advise({"x0": 0.5})
+    assert (advice.action, advice.options) == ("diagnose", ())
+    assert "mean budget" in advice.reason
+    assert (model._replay_all(X)["cost"] == 2).all()
+
+
 def test_the_default_is_the_cheapest_point_within_a_standard_error_of_the_best(plain):
     frontier = plain.frontier_
     best = frontier.loc[frontier["accuracy"].idxmax()]

@@ -83,7 +83,9 @@ def advise(task: Task, policy: Policy, results: Any, ordered: Iterable[str] | No
                 f" Referral costs {policy.losses.refer_cost:g}, less than the expected "
                 f"{policy.losses.risks(probs).min():.4g} for the best diagnosis."
             )
-    ranked = sorted(np.flatnonzero(orderable[0]), key=lambda t: (t != test, -ranking.merit[0, t]))
+    ranked = sorted(
+        np.flatnonzero(ranking.rate[0] > -np.inf), key=lambda t: (t != test, -ranking.merit[0, t])
+    )
     figures = np.stack([ranking.price[0], ranking.gain[0], ranking.rate[0]], axis=1).tolist()
     return Advice(
         action,
@@ -113,6 +115,8 @@ def _why_stop(policy: Policy, ledger: Ledger, ranking: Ranking) -> str:
     catalogue = policy.catalogue
     if ranking.best_rate[0] > -np.inf:
         return "No further test is expected to be worth its price."
+    if catalogue.orderable(ledger, ranking.price).any():
+        return "No further test fits within the mean budget."
     left = ~ledger.ordered & catalogue.available
     if (left & ~catalogue.fits(ledger.spent[:, None] + ranking.price)).any():
         return f"No further test fits within the cap of {catalogue.max_cost:g}."

@@ -77,7 +77,7 @@ class Curve:
         shown = ("threshold", "mean_cost", "mean_tests", "accuracy", "accuracy_se", "referred")
         frame = pd.DataFrame({name: getattr(self, name) for name in shown})
         frame["mean_loss"] = self.loss * losses.scale
-        frame["chosen"] = self.threshold == chosen.threshold
+        frame["chosen"] = (self.threshold == chosen.threshold) & (chosen.allowance is None)
         return frame
 
 
@@ -90,7 +90,11 @@ def choose(curves: tuple[Curve, ...], goal: Goal) -> Plan:
         return Plan(curve.planner, curve.gain, 0.0)
     if goal.mean_cost is not None:
         within = np.maximum(curve.mean_cost, curve.own_cost) <= goal.mean_cost * (1 + 1e-9)
-        return curve.plan(int(np.flatnonzero(within).max(initial=0)))
+        point = int(np.flatnonzero(within).max(initial=0))
+        # All cases start alike, so the least threshold that orders at all may already overspend.
+        if curve.own_cost[point] <= curve.own_cost[0] < curve.own_cost[-1] and goal.can_buy_more:
+            return Plan(curve.planner, curve.gain, 0.0, allowance=goal.mean_cost)
+        return curve.plan(point)
     best = curve.loss.argmin()
     return curve.plan(int((curve.loss <= curve.loss[best] + curve.loss_se[best]).argmax()))
 

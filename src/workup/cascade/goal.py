@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from workup.problem.catalogue import Catalogue
 from workup.problem.checks import one_of, optional_amount
 from workup.problem.losses import Losses
@@ -54,6 +56,15 @@ class Goal:
         if self.mean_cost is not None:
             return self.mean_cost >= min(self.catalogue.cost.sum(), self.catalogue.max_cost)
         return self.max_cost is not None and not self.losses.priced
+
+    @property
+    def can_buy_more(self) -> bool:
+        """Whether the mean budget pays for some test for everyone, beyond those required."""
+        rules = self.catalogue.capped(self.mean_cost)
+        ledger = rules.start()
+        for test in rules.required:
+            ledger = rules.buy(ledger, np.array([test]))
+        return bool(rules.orderable(ledger, rules.prices(ledger)).any())
 
     def break_even(self, planner: str, gain: str) -> float | None:
         """The rate at which a test just pays for itself, where a planner can use that."""

@@ -55,6 +55,7 @@ class Plan:
     gain: Gain
     threshold: float
     break_even: float | None = None  # the rate at which a test just pays for itself
+    allowance: float | None = None  # a mean budget that has to be kept case by case
 
 
 class PlannedPolicy:
@@ -69,7 +70,7 @@ class PlannedPolicy:
         """`keys` spares the lookahead planner from finding its keys again."""
         self.belief, self.catalogue, self.losses = belief, catalogue, losses
         self.threshold = plan.threshold
-        outlook = Outlook(belief, catalogue, losses, plan.gain)
+        outlook = Outlook(belief, catalogue.capped(plan.allowance), losses, plan.gain)
         self.planner: Greedy | Lookahead = Greedy(outlook)
         if plan.planner == "lookahead":
             self.planner = Lookahead(outlook, plan.break_even, keys)

@@ -76,6 +76,13 @@ class Catalogue:
         narrowed.available = self.available & ~np.isin(np.arange(len(self.names)), tests)
         return narrowed
 
+    def capped(self, max_cost: float | None) -> "Catalogue":
+        if max_cost is None:
+            return self
+        narrowed = copy.copy(self)
+        narrowed.max_cost = min(self.max_cost, max_cost)
+        return narrowed
+
     def in_buying_order(self, tests: Sequence[int]) -> list[int]:
         """These tests and their prerequisites, less those known at intake."""
         chains = (t for test in tests for t in (*self.prerequisites.get(test, ()), test))
