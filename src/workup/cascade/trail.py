@@ -27,11 +27,16 @@ def replay_in_jobs(policy: Policy, values: Floats, n_jobs: int | None) -> Paths:
     if n_parts == 1:
         return parallel.run(replay, [(policy, values)], n_jobs, "Replaying")[0]
     order = by_first_result(policy, values)
-    jobs = [(policy, values[rows]) for rows in np.array_split(order, n_parts)]
-    parts, back = parallel.run(replay, jobs, n_jobs, "Replaying"), np.argsort(order)
+    jobs = [(policy, values, rows) for rows in np.array_split(order, n_parts)]
+    parts, back = parallel.run(_replay_rows, jobs, n_jobs, "Replaying"), np.empty_like(order)
+    back[order] = np.arange(len(order))
     tests = stack_tests([part.tests for part in parts])
     spent = np.concatenate([part.spent for part in parts])
     return Paths(tests[back], spent[back], np.vstack([part.probs for part in parts])[back], [])
+
+
+def _replay_rows(policy: Policy, values: Floats, rows: Ints) -> Paths:
+    return replay(policy, values[rows])
 
 
 def trail(goal: Goal, values: Floats, paths: Paths, index: Any) -> pd.DataFrame:
