@@ -101,9 +101,8 @@ class Lookahead:
     def _hardest_outcome(self, state: State, columns: Ints) -> State:
         outcomes = self.outlook.unfold(state, np.zeros(1, dtype=np.intp), columns)[1]
         states = outcomes.states()
-        return take(
-            states, (outcomes.weight * self.outlook.doubt(states)).round(12).argmax(keepdims=True)
-        )
+        hardness = (outcomes.weight * self.outlook.doubt(states)).round(12)
+        return take(states, np.array([hardness.argmax()]))
 
     def _rank_ahead(
         self, state: State, ledger: Ledger, starts: Bools, depth: int, *, with_panels: bool = True
