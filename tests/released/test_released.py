@@ -1,0 +1,83 @@
+"""What a release wrote still opens and answers as it did, and its surface is all still there.
+
+Keys may be added and a `reason` reworded. Change a recorded figure only to correct a wrong one.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+from released import observe
+
+from workup import load
+
+RELEASES = sorted(Path(__file__).parent.glob("version*"))
+MODELS = [path for release in RELEASES for path in sorted(release.glob("*.workup"))]
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+each_model = pytest.mark.parametrize("path", MODELS, ids=lambda p: f"{p.parent.name}-{p.stem}")
+pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
+
+
+def recorded(path):
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def departures(then, now, place=""):
+    """Each place where `now` lacks or changes something that was recorded."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        for key in then:
+            if key not in now:
+                yield f"{place}/{key} is gone"
+            elif key != "reason":
+                yield from departures(then[key], now[key], f"{place}/{key}")
+    elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        for index, pair in enumerate(zip(then, now, strict=True)):
+            yield from departures(*pair, f"{place}/{index}")
+    elif now != (pytest.approx(then, rel=1e-7, abs=1e-10) if isinstance(then, float) else then):
+        yield f"{place} was {then!r} and is {now!r}"
+
+
+def test_a_change_is_a_departure_and_an_addition_is_not():
+    then = {"a": [1.0, "x"], "b": {"reason": "old"}}
+    assert not list(departures(then, {"a": [1.0, "x"], "b": {"reason": "new", "c": 1}}))
+    assert len(list(departures(then, {"a": [1.001, "y"], "b": {}}))) == 3
+
+
+@each_model
+def test_a_model_file_answers_as_it_did(path):
+    now = observe.model_answers(path, path.with_name("cases.csv"))
+    assert list(departures(recorded(path.with_suffix(".json")), now)) == []
+
+
+@each_model
+def test_a_model_file_saved_again_loses_nothing(path, tmp_path):
+    load(path).save(tmp_path / path.name)
+    now = observe.model_answers(tmp_path / path.name, path.with_name("cases.csv"))
+    assert list(departures(recorded(path.with_suffix(".json")), now)) == []
+
+
+@each_release
+def test_a_study_file_answers_as_it_did(release):
+    now = observe.study_answers(release / "pilot.study.json")
+    assert list(departures(recorded(release / "study.json"), now)) == []
+
+
+@each_release
+def test_the_routes_answer_as_they_did(release):
+    now = observe.route_answers(release / "panels.workup")
+    assert list(departures(recorded(release / "routes.json"), now)) == []
+
+
+@each_release
+@pytest.mark.parametrize("surface", [observe.signatures, observe.flags])
+def test_every_call_that_worked_still_does(release, surface):
+    then, now = recorded(release / f"{surface.__name__}.json"), surface()
+    assert list(departures(then, now)) == []
+    demanded = [
+        (name, parameter)
+        for name, parameters in then.items()
+        if parameters is not None
+        for parameter, facts in now[name].items()
+        if facts["required"] and parameter not in parameters
+    ]
+    assert demanded == []
