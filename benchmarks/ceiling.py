@@ -17,12 +17,12 @@ from workup import Cascade
 
 SETS = ("spambase", "thyroid", "bank_marketing", "physionet")
 MEAN_COSTS = (0, 1, 1.5, 2, 3, 5, 8)
-MOST_TEST_CASES = 4000
+MAX_TEST_CASES = 4000
 
 
 def measure(split: Split) -> list[tuple[float, float]]:
     """(mean tests, accuracy) at each budget, with every test allowed, and for LightGBM."""
-    X_test, y_test = split.X_test[:MOST_TEST_CASES], split.y_test[:MOST_TEST_CASES]
+    X_test, y_test = split.X_test[:MAX_TEST_CASES], split.y_test[:MAX_TEST_CASES]
     model = Cascade(random_state=0).fit(split.X_train, split.y_train)
     n_columns = X_test.shape[1]
     aims = [*({"mean_cost": budget} for budget in MEAN_COSTS), {"max_cost": n_columns}]
@@ -30,7 +30,7 @@ def measure(split: Split) -> list[tuple[float, float]]:
     points = [(trail["cost"].mean(), (trail["diagnosis"] == y_test).mean()) for trail in trails]
     X, coded, y = as_arrays(split)
     peer = LGBMClassifier(reg_lambda=1, n_jobs=1, verbose=-1).fit(X, y)
-    return [*points, (n_columns, peer.score(coded[:MOST_TEST_CASES], y_test))]
+    return [*points, (n_columns, peer.score(coded[:MAX_TEST_CASES], y_test))]
 
 
 def main() -> None:

@@ -11,11 +11,11 @@ import pandas as pd
 
 from workup import Menu
 from workup.beliefs.mixture import Mixture
-from workup.cascade.policy import PlannedPolicy
-from workup.cascade.replay import replay
-from workup.problem.catalogue import Catalogue
-from workup.problem.grid import Grid
+from workup.data.binning import Binning
+from workup.policy.protocol import PlannedPolicy
+from workup.policy.replay import replay
 from workup.problem.losses import Losses
+from workup.problem.ordering import OrderingRules
 from workup.problem.task import Task
 
 
@@ -81,10 +81,10 @@ class Truth:
         labels = np.arange(2 * len(self.rows)) % self.n_classes
         X = pd.DataFrame(np.tile(self.rows, (2, 1)), columns=self.names)
         task = Task.learn(X, labels, None)
-        grid = Grid.learn(task.schema, X.to_numpy(float), labels, self.n_classes)
+        grid = Binning.learn(task.schema, X.to_numpy(float), labels, self.n_classes)
         belief = Mixture.of(grid, self.prior, self.classes, np.hstack(self.tables))
         losses = Losses.from_settings(task.labels, self.joint.sum(axis=0), **settings)
-        catalogue = Catalogue(menu or Menu(dict.fromkeys(self.names, 1)), self.names, max_cost)
+        catalogue = OrderingRules(menu or Menu(dict.fromkeys(self.names, 1)), self.names, max_cost)
         return PlannedPolicy(belief, catalogue, losses, plan)
 
     def total_cost(self, policy):

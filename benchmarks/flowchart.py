@@ -15,10 +15,10 @@ import pandas as pd
 
 from benchmarks.protocol import N_SPLITS, splits
 from workup import Cascade, Menu, Notice
-from workup.evaluation.rule import boxes
-from workup.evaluation.rule_distilling import distil
+from workup.flowchart.chart import boxes
+from workup.flowchart.distilling import distil
 
-MOST_BOXES = 15
+MAX_BOXES = 15
 GOALS = {
     "default": {},
     "error_cost 1000": {"error_cost": 1000},
@@ -37,7 +37,7 @@ def measure(folder: Path, name: str, n_splits: int) -> list[dict[str, object]]:
         for goal, settings in GOALS.items():
             model = fitted.retarget(**settings)
             started = time.process_time()
-            rule = distil(model, cases, MOST_BOXES)
+            rule = distil(model, cases, MAX_BOXES)
             seconds = time.process_time() - started
             chart, trail = rule.outcomes(rule.task.encode(split.X_test)), model.replay(split.X_test)
             rows.append(

@@ -15,7 +15,7 @@ from benchmarks.protocol import quietly_on_one_thread
 from benchmarks.synthetic import cube, cube_nm, parity
 from benchmarks.tables import markdown
 from workup import Cascade
-from workup.cascade.policy import Plan
+from workup.policy.protocol import OperatingPoint
 
 PROBLEMS = {"CUBE": (cube, 700), "CUBE-NM": (cube_nm, 700), "parity": (parity, 1000)}
 CAPS = (2, 3, 5, 7, 10)
@@ -37,7 +37,7 @@ def measure(name: str, seed: int) -> tuple[list[list[float]], float]:
 def excess_over_optimum(seed: int) -> list[float]:
     truth, menu, error_cost = random_problem(seed)
     rate, least = 1 / error_cost, truth.optimum(menu, error_cost)
-    plans = Plan("greedy", "risk", rate), Plan("lookahead", "risk", rate, rate)
+    plans = OperatingPoint("greedy", "risk", rate), OperatingPoint("lookahead", "risk", rate, rate)
     return [
         truth.total_cost(truth.policy(p, menu, error_cost=error_cost)) / least - 1 for p in plans
     ]

@@ -17,7 +17,7 @@ from benchmarks.fixed_panels import as_arrays, inner_folds, lightgbm, logistic
 from benchmarks.protocol import Split
 from workup import Menu
 
-LONGEST_PANEL = 10
+MAX_PANEL = 10
 TRADEOFFS = np.geomspace(1e-5, 0.3, 10)
 
 
@@ -56,7 +56,7 @@ def fixed_panels(split: Split, menu: Menu) -> Iterator[Point]:
             model = (make(len(X)) if panel else DummyClassifier()).fit(X[:, panel], y)
             price = menu.price(names[panel])
             yield Point(price, error, price, 1 - model.score(X_test[:, panel], split.y_test))
-            if len(panel) == min(LONGEST_PANEL, len(names)):
+            if len(panel) == min(MAX_PANEL, len(names)):
                 break
             tried = {c: judged(make, [*panel, c]) for c in range(len(names)) if c not in panel}
             worth = {

@@ -1,6 +1,9 @@
 from pathlib import Path
 
 import pytest
+from samples import clinic, clinic_menu
+
+from workup import Cascade
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -19,3 +22,13 @@ def data_folder():
 @pytest.fixture(scope="session")
 def raw_folder():
     return _folder("rawfiles")
+
+
+@pytest.fixture(scope="session")
+def model():
+    return Cascade(clinic_menu(), error_cost=300, random_state=0).fit(*clinic())
+
+
+@pytest.fixture(scope="session")
+def new_cases():
+    return clinic(150, seed=1)[0]

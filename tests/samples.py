@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from workup import Menu
-from workup.beliefs.training import Recipe, Training
+from workup.beliefs.training import BeliefSettings, TrainingSet
 from workup.problem.task import Task
 
 CLINIC_ROWS = [
@@ -41,7 +41,7 @@ def clinic_menu():
 
 def training(X, y, seed=0):
     task = Task.learn(X, y, None)
-    return Training.of(task, task.cases(X, y), Recipe(seed))
+    return TrainingSet.of(task, task.cases(X, y), BeliefSettings(seed))
 
 
 def walk(model, case, *, tell_order=True, unavailable=()):

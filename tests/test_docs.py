@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+import workup
+
 PROJECT = Path(__file__).parents[1]
 PAGES = sorted((PROJECT / "docs").glob("*.md"))
 
@@ -36,3 +38,11 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_public_name_is_there_and_documented():
+    reference = (PROJECT / "docs" / "api.md").read_text(encoding="utf-8")
+    for module in (workup, workup.study, workup.plots):
+        for name in module.__all__:
+            assert getattr(module, name).__doc__
+            assert f"`{name}" in reference

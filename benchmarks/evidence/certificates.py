@@ -8,10 +8,10 @@ import numpy as np
 
 from benchmarks.evidence.world import draw, estimator
 from workup import InputError
-from workup.cascade.certificate import Candidate
-from workup.cascade.certificate_order import worth_of_loss
-from workup.cascade.certificate_search import Search, Trial
-from workup.cascade.certificate_terms import Terms
+from workup.certification.candidates import worth_of_loss
+from workup.certification.sequence import FixedSequence, Trial
+from workup.certification.terms import Terms
+from workup.policy.certificate import Candidate
 
 N_TRAINING = 300
 ERROR_COST = 40  # so low that the terms bind: left alone, the policy would not meet them
@@ -75,7 +75,9 @@ def studies(scenario: Scenario, seed: int, n_studies: int, population: int = 500
     rng, counts = np.random.default_rng(seed), Counter[str]()
     for _ in range(n_studies):
         rows = rng.integers(population, size=scenario.n_cases)
-        search = Search(terms, line, truth[rows], partial(on, rows), worth_of_loss(model._model))
+        search = FixedSequence(
+            terms, line, truth[rows], partial(on, rows), worth_of_loss(model._model)
+        )
         every = np.arange(len(rows))
         if best := search.best([candidate for candidate in line if meets(candidate, rows)], every):
             counts["uncorrected"] += not holds[best]

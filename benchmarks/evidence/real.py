@@ -14,7 +14,7 @@ from sklearn.model_selection import train_test_split
 from benchmarks.protocol import splits
 from workup import Cascade, InputError, Menu
 from workup.evaluation.metrics import Sample
-from workup.evaluation.probabilities import calibration
+from workup.evaluation.sections.probabilities import calibration
 
 BUDGETS = {"thyroid": (1.2, 1.5, 3), "spambase": (2, 4, 8), "physionet": (2, 4, 8)}
 

@@ -20,7 +20,7 @@ from benchmarks.paper.imputing import imputing
 from benchmarks.paper.results import Results
 from benchmarks.paper.sets import FULL, QUICK, REAL, SIMULATED, TWO_GAUSSIANS, DataSet, load
 from workup import Notice
-from workup.neural.design import METHODS
+from workup.neural.architecture import METHODS
 
 SETS = (*SIMULATED, *REAL, TWO_GAUSSIANS)
 QUICK_SETS = ("blobs", "heart")

@@ -20,8 +20,8 @@ from benchmarks.paper.fitting import (
 from benchmarks.paper.sets import N_INFORMATIVE, REAL, DataSet
 from workup import Cascade
 from workup.neural import training
-from workup.neural.lesson import Run
-from workup.problem.outside import UNLABELLED
+from workup.neural.training_data import TrainingRun
+from workup.problem.side_information import UNLABELLED
 
 PLANNED = "Cascade"
 TUNING_D = 5
@@ -126,12 +126,12 @@ def planned_few_labels(data: DataSet, use_unlabelled: bool) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _labelled_episodes(run: Run) -> Run:
+def _labelled_episodes(run: TrainingRun) -> TrainingRun:
     chance = run.lesson.chance * (run.lesson.truth != UNLABELLED)
     return replace(run, lesson=replace(run.lesson, chance=chance / chance.sum()))
 
 
-def _tested(data: DataSet, keys: list[dict[str, int]], runs: list[Run]) -> pd.DataFrame:
+def _tested(data: DataSet, keys: list[dict[str, int]], runs: list[TrainingRun]) -> pd.DataFrame:
     n_rounds = data.n_rounds(runs[0].lesson.design.method)
     return pd.DataFrame(
         key

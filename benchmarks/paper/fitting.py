@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.paper.sets import N_INFORMATIVE, DataSet
-from workup.arrays import Ints
-from workup.cascade.goal import Goal
-from workup.cascade.replay import Paths, replay
+from workup._utils.arrays import Ints
 from workup.neural import training
-from workup.neural.design import Design
+from workup.neural.architecture import Architecture
 from workup.neural.estimator import hold_out
-from workup.neural.lesson import Lesson, Run
-from workup.neural.policy import NeuralModel, NeuralPolicy
-from workup.problem.outside import Outside
+from workup.neural.policy import FittedNetwork, NeuralPolicy
+from workup.neural.training_data import TrainingData, TrainingRun
+from workup.policy.goal import Goal
+from workup.policy.replay import Paths, replay
+from workup.problem.side_information import SideInformation
 from workup.problem.task import Cases
 
 BATCH = 9  # runs in a compiled batch: a whole sweep of prices
@@ -44,26 +44,30 @@ def plan(
     prices_and_seeds: Sequence[tuple[int, int]],
     unlabelled: Ints | None = None,
     density: str = "conditioned",
-) -> list[Run]:
+) -> list[TrainingRun]:
     """A run for each (d, seed), set up as `NeuralCascade.fit` would."""
     task, cases, held_out = data.task(train), data.cases.take(train), None
     if setting.early_stopping:
         cases, held_out = hold_out(cases, seed=0)
-    outside = None if unlabelled is None else Outside.of(task, data.X.iloc[unlabelled], None, 0)
-    design = Design(method, "full" if method == "full" else "diagonal", density)
-    lesson = Lesson.of(design, task, cases, outside)
+    outside = (
+        None if unlabelled is None else SideInformation.of(task, data.X.iloc[unlabelled], None, 0)
+    )
+    design = Architecture(method, "full" if method == "full" else "diagonal", density)
+    lesson = TrainingData.of(design, task, cases, outside)
     pace = setting.learning_rate, setting.epsilon_decay
     return [
-        Run(lesson, Goal.of(task, {"error_cost": data.error_cost(d)}), *pace, seed, held_out)
+        TrainingRun(
+            lesson, Goal.of(task, {"error_cost": data.error_cost(d)}), *pace, seed, held_out
+        )
         for d, seed in prices_and_seeds
     ]
 
 
-def padded(runs: Sequence[Run]) -> list[Run]:
+def padded(runs: Sequence[TrainingRun]) -> list[TrainingRun]:
     return [*runs, *[runs[0]] * (BATCH - len(runs))]
 
 
-def compile_seconds(run: Run) -> float:
+def compile_seconds(run: TrainingRun) -> float:
     """Compile the loop for runs like this one, unless that is done, and say what it took."""
     key = run.lesson.design, len(run.lesson.features), len(run.goal.catalogue.names)
     if key not in _compile_seconds:
@@ -75,7 +79,7 @@ def compile_seconds(run: Run) -> float:
     return _compile_seconds[key]
 
 
-def fit(runs: Sequence[Run], n_rounds: int) -> Iterator[NeuralModel]:
+def fit(runs: Sequence[TrainingRun], n_rounds: int) -> Iterator[FittedNetwork]:
     compile_seconds(runs[0])
     for start in range(0, len(runs), BATCH):
         batch = runs[start : start + BATCH]
@@ -83,11 +87,11 @@ def fit(runs: Sequence[Run], n_rounds: int) -> Iterator[NeuralModel]:
         yield from map(training.finish, batch, history)
 
 
-def paths(model: NeuralModel, cases: Cases) -> Paths:
+def paths(model: FittedNetwork, cases: Cases) -> Paths:
     return replay(NeuralPolicy(model, model.goal.catalogue), cases.values)
 
 
-def figures(model: NeuralModel, cases: Cases) -> dict[str, float]:
+def figures(model: FittedNetwork, cases: Cases) -> dict[str, float]:
     """Means over the cases. `cost` is tests and errors together, in errors."""
     walked, losses = paths(model, cases), model.goal.losses
     accuracy = (losses.decide(walked.probs)[0] == cases.truth).mean()

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import make_blobs, make_classification
 
-from workup.arrays import Ints
-from workup.cascade.folds import split
+from workup._utils.arrays import Ints
+from workup.fitting.folds import split
 from workup.problem.task import Cases, Task
 
 SIMULATED = ("classification", "blobs")

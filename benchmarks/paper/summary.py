@@ -10,7 +10,7 @@ from benchmarks.paper.experiments import PLANNED, best_setting
 from benchmarks.paper.results import Results
 from benchmarks.paper.sets import REAL, SIMULATED, TWO_GAUSSIANS
 from benchmarks.tables import markdown
-from workup.neural.design import METHODS
+from workup.neural.architecture import METHODS
 
 Rows = list[dict[str, str]]
 RIVALS = ("network", "janisch")

@@ -5,19 +5,19 @@ import numpy as np
 from benchmarks.study.rules import table
 from benchmarks.study.setups import Setup
 from benchmarks.study.trial import Arm, play, saved
-from workup.arrays import Floats
-from workup.study.guard import guarded, guarding_floor
-from workup.study.posterior import Mixture
+from workup._utils.arrays import Floats
+from workup.study.posterior import DirichletMixture
+from workup.study.priors.guard import guarded, guarding_floor
 
 SEED = 777
 
 
 def candidates(alpha: Floats) -> dict[str, Arm]:
-    def each_class(*others: Floats) -> Mixture:
+    def each_class(*others: Floats) -> DirichletMixture:
         weights = np.array([[0.5, *[0.5 / len(others)] * len(others)]])
-        return Mixture(np.array([alpha, *others]), np.ones(1), weights)
+        return DirichletMixture(np.array([alpha, *others]), np.ones(1), weights)
 
-    plain, weaker = Mixture.plain(alpha), [alpha / discount for discount in (4, 16, 64)]
+    plain, weaker = DirichletMixture.plain(alpha), [alpha / discount for discount in (4, 16, 64)]
     guards = {
         "floor of a quarter": (plain, 0.25),
         "mixed with flat": (each_class(np.ones_like(alpha)), 0),

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.study.rules import Row
-from workup.report.study_plots import finish, plot_rules
+from workup.report.study.plots import finish, plot_rules
 
 PANELS = {"study-zipf.png": (4, 7, 8), "study-wrong-priors.png": (9, 10, 11)}
 SHOWN = ("random", "balanced", "one-step", "horizon", "guarded")

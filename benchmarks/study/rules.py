@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks.study.setups import Setup
 from benchmarks.study.trial import Arm, Result, play, saved, standard_error
 from workup import Notice, Study
-from workup.study.guard import guarded, guarding_floor
-from workup.study.posterior import Mixture
+from workup.study.posterior import DirichletMixture
+from workup.study.priors.guard import guarded, guarding_floor
 
 SEED = 2015
 GUARD_SEED = 2016  # draws that had no part in setting the guard
@@ -47,7 +47,7 @@ class Row:
 
 
 def score(number: int, setup: Setup, n_runs: int) -> Row:
-    plain = Mixture.plain(setup.alpha)
+    plain = DirichletMixture.plain(setup.alpha)
     with warnings.catch_warnings(action="ignore", category=Notice):
         study = Study(dict(enumerate(setup.alpha)), {0: setup.share}, guard=False)
         split = tuple(study.plan(setup.n_specimens).counts.values())
@@ -57,7 +57,7 @@ def score(number: int, setup: Setup, n_runs: int) -> Row:
 
 
 def score_guard(number: int, setup: Setup, n_runs: int) -> Row:
-    plain, guard = Mixture.plain(setup.alpha), guarded(setup.alpha)
+    plain, guard = DirichletMixture.plain(setup.alpha), guarded(setup.alpha)
     arms = {name: Arm(name, plain) for name in ("random", "balanced")} | {
         "guarded": Arm("horizon", guard, guarding_floor(setup.alpha), fair_ties=False),
         "guarded balanced": Arm("balanced", guard),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from workup.arrays import Floats
+from workup._utils.arrays import Floats
 from workup.study import Network, pathway_prior, zipf
 
 CELL_CYCLE = "cellcycle_faure2006.bnet"

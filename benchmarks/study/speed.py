@@ -9,8 +9,8 @@ from scipy.stats import betabinom
 from benchmarks.study.setups import mirrored, zipf_rows
 from benchmarks.study.trial import Arm, play
 from workup import Study
-from workup.arrays import Floats
-from workup.study.posterior import Mixture
+from workup._utils.arrays import Floats
+from workup.study.posterior import DirichletMixture
 
 BINS, AHEAD = 4096, 100
 
@@ -39,9 +39,9 @@ def report(n_runs: int) -> str:
         np.median(timeit.repeat(job, timer=time.process_time, number=1, repeat=5)) for job in jobs
     )
     setup, began = zipf_rows()[3], time.process_time()
-    play(setup, {"horizon": Arm("horizon", Mixture.plain(setup.alpha))}, n_runs, [0])
+    play(setup, {"horizon": Arm("horizon", DirichletMixture.plain(setup.alpha))}, n_runs, [0])
     simulated, began = time.process_time() - began, time.process_time()
-    play(setup, {"balanced": Arm("balanced", Mixture.plain(setup.alpha))}, n_runs, [0])
+    play(setup, {"balanced": Arm("balanced", DirichletMixture.plain(setup.alpha))}, n_runs, [0])
     return (
         f"A recommendation over {BINS:,} bins, {AHEAD} specimens to go: {guard:.3f} s with the "
         f"guard, {no_guard:.3f} s without; the two gains from scipy.stats: {baseline:.3f} s.\n"

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from benchmarks.study.setups import Setup
-from workup.arrays import Floats
-from workup.study.outlook import Outlook
-from workup.study.posterior import Mixture, Posterior, Prevalence, Truth
-from workup.study.rules import Rule, Verdict
-from workup.study.simulation import World, chunks, steps
+from workup._utils.arrays import Floats
+from workup.study.effective_density import EffectiveDensity
+from workup.study.posterior import DirichletMixture, Posterior, Prevalence, Truth
+from workup.study.sampling.rules import ClassScores, SamplingRule
+from workup.study.sampling.simulation import World, chunks, steps
 
 LOSS = 1 - np.eye(2)
 RANDOM_REACH = 6  # random sampling goes on this many times as long, to find the specimens saved
@@ -20,17 +20,17 @@ RANDOM_REACH = 6  # random sampling goes on this many times as long, to find the
 @dataclass(frozen=True, eq=False)
 class Arm:
     rule: str
-    prior: Mixture
+    prior: DirichletMixture
     floor: Floats | float = 0
     fair_ties: bool = True
     split: tuple[int, ...] | None = None  # a plan made in advance, in place of the rule
 
 
 @dataclass(frozen=True, eq=False)
-class FixedSplit(Rule):
+class FixedSplit(SamplingRule):
     split: tuple[int, ...]
 
-    def judge(self, outlook: Outlook, sizes: Floats, budget: Floats | None) -> Verdict:
+    def judge(self, outlook: EffectiveDensity, sizes: Floats, budget: Floats | None) -> ClassScores:
         verdict = super().judge(outlook, sizes, budget)
         return verdict._replace(best=sizes < np.array(self.split)[:, None])
 
@@ -49,10 +49,10 @@ def play(
     rng, size = np.random.default_rng(seed), setup.n_specimens
     prevalence = Prevalence(np.array([setup.share, 1 - setup.share]), None)
 
-    def start(prior: Mixture) -> Posterior:
+    def start(prior: DirichletMixture) -> Posterior:
         return Posterior.of(prior, np.zeros_like(setup.alpha), prevalence, LOSS)
 
-    source = start(Mixture.plain(setup.alpha if setup.source is None else setup.source))
+    source = start(DirichletMixture.plain(setup.alpha if setup.source is None else setup.source))
     budgets = {name: size * (RANDOM_REACH if name == "random" else 1) for name in arms}
     results = {name: Result(np.zeros(budget + 1)) for name, budget in budgets.items()}
     mean_bayes = 0.0
@@ -64,7 +64,7 @@ def play(
         mean_bayes += bayes.sum() / n_runs
         for name, arm in arms.items():
             result, began = results[name], time.process_time()
-            rule = Rule(arm.rule, np.ones(2), np.full(2, arm.floor))
+            rule = SamplingRule(arm.rule, np.ones(2), np.full(2, arm.floor))
             if arm.split is not None:
                 rule = FixedSplit(rule.name, rule.costs, rule.floor, arm.split)
             run = steps(start(arm.prior), rule, world, budgets[name], fair_ties=arm.fair_ties)

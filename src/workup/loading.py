@@ -6,7 +6,7 @@ from typing import Any
 
 from workup.cascade.base import FORMAT, FORMAT_VERSION
 from workup.errors import InputError
-from workup.storage.archive import damaged, read_archive
+from workup.model_file.archive import damaged, read_archive
 
 _ESTIMATORS = {"Cascade": "workup.cascade.estimator", "NeuralCascade": "workup.neural.estimator"}
 

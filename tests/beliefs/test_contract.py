@@ -8,7 +8,7 @@ from workup.beliefs.mixture import Mixture
 from workup.beliefs.pool import Pool
 from workup.beliefs.protocol import take
 from workup.beliefs.registry import FITTERS
-from workup.problem.grid import GAP
+from workup.data.binning import GAP
 from workup.problem.task import Task
 
 FIRST = np.zeros(1, dtype=int)

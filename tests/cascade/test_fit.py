@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from workup import Cascade, InputError, Menu, Notice, load
 from workup.beliefs.registry import FITTERS
-from workup.cascade.folds import split
+from workup.fitting.folds import split
 
 
 def blobs(n=80, d=3, seed=0):

@@ -5,8 +5,8 @@ import warnings
 import pytest
 
 from workup import Notice, __version__
+from workup._utils.progress import track
 from workup.cli.console import printing_notices, progress_bars
-from workup.progress import track
 
 
 def imported_by(*arguments):

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest
 
 from workup.evaluation.metrics import Outcomes, Sample
-from workup.evaluation.usage import commonest_routes, order_rates
+from workup.evaluation.sections.usage import commonest_routes, order_rates
 from workup.problem.losses import Losses
 
 

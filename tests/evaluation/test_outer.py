@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 
 from workup import Cascade, Notice
-from workup.cascade import crossfit
-from workup.evaluation import outer, panels
+from workup.evaluation import outer
 from workup.evaluation.certified import fit_and_certify, set_aside
 from workup.evaluation.figures import figures
+from workup.evaluation.fixed_panel import search
 from workup.evaluation.outer import evaluate
+from workup.fitting import crossfit
 from workup.problem.task import Cases
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
@@ -80,8 +81,8 @@ def test_no_patient_crosses_any_fold(monkeypatch, certifying):
 
     spy(Cascade, "fit", lambda _, X, *rest: X.to_numpy())
     spy(crossfit, "fit_members", lambda _, cases, *rest: cases.values)
-    spy(panels.PanelSearch, "__init__", lambda *arguments: arguments[4])
-    spy(panels.Learners, "quick_logistic", lambda _, train, new: train)
+    spy(search.PanelSearch, "__init__", lambda *arguments: arguments[4])
+    spy(search.Learners, "quick_logistic", lambda _, train, new: train)
     if certifying:
         model, _ = fit_and_certify(quick(), X, y, patients, wanted=WANTED, share=0.5, full=True)
         assert model.certificate_.n_cases == 30
@@ -119,7 +120,7 @@ def test_unlabelled_cases_reach_every_fold(monkeypatch):
 
 
 def test_a_large_table_has_one_hold_out_and_follows_the_stated_prevalence(monkeypatch):
-    monkeypatch.setattr(outer, "MOST_CASES_FOR_FOLDS", 89)
+    monkeypatch.setattr(outer, "MAX_CASES_FOR_FOLDS", 89)
     result = scored(*cases(90, [0, 0]), prevalence={0: 0.95, 1: 0.05}, max_cost=0)
     assert [result["method"][name] for name in ("folds", "scored", "cases")] == [1, 30, 90]
     assert result["policy"]["accuracy"]["value"] == pytest.approx(0.95)

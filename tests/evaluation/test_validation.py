@@ -8,14 +8,14 @@ import pytest
 from benchmarks.evidence import intervals
 from benchmarks.evidence.world import PRICES, draw, estimator
 from workup import Cascade, InputError, Menu, Notice, validate
-from workup.evaluation.cautions import _is_identifier
-from workup.evaluation.comparison import healthy_class
+from workup.data.column import Column
 from workup.evaluation.metrics import Outcomes, Sample
-from workup.evaluation.probabilities import calibration, net_benefit
+from workup.evaluation.sections.cautions import _is_identifier
+from workup.evaluation.sections.comparison import healthy_class
+from workup.evaluation.sections.probabilities import calibration, net_benefit
 from workup.evaluation.strategies import _recorded_bill
-from workup.problem.catalogue import Catalogue
-from workup.problem.column import Column
 from workup.problem.cover import charge
+from workup.problem.ordering import OrderingRules
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 
@@ -188,7 +188,10 @@ def test_recorded_practice_pays_the_cheapest_bill(panel):
         {"test": "c", "cost": 9, "group": "blood", "discounted_cost": 8},
     ]
     menu = Menu([{"test": "a", "cost": 0}, *rows, {"test": "d", "cost": 5}, *panel])
-    catalogue, recorded = Catalogue(menu, "abcd"), np.arange(16)[:, None] >> np.arange(4) & 1 > 0
+    catalogue, recorded = (
+        OrderingRules(menu, "abcd"),
+        np.arange(16)[:, None] >> np.arange(4) & 1 > 0,
+    )
     cost, n_tests = _recorded_bill(catalogue, recorded)
     assert cost.tolist() == [charge(catalogue, row, []).spent[0] for row in recorded]
     assert (cost[[1, 6, 10]].tolist(), n_tests[[1, 6]].tolist()) == (

@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from workup.cascade.certificate import Certificate, Claim
 from workup.evaluation.metrics import Estimate
 from workup.evaluation.verdict import _about_the_certificate, _about_the_panel
+from workup.policy.certificate import Certificate, Claim
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from samples import clinic
 
-from workup.evaluation.rule_distilling import distil
+from workup.flowchart.distilling import distil
 from workup.web.bedside import Bedside
 from workup.web.messages import Case
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from workup import InputError, Menu
-from workup.cascade.goal import Goal
-from workup.neural.design import METHODS, Design
+from workup.neural.architecture import METHODS, Architecture
 from workup.neural.estimator import NeuralCascade
-from workup.neural.lesson import Lesson, Run
+from workup.neural.training_data import TrainingData, TrainingRun
+from workup.policy.goal import Goal
 from workup.problem.task import Task
 
 pytestmark = pytest.mark.usefixtures("jax")
@@ -27,8 +27,12 @@ def exact_cost(truth, model):
 def runs(three_tests, error_costs):
     _, X, y = three_tests
     task = Task.learn(X, y, MENU)
-    lesson = Lesson.of(Design("shared", "diagonal", "conditioned"), task, task.cases(X, y), None)
-    return [Run(lesson, Goal.of(task, {"error_cost": c}), 0.01, 0.99, 0) for c in error_costs]
+    lesson = TrainingData.of(
+        Architecture("shared", "diagonal", "conditioned"), task, task.cases(X, y), None
+    )
+    return [
+        TrainingRun(lesson, Goal.of(task, {"error_cost": c}), 0.01, 0.99, 0) for c in error_costs
+    ]
 
 
 @pytest.mark.parametrize("method", METHODS)

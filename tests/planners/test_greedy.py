@@ -4,9 +4,9 @@ from scipy.stats import entropy
 
 from benchmarks.exact import Truth
 from workup import Menu
-from workup.cascade.advising import condition
-from workup.cascade.policy import Plan
-from workup.planners.gains import doubt
+from workup.planners.uncertainty import doubt
+from workup.policy.advising import condition
+from workup.policy.protocol import OperatingPoint
 from workup.problem.cover import charge
 
 ERRORS = {0: {1: 1, 2: 2}, 1: {0: 6, 2: 1}, 2: {0: 3, 1: 5}}
@@ -28,7 +28,7 @@ def brute_gain(truth, known, columns, doubt, shift=1):
 @pytest.mark.parametrize("seed", range(5))
 def test_entropy_gain_is_the_mutual_information(seed):
     truth = Truth.random(np.random.default_rng(seed), [2, 3, 4, 2], n_classes=3)
-    gains = ranking(truth.policy(Plan("greedy", "entropy", 0)), {1: 2}).gain[0]
+    gains = ranking(truth.policy(OperatingPoint("greedy", "entropy", 0)), {1: 2}).gain[0]
     expected = [brute_gain(truth, {1: 2}, [c], lambda w: w.sum() * entropy(w)) for c in range(4)]
     np.testing.assert_allclose(gains, expected, atol=1e-6)
 
@@ -38,7 +38,7 @@ def test_risk_gain_under_a_loss_matrix_referral_and_another_prevalence(seed):
     truth = Truth.random(np.random.default_rng(seed), [2, 3, 4, 2], n_classes=3)
     shares = np.array([0.6, 0.1, 0.3])
     policy = truth.policy(
-        Plan("greedy", "risk", 0),
+        OperatingPoint("greedy", "risk", 0),
         error_cost=ERRORS,
         refer_cost=0.9,
         prevalence=dict(enumerate(shares)),
@@ -62,14 +62,16 @@ def test_a_panel_gains_what_its_unknown_columns_tell_together(sizes, tolerance):
     ratios = []
     for seed in range(10):
         truth = Truth.random(np.random.default_rng(seed), sizes)
-        gain = ranking(truth.policy(Plan("greedy", "entropy", 0), menu), {4: 0}).gain[0, 0]
+        gain = ranking(truth.policy(OperatingPoint("greedy", "entropy", 0), menu), {4: 0}).gain[
+            0, 0
+        ]
         ratios.append(gain / brute_gain(truth, {4: 0}, range(5), lambda w: w.sum() * entropy(w)))
     assert np.abs(np.array(ratios) - 1).mean() < tolerance
 
 
 def test_weighted_entropy_peaks_where_the_diagnosis_flips():
     truth = Truth.random(np.random.default_rng(0), [2])
-    losses = truth.policy(Plan("greedy", "entropy", 0), error_cost={0: 1, 1: 9}).losses
+    losses = truth.policy(OperatingPoint("greedy", "entropy", 0), error_cost={0: 1, 1: 9}).losses
     ill = np.linspace(0.01, 0.99, 99)
     joint = np.stack([1 - ill, ill])
     per_weight = doubt("entropy", losses)(joint) / (np.array([1, 9]) @ joint)
@@ -90,7 +92,7 @@ def test_a_useless_prerequisite_is_ordered_for_what_it_leads_to_if_both_fit():
             {"test": "x2", "cost": 3, "after": "x0"},
         ]
     )
-    plan = Plan("greedy", "entropy", 0)
+    plan = OperatingPoint("greedy", "entropy", 0)
     free = ranking(truth.policy(plan, menu), {})
     assert (free.best[0], free.unlocks[0, 0]) == (0, 2)
     assert free.rate[0, 0] == pytest.approx((np.log(2) - entropy([0.99, 0.01])) / 4)
@@ -101,5 +103,7 @@ def test_with_one_test_the_risk_gain_is_optimal():
     for seed in range(20):
         truth = Truth.random(np.random.default_rng(seed), [4])
         menu = Menu({"x0": 8})
-        policy = truth.policy(Plan("greedy", "risk", 1 / 100), menu, error_cost=100, refer_cost=25)
+        policy = truth.policy(
+            OperatingPoint("greedy", "risk", 1 / 100), menu, error_cost=100, refer_cost=25
+        )
         assert truth.total_cost(policy) == pytest.approx(truth.optimum(menu, 100, refer_cost=25))

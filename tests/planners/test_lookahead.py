@@ -6,12 +6,12 @@ from samples import walk
 from benchmarks.exact import Truth, random_problem
 from benchmarks.synthetic import cube_nm
 from workup import Cascade, Menu
-from workup.cascade.policy import Plan
+from workup.policy.protocol import OperatingPoint
 
 
 def plans(error_cost):
     rate = 1 / error_cost
-    return Plan("greedy", "risk", rate), Plan("lookahead", "risk", rate, rate)
+    return OperatingPoint("greedy", "risk", rate), OperatingPoint("lookahead", "risk", rate, rate)
 
 
 def test_close_to_the_optimum_of_dynamic_programming_and_never_below_it():

@@ -7,8 +7,8 @@ import pytest
 from samples import CLINIC_ROWS, clinic_menu
 
 from workup import InputError, Menu, Notice
-from workup.problem.catalogue import Catalogue
 from workup.problem.cover import charge
+from workup.problem.ordering import OrderingRules
 
 
 def test_a_shared_fee_is_paid_once():
@@ -84,4 +84,4 @@ def test_results_are_charged_as_the_cheapest_of_all_covers(seed):
         for tests in itertools.permutations(menu.tests, size)
         if set(np.array(columns)[given]) <= {name for test in tests for name in test.reveals}
     )
-    assert charge(Catalogue(menu, columns), given, None).spent[0] == cheapest
+    assert charge(OrderingRules(menu, columns), given, None).spent[0] == cheapest

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.stats import betabinom
 
 from workup import Study
-from workup.study.rules import RULES
+from workup.study.sampling.rules import RULES
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 quick = settings(max_examples=30, deadline=None, derandomize=True, database=None)
@@ -113,7 +113,7 @@ def test_a_batch_of_three_classes_is_close_to_the_best(seed, oracle):
 
 def test_a_large_batch_is_searched_on_a_grid_without_loss(monkeypatch):
     study = Study({0: [30, 20, 9, 5], 1: [3, 3, 2, 2]}, [0.6, 0.4], guard=False)
-    monkeypatch.setattr("workup.study.splits._MOST_ENUMERATED", 10)
+    monkeypatch.setattr("workup.study.sampling.splits._MAX_ENUMERATED", 10)
     coarse = study.plan(40)
     monkeypatch.undo()
     assert coarse.error == pytest.approx(study.plan(40).error, abs=1e-4)

@@ -8,7 +8,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from workup import Notice, read_table
-from workup.tables import files, iter_table
+from workup.tables import files
+from workup.tables.cases import iter_table
 
 
 @pytest.fixture(autouse=True)

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from workup import InputError
+from workup.data.values import parse_number, readings
 from workup.tables.prices import read_price_list, split_price
-from workup.tables.values import parse_number, readings
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 quick = settings(max_examples=200, deadline=None, derandomize=True, database=None)

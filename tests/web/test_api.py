@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from samples import clinic
 
 from workup import Cascade, InputError
+from workup._utils.limits import MAX_REQUEST_BYTES
 from workup.web.bedside import Bedside
-from workup.web.guard import MAX_REQUEST_BYTES, Hosts
+from workup.web.guard import Hosts
 from workup.web.messages import Case, read_case
 
 

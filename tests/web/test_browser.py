@@ -203,8 +203,8 @@ def test_a_flowchart_prints_on_one_page_with_its_text_inside_its_boxes(browser, 
 
 @pytest.fixture(scope="module")
 def chart_page():
-    from workup.evaluation.rule_scoring import Labelled, scored_rule
-    from workup.report.flowchart import flowchart_page
+    from workup.flowchart.scoring import Labelled, scored_flowchart
+    from workup.report.flowchart.page import flowchart_page
 
     def named(X, y):
         names = {"scan": "MAXIMUM WALL MOTION WITH DOBUTAMINE", "urine": "m" * 40}
@@ -212,5 +212,5 @@ def chart_page():
 
     train = named(*clinic())
     model = Cascade(max_cost=3, belief="gaussian", planner="greedy", random_state=0)
-    scored = scored_rule(model.fit(train.X, train.y), named(*clinic(seed=1)), 15)
+    scored = scored_flowchart(model.fit(train.X, train.y), named(*clinic(seed=1)), 15)
     return flowchart_page(scored, title="Clinic", weighted=False, certified=False)

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from workup.arrays import Array, Ints
+from workup._utils.arrays import Array, Ints
 from workup.beliefs.mixture import Mixture
 from workup.beliefs.smoothing import Smoother, count, kernels
-from workup.beliefs.training import Training
+from workup.beliefs.training import TrainingSet
 
 # A step takes time in proportion to trees x columns, so very wide tables get fewer trees.
-_MOST_TREES, _FEWEST_TREES, _TREES_TIMES_COLUMNS = 24, 10, 6000
+_MAX_TREES, _MIN_TREES, _TREES_TIMES_COLUMNS = 24, 10, 6000
 _JUDGING_TREES = 6
 _GROWING_SHARE = 0.6
 _MAX_GROWING_CASES = 20_000
 
 
-def fit_forest(training: Training) -> Mixture:
+def fit_forest(training: TrainingSet) -> Mixture:
     grid, truth, n_classes = training.grid, training.truth, training.n_classes
     rng = np.random.default_rng(training.recipe.seed)
     bins = training.bins
@@ -46,7 +46,7 @@ def fit_forest(training: Training) -> Mixture:
     priors: list[Array] = [np.full(n_classes, 1e-3)]
     all_classes: list[Ints] = [np.arange(n_classes)]
     tables = [class_histograms.transpose(1, 0, 2)[:, grid.used].astype(np.float32)]
-    for index in range(np.clip(_TREES_TIMES_COLUMNS // len(grid), _FEWEST_TREES, _MOST_TREES)):
+    for index in range(np.clip(_TREES_TIMES_COLUMNS // len(grid), _MIN_TREES, _MAX_TREES)):
         components, classes, _ = trees[index] if index < len(trees) else grow()
         tally = counts[index] if index < len(trees) else count(bins, components, len(classes))
         histograms = smoother.histograms(tally, class_histograms[:, classes])

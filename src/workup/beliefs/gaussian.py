@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workup.arrays import Floats, Ints
+from workup._utils.arrays import Floats, Ints
 from workup.beliefs.moments import estimate
 from workup.beliefs.protocol import State
 from workup.beliefs.sparse import sparse_precision
-from workup.beliefs.training import Training
-from workup.problem.grid import GAP, Grid
-from workup.problem.outside import UNLABELLED
+from workup.beliefs.training import TrainingSet
+from workup.data.binning import GAP, Binning
+from workup.problem.side_information import UNLABELLED
 
-_LEAST_VARIANCE = 1e-9
+_MIN_VARIANCE = 1e-9
 _MAX_CELLS = 3_000_000
 # Real classes are not quite Gaussian, and unlabelled cases would pull them toward other clusters.
 _UNLABELLED_PER_LABEL = 5
@@ -26,7 +26,7 @@ class Gaussian:
     factor per result, so a result costs O(columns x results so far).
     """
 
-    grid: Grid
+    grid: Binning
     prior: Floats  # (classes,)
     means: Floats  # (classes, columns)
     covariance: Floats  # (columns, columns)
@@ -42,7 +42,7 @@ class Gaussian:
         every = np.arange(len(rows))
 
         # Zero for a gap, which then changes nothing.
-        scale = (levels != GAP) / np.sqrt(variances[every, columns].clip(_LEAST_VARIANCE))
+        scale = (levels != GAP) / np.sqrt(variances[every, columns].clip(_MIN_VARIANCE))
         score = self.grid.level_scores[columns, levels]
         surprise = (score[:, None] - means[every, :, columns]) * scale[:, None]
         log_weights -= 0.5 * surprise**2
@@ -59,7 +59,7 @@ class Gaussian:
 
     def joint(self, state: State, precise: bool = True) -> Floats:
         dtype, grid = np.float64 if precise else np.float32, self.grid
-        scales = 1 / np.sqrt(state[2].clip(_LEAST_VARIANCE)).astype(dtype)
+        scales = 1 / np.sqrt(state[2].clip(_MIN_VARIANCE)).astype(dtype)
         z = np.repeat(state[1].swapaxes(0, 1).astype(dtype), grid.n_bins, axis=2)
         np.subtract(grid.upper_scores[grid.used].astype(dtype), z, out=z)
         z *= np.repeat(scales, grid.n_bins, axis=1)
@@ -73,7 +73,7 @@ class Gaussian:
 
     def column_joint(self, state: State, rows: Ints, columns: Ints) -> Floats:
         means, variances = state[1][rows, :, columns].T[:, :, None], state[2][rows, columns, None]
-        z = (self.grid.upper_scores[columns] - means) / np.sqrt(variances.clip(_LEAST_VARIANCE))
+        z = (self.grid.upper_scores[columns] - means) / np.sqrt(variances.clip(_MIN_VARIANCE))
         table = np.diff(normal_cdf(z), prepend=0).clip(0)
         return np.asarray(table * self.class_probs(state)[rows].T[:, :, None])
 
@@ -90,7 +90,7 @@ def normal_cdf(z: Floats) -> Floats:
     return np.reciprocal(exponent, out=exponent)
 
 
-def fit_gaussian(training: Training) -> Gaussian:
+def fit_gaussian(training: TrainingSet) -> Gaussian:
     grid, recipe = training.grid, training.recipe
     rows = training.sample(_MAX_CELLS // len(grid))
     levels, truth, weight = training.levels[rows], training.truth[rows], np.ones(len(rows))

@@ -6,31 +6,31 @@ from itertools import pairwise
 
 import numpy as np
 
-from workup.arrays import Floats, Ints
+from workup._utils.arrays import Floats, Ints
 from workup.beliefs.protocol import State
-from workup.problem.cuts import MAX_BINS
-from workup.problem.grid import GAP, Grid
+from workup.data.binning import GAP, Binning
+from workup.data.cuts import MAX_BINS
 
 # Added to each weight: smaller ones would turn subnormal in single precision, which is slow.
 _NEGLIGIBLE = np.float32(1e-24)
-_LEAST_BIN_PROBABILITY = 1e-9
+_MIN_BIN_PROBABILITY = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
     """A belief is a weight per component. Components are sorted by class."""
 
-    grid: Grid
+    grid: Binning
     prior: Floats  # (components,)
     class_starts: Ints  # (classes,)
     histograms: Floats  # (bins of all columns, components), single precision
 
     @classmethod
-    def of(cls, grid: Grid, prior: Floats, classes: Ints, histograms: Floats) -> "Mixture":
+    def of(cls, grid: Binning, prior: Floats, classes: Ints, histograms: Floats) -> "Mixture":
         """`histograms` is (components, bins of all columns); each class needs a component."""
         order = np.argsort(classes, kind="stable")
         table = np.ascontiguousarray(histograms[order].T, dtype=np.float32)
-        np.maximum(table, _LEAST_BIN_PROBABILITY, out=table)
+        np.maximum(table, _MIN_BIN_PROBABILITY, out=table)
         starts = np.flatnonzero(np.diff(classes[order], prepend=-1))
         return cls(grid, prior[order] / prior.sum(), starts, table)
 

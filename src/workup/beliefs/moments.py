@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.special import softmax
 
-from workup.arrays import Floats, Ints
-from workup.problem.outside import UNLABELLED
+from workup._utils.arrays import Floats, Ints
+from workup.problem.side_information import UNLABELLED
 
 _MAX_EM_STEPS = 25
 _SETTLED = 0.01
-_LEAST_SHRINKAGE = 1e-3
-_LEAST_VARIANCE = 1e-4
+_MIN_SHRINKAGE = 1e-3
+_MIN_VARIANCE = 1e-4
 
 
 def estimate(
@@ -19,7 +19,7 @@ def estimate(
     n_classes = len(shares)
     n_known = (~np.isnan(scores)).sum(axis=0).clip(1)
     centre = np.nansum(scores, axis=0) / n_known
-    variance = (np.nansum((scores - centre) ** 2, axis=0) / n_known).clip(_LEAST_VARIANCE)
+    variance = (np.nansum((scores - centre) ** 2, axis=0) / n_known).clip(_MIN_VARIANCE)
 
     # A case without a label stands once in each class, and shares its weight between them.
     open_ = truth == UNLABELLED
@@ -87,4 +87,4 @@ def _shrinkage(covariance: Floats, residuals: Floats, weight: Floats) -> float:
     signal = (covariance**2 / np.outer(variance, variance)).sum() - len(variance)
     if n_cases < 5 or signal < 1e-9:
         return 1.0
-    return float(np.clip((fourth - signal) / n_cases / signal, _LEAST_SHRINKAGE, 1))
+    return float(np.clip((fourth - signal) / n_cases / signal, _MIN_SHRINKAGE, 1))

@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from workup.arrays import Bools, Floats, Ints
-from workup.beliefs.training import Training
+from workup._utils.arrays import Bools, Floats, Ints
+from workup.beliefs.training import TrainingSet
 
 _MAX_SUBGROUPS = 8
 _MAX_CASES = 4000
 _MAX_CELLS = 4_000_000  # of candidates x classes x columns
-_LEAST_SIDE = 15
-_LEAST_EVIDENCE = 12  # in nats, beyond what the best of the candidates gets by chance
+_MIN_SIDE = 15
+_MIN_EVIDENCE = 12  # in nats, beyond what the best of the candidates gets by chance
 _STANDS_OUT = 0.05  # the prior chance that a class has its own mean in a column
 
 
-def find_subgroups(training: Training) -> tuple[Ints, Ints]:
+def find_subgroups(training: TrainingSet) -> tuple[Ints, Ints]:
     """Each case's subgroup, and the columns that define them."""
     columns, low, high = _candidates(training)
     rows = training.sample(_MAX_CASES)
@@ -36,7 +36,7 @@ def find_subgroups(training: Training) -> tuple[Ints, Ints]:
     splits = [best_split(subgroup[rows] == 0)] if len(columns) else []
     while splits and len(splits) < _MAX_SUBGROUPS:
         evidence, candidate = max(splits)
-        if evidence < _LEAST_EVIDENCE + np.log(len(columns)):
+        if evidence < _MIN_EVIDENCE + np.log(len(columns)):
             break
         parent, result = splits.index((evidence, candidate)), training.filled[:, columns[candidate]]
         moved = (subgroup == parent) & (result >= low[candidate]) & (result < high[candidate])
@@ -47,7 +47,7 @@ def find_subgroups(training: Training) -> tuple[Ints, Ints]:
     return subgroup, np.array(used, dtype=np.intp)
 
 
-def _candidates(training: Training) -> tuple[Ints, Ints, Ints]:
+def _candidates(training: TrainingSet) -> tuple[Ints, Ints, Ints]:
     """Ranges of levels: each category, and each bin edge of a number. The plainest come first."""
     grid = training.grid
     found: list[tuple[float, Any, Any, Any]] = []  # rank, column, first level, end
@@ -82,7 +82,7 @@ def _evidence_gained(scores: Floats, truth: Ints, inside: Bools, columns: Ints) 
     gained = _evidence(totals[:, :-1]) + _evidence(whole - totals[:, :-1]) - _evidence(whole)
     gained[np.arange(len(columns)), columns] = 0
     size = inside.sum(axis=0)
-    return np.where(np.minimum(size, len(inside) - size) >= _LEAST_SIDE, gained.sum(axis=1), 0)
+    return np.where(np.minimum(size, len(inside) - size) >= _MIN_SIDE, gained.sum(axis=1), 0)
 
 
 def _evidence(totals: Floats) -> Floats:

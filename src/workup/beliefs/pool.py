@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workup.arrays import Floats, Ints
+from workup._utils.arrays import Floats, Ints
 from workup.beliefs.protocol import Belief, State
-from workup.problem.grid import Grid
+from workup.data.binning import Binning
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +16,7 @@ class Pool:
     weights: tuple[float, ...]
 
     @property
-    def grid(self) -> Grid:
+    def grid(self) -> Binning:
         return self.members[0].grid
 
     def start(self) -> State:

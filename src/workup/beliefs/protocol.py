@@ -4,8 +4,8 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from workup.arrays import Floats, Ints
-from workup.problem.grid import Grid
+from workup._utils.arrays import Floats, Ints
+from workup.data.binning import Binning
 
 # A batch of beliefs: nested tuples of arrays, each with a row per history.
 State: TypeAlias = tuple[Any, ...]
@@ -13,7 +13,7 @@ State: TypeAlias = tuple[Any, ...]
 
 class Belief(Protocol):
     @property
-    def grid(self) -> Grid: ...
+    def grid(self) -> Binning: ...
 
     def start(self) -> State:
         """The one belief held before any result."""

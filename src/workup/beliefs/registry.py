@@ -6,9 +6,9 @@ from workup.beliefs.forest import fit_forest
 from workup.beliefs.gaussian import fit_gaussian
 from workup.beliefs.protocol import Belief
 from workup.beliefs.subgroups import fit_subgroups
-from workup.beliefs.training import Training
+from workup.beliefs.training import TrainingSet
 
-FITTERS: dict[str, Callable[[Training], Belief]] = {
+FITTERS: dict[str, Callable[[TrainingSet], Belief]] = {
     "gaussian": fit_gaussian,
     "subgroups": fit_subgroups,
     "forest": fit_forest,

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workup.arrays import Floats, Ints
-from workup.problem.cuts import MAX_BINS
-from workup.problem.grid import GAP, Grid
+from workup._utils.arrays import Floats, Ints
+from workup.data.binning import GAP, Binning
+from workup.data.cuts import MAX_BINS
 
 _WIDTHS = (0.15, 0.3, 0.6, 1.2)  # of the kernel, in normal scores
 _STRENGTHS = np.array([0.5, 2, 6, 20, 60, 300, 1e5])  # of the parent histogram, in cases
@@ -27,7 +27,7 @@ def count(bins: Ints, components: Ints, n_components: int) -> Floats:
     return counts.reshape(n_columns, n_components, slots)[:, :, 1:]
 
 
-def kernels(grid: Grid) -> Floats:
+def kernels(grid: Binning) -> Floats:
     """(widths, columns, from bin, to bin). Each keeps its column's overall histogram as it is."""
     shares = grid.bin_shares
     distance = grid.bin_scores[:, :, None] - grid.bin_scores[:, None, :]

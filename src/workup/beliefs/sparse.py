@@ -4,11 +4,11 @@ import warnings
 
 import numpy as np
 
-from workup.arrays import Floats
+from workup._utils.arrays import Floats
+from workup._utils.limits import MAX_SPARSE_COLUMNS
 from workup.errors import InputError
 
 COVARIANCES = ("diagonal", "full", "sparse")
-_MAX_COLUMNS = 200
 _PENALTIES = (4, 2.8, 2, 1.4, 1)  # in units of sqrt(log(columns) / cases)
 _NO_EDGE = 1e-4
 
@@ -19,8 +19,10 @@ def sparse_precision(covariance: Floats, n_cases: float) -> Floats:
     from sklearn.exceptions import ConvergenceWarning
 
     size = len(covariance)
-    if size > _MAX_COLUMNS:
-        raise InputError(f'covariance="sparse" takes at most {_MAX_COLUMNS} columns, not {size}.')
+    if size > MAX_SPARSE_COLUMNS:
+        raise InputError(
+            f'covariance="sparse" takes at most {MAX_SPARSE_COLUMNS} columns, not {size}.'
+        )
     unit = np.sqrt(np.outer(np.diag(covariance), np.diag(covariance)))
     correlation = covariance / unit
     candidates = [np.eye(size)]

@@ -7,13 +7,13 @@ there are no subgroups it is a naive Bayes model that ignores chance differences
 import numpy as np
 from scipy.special import expit, gammaln, logit, softmax
 
-from workup.arrays import Array, Floats, Ints
+from workup._utils.arrays import Array, Floats, Ints
 from workup.beliefs.gaussian import normal_cdf
 from workup.beliefs.mixture import Mixture
 from workup.beliefs.partition import find_subgroups
 from workup.beliefs.smoothing import FEW_VALUES, count
-from workup.beliefs.training import Training
-from workup.problem.grid import Grid
+from workup.beliefs.training import TrainingSet
+from workup.data.binning import Binning
 
 _PARENT_STRENGTH = 3  # in cases
 _MIX_STRENGTHS = (2, 20, 200, 20_000)
@@ -22,7 +22,7 @@ _OUTLIERS = 0.01
 _OWN_CENTRE_EVIDENCE = 3  # nats
 
 
-def fit_subgroups(training: Training) -> Mixture:
+def fit_subgroups(training: TrainingSet) -> Mixture:
     grid, n_classes = training.grid, training.n_classes
     subgroup, defining = find_subgroups(training)
     shape = subgroup.max() + 1, n_classes
@@ -78,7 +78,7 @@ def _with_chance_of_own(counts: Floats, parent: Floats) -> Floats:
     )
 
 
-def _bell_histograms(grid: Grid, columns: Ints, counts: Floats) -> Floats:
+def _bell_histograms(grid: Binning, columns: Ints, counts: Floats) -> Floats:
     scores = grid.bin_scores[columns, None, None]
     n = counts.sum(axis=-1) + 1e-9
     mean = (counts * scores).sum(axis=-1) / n

@@ -5,39 +5,39 @@ from functools import cached_property
 
 import numpy as np
 
-from workup.arrays import Floats, Ints
-from workup.problem.grid import GAP, Grid
-from workup.problem.outside import UNLABELLED, Outside
+from workup._utils.arrays import Floats, Ints
+from workup.data.binning import GAP, Binning
+from workup.problem.side_information import UNLABELLED, SideInformation
 from workup.problem.task import Cases, Task
 
 _MAX_GRID_CASES = 50_000
 
 
 @dataclass(frozen=True)
-class Recipe:
+class BeliefSettings:
     """All that shapes a belief, apart from the labelled cases."""
 
     seed: int
     covariance: str = "full"
-    outside: Outside | None = None
+    outside: SideInformation | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
-    grid: Grid
+class TrainingSet:
+    grid: Binning
     levels: Ints  # (cases, columns)
     truth: Ints
     shares: Floats  # of the classes, before any result
-    recipe: Recipe
+    recipe: BeliefSettings
 
     @classmethod
-    def of(cls, task: Task, cases: Cases, recipe: Recipe) -> "Training":
+    def of(cls, task: Task, cases: Cases, recipe: BeliefSettings) -> "TrainingSet":
         sample = cases.sample(_MAX_GRID_CASES, recipe.seed)
         values, truth = sample.values, sample.truth
         if recipe.outside is not None:
             values = np.vstack([values, recipe.outside.values])
             truth = np.append(truth, np.full(len(recipe.outside.values), UNLABELLED))
-        grid = Grid.learn(task.schema, values, truth, len(task.labels))
+        grid = Binning.learn(task.schema, values, truth, len(task.labels))
         return cls(grid, grid.table_levels(cases.values), cases.truth, task.shares, recipe)
 
     @property

@@ -1,1 +1,1 @@
-"""The estimator, its advice, the replay loop, and all that is chosen out of fold."""
+"""The scikit-learn faces of a fitted policy."""

@@ -14,19 +14,19 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from workup.arrays import Array, Floats
-from workup.cascade.advice import Advice
-from workup.cascade.advising import advise, positions_of_tests
-from workup.cascade.goal import Goal
-from workup.cascade.policy import Policy
-from workup.cascade.replay import Paths
-from workup.cascade.trail import replay_in_jobs, trail
-from workup.problem.catalogue import Catalogue
+from workup._utils.arrays import Array, Floats
+from workup.model_file.archive import write_archive
+from workup.model_file.values import Records
+from workup.policy.advice import Advice
+from workup.policy.advising import advise, positions_of_tests
+from workup.policy.goal import Goal
+from workup.policy.protocol import Policy
+from workup.policy.replay import Paths
+from workup.policy.trail import replay_in_jobs, trail
 from workup.problem.losses import Losses
 from workup.problem.menu import Menu
+from workup.problem.ordering import OrderingRules
 from workup.problem.task import Task
-from workup.storage.archive import write_archive
-from workup.storage.records import Records
 
 FORMAT = "workup model"
 FORMAT_VERSION = 1
@@ -39,7 +39,7 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     _model: Any
 
     @abstractmethod
-    def _policy(self, catalogue: Catalogue) -> Policy: ...
+    def _policy(self, catalogue: OrderingRules) -> Policy: ...
 
     def advise(
         self,
@@ -153,5 +153,5 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         task = self._task
         values = task.encode(X)
         everything = Menu([replace(test, required=True) for test in task.menu.tests])
-        policy = self._policy(Catalogue(everything, task.schema.names))
+        policy = self._policy(OrderingRules(everything, task.schema.names))
         return self._trail(X, values, replay_in_jobs(policy, values, getattr(self, "n_jobs", None)))

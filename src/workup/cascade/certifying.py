@@ -8,27 +8,27 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from workup import parallel
-from workup.arrays import Floats, Ints
-from workup.cascade.advice import Advice
+from workup._utils import parallel
+from workup._utils.arrays import Floats, Ints
 from workup.cascade.base import BaseCascade
-from workup.cascade.certificate import Candidate, Certificate
-from workup.cascade.certificate_cases import are_training_cases, one_for_each_patient
-from workup.cascade.certificate_order import line_up, worth_of_loss
-from workup.cascade.certificate_search import Search, Trial
-from workup.cascade.certificate_terms import Terms
-from workup.cascade.goal import Goal
-from workup.cascade.model import Model
-from workup.cascade.policy import Plan, Policy
+from workup.certification.candidates import line_up, worth_of_loss
+from workup.certification.cases import are_training_cases, one_for_each_patient
+from workup.certification.sequence import FixedSequence, Trial
+from workup.certification.terms import Terms
 from workup.errors import InputError
+from workup.fitting.fitted_planner import FittedPlanner
+from workup.policy.advice import Advice
+from workup.policy.certificate import Candidate, Certificate
+from workup.policy.goal import Goal
+from workup.policy.protocol import OperatingPoint, Policy
 from workup.problem.task import Cases
 
 
 class Certifying(BaseCascade):
     """`_model.goal` keeps the user's prices; `_goal` and `_plan` are what the policy follows."""
 
-    _model: Model
-    _in_force: tuple[Goal, Plan] | None = None
+    _model: FittedPlanner
+    _in_force: tuple[Goal, OperatingPoint] | None = None
 
     def certify(
         self,
@@ -93,7 +93,7 @@ class Certifying(BaseCascade):
 
     advise.__doc__ = BaseCascade.advise.__doc__
 
-    def _search(self, terms: Terms, cases: Cases) -> tuple[Search, Ints]:
+    def _search(self, terms: Terms, cases: Cases) -> tuple[FixedSequence, Ints]:
         """The search on one case of each patient, and the rows of those cases."""
         if are_training_cases(self._task, cases):
             raise InputError(
@@ -108,7 +108,9 @@ class Certifying(BaseCascade):
         def run(candidate: Candidate) -> Trial:
             return self._following(candidate)._trial(cases.values)
 
-        return Search(terms, self._line(terms), cases.truth, run, worth_of_loss(self._model)), rows
+        return FixedSequence(
+            terms, self._line(terms), cases.truth, run, worth_of_loss(self._model)
+        ), rows
 
     def _trial(self, values: Floats) -> Trial:
         paths = self._paths(values)
@@ -140,10 +142,10 @@ class Certifying(BaseCascade):
         return super()._goal if self._in_force is None else self._in_force[0]
 
     @property
-    def _plan(self) -> Plan:
+    def _plan(self) -> OperatingPoint:
         return self._model.plan if self._in_force is None else self._in_force[1]
 
 
-def _aim(model: Model, candidate: Candidate) -> tuple[Goal, Plan]:
+def _aim(model: FittedPlanner, candidate: Candidate) -> tuple[Goal, OperatingPoint]:
     goal = model.goal
     return replace(goal, losses=candidate.losses(goal.losses)), candidate.plan(model.plan)

@@ -5,19 +5,19 @@ from typing import Any, Self
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from workup import parallel
+from workup._utils import parallel
+from workup._utils.checks import one_of
 from workup.beliefs.registry import FITTERS
 from workup.beliefs.sparse import COVARIANCES
-from workup.beliefs.training import Recipe
+from workup.beliefs.training import BeliefSettings
 from workup.cascade.certifying import Certifying
-from workup.cascade.goal import Goal
-from workup.cascade.model import Model
-from workup.cascade.policy import Policy
-from workup.cascade.records import CASCADE_RECORDS
 from workup.errors import InputError, listed
-from workup.problem.catalogue import Catalogue
-from workup.problem.checks import one_of
-from workup.problem.outside import Outside
+from workup.fitting.fitted_planner import FittedPlanner
+from workup.model_file.records import CASCADE_RECORDS
+from workup.policy.goal import Goal
+from workup.policy.protocol import Policy
+from workup.problem.ordering import OrderingRules
+from workup.problem.side_information import SideInformation
 from workup.problem.task import Task
 
 _RETARGETABLE = (
@@ -88,7 +88,7 @@ class Cascade(Certifying):
     """
 
     _records = CASCADE_RECORDS
-    _model: Model
+    _model: FittedPlanner
 
     def __init__(
         self,
@@ -138,13 +138,15 @@ class Cascade(Certifying):
         goal = Goal.of(task, self.get_params(deep=False))
         cases = task.cases(X, y, groups)
         seed = self._draw_seed()
-        recipe = Recipe(seed, covariance, Outside.of(task, unlabelled, self.prior, seed))
+        recipe = BeliefSettings(
+            seed, covariance, SideInformation.of(task, unlabelled, self.prior, seed)
+        )
         if belief not in ("auto", "gaussian") and (recipe.outside or covariance != "full"):
             raise InputError(
                 f"covariance, prior and unlabelled are for the Gaussian belief, not {belief!r}."
             )
         with parallel.one_thread():
-            return self._adopt(Model.fit(goal, cases, belief, recipe, self.n_jobs))
+            return self._adopt(FittedPlanner.fit(goal, cases, belief, recipe, self.n_jobs))
 
     def retarget(self, X: Any = None, y: Any = None, groups: Any = None, **settings: Any) -> Self:
         """A new fitted model with other prices, budgets or prevalence, and the same belief.
@@ -169,7 +171,7 @@ class Cascade(Certifying):
         cases = task.cases(X, y, groups)
         if absent := [label for k, label in enumerate(self.classes_) if k not in cases.truth]:
             raise InputError(f"No case has the class {listed(absent)}; give the training cases.")
-        outside = Outside.of(task, None, merged["prior"], self._model.seed)
+        outside = SideInformation.of(task, None, merged["prior"], self._model.seed)
         with parallel.one_thread():
             model = self._model.redrawn(goal, cases, outside, merged["n_jobs"])
         return type(self)(**merged)._adopt(model)
@@ -195,5 +197,5 @@ class Cascade(Certifying):
             raise AttributeError('partial_correlations_ needs covariance="sparse".')
         return pd.DataFrame(self._model.graph, index=names, columns=names, copy=True)
 
-    def _policy(self, catalogue: Catalogue) -> Policy:
+    def _policy(self, catalogue: OrderingRules) -> Policy:
         return self._model.policy(catalogue, self._losses, self._plan)

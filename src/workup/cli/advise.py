@@ -12,9 +12,9 @@ from workup.cli import settings
 from workup.errors import InputError
 
 if TYPE_CHECKING:
-    from workup.cascade.advice import Advice
+    from workup.policy.advice import Advice
 
-MOST_OPTIONS = 5
+MAX_OPTIONS = 5
 
 
 def advise(
@@ -83,7 +83,7 @@ def describe(advice: "Advice") -> str:
     ranked = sorted(advice.probabilities.items(), key=lambda pair: -pair[1])
     lines.append("Probabilities: " + ", ".join(f"{c} ({probability(p)})" for c, p in ranked))
     lines.append(f"Spent: {money(advice.spent)}")
-    if options := advice.options[:MOST_OPTIONS]:
+    if options := advice.options[:MAX_OPTIONS]:
         width = max(len("Test"), *(len(option.test) for option in options))
         lines += ["", f"{'Test':<{width}}  {'Price':>9}  {'Gain':>9}  {'Gain/price':>10}"]
         lines += [

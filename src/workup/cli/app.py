@@ -13,7 +13,7 @@ from workup.cli.fit import fit
 from workup.cli.replay import replay
 from workup.cli.retarget import retarget
 from workup.cli.serve import serve
-from workup.cli.study import app as study
+from workup.cli.study.commands import app as study
 from workup.cli.validate import validate
 
 app = typer.Typer(

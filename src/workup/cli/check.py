@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "blanks"}
 _MARKS = {".": "decimal point", ",": "decimal comma", "mixed": "decimal points and commas"}
-_LEAST_ROWS_FOR_AN_ID = 20
+_MIN_ROWS_FOR_AN_ID = 20
 
 
 def check(
@@ -132,7 +132,7 @@ def _values(results: "pd.Series") -> str:
         shown, whole = listed((word[:30] for word in results.value_counts().index), 4), True
     if n_distinct == 1:
         return f"always {shown}" if whole else f"always {results.iloc[0]:.6g}"
-    if whole and n_distinct >= max(_LEAST_ROWS_FOR_AN_ID, 0.98 * len(results)):
+    if whole and n_distinct >= max(_MIN_ROWS_FOR_AN_ID, 0.98 * len(results)):
         return f"{shown} (an ID? fit can --drop it)"
     return shown
 

@@ -39,7 +39,7 @@ def progress_bars() -> Iterator[Callable[[str, int, int | None], None]]:
     from rich import progress as rich
     from rich.console import Console
 
-    from workup.progress import reporting
+    from workup._utils.progress import reporting
 
     tasks: dict[str, rich.TaskID] = {}
     bars = rich.Progress(

@@ -62,9 +62,9 @@ def demo(
 def _run(folder: Path) -> "Cascade":
     import pandas as pd
 
+    from workup._utils.atomic import replacing
     from workup.cascade.estimator import Cascade
     from workup.problem.menu import Menu
-    from workup.storage.atomic import replacing
 
     X, y = _cases()
     prices = pd.DataFrame(PRICES.items(), columns=["test", "cost"])

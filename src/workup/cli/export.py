@@ -12,7 +12,7 @@ from workup.cli.outputs import check_outputs
 from workup.errors import InputError
 
 if TYPE_CHECKING:
-    from workup.evaluation.rule_scoring import Labelled, ScoredRule
+    from workup.flowchart.scoring import Labelled, ScoredFlowchart
 
 
 def export(
@@ -57,11 +57,11 @@ def export(
     rules = rules or (output if output.is_char_device() else _beside(output))
     check_outputs([output, rules], [model_file, cases, score_on])
     _check_flags(output, rules, refit and score_on is not None)
-    from workup.evaluation.rule_scoring import Labelled, scored_rule
-    from workup.evaluation.rule_table import rule_table
+    from workup._utils.atomic import replacing
+    from workup.flowchart.scoring import Labelled, scored_flowchart
+    from workup.flowchart.table import rule_table
     from workup.loading import load
-    from workup.report.flowchart import flowchart_page
-    from workup.storage.atomic import replacing
+    from workup.report.flowchart.page import flowchart_page
     from workup.tables.writing import write_csv
 
     model = load(model_file)
@@ -85,7 +85,9 @@ def export(
 
     shaping, others = read(cases), None if score_on is None else read(score_on)
     with progress_bars():
-        scored = scored_rule(model, shaping, max_boxes, score_on=others, refit=refit, seed=seed)
+        scored = scored_flowchart(
+            model, shaping, max_boxes, score_on=others, refit=refit, seed=seed
+        )
     certified = getattr(model, "certificate_", None) is not None
     weighted = model._losses.prevalence is not None
     title = f"Flowchart for “{target}”"
@@ -111,10 +113,10 @@ def _check_flags(output: Path, rules: Path, two_ways_to_score: bool) -> None:
         raise InputError(f"The rule table is a CSV file. Name it {rules.with_suffix('.csv')}.")
 
 
-def _print_summary(scored: "ScoredRule", certified: bool, weighted: bool) -> None:
-    from workup.evaluation.rule import boxes
+def _print_summary(scored: "ScoredFlowchart", certified: bool, weighted: bool) -> None:
+    from workup.flowchart.chart import boxes
     from workup.report import wording
-    from workup.report.flowchart import caveats, method
+    from workup.report.flowchart.page import caveats, method
 
     print(f"Decision boxes: {len(list(boxes(scored.rule.root)))}. {method(scored)}")
     for name, score in (("Flowchart", scored.score), ("Full policy", scored.policy)):

@@ -45,7 +45,7 @@ class Showing:
         if self.source:
             result = result | {"source": self.source}
         if self.report is not None:
-            from workup.report.page import write_report
+            from workup.report.policy.page import write_report
 
             write_report(result, self.report, title=self.title, note=self.note)
             self.saved("report", self.report)

@@ -96,8 +96,8 @@ def fit(
         _check_neural(context.params)
     menu_path = None if menu is None or settings.clears(menu) else Path(menu)
     check_outputs([output, report], [cases, menu_path, unlabelled])
-    from workup import parallel
-    from workup.evaluation.cohort import subgroups_of
+    from workup._utils import parallel
+    from workup.evaluation.sections.cohort import subgroups_of
     from workup.problem.labels import Labels
     from workup.problem.menu import Menu
 
@@ -165,9 +165,9 @@ def _fit(
     n_jobs: int | None = None,
 ) -> None:
     from workup.evaluation.certified import fit_and_certify
-    from workup.evaluation.comparison import healthy_class
     from workup.evaluation.figures import figures
     from workup.evaluation.outer import evaluate
+    from workup.evaluation.sections.comparison import healthy_class
 
     options: dict[str, Any] = {"unlabelled": unlabelled, "full": showing.full}
     with progress_bars():

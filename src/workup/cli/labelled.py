@@ -22,7 +22,7 @@ def about(path: Path) -> Iterator[None]:
 
 def spelled(path: Path, flag: str, names: Iterable[str], columns: Iterable[str]) -> list[str]:
     """The columns that a flag names, as the file at `path` spells them."""
-    from workup.problem.names import Names
+    from workup.data.names import Names
 
     columns = list(columns)
     known = Names(columns)

@@ -69,7 +69,7 @@ def read_cases(
     categorical: list[str] | None,
     missing: list[str] | None,
 ) -> "pd.DataFrame":
-    from workup.tables import read_table
+    from workup.tables.cases import read_table
 
     return read_table(
         path,

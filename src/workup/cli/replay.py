@@ -44,11 +44,11 @@ def replay(
     if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
         raise InputError(f"The trail is a CSV file. Name it {output.with_suffix('.csv')}.")
     n_jobs = settings.n_jobs(jobs, scheduler)
-    from workup import parallel
+    from workup._utils import parallel
+    from workup._utils.progress import reporting
     from workup.loading import load
-    from workup.progress import reporting
     from workup.report.wording import money
-    from workup.tables import iter_table
+    from workup.tables.cases import iter_table
     from workup.tables.writing import write_csv
 
     model = load(model_file)

@@ -46,7 +46,7 @@ def retarget(
     check_outputs([output], [model_file, cases, menu_path])
     if (cases is None) != (target is None):
         raise InputError("CASES and --target go together. Give both, or neither.")
-    from workup import parallel
+    from workup._utils import parallel
     from workup.loading import load
     from workup.problem.menu import Menu
 

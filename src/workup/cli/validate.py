@@ -39,7 +39,7 @@ def validate(
     n_jobs = settings.n_jobs(jobs, scheduler)
     check_outputs([report], [model_file, cases, menu])
     shares = settings.pairs("--prevalence", prevalence) if prevalence else None
-    from workup import parallel
+    from workup._utils import parallel
     from workup.evaluation import validation
     from workup.loading import load
     from workup.problem.menu import Menu

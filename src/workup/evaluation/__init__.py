@@ -1,1 +1,1 @@
-"""How well a policy does on cases it never saw, beside simpler ways to spend the money."""
+"""How a policy does on unseen cases: outer folds, rivals, intervals and the verdict."""

@@ -6,17 +6,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workup.arrays import Ints
-from workup.cascade.certificate_terms import Terms
+from workup._utils.arrays import Ints
+from workup._utils.progress import track
 from workup.cascade.estimator import Cascade
-from workup.cascade.folds import split
-from workup.cascade.goal import Goal
+from workup.certification.terms import Terms
 from workup.errors import InputError, listed
-from workup.evaluation.fixed import FixedPanels, mean_spend
+from workup.evaluation.fixed_panel.rival import FixedPanels, mean_spend
 from workup.evaluation.outer import N_FOLDS, seed_of, without_notices
-from workup.evaluation.strategies import Evaluation, Run, outcomes_of, run_policy, sample_of
+from workup.evaluation.strategies import (
+    Evaluation,
+    StrategyRuns,
+    outcomes_of,
+    run_policy,
+    sample_of,
+)
+from workup.fitting.folds import split
+from workup.policy.goal import Goal
 from workup.problem.task import Cases, Task
-from workup.progress import track
 
 _PILES = 100
 
@@ -69,7 +75,7 @@ def fit_and_certify(
                 panel, outcomes = panels.run(run.rows, spend, frozen._losses)
                 run = run.with_panels([panel], outcomes)
             runs.append(run)
-        run = Run.joined(runs)
+        run = StrategyRuns.joined(runs)
         saved = outcomes_of(certified, certified.replay(X.iloc[run.rows]))
     sample = sample_of(model, cases.take(run.rows))
     return certified, Evaluation("set_aside", cases, len(folds), run, sample, saved)

@@ -14,19 +14,19 @@ import pandas as pd
 from workup import __version__
 from workup.cascade.base import BaseCascade
 from workup.errors import notify
-from workup.evaluation.cautions import cautions
-from workup.evaluation.cohort import cohort, subgroup_figures
-from workup.evaluation.comparison import by_class, compare
-from workup.evaluation.gaps import gap_figures
-from workup.evaluation.probabilities import calibration, net_benefit
-from workup.evaluation.shift import shifts
+from workup.evaluation.sections.cautions import cautions
+from workup.evaluation.sections.cohort import cohort, subgroup_figures
+from workup.evaluation.sections.comparison import by_class, compare
+from workup.evaluation.sections.gaps import gap_figures
+from workup.evaluation.sections.probabilities import calibration, net_benefit
+from workup.evaluation.sections.shift import shifts
+from workup.evaluation.sections.usage import commonest_routes, order_rates
 from workup.evaluation.strategies import Evaluation, patients_of
-from workup.evaluation.usage import commonest_routes, order_rates
 from workup.evaluation.verdict import conclude
 
 FORMAT_VERSION = 1
-MOST_ROUTES = 8
-_LEAST_LINK = 1e-3
+MAX_ROUTES = 8
+_MIN_LINK = 1e-3
 
 
 def figures(
@@ -57,7 +57,7 @@ def figures(
             "subgroups": subgroup_figures(evaluation, subgroups, healthy),
             "gaps": gap_figures(model, evaluation),
             "tests": _tests(model, evaluation),
-            "routes": commonest_routes(run.orders, run.policy, sample, MOST_ROUTES),
+            "routes": commonest_routes(run.orders, run.policy, sample, MAX_ROUTES),
             "graph": _graph(model),
             "cohort": cohort(model._task, evaluation.cases),
             "settings": _settings(model),
@@ -126,7 +126,7 @@ def _graph(model: BaseCascade) -> dict[str, Any] | None:
     if (matrix := getattr(model, "partial_correlations_", None)) is None:
         return None
     values, names = matrix.to_numpy(), [str(name) for name in matrix.columns]
-    pairs = np.argwhere(np.triu(np.abs(values) > _LEAST_LINK, 1))
+    pairs = np.argwhere(np.triu(np.abs(values) > _MIN_LINK, 1))
     links = [{"between": [names[i], names[j]], "correlation": values[i, j]} for i, j in pairs]
     return {"columns": names, "links": sorted(links, key=lambda link: -abs(link["correlation"]))}
 

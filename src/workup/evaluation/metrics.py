@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import stdtrit
 
-from workup.arrays import Array, Bools, Floats, Ints
+from workup._utils.arrays import Array, Bools, Floats, Ints
 from workup.problem.losses import Losses
 
 Z_95 = 1.959964

@@ -8,24 +8,24 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from workup import parallel
-from workup.arrays import Ints
+from workup._utils import parallel
+from workup._utils.arrays import Ints
 from workup.cascade.base import BaseCascade
-from workup.cascade.folds import split
 from workup.errors import InputError, Notice, notify
-from workup.evaluation.fixed import FixedPanels, mean_spend
+from workup.evaluation.fixed_panel.rival import FixedPanels, mean_spend
 from workup.evaluation.strategies import (
     Evaluation,
-    Run,
+    StrategyRuns,
     outcomes_of,
     patients_of,
     run_policy,
     sample_of,
 )
+from workup.fitting.folds import split
 from workup.problem.task import Cases
 
 N_FOLDS = 5
-MOST_CASES_FOR_FOLDS = 5000  # above this, the first fold alone is a large enough hold-out
+MAX_CASES_FOR_FOLDS = 5000  # above this, the first fold alone is a large enough hold-out
 
 
 def evaluate(
@@ -47,7 +47,7 @@ def evaluate(
     folds = outer_folds(cases.truth, patients_of(cases), seed_of(model))
     jobs = [(model, X, y, unlabelled, cases, train, test, full) for train, test in folds]
     with without_notices():  # here too, since threads share their filters
-        run = Run.joined(parallel.run(_run_fold, jobs, n_jobs, "Checking on unseen cases"))
+        run = StrategyRuns.joined(parallel.run(_run_fold, jobs, n_jobs, "Checking on unseen cases"))
         saved = outcomes_of(model, model.replay(X.iloc[run.rows]))
     return Evaluation(
         "refits", cases, len(folds), run, sample_of(model, cases.take(run.rows)), saved
@@ -68,7 +68,7 @@ def without_notices() -> Iterator[None]:
 def outer_folds(truth: Ints, patients: Ints, seed: int) -> list[tuple[Ints, Ints]]:
     """Folds whose training part has every class, since the settings may name each of them."""
     folds, n_kept = [], 0
-    n_folds = 1 if len(truth) > MOST_CASES_FOR_FOLDS else N_FOLDS
+    n_folds = 1 if len(truth) > MAX_CASES_FOR_FOLDS else N_FOLDS
     for train, test in split(truth, patients, N_FOLDS, seed)[:n_folds]:
         needed = np.isin(patients[test], patients[~np.isin(truth, truth[train])])
         n_kept += int(needed.sum())
@@ -93,7 +93,7 @@ def _run_fold(
     train: Ints,
     test: Ints,
     full: bool,
-) -> Run:
+) -> StrategyRuns:
     refit, training, seed = clone(model), cases.take(train), seed_of(model)
     if hasattr(refit, "n_jobs"):
         refit.set_params(n_jobs=1)

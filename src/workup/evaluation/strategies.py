@@ -7,19 +7,19 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from workup.arrays import Bools, Floats, Ints
+from workup._utils.arrays import Bools, Floats, Ints
 from workup.cascade.base import BaseCascade
-from workup.cascade.replay import distinct_rows, replay
+from workup.evaluation.fixed_panel.search import Panel
 from workup.evaluation.metrics import Outcomes, Sample
-from workup.evaluation.panels import Panel
-from workup.problem.catalogue import Catalogue
+from workup.policy.replay import distinct_rows, replay
 from workup.problem.cover import charge
 from workup.problem.losses import Losses
+from workup.problem.ordering import OrderingRules
 from workup.problem.task import Cases
 
 
 @dataclass(frozen=True)
-class Run:
+class StrategyRuns:
     """What each strategy did to the cases at `rows`. `orders` and `gaps` are the policy's."""
 
     rows: Ints
@@ -30,12 +30,12 @@ class Run:
     panels: list[Panel] = field(default_factory=list)  # at the policy's spend, one for each fold
     panel_curve: list[Outcomes] = field(default_factory=list)  # at other budgets
 
-    def with_panels(self, panels: list[Panel], outcomes: list[Outcomes]) -> "Run":
+    def with_panels(self, panels: list[Panel], outcomes: list[Outcomes]) -> "StrategyRuns":
         rivals = self.rivals | {"fixed_panel": outcomes[0]}
         return replace(self, rivals=rivals, panels=panels, panel_curve=outcomes[1:])
 
     @classmethod
-    def joined(cls, parts: Sequence["Run"]) -> "Run":
+    def joined(cls, parts: Sequence["StrategyRuns"]) -> "StrategyRuns":
         by_budget = zip(*(part.panel_curve for part in parts), strict=True)
         return cls(
             np.concatenate([part.rows for part in parts]),
@@ -58,7 +58,7 @@ class Evaluation:
     design: Literal["refits", "set_aside", "new_cases"]
     cases: Cases
     n_folds: int
-    run: Run
+    run: StrategyRuns
     sample: Sample
     saved: Outcomes | None = None
 
@@ -77,7 +77,7 @@ def sample_of(model: BaseCascade, cases: Cases) -> Sample:
     return Sample(cases.truth, stated_losses(model).case_weights(cases.truth), patients_of(cases))
 
 
-def run_policy(model: BaseCascade, X: pd.DataFrame, rows: Ints, full: bool) -> Run:
+def run_policy(model: BaseCascade, X: pd.DataFrame, rows: Ints, full: bool) -> StrategyRuns:
     """The policy and all tests; if `full`, also intake only and recorded practice."""
     X = X.iloc[rows]
     trail = model.replay(X)
@@ -92,7 +92,9 @@ def run_policy(model: BaseCascade, X: pd.DataFrame, rows: Ints, full: bool) -> R
         # Ordering everything reveals just what is on record, so only the bill differs.
         cost, n_tests = _recorded_bill(catalogue, ~np.isnan(values))
         rivals["recorded_practice"] = replace(rivals["all_tests"], cost=cost, n_tests=n_tests)
-    return Run(rows, outcomes_of(model, trail), list(trail["tests"]), list(trail["gaps"]), rivals)
+    return StrategyRuns(
+        rows, outcomes_of(model, trail), list(trail["tests"]), list(trail["gaps"]), rivals
+    )
 
 
 def outcomes_of(model: BaseCascade, trail: pd.DataFrame) -> Outcomes:
@@ -101,7 +103,7 @@ def outcomes_of(model: BaseCascade, trail: pd.DataFrame) -> Outcomes:
     return Outcomes(*model._losses.decide(probs), trail["cost"].to_numpy(float), n_tests, probs)
 
 
-def _recorded_bill(catalogue: Catalogue, recorded: Bools) -> tuple[Floats, Floats]:
+def _recorded_bill(catalogue: OrderingRules, recorded: Bools) -> tuple[Floats, Floats]:
     """The price and number of the cheapest tests that give each case's recorded results."""
     start = catalogue.start()
     paid = catalogue.reveals & ~start.tried

@@ -5,26 +5,32 @@ from typing import Any
 
 import numpy as np
 
-from workup import parallel
-from workup.arrays import Ints
+from workup._utils import parallel
+from workup._utils.arrays import Ints
 from workup.cascade.base import BaseCascade
 from workup.cascade.estimator import Cascade
-from workup.cascade.folds import split
-from workup.cascade.goal import Goal
+from workup.data.frames import as_table
+from workup.data.names import Names
 from workup.errors import InputError, notify
-from workup.evaluation.cohort import subgroups_of
-from workup.evaluation.comparison import healthy_class
 from workup.evaluation.figures import figures
-from workup.evaluation.fixed import FixedPanels
+from workup.evaluation.fixed_panel.rival import FixedPanels
+from workup.evaluation.fixed_panel.search import Panel
 from workup.evaluation.metrics import Outcomes
-from workup.evaluation.outer import MOST_CASES_FOR_FOLDS, N_FOLDS, seed_of, without_notices
-from workup.evaluation.panels import Panel
-from workup.evaluation.strategies import Evaluation, Run, patients_of, run_policy, sample_of
-from workup.problem.frames import as_table
-from workup.problem.names import Names
+from workup.evaluation.outer import MAX_CASES_FOR_FOLDS, N_FOLDS, seed_of, without_notices
+from workup.evaluation.sections.cohort import subgroups_of
+from workup.evaluation.sections.comparison import healthy_class
+from workup.evaluation.strategies import (
+    Evaluation,
+    StrategyRuns,
+    patients_of,
+    run_policy,
+    sample_of,
+)
+from workup.fitting.folds import split
+from workup.policy.goal import Goal
 from workup.problem.task import Cases
 
-_FEWEST_PATIENTS_FOR_A_PANEL = 30
+_MIN_PATIENTS_FOR_A_PANEL = 30
 
 
 def validate(
@@ -87,7 +93,7 @@ def validate(
 
     with without_notices():
         run = run_policy(model, frame, np.arange(len(cases)), full=True)
-        if fixed_panel and len(np.unique(patients_of(cases))) >= _FEWEST_PATIENTS_FOR_A_PANEL:
+        if fixed_panel and len(np.unique(patients_of(cases))) >= _MIN_PATIENTS_FOR_A_PANEL:
             run = _with_local_panel(model, cases, run)
     evaluation = Evaluation("new_cases", cases, 0, run, sample_of(model, cases))
     return figures(model, evaluation, subgroups, well)
@@ -120,9 +126,9 @@ def at_site(model: BaseCascade, menu: Any, prevalence: Any) -> BaseCascade:
     return Cascade(**settings)._adopt(fitted)
 
 
-def _with_local_panel(model: BaseCascade, cases: Cases, run: Run) -> Run:
+def _with_local_panel(model: BaseCascade, cases: Cases, run: StrategyRuns) -> StrategyRuns:
     """A model file holds no cases, so the panel is learned from these, fold by fold."""
-    n_folds = N_FOLDS if len(cases) <= MOST_CASES_FOR_FOLDS else 2
+    n_folds = N_FOLDS if len(cases) <= MAX_CASES_FOR_FOLDS else 2
     folds = split(cases.truth, cases.groups, n_folds, seed_of(model))
     jobs = [(model, cases, run, train, test) for train, test in folds]
     n_jobs = getattr(model, "n_jobs", None)
@@ -134,7 +140,7 @@ def _with_local_panel(model: BaseCascade, cases: Cases, run: Run) -> Run:
 
 
 def _panel_fold(
-    model: BaseCascade, cases: Cases, run: Run, train: Ints, test: Ints
+    model: BaseCascade, cases: Cases, run: StrategyRuns, train: Ints, test: Ints
 ) -> tuple[Panel, list[Outcomes]]:
     spend = sample_of(model, cases.take(train)).mean(run.policy.cost[train])
     return FixedPanels(model, cases, train, test, seed_of(model)).run(test, spend, model._losses)

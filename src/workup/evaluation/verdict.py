@@ -3,9 +3,9 @@
 from typing import Any
 
 from workup.cascade.base import BaseCascade
-from workup.cascade.certificate import wording
 from workup.errors import listed
 from workup.evaluation.metrics import Estimate
+from workup.policy.certificate import wording
 
 # Skill must clear this many times the interval: about a one-sided test at 0.5%.
 _SKILL_MARGIN = 1.3

@@ -8,23 +8,23 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from workup import parallel
+from workup._utils import parallel
+from workup._utils.checks import amount, one_of
 from workup.beliefs.sparse import COVARIANCES, partial_correlations
 from workup.cascade.base import BaseCascade
-from workup.cascade.folds import split
-from workup.cascade.goal import Goal
-from workup.cascade.policy import Policy
-from workup.cascade.records import GOAL_TYPES
 from workup.errors import InputError, notify
-from workup.neural.design import DENSITIES, METHODS, Design
+from workup.fitting.folds import split
+from workup.model_file.records import GOAL_TYPES
+from workup.model_file.values import Records
+from workup.neural.architecture import DENSITIES, METHODS, Architecture
 from workup.neural.features import Features
-from workup.neural.lesson import Lesson, Run
-from workup.neural.policy import NeuralModel, NeuralPolicy
-from workup.problem.catalogue import Catalogue
-from workup.problem.checks import amount, one_of
-from workup.problem.outside import Outside
+from workup.neural.policy import FittedNetwork, NeuralPolicy
+from workup.neural.training_data import TrainingData, TrainingRun
+from workup.policy.goal import Goal
+from workup.policy.protocol import Policy
+from workup.problem.ordering import OrderingRules
+from workup.problem.side_information import SideInformation
 from workup.problem.task import Cases, Task
-from workup.storage.records import Records
 
 _MAX_WATCHED = 500
 _HELD_OUT_ONE_IN = 6
@@ -79,8 +79,10 @@ class NeuralCascade(BaseCascade):
     """
 
     # These names, the types' fields and the keys of the weights are the file format.
-    _records = Records(GOAL_TYPES | {"design": Design, "features": Features, "neural": NeuralModel})
-    _model: NeuralModel
+    _records = Records(
+        GOAL_TYPES | {"design": Architecture, "features": Features, "neural": FittedNetwork}
+    )
+    _model: FittedNetwork
 
     def __init__(
         self,
@@ -130,14 +132,14 @@ class NeuralCascade(BaseCascade):
         task = Task.learn(X, y, self.menu)
         goal = Goal.of(task, self.get_params(deep=False))
         cases, held_out = task.cases(X, y, groups), None
-        outside = Outside.of(task, unlabelled, self.prior, seed)
+        outside = SideInformation.of(task, unlabelled, self.prior, seed)
         if design.density == "outside" and outside is None:
             raise InputError('density="outside" needs unlabelled cases or a prior.')
         if design.method == "janisch" if self.early_stopping is None else self.early_stopping:
             cases, held_out = hold_out(cases, seed)
         with parallel.one_thread():
-            lesson = Lesson.of(design, task, cases, outside)
-            run = Run(lesson, goal, self.learning_rate, self.epsilon_decay, seed, held_out)
+            lesson = TrainingData.of(design, task, cases, outside)
+            run = TrainingRun(lesson, goal, self.learning_rate, self.epsilon_decay, seed, held_out)
             (model,) = training.train([run], self.n_rounds, cases.sample(_MAX_WATCHED, seed))
         return self._adopt(model)
 
@@ -155,10 +157,10 @@ class NeuralCascade(BaseCascade):
         names = list(self._task.schema.names)
         return pd.DataFrame(graph, index=names, columns=names)
 
-    def _policy(self, catalogue: Catalogue) -> Policy:
+    def _policy(self, catalogue: OrderingRules) -> Policy:
         return NeuralPolicy(self._model, catalogue)
 
-    def _design(self) -> Design:
+    def _design(self) -> Architecture:
         method = one_of(self.method, METHODS, "method")
         covariance = one_of(self.covariance, COVARIANCES, "covariance")
         if method == "full" and covariance == "diagonal":
@@ -166,7 +168,7 @@ class NeuralCascade(BaseCascade):
         elif method in ("network", "diagonal", "janisch") and covariance != "diagonal":
             notify(f"The method {method!r} has no {covariance} covariance, so that is not used.")
             covariance = "diagonal"
-        design = Design(method, covariance, one_of(self.density, DENSITIES, "density"))
+        design = Architecture(method, covariance, one_of(self.density, DENSITIES, "density"))
         if design.density == "outside" and not design.generalised:
             raise InputError('density="outside" needs the method "shared" or "expected".')
         return design

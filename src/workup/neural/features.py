@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workup.arrays import Floats, Ints
-from workup.problem.schema import Schema
+from workup._utils.arrays import Floats, Ints
+from workup.data.schema import Schema
 
 _NUMBER = -1
-_MOST_SCORE = 6
+_MAX_SCORE = 6
 # Added to each class's variance. A Gaussian would otherwise take a category that one class
 # seldom shows as proof, and count it again in each of the column's other features.
 _NUMBER_FLOOR, _FLAG_FLOOR, _ONE_HOT_FLOOR = 0.01, 0.2, 0.5
@@ -45,7 +45,7 @@ class Features:
     def encode(self, values: Floats) -> Floats:
         """(cases, features), with NaN for gaps."""
         scores = (self._raw(values) - self.centre) / self.scale
-        return np.where(np.isinf(self.scale), np.nan, scores.clip(-_MOST_SCORE, _MOST_SCORE))
+        return np.where(np.isinf(self.scale), np.nan, scores.clip(-_MAX_SCORE, _MAX_SCORE))
 
     @property
     def variance_floor(self) -> Floats:

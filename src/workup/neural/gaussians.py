@@ -9,7 +9,7 @@ from typing import NamedTuple
 from workup.neural.maths import Maths, Tensor, Weights
 
 # Keeps the gradient of a square root finite where everything is known.
-_LEAST_VARIANCE = 1e-14
+_MIN_VARIANCE = 1e-14
 
 
 class Gaussians(NamedTuple):
@@ -82,7 +82,7 @@ def outside_neurons(
 
 
 def _mean_relu(maths: Maths, mean: Tensor, variance: Tensor) -> Tensor:
-    sd = maths.xp.sqrt(variance + _LEAST_VARIANCE)
+    sd = maths.xp.sqrt(variance + _MIN_VARIANCE)
     z = mean / sd
     return sd * maths.xp.exp(-(z**2) / 2) / math.sqrt(2 * math.pi) + mean * maths.normal_cdf(z)
 

@@ -4,24 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workup.arrays import Array, Floats, Ints
+from workup._utils.arrays import Array, Floats, Ints
 from workup.beliefs.protocol import State
-from workup.cascade.goal import Goal
-from workup.cascade.replay import replay
-from workup.neural.design import Design, Values
+from workup.neural.architecture import Architecture, Values
 from workup.neural.features import Features
 from workup.neural.maths import NUMPY, Weights
 from workup.planners.ranking import Ranking, rates
-from workup.problem.catalogue import Catalogue, Ledger
+from workup.policy.goal import Goal
+from workup.policy.replay import replay
+from workup.problem.ordering import OrderingRules, Orders
 from workup.problem.task import Cases
 
 _MAX_CELLS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class NeuralModel:
+class FittedNetwork:
     goal: Goal
-    design: Design
+    design: Architecture
     features: Features
     weights: Weights
     fixed: Weights
@@ -38,7 +38,7 @@ class NeuralModel:
 class NeuralPolicy:
     """Takes the action of least Q. A state is the values so far, with NaN for the rest."""
 
-    def __init__(self, model: NeuralModel, catalogue: Catalogue) -> None:
+    def __init__(self, model: FittedNetwork, catalogue: OrderingRules) -> None:
         self.model, self.catalogue, self.losses = model, catalogue, model.goal.losses
         self.threshold = 1 / self.losses.scale
 
@@ -56,7 +56,7 @@ class NeuralPolicy:
     def class_probs(self, state: State) -> Floats:
         return np.asarray(self._values(state).probs)
 
-    def rank(self, state: State, ledger: Ledger, threshold: float | None = None) -> Ranking:
+    def rank(self, state: State, ledger: Orders, threshold: float | None = None) -> Ranking:
         catalogue, values = self.catalogue, self._values(state)
         price = catalogue.prices(ledger)
         adds_something = (~ledger.tried @ catalogue.reveals.T) | opens_others(catalogue)
@@ -79,7 +79,7 @@ class NeuralPolicy:
         return Values(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def opens_others(catalogue: Catalogue) -> Array:
+def opens_others(catalogue: OrderingRules) -> Array:
     """Which tests are a prerequisite of another."""
     firsts = [test for chain in catalogue.prerequisites.values() for test in chain]
     return np.isin(np.arange(len(catalogue.names)), firsts)

@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import optax  # type: ignore[import-untyped,unused-ignore]
 
-from workup.neural.design import Design, Values
+from workup.neural.architecture import Architecture, Values
 from workup.neural.jax_maths import JAX
 from workup.neural.maths import Tensor, Weights
 
@@ -24,7 +24,7 @@ _THETA_PACE = {"classifier": 0.1, "rejector": 0.03}
 _ADAM = optax.scale_by_adam(b2=0.99)
 
 
-class Rules(NamedTuple):
+class RuleMatrices(NamedTuple):
     """A catalogue as matrices, with money in units of an error. None stands for no such rule."""
 
     price: Tensor
@@ -84,17 +84,22 @@ class Progress(NamedTuple):
     rejector_loss: Tensor
 
 
-def optimisers(design: Design, weights: Weights) -> dict[str, Any]:
+def optimisers(design: Architecture, weights: Weights) -> dict[str, Any]:
     return {kind: _ADAM.init(_moved_by(design, kind, weights)) for kind in _THETA_PACE}
 
 
 @partial(jax.jit, static_argnums=0, donate_argnums=1)
 def play(
-    design: Design, learner: Learner, fixed: Weights, rules: Rules, draws: Draws, slots: Tensor
+    design: Architecture,
+    learner: Learner,
+    fixed: Weights,
+    rules: RuleMatrices,
+    draws: Draws,
+    slots: Tensor,
 ) -> tuple[Learner, Progress]:
     """Play a round for each of `slots`, its place in the memory. All else has a row per run."""
 
-    def run(learner: Learner, fixed: Weights, rules: Rules, draws: Draws) -> Any:
+    def run(learner: Learner, fixed: Weights, rules: RuleMatrices, draws: Draws) -> Any:
         def one(learner: Learner, inputs: tuple[Draws, Tensor]) -> tuple[Learner, Progress]:
             return _round(design, learner, fixed, rules, *inputs)
 
@@ -105,7 +110,12 @@ def play(
 
 
 def _round(
-    design: Design, learner: Learner, fixed: Weights, rules: Rules, draws: Draws, slot: Tensor
+    design: Architecture,
+    learner: Learner,
+    fixed: Weights,
+    rules: RuleMatrices,
+    draws: Draws,
+    slot: Tensor,
 ) -> tuple[Learner, Progress]:
     weights, states = learner.weights, dict(learner.optimisers)
     # Written a round late: a read before the write would make XLA copy the whole memory.
@@ -138,7 +148,7 @@ def _round(
     return Learner(weights, states, episodes, latest, memory), Progress(ended.sum(), **losses)
 
 
-def _moved_by(design: Design, kind: str, weights: Weights) -> Weights:
+def _moved_by(design: Architecture, kind: str, weights: Weights) -> Weights:
     """The weights that one kind of update reaches. In the paper's method, both reach θ."""
     if kind == "classifier":
         names = {"gaussian": ["theta"], "network": ["classifier"]}.get(design.classifier, [])
@@ -149,12 +159,12 @@ def _moved_by(design: Design, kind: str, weights: Weights) -> Weights:
 
 
 def update(
-    design: Design,
+    design: Architecture,
     kind: str,
     weights: Weights,
     optimiser: Any,
     fixed: Weights,
-    rules: Rules,
+    rules: RuleMatrices,
     batch: Minibatch,
     rate: Tensor,
 ) -> tuple[Weights, Any, dict[str, Tensor]]:
@@ -173,7 +183,7 @@ def update(
 
 
 def classifier_loss(
-    design: Design, weights: Weights, fixed: Weights, rules: Rules, batch: Minibatch
+    design: Architecture, weights: Weights, fixed: Weights, rules: RuleMatrices, batch: Minibatch
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """The weighted likelihood of the bought features, or a network's cross-entropy."""
     if design.classifier == "gaussian" and design.covariance != "diagonal":
@@ -196,7 +206,7 @@ def classifier_loss(
 
 
 def rejector_loss(
-    design: Design, weights: Weights, fixed: Weights, rules: Rules, batch: Minibatch
+    design: Architecture, weights: Weights, fixed: Weights, rules: RuleMatrices, batch: Minibatch
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """The squared error of Q(buy) against its price + the least Q after it. The price cancels."""
     before = batch.before
@@ -213,7 +223,7 @@ def rejector_loss(
 
 
 def _act(
-    rules: Rules, states: States, advantage: Tensor, must_order: Tensor, draws: Draws
+    rules: RuleMatrices, states: States, advantage: Tensor, must_order: Tensor, draws: Draws
 ) -> tuple[States, Transitions, Tensor]:
     """One ε-greedy action each. An episode that stops still records the purchase it declined."""
     n_tests = advantage.shape[1]
@@ -235,24 +245,24 @@ def _act(
     return following, Transitions(states, test), stops
 
 
-def _shown(rules: Rules, states: States) -> tuple[Tensor, Tensor]:
+def _shown(rules: RuleMatrices, states: States) -> tuple[Tensor, Tensor]:
     known = (states.ordered @ rules.reveals > 0) & ~jnp.isnan(states.x)
     return jnp.where(known, states.x, 0), known.astype(float)
 
 
-def _prices(rules: Rules, states: States) -> Tensor:
+def _prices(rules: RuleMatrices, states: States) -> Tensor:
     if rules.same_group is None:
         return rules.price
     return jnp.where(states.ordered @ rules.same_group > 0, rules.discounted, rules.price)
 
 
-def _buy(rules: Rules, states: States, test: Tensor) -> States:
+def _buy(rules: RuleMatrices, states: States, test: Tensor) -> States:
     chosen = jax.nn.one_hot(test, len(rules.price))
     spent = states.spent + (chosen * _prices(rules, states)).sum(axis=1)
     return states._replace(ordered=states.ordered + chosen, spent=spent)
 
 
-def _advantages(rules: Rules, states: States, values: Values) -> tuple[Tensor, Tensor]:
+def _advantages(rules: RuleMatrices, states: States, values: Values) -> tuple[Tensor, Tensor]:
     """Q(stop) - Q(buy), or -inf for a test not on offer, and whether a required one is due."""
     price = _prices(rules, states)
     allowed = (states.ordered == 0) & (states.spent[:, None] + price <= rules.cap)

@@ -8,26 +8,28 @@ from typing import Any
 import jax
 import numpy as np
 
-from workup.cascade.goal import Goal
+from workup._utils.progress import track
 from workup.errors import InputError
 from workup.neural import rounds
 from workup.neural.features import Features
-from workup.neural.lesson import Run
 from workup.neural.maths import Weights
-from workup.neural.policy import NeuralModel, opens_others
-from workup.neural.rounds import EPISODES, MEMORY, MINIBATCH, Draws, Learner, Rules, States
+from workup.neural.policy import FittedNetwork, opens_others
+from workup.neural.rounds import EPISODES, MEMORY, MINIBATCH, Draws, Learner, RuleMatrices, States
+from workup.neural.training_data import TrainingRun
+from workup.policy.goal import Goal
 from workup.problem.task import Cases
-from workup.progress import track
 
 ROUNDS_PER_CALL = 25
 _CHECKPOINTS = 10
-_LEAST_EPSILON = 0.2
+_MIN_EPSILON = 0.2
 _LAST_PACE = 0.05  # the learning rate falls in a straight line to this share of itself
 # On standard scores, no sound weight or error in Q comes near this.
 _HOPELESS = 1e3
 
 
-def train(runs: Sequence[Run], n_rounds: int, watched: Cases | None = None) -> list[NeuralModel]:
+def train(
+    runs: Sequence[TrainingRun], n_rounds: int, watched: Cases | None = None
+) -> list[FittedNetwork]:
     """A model for each run. Its curve is scored on its held-out cases, or else on `watched`."""
     history = list(checkpoints(runs, n_rounds))
     return [
@@ -36,7 +38,9 @@ def train(runs: Sequence[Run], n_rounds: int, watched: Cases | None = None) -> l
     ]
 
 
-def finish(run: Run, models: Sequence[NeuralModel], watched: Cases | None = None) -> NeuralModel:
+def finish(
+    run: TrainingRun, models: Sequence[FittedNetwork], watched: Cases | None = None
+) -> FittedNetwork:
     """The checkpoint to keep, with the whole learning curve."""
     curve = {name: np.concatenate([m.curve[name] for m in models]) for name in models[0].curve}
     sizes = jax.tree.leaves((models[-1].weights, np.sqrt(curve["rejector_loss"])))
@@ -54,8 +58,8 @@ def finish(run: Run, models: Sequence[NeuralModel], watched: Cases | None = None
 
 
 def checkpoints(
-    runs: Sequence[Run], n_rounds: int, most: int = _CHECKPOINTS
-) -> Iterator[list[NeuralModel]]:
+    runs: Sequence[TrainingRun], n_rounds: int, most: int = _CHECKPOINTS
+) -> Iterator[list[FittedNetwork]]:
     """Each run's model so far, at intervals. The runs share a design and the shapes of a menu."""
     design, n_calls = runs[0].lesson.design, -(-n_rounds // ROUNDS_PER_CALL)
     rngs = [np.random.default_rng(run.seed) for run in runs]
@@ -99,7 +103,7 @@ def checkpoints(
             }
             own = jax.tree.map(lambda part, index=index: part[index], weights)
             models.append(
-                NeuralModel(run.goal, design, run.lesson.features, own, fixed[index], figures)
+                FittedNetwork(run.goal, design, run.lesson.features, own, fixed[index], figures)
             )
         yield models
 
@@ -112,7 +116,7 @@ def _stack(trees: Sequence[Any]) -> Any:
     return jax.tree.map(stack, *trees)
 
 
-def _rules(goal: Goal, features: Features) -> Rules:
+def _rules(goal: Goal, features: Features) -> RuleMatrices:
     catalogue, unit = goal.catalogue, goal.losses.scale
     n_tests = len(catalogue.names)
     (same_group, needs), urgency = np.zeros((2, n_tests, n_tests)), np.zeros(n_tests)
@@ -121,7 +125,7 @@ def _rules(goal: Goal, features: Features) -> Rules:
     for test, first in catalogue.prerequisites.items():
         needs[first, test] = 1
     urgency[catalogue.required] = np.arange(len(catalogue.required), 0, -1)
-    return Rules(
+    return RuleMatrices(
         catalogue.cost / unit,
         catalogue.discounted_cost / unit,
         catalogue.max_cost / unit * (1 + 1e-5),  # single precision must not shut out a test
@@ -132,7 +136,7 @@ def _rules(goal: Goal, features: Features) -> Rules:
     )
 
 
-def _learner(run: Run, rules: Rules, rng: np.random.Generator) -> Learner:
+def _learner(run: TrainingRun, rules: RuleMatrices, rng: np.random.Generator) -> Learner:
     lesson = run.lesson
     n_tests, n_features = rules.reveals.shape
     weights: Weights = lesson.design.networks(n_features, n_tests, len(run.goal.task.labels), rng)
@@ -150,11 +154,11 @@ def _learner(run: Run, rules: Rules, rng: np.random.Generator) -> Learner:
     )
 
 
-def _epsilon(run: Run, numbers: Any) -> Any:
-    return np.maximum(run.epsilon_decay**numbers, _LEAST_EPSILON)
+def _epsilon(run: TrainingRun, numbers: Any) -> Any:
+    return np.maximum(run.epsilon_decay**numbers, _MIN_EPSILON)
 
 
-def _draws(run: Run, rng: np.random.Generator, numbers: Any, n_rounds: int) -> Draws:
+def _draws(run: TrainingRun, rng: np.random.Generator, numbers: Any, n_rounds: int) -> Draws:
     lesson, shape = run.lesson, (len(numbers), EPISODES)
     rows = rng.choice(len(lesson.x), shape, p=lesson.chance)
     filled = np.minimum((numbers + 1) * EPISODES, MEMORY)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from workup.arrays import Floats, Ints
+from workup._utils.arrays import Floats, Ints
 from workup.beliefs.sparse import sparse_precision
 from workup.neural.gaussians import Gaussians, condition
 from workup.neural.maths import NUMPY, Weights
-from workup.problem.outside import UNLABELLED
+from workup.problem.side_information import UNLABELLED
 
 _MAX_STEPS = 30
 _SETTLED = 0.005

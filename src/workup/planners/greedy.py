@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from workup.arrays import Bools, Floats, Ints
+from workup._utils.arrays import Bools, Floats, Ints
 from workup.beliefs.protocol import State, take
-from workup.planners.outlook import LEAST_GAIN, Outlook
+from workup.planners.gain_estimator import MIN_GAIN, GainEstimator
 from workup.planners.ranking import Ranking, rates
-from workup.problem.catalogue import Ledger
+from workup.problem.ordering import Orders
 
 # Single precision moves a gain by less than this share of the doubt.
 _SINGLE_PRECISION_ERROR = 2e-5
@@ -14,10 +14,10 @@ _PANELS_PER_STEP = 3
 
 
 class Greedy:
-    def __init__(self, outlook: Outlook) -> None:
+    def __init__(self, outlook: GainEstimator) -> None:
         self.outlook = outlook
 
-    def rank(self, state: State, ledger: Ledger, threshold: float | None = None) -> Ranking:
+    def rank(self, state: State, ledger: Orders, threshold: float | None = None) -> Ranking:
         """Given a `threshold`, only the choice at that threshold is sure to be precise."""
         # Which panels are worth a closer look is a choice too, so it is made precisely.
         if threshold is None or self.outlook.catalogue.widths.max() > 1:
@@ -30,7 +30,7 @@ class Greedy:
         return ranking
 
     def rank_in(
-        self, state: State, ledger: Ledger, *, precise: bool, with_panels: bool = True
+        self, state: State, ledger: Orders, *, precise: bool, with_panels: bool = True
     ) -> Ranking:
         """Unless `with_panels`, a panel counts only as much as its best column."""
         catalogue = self.outlook.catalogue
@@ -63,7 +63,7 @@ class Greedy:
         return Ranking(gain, price, rate, rate.copy(), unlocks)
 
     def _promising_panels(
-        self, state: State, ledger: Ledger, wanted: Bools, summed: Floats, price: Floats
+        self, state: State, ledger: Orders, wanted: Bools, summed: Floats, price: Floats
     ) -> tuple[Ints, Ints]:
         """The panels to value on draws: all at the first step, and later the few whose columns,
         each taken alone, promise the most."""
@@ -77,7 +77,7 @@ class Greedy:
         rows, which = np.nonzero(open_ & (few | (ledger.spent == 0)[:, None]))
         return rows, panels[which]
 
-    def _chain_rate(self, ledger: Ledger, chain: list[int], gain: Floats) -> Floats:
+    def _chain_rate(self, ledger: Orders, chain: list[int], gain: Floats) -> Floats:
         catalogue = self.outlook.catalogue
         total = catalogue.remaining_price(ledger, chain)
         possible = (ledger.ordered[:, chain] | catalogue.available[chain]).all(axis=1)
@@ -85,7 +85,7 @@ class Greedy:
         return np.where(possible, rates(gain[:, chain[-1]], total), -np.inf)
 
     def _close_calls(self, state: State, ranking: Ranking, threshold: float) -> Bools:
-        blur = _SINGLE_PRECISION_ERROR * self.outlook.doubt(state) + LEAST_GAIN
+        blur = _SINGLE_PRECISION_ERROR * self.outlook.doubt(state) + MIN_GAIN
         error = rates(blur[:, None], ranking.price)
         at_least = (ranking.rate - error).max(axis=1, keepdims=True)
         contenders = (ranking.rate + error > np.maximum(at_least, threshold)).sum(axis=1)

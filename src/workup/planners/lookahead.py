@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from workup.arrays import Bools, Floats, Ints
+from workup._utils.arrays import Bools, Floats, Ints
 from workup.beliefs.protocol import State, take
+from workup.planners.gain_estimator import DRAWS, GainEstimator
 from workup.planners.greedy import Greedy
-from workup.planners.outlook import DRAWS, Outlook
 from workup.planners.ranking import Ranking, rates
-from workup.planners.tree import Tree
-from workup.problem.catalogue import Ledger
+from workup.planners.tree import PlanTree
+from workup.problem.ordering import Orders
 
 # On a menu this short every test is followed, and three deep if the outcomes are this few.
 _FEW_TESTS, _FEW_OUTCOMES = 6, 20
@@ -20,7 +20,7 @@ _MAX_SCOUTED_CELLS = 4000  # of tests x columns
 _SCOUTED_STEPS = 3
 # A key's plan beats the best single test by this factor, and removes this share of the doubt.
 KEY_ADVANTAGE, _KEY_SHARE = 1.5, 0.03
-_LEAST_FEE_SHARE = 0.5
+_MIN_FEE_SHARE = 0.5
 _RATE_STEPS = 4
 
 
@@ -34,7 +34,10 @@ class Lookahead:
     """
 
     def __init__(
-        self, outlook: Outlook, break_even: float | None = None, keys: Sequence[int] | None = None
+        self,
+        outlook: GainEstimator,
+        break_even: float | None = None,
+        keys: Sequence[int] | None = None,
     ) -> None:
         self.outlook, self.greedy, self.break_even = outlook, Greedy(outlook), break_even
         self._known_keys = keys
@@ -45,10 +48,10 @@ class Lookahead:
         self._depth = 3 if self._is_short and self._n_outcomes.sum() <= _FEW_OUTCOMES else 2
         fee_share = 1 - catalogue.discounted_cost / catalogue.cost.clip(1e-300)
         self._bundles = [
-            members for members in catalogue.groups if fee_share[members].max() >= _LEAST_FEE_SHARE
+            members for members in catalogue.groups if fee_share[members].max() >= _MIN_FEE_SHARE
         ]
 
-    def rank(self, state: State, ledger: Ledger, threshold: float | None = None) -> Ranking:
+    def rank(self, state: State, ledger: Orders, threshold: float | None = None) -> Ranking:
         starts = np.full(len(self._n_outcomes), self._is_short)
         if not self._is_short:
             starts[list(self.keys)] = True
@@ -105,11 +108,11 @@ class Lookahead:
         return take(states, np.array([hardness.argmax()]))
 
     def _rank_ahead(
-        self, state: State, ledger: Ledger, starts: Bools, depth: int, *, with_panels: bool = True
+        self, state: State, ledger: Orders, starts: Bools, depth: int, *, with_panels: bool = True
     ) -> tuple[Ranking, Ranking, Floats]:
         """The ranking, the greedy one, and the gain of each test's plan."""
         single = self.greedy.rank_in(state, ledger, precise=True)
-        tree = Tree.grow(
+        tree = PlanTree.grow(
             self.greedy, state, ledger, single, starts, depth, with_panels and self._is_short
         )
         bundle = self._bundle_plans(state, ledger, single)
@@ -147,9 +150,9 @@ class Lookahead:
         return Ranking(single.gain, single.price, rate, merit, unlocks), single, plan_gain
 
     def _bundle_plans(
-        self, state: State, ledger: Ledger, single: Ranking
+        self, state: State, ledger: Orders, single: Ranking
     ) -> tuple[Floats, Floats, Ints]:
-        """Like `Tree.plans`, for buying all that is left of a fee group, its best test first."""
+        """Like `PlanTree.plans`, for buying the rest of a fee group, its best test first."""
         catalogue = self.outlook.catalogue
         gain, price = np.zeros((2, *single.gain.shape))
         sequel = np.full(gain.shape, -1)

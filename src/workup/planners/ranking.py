@@ -4,11 +4,11 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from workup.arrays import Floats, Ints
+from workup._utils.arrays import Floats, Ints
 
 STOP = -1
 # A test that has become free is still ranked by its gain.
-LEAST_PRICE = 1e-12
+MIN_PRICE = 1e-12
 _TIE = 1e-9
 
 
@@ -47,4 +47,4 @@ class Ranking:
 
 
 def rates(gain: Floats, price: Floats) -> Floats:
-    return gain / np.maximum(price, LEAST_PRICE)
+    return gain / np.maximum(price, MIN_PRICE)

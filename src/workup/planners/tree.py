@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from workup.arrays import Bools, Floats, Ints
+from workup._utils.arrays import Bools, Floats, Ints
 from workup.beliefs.protocol import State
 from workup.planners.greedy import Greedy
 from workup.planners.ranking import Ranking
-from workup.problem.catalogue import Ledger
+from workup.problem.ordering import Orders
 
 _TESTS_PER_BLOCK = 32
 
@@ -21,11 +21,11 @@ class _Branches:
     tests: Ints
     owner: Ints
     weight: Floats
-    tree: "Tree"
+    tree: "PlanTree"
 
 
 @dataclass(frozen=True)
-class Tree:
+class PlanTree:
     ranking: Ranking
     branches: list[_Branches] = field(default_factory=list)
 
@@ -34,12 +34,12 @@ class Tree:
         cls,
         greedy: Greedy,
         state: State,
-        ledger: Ledger,
+        ledger: Orders,
         ranking: Ranking,
         starts: Bools,
         depth: int,
         with_panels: bool,
-    ) -> "Tree":
+    ) -> "PlanTree":
         """Follow each orderable test in `starts` through plans of up to `depth` tests."""
         outlook, tree = greedy.outlook, cls(ranking)
         all_rows, all_tests = np.nonzero((ranking.rate > -np.inf) & starts & (depth > 1))

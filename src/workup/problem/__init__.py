@@ -1,1 +1,1 @@
-"""What is to be decided: the columns, the labels, the price list and the losses."""
+"""What is to be decided: the labels, the price list with its rules, and the losses."""

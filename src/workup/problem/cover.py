@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from workup.arrays import Bools
-from workup.problem.catalogue import Catalogue, Ledger
+from workup._utils.arrays import Bools
+from workup.problem.ordering import OrderingRules, Orders
 
 
-def charge(catalogue: Catalogue, given: Bools, ordered: list[int] | None) -> Ledger:
+def charge(catalogue: OrderingRules, given: Bools, ordered: list[int] | None) -> Orders:
     """The ledger of a case that has the `given` columns, after the `ordered` tests if known."""
     ledger = _buy(catalogue, catalogue.start(), ordered or [])
     complete = (catalogue.reveals & (given | ledger.tried)).sum(axis=1) == catalogue.widths
@@ -19,17 +19,17 @@ def charge(catalogue: Catalogue, given: Bools, ordered: list[int] | None) -> Led
         # Ordering these would bring no new result, so the next call could not tell it was done.
         for first in catalogue.prerequisites.values():
             done[0, first] |= complete[first]
-    return Ledger(done, tried, ledger.spent)
+    return Orders(done, tried, ledger.spent)
 
 
-def _buy(catalogue: Catalogue, ledger: Ledger, tests: list[int]) -> Ledger:
+def _buy(catalogue: OrderingRules, ledger: Orders, tests: list[int]) -> Orders:
     for test in tests:
         if not ledger.ordered[0, test]:
             ledger = catalogue.buy(ledger, np.array([test]))
     return ledger
 
 
-def _cheapest_cover(catalogue: Catalogue, ledger: Ledger, columns: Bools) -> list[int]:
+def _cheapest_cover(catalogue: OrderingRules, ledger: Orders, columns: Bools) -> list[int]:
     """The tests, in the cheapest order, that reveal all those `columns` that are on the menu."""
     covers = catalogue.reveals[:, columns & catalogue.reveals.any(axis=0)]
     # A result cannot have come from an unavailable test if another could have given it.

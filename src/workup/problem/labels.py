@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import column_or_1d
 
-from workup.arrays import Array, Ints
+from workup._utils.arrays import Array, Ints
+from workup._utils.limits import MAX_CLASSES
+from workup.data.names import Names
+from workup.data.values import parse_number
 from workup.errors import InputError, listed
-from workup.problem.names import Names
-from workup.tables.values import parse_number
 
 Value = TypeVar("Value")
-MAX_CLASSES = 200
 
 
 @dataclass(frozen=True, eq=False)

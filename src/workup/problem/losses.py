@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workup.arrays import Bools, Floats, Ints
+from workup._utils.arrays import Bools, Floats, Ints
+from workup._utils.checks import amount, optional_amount
 from workup.errors import InputError
-from workup.problem.checks import amount, optional_amount
 from workup.problem.labels import Labels
 
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import pandas as pd
 
+from workup._utils.checks import amount
+from workup.data.frames import as_table
+from workup.data.names import Names
+from workup.data.values import fold
 from workup.errors import InputError, listed, notify
-from workup.problem.checks import amount
-from workup.problem.frames import as_table
-from workup.problem.names import Names
-from workup.tables.values import fold
 
 _YES = {"true", "yes", "y", "1", "1.0", "x"}
 _NO = {"false", "no", "n", "0", "0.0", ""}

@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workup.arrays import Floats, Ints
+from workup._utils.arrays import Floats, Ints
+from workup._utils.limits import MAX_PRICED_COLUMNS
+from workup.data.frames import as_table
+from workup.data.names import Names
+from workup.data.schema import Schema
 from workup.errors import InputError, listed, notify
-from workup.problem.frames import as_table
 from workup.problem.labels import Labels
 from workup.problem.menu import Menu, as_menu
-from workup.problem.names import Names
-from workup.problem.schema import Schema
-
-MAX_COLUMNS = 2000
 
 
 @dataclass(frozen=True)
@@ -57,9 +56,10 @@ class Task:
         labels = Labels.learn(y)
         prices = _matched(menu, table.names)
         priced = _revealed(prices)
-        if len(priced) > MAX_COLUMNS:
+        if len(priced) > MAX_PRICED_COLUMNS:
             raise InputError(
-                f"{len(priced)} columns are priced, and the limit is {MAX_COLUMNS}; drop some."
+                f"{len(priced)} columns are priced, and the limit is {MAX_PRICED_COLUMNS}; "
+                "drop some."
             )
         return cls(Schema.learn(table, priced), labels, prices, np.bincount(labels.encode(y)))
 

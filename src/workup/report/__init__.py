@@ -1,1 +1,1 @@
-"""The report: one offline HTML page about a fitted policy. It shows; it decides nothing."""
+"""Results as offline pages and plots. A page shows; it decides nothing."""

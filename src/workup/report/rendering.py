@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from workup import __version__
@@ -22,9 +22,10 @@ _STYLE: Any = {
 }
 
 
-def render(template: str, **values: Any) -> str:
+def render(package: str, template: str, **values: Any) -> str:
+    """Fill a template of this package, which extends the shared `base.html`."""
     pages = Environment(
-        loader=PackageLoader("workup.report"),
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader("workup.report")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

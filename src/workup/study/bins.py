@@ -9,19 +9,19 @@ from typing import Any
 
 import numpy as np
 
+from workup.data.values import number_text, parse_number
 from workup.errors import InputError, listed
 from workup.study.settings import Choices, bin_count, numbers
-from workup.tables.values import number_text, parse_number
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class BinnedColumn:
     name: str
     levels: Choices
     cuts: tuple[float, ...] | None = None  # a result equal to a cut falls in the level above it
 
     @classmethod
-    def of(cls, name: str, spec: Any) -> "Column":
+    def of(cls, name: str, spec: Any) -> "BinnedColumn":
         """From a list of levels, or ``{"cuts": [...]}``."""
         what = f"level of {name!r}"
         if isinstance(spec, Mapping) and list(spec) == ["cuts"]:
@@ -39,7 +39,7 @@ class Column:
         return cls(name, Choices(spec, what))
 
     @classmethod
-    def seen(cls, name: str, results: Iterable[Any]) -> "Column":
+    def seen(cls, name: str, results: Iterable[Any]) -> "BinnedColumn":
         """A discrete column with the levels that some specimens show, sorted."""
         levels = set(results)
         for level in levels:
@@ -76,7 +76,7 @@ def _require(name: str, result: Any) -> None:
 
 
 class Bins:
-    def __init__(self, columns: Sequence[Column]) -> None:
+    def __init__(self, columns: Sequence[BinnedColumn]) -> None:
         self.columns = list(columns)
         self.names = Choices([column.name for column in columns], "column")
         self.shape = tuple(len(column.levels) for column in columns)
@@ -86,7 +86,7 @@ class Bins:
     def of(cls, columns: Any) -> "Bins":
         if not isinstance(columns, Mapping):
             raise InputError(f"columns must be {{name: levels}}, not {columns!r}.")
-        return cls([Column.of(str(name), spec) for name, spec in columns.items()])
+        return cls([BinnedColumn.of(str(name), spec) for name, spec in columns.items()])
 
     @property
     def spec(self) -> dict[str, Any]:

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from workup.arrays import Array, Floats, Ints
+from workup._utils.arrays import Array, Floats, Ints
 from workup.errors import InputError
-from workup.study.bins import Bins, Column
-from workup.study.posterior import ErrorEstimate, Mixture, Posterior
+from workup.study.bins import BinnedColumn, Bins
+from workup.study.posterior import DirichletMixture, ErrorEstimate, Posterior
 from workup.study.settings import (
     Choices,
     as_alpha,
@@ -146,12 +146,12 @@ class OptimalBayesianClassifier(ClassifierMixin, BaseEstimator):  # type: ignore
             ]
             counts[:, np.ravel_multi_index(np.ix_(*places), bins.shape).ravel()] += self.counts_
             random_counts += self._random_counts
-        prior = Mixture.plain(as_alpha(classes, self.prior, bins.count))
+        prior = DirichletMixture.plain(as_alpha(classes, self.prior, bins.count))
         prevalence = as_prevalence(classes, self.prevalence, self.prevalence_worth)
         prevalence = prevalence.after(random_counts)
 
         self._posterior = Posterior.of(prior, counts, prevalence, as_loss(classes, self.loss))
-        self._columns: dict[int, Column] = columns
+        self._columns: dict[int, BinnedColumn] = columns
         self._random_counts: Floats = random_counts
         self.classes_: Array = names
         self.counts_: Floats = counts
@@ -168,7 +168,7 @@ class OptimalBayesianClassifier(ClassifierMixin, BaseEstimator):  # type: ignore
             given = [*self.prevalence, y[0]]
         return np.asarray(np.unique(y) if given is None else unique_labels(given))
 
-    def _read_columns(self, X: Array, earlier: dict[int, Column]) -> dict[int, Column]:
+    def _read_columns(self, X: Array, earlier: dict[int, BinnedColumn]) -> dict[int, BinnedColumn]:
         """By position in X, in the order that numbers the bins."""
         default = [f"x{position}" for position in range(X.shape[1])]
         names = Choices(getattr(self, "feature_names_in_", default), "column")
@@ -189,27 +189,27 @@ class OptimalBayesianClassifier(ClassifierMixin, BaseEstimator):  # type: ignore
             cuts = by_position(self.cuts, "cuts")
         else:
             cuts = {} if self.cuts is None else dict.fromkeys(range(len(names)), self.cuts)
-        columns = {at: Column.of(names.texts[at], spec) for at, spec in stated.items()}
+        columns = {at: BinnedColumn.of(names.texts[at], spec) for at, spec in stated.items()}
         for at, name in enumerate(names.texts):
             if at in columns:
                 continue
             if at in cuts:
-                columns[at] = Column.of(name, {"cuts": cuts[at]})
+                columns[at] = BinnedColumn.of(name, {"cuts": cuts[at]})
             elif at not in earlier:
                 columns[at] = self._column_seen(name, pd.unique(X[:, at]).tolist(), X.shape[1])
             elif self._listed_bins():  # a new level would move the bins under the prior
                 columns[at] = earlier[at]
             else:
                 seen = [*earlier[at].levels.values, *pd.unique(X[:, at]).tolist()]
-                columns[at] = Column.seen(name, seen)
+                columns[at] = BinnedColumn.seen(name, seen)
         return columns
 
-    def _column_seen(self, name: str, seen: list[Any], n_columns: int) -> Column:
+    def _column_seen(self, name: str, seen: list[Any], n_columns: int) -> BinnedColumn:
         if n_bins := self._listed_bins():
             levels = range(n_bins if n_columns == 1 else 2)
             if len(levels) ** n_columns == n_bins and all(value in levels for value in seen):
-                return Column.of(name, levels)
-        return Column.seen(name, seen)
+                return BinnedColumn.of(name, levels)
+        return BinnedColumn.seen(name, seen)
 
     def _listed_bins(self) -> int:
         """How many bins the prior lists, or 0 if it is flat over any number."""
@@ -236,14 +236,14 @@ def _codes(values: Array, code: Any) -> Ints:
     return np.array([code(value) for value in distinct.tolist()], np.intp).take(np.asarray(places))
 
 
-def _bin_numbers(X: Array, columns: dict[int, Column]) -> Ints:
+def _bin_numbers(X: Array, columns: dict[int, BinnedColumn]) -> Ints:
     numbers = np.zeros(len(X), np.intp)
     for position, column in columns.items():
         numbers = numbers * len(column.levels) + _levels(X[:, position], column)
     return numbers
 
 
-def _levels(values: Array, column: Column) -> Ints:
+def _levels(values: Array, column: BinnedColumn) -> Ints:
     if column.cuts is None or values.dtype.kind not in "iuf":
         return _codes(values, lambda value: column.read(value)[0])
     # A float32 0.7 lies below the float64 one, and would land under a cut at 0.7.

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from workup.arrays import Floats
+from workup._utils.arrays import Floats
 from workup.errors import InputError
 from workup.study import settings
 from workup.study.bins import Bins
 from workup.study.files import checked
-from workup.study.guard import guarded, guarding_floor
-from workup.study.posterior import Mixture
+from workup.study.posterior import DirichletMixture
+from workup.study.priors.guard import guarded, guarding_floor
 
 _NAME, _NUMBER = str | int | float, int | float
 
@@ -36,7 +36,7 @@ class Specimen:
         return entry | {name: value for name, value in extras.items() if value}
 
 
-class Design:
+class StudyDesign:
     """The arguments of `Study`, checked and as arrays."""
 
     def __init__(
@@ -64,7 +64,7 @@ class Design:
         usual_floor = guarding_floor(self.alpha) if guard else 0
         self.floor = settings.as_floor(classes, usual_floor if floor is None else floor)
         self.seed = settings.whole(random_state, "random_state")
-        self.prior = guarded(self.alpha) if guard else Mixture.plain(self.alpha)
+        self.prior = guarded(self.alpha) if guard else DirichletMixture.plain(self.alpha)
 
     @property
     def counts_errors(self) -> bool:
@@ -143,7 +143,7 @@ def arguments(content: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def read_specimens(design: Design, entries: list[Any]) -> list[Specimen]:
+def read_specimens(design: StudyDesign, entries: list[Any]) -> list[Specimen]:
     specimens: list[Specimen] = []
     for place, entry in enumerate(entries, start=1):
         what = f"Entry {place} of the specimens"

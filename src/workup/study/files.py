@@ -9,9 +9,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from workup._utils.atomic import replacing
+from workup._utils.limits import MAX_STUDY_BYTES, at_most
 from workup.errors import InputError, suggestion
-from workup.storage.atomic import replacing
-from workup.study.limits import MAX_STUDY_BYTES, at_most
 
 FORMAT, FORMAT_VERSION = "workup study", 1
 _PATIENCE = 30  # seconds

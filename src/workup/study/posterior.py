@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from workup.arrays import Floats, Ints
-from workup.study.outlook import Outlook, bin_risks
+from workup._utils.arrays import Floats, Ints
+from workup.study.effective_density import EffectiveDensity, bin_risks
 
 
 @dataclass(frozen=True, eq=False)
-class Mixture:
+class DirichletMixture:
     """A prior made of Dirichlets. The first component is the prior as stated.
 
     One story holds for the whole study; given the story, each class takes a component on its
@@ -23,7 +23,7 @@ class Mixture:
     components: Floats  # (stories, components): the probability of each, given the story
 
     @classmethod
-    def plain(cls, alpha: Floats) -> "Mixture":
+    def plain(cls, alpha: Floats) -> "DirichletMixture":
         return cls(alpha[None], np.ones(1), np.ones((1, 1)))
 
     def log_evidence(self, counts: Floats) -> Floats:
@@ -69,7 +69,7 @@ class Prevalence:
 class Posterior:
     """The last axis of each array counts runs. `estimate` and `draw` describe the first run."""
 
-    prior: Mixture
+    prior: DirichletMixture
     loss: Floats
     counts: Floats  # (classes, bins, runs)
     log_evidence: Floats  # (components, classes, runs)
@@ -78,7 +78,7 @@ class Posterior:
 
     @classmethod
     def of(
-        cls, prior: Mixture, counts: Floats, prevalence: Prevalence, loss: Floats
+        cls, prior: DirichletMixture, counts: Floats, prevalence: Prevalence, loss: Floats
     ) -> "Posterior":
         worth = None if prevalence.worth is None else np.array([prevalence.worth])
         evidence = prior.log_evidence(counts)[..., None]
@@ -122,7 +122,7 @@ class Posterior:
         stories = np.exp(log_stories - log_stories.max(axis=0))
         return stories / stories.sum(axis=0), joint / by_class[:, None]
 
-    def outlook(self) -> Outlook:
+    def outlook(self) -> EffectiveDensity:
         """For a mixture, the Dirichlets with its means and its total variance.
 
         The classifier and its error depend on the means alone, so they stay exact. Gains do not.
@@ -131,7 +131,7 @@ class Posterior:
         strengths = alphas.sum(axis=2)[..., None] + self.sizes
         if len(alphas) == 1:
             means = (alphas[0, ..., None] + counts) / strengths[0, :, None]
-            return Outlook(means, strengths[0], self.shares, self.loss)
+            return EffectiveDensity(means, strengths[0], self.shares, self.loss)
         weights = np.einsum("sr,sjkr->jkr", *self.weights())
         scaled = (weights / strengths).transpose(1, 0, 2)
         means = alphas.transpose(1, 2, 0) @ scaled + counts * scaled.sum(axis=1, keepdims=True)
@@ -143,7 +143,7 @@ class Posterior:
         between = np.maximum((weights * squares).sum(axis=0) - square_of_mean, 0)
         strength = (1 - square_of_mean) / np.maximum(within + between, 1e-300) - 1
         strength = np.clip(strength, 1e-3 * strengths.min(axis=0), strengths.max(axis=0))
-        return Outlook(means, strength, self.shares, self.loss)
+        return EffectiveDensity(means, strength, self.shares, self.loss)
 
     def estimate(self, decisions: Ints) -> ErrorEstimate:
         """The error of any rule, given as its decision in each bin."""

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from workup.arrays import Floats, Ints
+from workup._utils.arrays import Floats, Ints
+from workup._utils.checks import amount, one_of
+from workup._utils.limits import MAX_COUNT, MAX_STUDY_BINS, MAX_STUDY_CLASSES, MIN_COUNT, at_most
+from workup.data.names import Names
+from workup.data.values import number_text, parse_number
 from workup.errors import InputError, listed
-from workup.problem.checks import amount, one_of
-from workup.problem.names import Names
-from workup.study.limits import LEAST_COUNT, MAX_BINS, MAX_CLASSES, MOST_COUNT, at_most
 from workup.study.posterior import Prevalence
-from workup.tables.values import number_text, parse_number
 
 _SUM_SLACK = 1.001e-3  # three thirds may be typed as 0.333
 
@@ -69,7 +69,7 @@ def as_classes(labels: Iterable[Any]) -> Choices:
     classes = Choices(labels, "class")
     if len(classes) < 2:
         raise InputError(f"At least two classes are needed; got {len(classes)} class.")
-    at_most(MAX_CLASSES, len(classes), "classes", "Merge some.")
+    at_most(MAX_STUDY_CLASSES, len(classes), "classes", "Merge some.")
     return classes
 
 
@@ -81,7 +81,7 @@ def whole(value: object, what: str, least: int = 0) -> int:
 
 def bin_count(value: object) -> int:
     n_bins = whole(value, "The number of bins", 2)
-    at_most(MAX_BINS, n_bins, "bins", "Use fewer columns, levels or cut points.")
+    at_most(MAX_STUDY_BINS, n_bins, "bins", "Use fewer columns, levels or cut points.")
     return n_bins
 
 
@@ -91,9 +91,9 @@ def pseudo_count(value: Any, what: str) -> float:
 
 def pseudo_counts(values: Any, what: str) -> Floats:
     counts = numbers(values, what)
-    if len(wrong := counts[(counts < LEAST_COUNT) | (counts > MOST_COUNT)]):
+    if len(wrong := counts[(counts < MIN_COUNT) | (counts > MAX_COUNT)]):
         raise InputError(
-            f"{what} must be positive (from {LEAST_COUNT:g} to {MOST_COUNT:g}), not {wrong[0]:g}."
+            f"{what} must be positive (from {MIN_COUNT:g} to {MAX_COUNT:g}), not {wrong[0]:g}."
         )
     return counts
 
@@ -132,7 +132,7 @@ def as_shares(choices: Choices, setting: Any, what: str, most_unstated: int) -> 
         choices.each(setting, what)
     rest = (1 - sum(given.values())) / max(unstated, 1)
     shares = np.array([given.get(index, rest) for index in range(len(choices))])
-    if shares.min() < LEAST_COUNT or abs(shares.sum() - 1) > _SUM_SLACK:
+    if shares.min() < MIN_COUNT or abs(shares.sum() - 1) > _SUM_SLACK:
         stated = ", ".join(f"{choices.texts[index]}={share:g}" for index, share in given.items())
         raise InputError(f"The shares in {what} must each be above 0 and sum to 1; got {stated}.")
     return shares if abs(shares.sum() - 1) < 1e-12 else np.asarray(shares / shares.sum())

@@ -4,15 +4,17 @@ from typing import Any
 
 import pandas as pd
 
+from workup._utils.limits import MAX_SPECIMENS, at_most
+from workup.data.frames import as_table
+from workup.data.names import Names
 from workup.errors import InputError
-from workup.problem.frames import as_table
-from workup.problem.names import Names
-from workup.study.design import Design, Specimen
-from workup.study.limits import MAX_SPECIMENS, at_most
+from workup.study.design import Specimen, StudyDesign
 from workup.study.settings import is_random
 
 
-def specimens_in(frame: Any, target: str, design: Design, first: int, drawn: str) -> list[Specimen]:
+def specimens_in(
+    frame: Any, target: str, design: StudyDesign, first: int, drawn: str
+) -> list[Specimen]:
     is_random(drawn)
     table = as_table(frame)
     at_most(MAX_SPECIMENS, len(table), "specimens", "This is a tool for small studies.")

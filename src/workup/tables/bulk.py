@@ -9,9 +9,9 @@ import io
 import numpy as np
 import pandas as pd
 
-from workup.tables.cells import Cells
-from workup.tables.layout import Layout, may_be_no_case
-from workup.tables.values import is_gap
+from workup.data.cells import Cells
+from workup.data.values import is_gap
+from workup.tables.layout import TableLayout, may_be_no_case
 
 # Before 3.1 pandas may miss a number's last digit unless asked; from 3.1 on, asking is deprecated.
 _IS_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
@@ -19,7 +19,7 @@ _EXACT_FLOATS = {"float_precision": "round_trip"} if _IS_OLD_PANDAS else {}
 
 
 def parse_regular(
-    lines: list[str], separator: str, layout: Layout, earlier: list[Cells]
+    lines: list[str], separator: str, layout: TableLayout, earlier: list[Cells]
 ) -> list[Cells] | None:
     """The named columns of these lines, or None unless each line is an ordinary case.
 
@@ -69,7 +69,7 @@ def parse_regular(
     return None if _has_other_rows(columns, layout) else columns
 
 
-def _has_other_rows(columns: list[Cells], layout: Layout) -> bool:
+def _has_other_rows(columns: list[Cells], layout: TableLayout) -> bool:
     """Whether a row may be empty, a note, a line, a total or the header again."""
     n_filled = np.zeros(len(columns[0].codes), int)
     for cells in columns:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from workup.data.cells import Form
+from workup.data.numbers import Gaps, Marks, NumberColumn, Readings
+from workup.data.values import fold
+from workup.data.words import labels, words_as_written, words_in_one_spelling
 from workup.errors import InputError, listed, notify, suggestion
-from workup.tables.files import FilePath, Form, Table, open_table
-from workup.tables.numbers import Gaps, Marks, NumberColumn, Readings
-from workup.tables.values import fold
-from workup.tables.words import labels, words_as_written, words_in_one_spelling
+from workup.tables.files import FilePath, OpenTable, open_table
 
 
 @dataclass(frozen=True)
@@ -167,7 +168,7 @@ def iter_table(
 
 
 def _frames(
-    table: Table, known: dict[str, str], numbers: set[str], gaps: Gaps
+    table: OpenTable, known: dict[str, str], numbers: set[str], gaps: Gaps
 ) -> Iterator[pd.DataFrame]:
     """A frame for each of the file's blocks. Earlier blocks help to settle the decimal mark."""
     spelled = {name: known.get(fold(name), name) for name in table.names}
@@ -196,7 +197,7 @@ def _several(names: Iterable[object]) -> list[str]:
     return [str(names)] if isinstance(names, str | int | float) else [str(name) for name in names]
 
 
-def _find(table: Table, wanted: str) -> str:
+def _find(table: OpenTable, wanted: str) -> str:
     for name in table.names:
         if fold(name) == fold(wanted):
             return name

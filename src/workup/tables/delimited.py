@@ -11,9 +11,9 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
+from workup.data.values import fold
 from workup.errors import InputError, notify
 from workup.tables.layout import HEAD_ROWS, Row
-from workup.tables.values import fold
 
 # On a tie the earlier wins: commas also occur in numbers, and bars in a price list's cells.
 _SEPARATORS = "\t;,|"

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from workup.arrays import Ints
+from workup._utils.arrays import Ints
+from workup._utils.limits import MAX_CELLS, MAX_COLUMNS, MAX_TEXT_BYTES, refuse_past
+from workup.data.cells import Cells, Form
+from workup.data.values import parse_number, tidy
 from workup.errors import InputError, notify
 from workup.tables.bulk import parse_regular
-from workup.tables.cells import Cells
 from workup.tables.delimited import TextRows, find_encoding, find_separator
-from workup.tables.layout import Layout, Row, check_names, find_layout
-from workup.tables.limits import MAX_CELLS, MAX_COLUMNS, MAX_TEXT_BYTES, refuse_past
-from workup.tables.values import parse_number, tidy
+from workup.tables.layout import Row, TableLayout, check_names, find_layout
 from workup.tables.workbooks import open_sheet, sheet_rows
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -26,20 +26,9 @@ FilePath: TypeAlias = str | os.PathLike[str]
 _FIRST_CELLS = 30_000
 _BLOCK_CELLS = 300_000
 _COMMA_IN_NUMBER = re.compile(r",\d")
-_LEAST_BLOCK_ROWS = 200
+_MIN_BLOCK_ROWS = 200
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_MARKS = (b"\x1f\x8b", b"\xfd7zX", b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"$FL2")
-
-
-@dataclass(frozen=True)
-class Form:
-    """How a file was saved, as given or guessed."""
-
-    format: str  # "text", "workbook" or "parquet"
-    encoding: str | None = None
-    separator: str | None = None
-    sheet: str | None = None
-    header_row: int | None = None
 
 
 class Block(NamedTuple):
@@ -48,7 +37,7 @@ class Block(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class OpenTable:
     source: str  # the file and sheet, for messages
     form: Form
     names: list[str]
@@ -78,7 +67,7 @@ def open_table(
     encoding: str | None,
     header: bool = True,
     streamed: bool = False,
-) -> Iterator[Table]:
+) -> Iterator[OpenTable]:
     """Open a file by its content. The folded names in `expected` help to find sheet and header."""
     file = Path(path)
     expected = {name for name in expected if parse_number(name) is None}  # "7" may be a result
@@ -112,7 +101,7 @@ def open_table(
         rows = text = TextRows(file, encoding, separator)
     with closing(rows):
         layout = find_layout(iter(rows), source, header, expected)
-        yield Table(
+        yield OpenTable(
             source,
             replace(form, header_row=layout.header_row),
             layout.names,
@@ -121,10 +110,10 @@ def open_table(
 
 
 def _block_rows(names: list[str], n_cells: int = _BLOCK_CELLS) -> int:
-    return max(_LEAST_BLOCK_ROWS, n_cells // len(names))
+    return max(_MIN_BLOCK_ROWS, n_cells // len(names))
 
 
-def _blocks(layout: Layout, text: TextRows | None, keep_text: set[str]) -> Iterator[Block]:
+def _blocks(layout: TableLayout, text: TextRows | None, keep_text: set[str]) -> Iterator[Block]:
     size = _block_rows(layout.names)
     sure_points = text is None or text.separator != ";"
     block = _row_block(layout, _block_rows(layout.names, _FIRST_CELLS), keep_text, sure_points)
@@ -141,7 +130,9 @@ def _blocks(layout: Layout, text: TextRows | None, keep_text: set[str]) -> Itera
         block = _row_block(layout, size, keep_text, sure_points)
 
 
-def _row_block(layout: Layout, size: int, keep_text: set[str], sure_points: bool) -> Block | None:
+def _row_block(
+    layout: TableLayout, size: int, keep_text: set[str], sure_points: bool
+) -> Block | None:
     numbers: list[int] = []
     flat: list[str] = []  # one list, since a list for each row would busy the garbage collector
     for number, cells in islice(layout.body, size):
@@ -159,7 +150,7 @@ def _row_block(layout: Layout, size: int, keep_text: set[str], sure_points: bool
 
 
 @contextmanager
-def _open_parquet(file: Path, streamed: bool) -> Iterator[Table]:
+def _open_parquet(file: Path, streamed: bool) -> Iterator[OpenTable]:
     try:
         import pyarrow as pa
         import pyarrow.parquet as pq
@@ -198,6 +189,6 @@ def _open_parquet(file: Path, streamed: bool) -> Iterator[Table]:
             if not streamed:
                 refuse_past(MAX_CELLS, parquet.metadata.num_rows * len(names), "cells", str(file))
             check_names(names, str(file))
-            yield Table(str(file), Form("parquet"), names, blocks)
+            yield OpenTable(str(file), Form("parquet"), names, blocks)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{file} is a damaged Parquet file ({error}). Save it again.") from None

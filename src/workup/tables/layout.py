@@ -7,9 +7,9 @@ from itertools import chain, islice
 from statistics import median_high
 from typing import TypeAlias
 
+from workup._utils.limits import MAX_COLUMNS, refuse_past
+from workup.data.values import fold, is_gap, readings, tidy
 from workup.errors import InputError, listed, notify
-from workup.tables.limits import MAX_COLUMNS, refuse_past
-from workup.tables.values import fold, is_gap, readings, tidy
 
 Row: TypeAlias = tuple[int, list[str]]  # the number in the file, from 1, and the cells
 
@@ -21,7 +21,7 @@ _MAY_BE_NO_CASE = re.compile(rf"\W|_|$|{_SUMMARY.pattern}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     names: list[str]
     header_row: int | None
     body: Iterator[Row]  # each row has a cell for each name
@@ -36,13 +36,13 @@ class Layout:
         return [place for place, name in enumerate(self.headings) if name]
 
 
-def may_be_no_case(first_cell: str, layout: Layout) -> bool:
+def may_be_no_case(first_cell: str, layout: TableLayout) -> bool:
     """Whether a row that starts so has to be looked at as a whole."""
     text = tidy(first_cell)
     return text == layout.names[0] or bool(_RULE.fullmatch(text[:200]) or _SUMMARY.match(text))
 
 
-def find_layout(rows: Iterator[Row], source: str, header: bool, expected: set[str]) -> Layout:
+def find_layout(rows: Iterator[Row], source: str, header: bool, expected: set[str]) -> TableLayout:
     """Split the rows into header and body. `expected` holds folded names that mark the header."""
     head = list(islice((row for row in rows if _filled(row[1])), HEAD_ROWS))
     head = [row for row in head if not _is_rule(row[1])]
@@ -59,7 +59,9 @@ def find_layout(rows: Iterator[Row], source: str, header: bool, expected: set[st
         width = max(_used_width(cells) for _, cells in head[start:])
         names = [str(place + 1) for place in range(width)]
         padded = names + [""] * (len(cells) - width)
-        return Layout(names, None, _body(chain(head[start:], rows), padded, source, None), padded)
+        return TableLayout(
+            names, None, _body(chain(head[start:], rows), padded, source, None), padded
+        )
     names = [tidy(cell) for cell in cells]
     names[0] = names[0].removeprefix("# ")  # as NumPy writes a header
     check_names([name for name in names if name], source)
@@ -68,7 +70,7 @@ def find_layout(rows: Iterator[Row], source: str, header: bool, expected: set[st
         notify(f"{source}: passed over row {below[0][0]}, which holds units or more headings.")
         below = below[1:]
     body = _body(chain(below, rows), names, source, cells)
-    return Layout([name for name in names if name], number, body, names)
+    return TableLayout([name for name in names if name], number, body, names)
 
 
 def check_names(names: list[str], source: str) -> None:

@@ -6,14 +6,14 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
-from workup.arrays import Array, Floats, Ints
+from workup._utils.arrays import Array, Floats, Ints
+from workup._utils.limits import MAX_TESTS
+from workup.data.cells import Cells
+from workup.data.numbers import Gaps, Marks, NumberColumn, Readings
+from workup.data.values import fold, is_gap, readings
 from workup.errors import InputError, listed
-from workup.tables.cells import Cells
-from workup.tables.files import FilePath, Table, open_table
+from workup.tables.files import FilePath, OpenTable, open_table
 from workup.tables.layout import check_names
-from workup.tables.limits import MAX_TESTS
-from workup.tables.numbers import Gaps, Marks, NumberColumn, Readings
-from workup.tables.values import fold, is_gap, readings
 from workup.tables.writing import unguarded
 
 _NEEDED = ("test", "cost")
@@ -59,7 +59,7 @@ def _heading(name: str) -> str:
     return key if key in _PRICES else fold(name)
 
 
-def _prices(table: Table, rows: Ints, texts: dict[str, Array]) -> dict[str, Floats]:
+def _prices(table: OpenTable, rows: Ints, texts: dict[str, Array]) -> dict[str, Floats]:
     columns = {name: NumberColumn(table.source, table.form, name) for name in texts}
     currencies: dict[str, int] = {}
     amounts = {}

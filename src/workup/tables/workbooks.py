@@ -11,11 +11,11 @@ from xml.parsers.expat import ExpatError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
+from workup._utils.limits import MAX_CELLS, MAX_WORKBOOK_BYTES, refuse_past
+from workup.data.values import fold, number_text
 from workup.errors import InputError, listed, notify, suggestion
 from workup.tables.layout import HEAD_ROWS, Row
-from workup.tables.limits import MAX_CELLS, MAX_WORKBOOK_BYTES, refuse_past
 from workup.tables.ods import Outline, Range, outlines
-from workup.tables.values import fold, number_text
 
 _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 _POINT_OR_THOUSANDS = re.compile(r"\s*[-+<>$€£]? ?[1-9]\d{0,2}\.\d{3} ?[$€£]?\s*")

@@ -5,11 +5,11 @@ from dataclasses import asdict
 
 import numpy as np
 
-from workup.arrays import Bools, Floats
-from workup.cascade.advising import condition, read_results
+from workup._utils.arrays import Bools, Floats
 from workup.cascade.base import BaseCascade
+from workup.data.names import Names
 from workup.errors import InputError, suggestion
-from workup.problem.names import Names
+from workup.policy.advising import condition, read_results
 from workup.web.messages import (
     Answer,
     Case,
@@ -22,7 +22,7 @@ from workup.web.messages import (
 )
 from workup.web.outcomes import WhatIf
 
-MOST_COLUMNS_EXPLAINED = 8
+MAX_COLUMNS_EXPLAINED = 8
 # "<0.1" is read as a little under 0.1, which is no reason to query it when 0.1 is the lowest.
 _RANGE_TOLERANCE = 1e-5
 
@@ -115,7 +115,7 @@ class Bedside:
         state = condition(self._policy, values)
         return [
             outcome
-            for index in new[:MOST_COLUMNS_EXPLAINED].tolist()
+            for index in new[:MAX_COLUMNS_EXPLAINED].tolist()
             for outcome in self._what_if.outcomes(state, index)
         ]
 

@@ -8,9 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidato
 
 from workup.errors import InputError, listed, suggestion
 
-LONGEST_TEXT = 1000
+MAX_TEXT_LENGTH = 1000
 
-Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
+Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
 
 
 def _one_complaint(value: Any, validate: Any) -> Any:
@@ -19,7 +19,7 @@ def _one_complaint(value: Any, validate: Any) -> Any:
         return validate(value)
     except ValidationError:
         raise ValueError(
-            f"give a finite number, null, or text of at most {LONGEST_TEXT} characters"
+            f"give a finite number, null, or text of at most {MAX_TEXT_LENGTH} characters"
         ) from None
 
 
@@ -121,7 +121,7 @@ def read_case(body: bytes) -> Case:
     if not isinstance(content, dict):
         raise InputError('The request must be a JSON object, such as {"results": {}}.')
     for key in content.keys() - Case.model_fields.keys():
-        key = key[:LONGEST_TEXT]
+        key = key[:MAX_TEXT_LENGTH]
         raise InputError(f"Unknown field {key!r}. {suggestion(key, Case.model_fields)}")
     try:
         return Case.model_validate(content)

@@ -4,11 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from workup.arrays import Array, Floats, Ints
+from workup._utils.arrays import Array, Floats, Ints
 from workup.beliefs.protocol import State
-from workup.cascade.policy import Policy
-from workup.evaluation.rule_cuts import decimals_of
-from workup.problem.column import Column
+from workup.data.column import Column
+from workup.flowchart.cuts import decimals_of
+from workup.policy.protocol import Policy
 from workup.problem.task import Task
 from workup.web.messages import Outcome
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import uvicorn
 
-from workup import parallel
+from workup._utils import parallel
 from workup.errors import InputError
 from workup.web.app import create_app
 from workup.web.bedside import Bedside

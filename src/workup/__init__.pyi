@@ -1,0 +1,16 @@
+from . import plots as plots
+from . import study as study
+from .cascade.estimator import Cascade as Cascade
+from .errors import InputError as InputError
+from .errors import Notice as Notice
+from .evaluation.validation import validate as validate
+from .loading import load as load
+from .neural.estimator import NeuralCascade as NeuralCascade
+from .policy.advice import Advice as Advice
+from .problem.menu import Menu as Menu
+from .report.policy.page import write_report as write_report
+from .study import OptimalBayesianClassifier as OptimalBayesianClassifier
+from .study import Study as Study
+from .tables.cases import read_table as read_table
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Floors and ceilings that hold with a stated confidence, by Learn then Test."""

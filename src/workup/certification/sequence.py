@@ -1,0 +1,88 @@
+"""Learn then Test: try the candidates in their fixed order, and stop at the first that fails.
+
+A false certificate needs the first false candidate of the line to pass its own test, so the
+confidence of one test holds for whichever passed candidate is then picked.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+import numpy as np
+
+from workup._utils.arrays import Bools, Floats, Ints
+from workup.certification.terms import Terms, tally
+from workup.errors import InputError
+from workup.policy.certificate import Candidate, Certificate, percent
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What one candidate did to each certifying case."""
+
+    diagnosis: Ints
+    referred: Bools
+    spent: Floats
+
+
+class FixedSequence:
+    """`run` replays a candidate on the cases whose classes are `truth`."""
+
+    def __init__(
+        self,
+        terms: Terms,
+        line: Sequence[Candidate],
+        truth: Ints,
+        run: Callable[[Candidate], Trial],
+        worth_of_loss: float,
+    ) -> None:
+        self._terms, self._line, self._truth = terms, line, truth
+        self._run, self._worth_of_loss = run, worth_of_loss
+        self._trials: dict[Candidate, Trial] = {}
+
+    def certificate(self) -> Certificate:
+        terms, rows = self._terms, np.arange(len(self._truth))
+        failed = f"No policy could be certified at {percent(terms.confidence)} confidence"
+        if not (passed := self.passed(rows)):
+            reason = terms.shortfall(self._tally(self._line[0], rows))
+            raise InputError(f"{failed}. For the safest candidate, {reason}")
+        if (chosen := self.best(passed, rows)) is None:
+            least = min(self._costs(candidate, rows)[0] for candidate in passed)
+            raise InputError(
+                f"{failed} within mean_cost={terms.goal.mean_cost:g}. The cheapest that passed "
+                f"spends {least:.4g}. Raise the budget, or ease the terms."
+            )
+        counts = self._tally(chosen, rows)
+        claims = tuple(term.claim(counts) for term in terms.terms)
+        return Certificate(terms.confidence, claims, len(rows), chosen)
+
+    def likely_choice(self, rows: Ints) -> Candidate:
+        """The choice that these rows foretell, to be scored on the others. It certifies nothing."""
+        return self.best(self.passed(rows), rows) or self._line[0]
+
+    def passed(self, rows: Ints) -> list[Candidate]:
+        return list(takewhile(lambda c: self._terms.hold(self._tally(c, rows)), self._line))
+
+    def best(self, passed: list[Candidate], rows: Ints) -> Candidate | None:
+        budget, costs = self._terms.goal.mean_cost, {c: self._costs(c, rows) for c in passed}
+        within = [c for c in passed if budget is None or costs[c][0] <= budget * (1 + 1e-9)]
+        return min(within, key=lambda candidate: sum(costs[candidate]), default=None)
+
+    def _costs(self, candidate: Candidate, rows: Ints) -> tuple[float, float]:
+        """Mean spend and mean loss, at the user's own prices and not the candidate's weights."""
+        stated, trial = self._terms.goal.losses, self._trial(candidate)
+        weights = stated.case_weights(self._truth[rows])
+        loss = stated.incurred(self._truth, trial.diagnosis, trial.referred) * self._worth_of_loss
+        return float(np.mean(weights * trial.spent[rows])), float(np.mean(weights * loss[rows]))
+
+    def _tally(self, candidate: Candidate, rows: Ints) -> Ints:
+        """Counts on `rows`, scaled up to all the cases if they are only a part."""
+        trial, n_classes = self._trial(candidate), len(candidate.class_weights)
+        counts = tally(self._truth[rows], trial.diagnosis[rows], trial.referred[rows], n_classes)
+        scale = np.bincount(self._truth, minlength=n_classes) / counts.sum(axis=1).clip(1)
+        return np.asarray(np.rint(counts * scale[:, None]).astype(np.int64))
+
+    def _trial(self, candidate: Candidate) -> Trial:
+        if candidate not in self._trials:
+            self._trials[candidate] = self._run(candidate)
+        return self._trials[candidate]

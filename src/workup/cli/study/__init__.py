@@ -1,0 +1,1 @@
+"""`workup study`: which class of specimen to collect next."""

@@ -1,0 +1,63 @@
+"""Arrays, pandas frames and Polars frames behind one face."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals.stable.v1 as nw
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array
+
+from workup._utils.arrays import Array
+from workup.errors import InputError, listed
+
+
+@dataclass(frozen=True)
+class CaseTable:
+    """A user's cases, not yet interpreted."""
+
+    frame: pd.DataFrame
+    names: tuple[str, ...]
+    named: bool
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def column(self, position: int) -> pd.Series:
+        return self.frame.iloc[:, position]
+
+
+def as_table(X: Any) -> CaseTable:
+    if isinstance(X, CaseTable):
+        return X
+    if isinstance(X, pd.DataFrame):
+        frame = X
+    elif nw.dependencies.is_into_dataframe(X):
+        frame = _from_other_library(nw.from_native(X, eager_only=True))
+    else:
+        array = _as_matrix(X)
+        names = tuple(f"x{position}" for position in range(array.shape[1]))
+        return CaseTable(pd.DataFrame(array, copy=False), names, named=False)
+    names = tuple(str(name) for name in frame.columns)
+    if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
+        raise InputError(f"Several columns are named {listed(repeated)}; give each its own name.")
+    return CaseTable(frame, names, named=True)
+
+
+def _from_other_library(frame: nw.DataFrame[Any]) -> pd.DataFrame:
+    columns = {}
+    for name, dtype in frame.schema.items():
+        if dtype.is_numeric():
+            columns[name] = frame[name].cast(nw.Float64).to_numpy()
+        elif dtype in (nw.Categorical, nw.Enum):
+            columns[name] = pd.Categorical(frame[name].to_list())
+        else:
+            columns[name] = pd.Series(frame[name].to_list())
+    return pd.DataFrame(columns)
+
+
+def _as_matrix(X: Any) -> Array:
+    if isinstance(X, list | tuple):
+        X = np.array(X, dtype=object)  # or one word would turn every number into text
+    return np.asarray(check_array(X, dtype=None, ensure_all_finite=False, input_name="X"))

@@ -1,0 +1,1 @@
+"""The class probabilities that are reported where a case stops."""

@@ -1,0 +1,109 @@
+"""Boosted trees that score the classes from whichever results are known.
+
+An unknown result sends a case down both branches, in the shares that training saw, so a gap is
+never evidence.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from workup._utils.arrays import Floats, Ints
+from workup.beliefs.training import TrainingSet
+from workup.data.binning import GAP
+
+_MAX_CELLS = 1_000_000
+_TREES = 60
+_MIN_ROUNDS = 20
+_CASES_PER_BLOCK = 256
+
+
+@dataclass(frozen=True, eq=False)
+class BoostedTrees:
+    """The splits of all trees, by depth. Branch 0 is above every root; split i ends in the
+    branches 2i + 1 (at most its `level`) and 2i + 2."""
+
+    parent: Ints  # the branch that leads to each split
+    column: Ints
+    level: Ints
+    left_share: Floats
+    depth_starts: Ints
+    values: Floats  # (branches, classes); zero unless the branch ends in a leaf
+
+    def scores(self, levels: Ints) -> Floats:
+        """(cases, classes): how far these results move each log probability, up to a constant."""
+        blocks = np.array_split(levels, 1 + len(levels) // _CASES_PER_BLOCK)
+        return np.vstack([self._expected_values(block) for block in blocks]) - self._unmoved
+
+    @cached_property
+    def _unmoved(self) -> Floats:
+        return self._expected_values(np.full((1, self.column.max(initial=0) + 1), GAP))
+
+    def _expected_values(self, levels: Ints) -> Floats:
+        results = np.ascontiguousarray(levels.T)
+        reach = np.ones((len(self.values), len(levels)))
+        for start, end in pairwise(self.depth_starts):
+            splits = slice(start, end)
+            result, arriving = results[self.column[splits]], reach[self.parent[splits]]
+            left = np.where(
+                result == GAP, self.left_share[splits, None], result <= self.level[splits, None]
+            )
+            left *= arriving
+            reach[2 * start + 1 : 2 * end + 1 : 2] = left
+            reach[2 * start + 2 : 2 * end + 2 : 2] = arriving - left
+        return np.asarray(reach.T @ self.values)
+
+
+def fit_boosted_trees(training: TrainingSet) -> BoostedTrees:
+    from sklearn.ensemble import HistGradientBoostingClassifier  # only fitting needs it
+    from threadpoolctl import threadpool_limits
+
+    rng = np.random.default_rng(training.recipe.seed)
+    rows = rng.permutation(len(training.truth))[: _MAX_CELLS // len(training.grid)]
+    per_round = 1 if training.n_classes == 2 else training.n_classes
+    with threadpool_limits(1):  # again, now that the import has loaded OpenMP
+        fitted = HistGradientBoostingClassifier(
+            learning_rate=0.2,
+            max_iter=max(_MIN_ROUNDS, _TREES // per_round),
+            max_leaf_nodes=20,
+            l2_regularization=1.0,
+            max_features=0.4,
+            early_stopping=False,
+            random_state=training.recipe.seed,
+        ).fit(training.filled[rows], training.truth[rows])
+    return _flattened(fitted, training.n_classes)
+
+
+def _flattened(fitted: Any, n_classes: int) -> BoostedTrees:
+    # scikit-learn has no public view of these trees; a test compares us with its predictions.
+    layer = [
+        (0, tree.nodes, 0, label)
+        for trees in fitted._predictors
+        for tree, label in zip(trees, fitted.classes_[-len(trees) :], strict=True)
+    ]
+    splits: list[tuple[int, int, int, float]] = []
+    depth_starts, leaves = [0], []
+    while layer:
+        below = []
+        for branch, nodes, index, label in layer:
+            node = nodes[index]
+            if node["is_leaf"]:
+                leaves.append((branch, label, node["value"]))
+                continue
+            share = nodes[node["left"]]["count"] / node["count"]
+            splits.append((branch, node["feature_idx"], int(node["num_threshold"]), share))
+            below.append((2 * len(splits) - 1, nodes, node["left"], label))
+            below.append((2 * len(splits), nodes, node["right"], label))
+        depth_starts.append(len(splits))
+        layer = below
+    values = np.zeros((2 * len(splits) + 1, n_classes))
+    for branch, label, value in leaves:
+        values[branch, label] += value
+    table = np.array(splits).reshape(-1, 4)
+    parent, column, level = table[:, :3].T.astype(np.intp)
+    return BoostedTrees(
+        parent, column, level.astype(np.int8), table[:, 3].copy(), np.array(depth_starts), values
+    )

@@ -1,0 +1,67 @@
+"""Put the best fixed panels beside a policy: chosen on some cases, and run on others."""
+
+import numpy as np
+from sklearn import config_context
+
+from workup._utils.arrays import Floats, Ints
+from workup.cascade.base import BaseCascade
+from workup.evaluation.fixed_panel.search import Panel, PanelSearch
+from workup.evaluation.metrics import Outcomes
+from workup.evaluation.strategies import sample_of
+from workup.problem.losses import Losses
+from workup.problem.task import Cases
+
+BUDGET_SHARES = (0.01, 0.06, 0.2, 0.5)  # of the price of all tests
+
+
+class FixedPanels:
+    """Panels learned from the `train` rows of `cases`, to be run on the `test` rows."""
+
+    def __init__(
+        self, model: BaseCascade, cases: Cases, train: Ints, test: Ints, seed: int
+    ) -> None:
+        task, training = model._task, cases.take(train)
+        self._menu, self._max_cost = task.menu, model._goal.catalogue.max_cost
+        self._cheapest = min((t.cost for t in task.menu.tests if t.cost > 0), default=0.0)
+        self._values, self._test = cases.values[test], test
+        self._probs: dict[Panel, Floats] = {}
+        is_category = [column.categories is not None for column in task.schema.columns]
+        sample = sample_of(model, training)
+        self._search = PanelSearch(
+            task.menu,
+            task.schema.names,
+            is_category,
+            training.values,
+            sample,
+            len(task.labels),
+            seed,
+        )
+
+    def run(self, rows: Ints, spend: float, losses: Losses) -> tuple[Panel, list[Outcomes]]:
+        """The panel for a policy of this mean `spend`; its outcomes, then those at other budgets.
+
+        A panel cannot buy 2.7 tests, so it may pass the spend by just under the cheapest price.
+        """
+        everything = self._menu.price(test.name for test in self._menu.tests)
+        matched = min(spend + 0.999 * self._cheapest, self._max_cost)
+        others = [0.0, *(max(share * everything, self._cheapest) for share in BUDGET_SHARES)]
+        # Hundreds of tiny fits: scikit-learn's checks would cost more than the work.
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            search = self._search
+            search.best_within(0.0)
+            fullest = search.best_within(np.inf, shortlist=1)  # only for the chart, so quicker
+            panel = search.best_within(matched)
+            panels = [panel, *map(search.best_tried, others), fullest]
+            return panel, [self._apply(each, rows, losses) for each in panels]
+
+    def _apply(self, panel: Panel, rows: Ints, losses: Losses) -> Outcomes:
+        if panel not in self._probs:
+            self._probs[panel] = self._search.class_probs(panel, self._values)
+        probs, each = self._probs[panel][np.searchsorted(self._test, rows)], np.ones(len(rows))
+        return Outcomes(*losses.decide(probs), panel.price * each, len(panel.tests) * each, probs)
+
+
+def mean_spend(model: BaseCascade, cases: Cases, seed: int) -> float:
+    """What the policy spends on a sample of these cases."""
+    few = cases.sample(1000, seed)
+    return sample_of(model, few).mean(model._paths(few.values).spent)

@@ -1,0 +1,221 @@
+"""The best fixed panel for a budget: the same tests for every case, under the real menu."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from workup._utils.arrays import Floats, Ints
+from workup.evaluation.fixed_panel.learners import LARGE, InputEncoder, Learners
+from workup.evaluation.metrics import Sample
+from workup.fitting.folds import split
+from workup.problem.menu import Menu
+from workup.problem.ordering import OrderingRules
+
+MAX_SEARCH_CASES = 6000
+MAX_FIT_CASES = 50_000
+MAX_STEPS = 25
+SHORTLIST = 3  # tests that get a real trial at each step
+PATIENCE = 2  # steps without a better panel before a search ends
+SCREEN_BINS = 8
+TREE_SHARES = (0.0, 0.5, 1.0)
+PRICE_SLACK = 1e-9
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Tests beyond intake, in the cheapest order to buy them, and their price together."""
+
+    tests: tuple[str, ...]
+    price: float
+
+
+@dataclass(frozen=True)
+class _PanelScore:
+    log_loss: float
+    tree_share: float
+    probs: Floats  # for the validation cases
+
+
+class PanelSearch:
+    """Forward selection by log-loss on inner folds of the training cases.
+
+    A panel is read with logistic regression, trees or their mean, whichever does best there.
+    `values` has shape (cases, columns), with categories as codes and gaps as NaN.
+    """
+
+    def __init__(
+        self,
+        menu: Menu,
+        names: Sequence[str],
+        is_category: Sequence[bool],
+        values: Floats,
+        sample: Sample,
+        n_classes: int,
+        seed: int,
+    ) -> None:
+        self._catalogue, self._n_classes = OrderingRules(menu, names), n_classes
+        self._menu = menu
+        self._fees = self._catalogue.cost - self._catalogue.discounted_cost
+        rows = np.random.default_rng(seed).permutation(len(values))[:MAX_FIT_CASES]
+        values, truth, weights = values[rows], sample.truth[rows], sample.weights[rows]
+        self._design = InputEncoder(values, is_category)
+        self._blocks = self._design.blocks(values)
+        self._learners = Learners(truth, weights, n_classes)
+
+        few = slice(MAX_SEARCH_CASES)
+        folds = split(truth[few], sample.patients[rows][few], 2 if len(rows) > LARGE else 3, seed)
+        self._folds = [
+            (train, test, Learners(truth[train], weights[train], n_classes))
+            for train, test in folds
+        ]
+        held = np.concatenate([test for _, test in folds])
+        self._held_truth, self._held_weights = truth[held], weights[held]
+        self._held_bins = [_bins(*pair) for pair in zip(values[held].T, is_category, strict=True)]
+        self._trials: dict[tuple[int, ...], _PanelScore] = {}
+        self._losses: dict[Panel, float] = {}
+        self._promises: dict[tuple[int, ...], Floats] = {}
+
+    def best_within(self, budget: float, shortlist: int = SHORTLIST) -> Panel:
+        """Search for the best panel at no more than `budget`; required tests regardless."""
+        required = self._panel(self._catalogue.required)
+        # By gain for the price, cheap tests can crowd out the one dear test that matters;
+        # by gain alone, a dear test can crowd out two better ones.
+        thrifty = self._grow(required, budget, shortlist, by_price=True)
+        for start in (thrifty, required):
+            self._grow(start, budget, shortlist, by_price=False)
+        return self.best_tried(budget)
+
+    def best_tried(self, budget: float) -> Panel:
+        """The best panel that earlier searches met within this budget, with no new search."""
+        required = self._panel(self._catalogue.required)
+        within = [panel for panel in self._losses if panel.price <= budget + PRICE_SLACK]
+        return min(within, key=self._loss, default=required)
+
+    def class_probs(self, panel: Panel, new_values: Floats) -> Floats:
+        """Fit the panel's classifier on the training cases and apply it to others."""
+        columns = self._columns(panel)
+        if not columns or not self._learners.can_learn:
+            return np.tile(self._learners.prior, (len(new_values), 1))
+        train = _side_by_side(self._blocks, columns)
+        new = _side_by_side(self._design.blocks(new_values), columns)
+        share = self._trial(columns).tree_share
+        probs = np.zeros((len(new), self._n_classes))
+        if share < 1:
+            probs += (1 - share) * self._learners.logistic(train, new)
+        if share > 0:
+            probs += share * self._learners.boosted(train, new)
+        return probs
+
+    def _grow(self, panel: Panel, budget: float, shortlist: int, by_price: bool) -> Panel:
+        best, idle = panel, 0
+        for _ in range(MAX_STEPS):
+            grown = self._step(panel, budget, shortlist, by_price)
+            if grown is None:
+                break
+            panel, idle = grown, idle + 1
+            if self._loss(panel) < self._loss(best):
+                best, idle = panel, 0
+            if idle == PATIENCE:
+                break
+        return best
+
+    def _step(self, panel: Panel, budget: float, shortlist: int, by_price: bool) -> Panel | None:
+        """The panel with one more test and its prerequisites, if any that adds a column fits."""
+        catalogue, bought, have = self._catalogue, self._positions(panel), self._columns(panel)
+        ledger = catalogue.start()
+        ledger.ordered[0, bought] = True
+        prices, adds = catalogue.prices(ledger)[0], catalogue.reveals.copy()
+        for test, first in catalogue.prerequisites.items():
+            lacking = [earlier for earlier in first if not ledger.ordered[0, earlier]]
+            prices[test] += catalogue.discounted_cost[lacking].sum()
+            adds[test] |= catalogue.reveals[lacking].any(axis=0)
+        adds[:, list(have)] = False
+        if have not in self._promises:
+            self._promises[have] = self._promise(self._trial(have).probs)
+        promise = adds @ self._promises[have]
+
+        def worth(gain: float, price: float) -> float:
+            return gain / max(price, PRICE_SLACK) if by_price and gain > 0 else gain
+
+        room = budget + PRICE_SLACK - panel.price
+        least = catalogue.discounted_cost - self._fees.max()  # it may open its group for less
+        may_fit = np.flatnonzero(adds.any(axis=1) & (least <= room)).tolist()
+        ranked = sorted(may_fit, key=lambda test: -worth(float(promise[test]), float(prices[test])))
+        grown = (self._panel([*bought, test]) for test in ranked)
+        return max(
+            islice((new for new in grown if new.price - panel.price <= room), shortlist),
+            key=lambda new: worth(self._loss(panel) - self._loss(new), new.price - panel.price),
+            default=None,
+        )
+
+    def _promise(self, probs: Floats) -> Floats:
+        """For each column, a score statistic: how far its bins explain the present errors."""
+        weights = self._held_weights[:, None]
+        errors = weights * (np.eye(self._n_classes)[self._held_truth] - probs)
+        spreads = np.square(errors) / 2 + np.square(weights) * probs * (1 - probs) / 2
+        promise = np.zeros(len(self._held_bins))
+        for index, bins in enumerate(self._held_bins):
+            for error, spread in zip(errors.T, spreads.T, strict=True):
+                sums, variances = np.bincount(bins, error)[1:], np.bincount(bins, spread)[1:]
+                promise[index] += ((np.square(sums) - variances) / (variances + 1)).sum()
+        return promise
+
+    def _panel(self, tests: Sequence[int]) -> Panel:
+        catalogue = self._catalogue
+        # The first test of a group pays its own fee, so the lowest fee goes first.
+        order = catalogue.in_buying_order(sorted(tests, key=lambda test: self._fees[test]))
+        names = tuple(catalogue.names[test] for test in order)
+        return Panel(names, self._menu.price(names))
+
+    def _positions(self, panel: Panel) -> list[int]:
+        return [self._catalogue.names.index(name) for name in panel.tests]
+
+    def _columns(self, panel: Panel) -> tuple[int, ...]:
+        known = [*np.flatnonzero(self._catalogue.intake), *self._positions(panel)]
+        return tuple(np.flatnonzero(self._catalogue.reveals[known].any(axis=0)).tolist())
+
+    def _loss(self, panel: Panel) -> float:
+        if panel not in self._losses:
+            self._losses[panel] = self._trial(self._columns(panel)).log_loss
+        return self._losses[panel]
+
+    def _trial(self, columns: tuple[int, ...]) -> _PanelScore:
+        if columns not in self._trials:
+            self._trials[columns] = self._validate(columns)
+        return self._trials[columns]
+
+    def _validate(self, columns: tuple[int, ...]) -> _PanelScore:
+        linear, trees = [], []
+        for train, test, learners in self._folds:
+            if columns and learners.can_learn:
+                inputs = _side_by_side(self._blocks, columns)
+                linear.append(learners.quick_logistic(inputs[train], inputs[test]))
+                trees.append(learners.tree(inputs[train], inputs[test]))
+            else:
+                linear.append(np.tile(learners.prior, (len(test), 1)))
+                trees.append(linear[-1])
+        trials = []
+        for share in TREE_SHARES:
+            probs = (1 - share) * np.vstack(linear) + share * np.vstack(trees)
+            surprise = -np.log(probs[np.arange(len(probs)), self._held_truth].clip(1e-6))
+            trials.append(_PanelScore(float(surprise @ self._held_weights), share, probs))
+        return min(trials, key=lambda trial: trial.log_loss)
+
+
+def _side_by_side(blocks: Sequence[Floats], columns: Sequence[int]) -> Floats:
+    return np.hstack([blocks[column] for column in columns])
+
+
+def _bins(column: Floats, is_category: bool) -> Ints:
+    """Bin numbers from 1, with 0 for a gap."""
+    known = np.isfinite(column)
+    bins = np.zeros(len(column), dtype=np.intp)
+    edges = np.unique(column[known])
+    if len(edges) > SCREEN_BINS and not is_category:
+        # The tails get bins of their own: a rare disease shows there.
+        shares = [0.03, *np.linspace(0, 1, SCREEN_BINS - 1)[1:-1], 0.97]
+        edges = np.unique(np.quantile(column[known], shares))
+    bins[known] = 1 + np.searchsorted(edges, column[known])
+    return bins

@@ -1,0 +1,136 @@
+"""The figures of each strategy, and its paired differences from the policy."""
+
+from typing import Any
+
+import numpy as np
+
+from workup._utils.arrays import Array
+from workup.cascade.base import BaseCascade
+from workup.data.values import fold
+from workup.evaluation.metrics import Estimate, Outcomes, Sample
+from workup.evaluation.strategies import Evaluation, stated_losses
+from workup.problem.losses import Losses
+
+RIVALS = ("fixed_panel", "recorded_practice", "all_tests", "intake_only")
+_HEALTHY_WORDS = {
+    *("healthy", "well", "normal", "benign", "negative", "neg", "control"),
+    *("no", "none", "absent", "no disease"),
+}
+
+
+def healthy_class(model: BaseCascade, label: Any = None) -> int:
+    """The class without disease: the one named, or else the first that a clue singles out."""
+    task = model._task
+    if label is not None:
+        return task.labels.index(label, "healthy label")
+    certificate = getattr(model, "certificate_", None)
+    with_floor = [claim.label for claim in certificate.claims] if certificate else []
+    clues: list[Any] = [
+        [fold(str(name)) in _HEALTHY_WORDS for name in task.labels.plain],
+        [name not in with_floor for name in task.labels.plain],
+        -stated_losses(model).regrets.sum(axis=1),
+        [str(name) in ("0", "0.0", "False") for name in task.labels.plain],
+        [fold(str(name)).startswith(("no ", "not", "non")) for name in task.labels.plain],
+    ]
+    for clue in map(np.asarray, clues):
+        if (clue == clue.max()).sum() == 1:
+            return int(clue.argmax())
+    return int(task.class_counts.argmax())
+
+
+def compare(model: BaseCascade, evaluation: Evaluation, healthy: int) -> dict[str, Any]:
+    """A rival's `difference` is the policy's figure less its own."""
+    sample, run, losses = evaluation.sample, evaluation.run, stated_losses(model)
+
+    def measures(outcomes: Outcomes) -> dict[str, Array]:
+        return _measures(sample, outcomes, losses, healthy)
+
+    ours = measures(run.policy)
+    # A refit may stop sooner or later than the saved model, so the intervals of what needs no
+    # label also cover the saved model's own figure.
+    saved = {} if evaluation.saved is None else measures(evaluation.saved)
+    saved = {name: saved[name] for name in ("spend", "tests", "referrals") if saved}
+
+    def per_case(theirs: dict[str, Array] | None) -> dict[str, Estimate]:
+        estimates = {name: _estimate(sample, name, ours, theirs) for name in ours}
+        return estimates | {
+            name: estimates[name].covering(_estimate(sample, name, saved, theirs)) for name in saved
+        }
+
+    rivals = {}
+    for name in (name for name in RIVALS if name in run.rivals):
+        outcomes, theirs = run.rivals[name], measures(run.rivals[name])
+        own = {measure: _estimate(sample, measure, theirs, None) for measure in theirs}
+        difference = {
+            "accuracy": sample.accuracy_gain(run.policy, outcomes),
+            "per_1000": _per_1000(per_case(theirs)),
+        }
+        rivals[name] = _strategy(sample, outcomes, own) | {"difference": difference}
+    own_figures = {"mean_cost": "spend", "mean_tests": "tests", "referred": "referrals"}
+    return {
+        "policy": _strategy(sample, run.policy, per_case(None)),
+        "rivals": rivals,
+        "saved_model": {k: sample.mean(saved[name]) for k, name in own_figures.items()}
+        if saved
+        else None,
+    }
+
+
+def by_class(sample: Sample, outcomes: Outcomes, labels: list[Any]) -> list[dict[str, Any]]:
+    """A referred case counts against both sensitivity and specificity, as in a certificate."""
+    rows, counts = [], sample.confusion(outcomes, len(labels))
+    for k, label in enumerate(labels):
+        has, said = sample.truth == k, (outcomes.diagnosis == k) & ~outcomes.referred
+        rows.append(
+            {
+                "label": label,
+                "cases": has.sum(),
+                "diagnosed": counts[k, :-1],
+                "referred": counts[k, -1],
+                "sensitivity": sample.share_among(said, has),
+                "specificity": sample.share_among(~said & ~outcomes.referred, ~has),
+                "predictive_value": sample.share_among(has, said),
+            }
+        )
+    return rows
+
+
+def _measures(sample: Sample, outcomes: Outcomes, losses: Losses, healthy: int) -> dict[str, Array]:
+    wrong = outcomes.diagnosis != sample.truth
+    measures: dict[str, Array] = {
+        "spend": outcomes.cost,
+        "tests": outcomes.n_tests,
+        "misses": wrong & (sample.truth != healthy),
+        "errors": wrong,
+        "referrals": outcomes.referred,
+    }
+    if losses.priced:
+        loss = losses.incurred(sample.truth, outcomes.diagnosis, outcomes.referred)
+        measures |= {"loss": loss, "total": outcomes.cost + loss}
+    return measures
+
+
+def _estimate(
+    sample: Sample, name: str, ours: dict[str, Array], theirs: dict[str, Array] | None
+) -> Estimate:
+    values = ours[name]
+    if values.dtype == bool:
+        return sample.share(values) if theirs is None else sample.difference(values, theirs[name])
+    return sample.average(values if theirs is None else values - theirs[name])
+
+
+def _strategy(sample: Sample, outcomes: Outcomes, per_case: dict[str, Estimate]) -> dict[str, Any]:
+    right = outcomes.diagnosis == sample.truth
+    return {
+        "accuracy": sample.share(right),
+        "accuracy_diagnosed": sample.share_among(right, ~outcomes.referred),
+        "balanced_accuracy": sample.balanced_accuracy(outcomes.diagnosis),
+        "mean_cost": per_case["spend"],
+        "mean_tests": per_case["tests"],
+        "referred": per_case["referrals"],
+        "per_1000": _per_1000(per_case),
+    }
+
+
+def _per_1000(per_case: dict[str, Estimate]) -> dict[str, Estimate]:
+    return {name: estimate.times(1000) for name, estimate in per_case.items()}

@@ -1,0 +1,46 @@
+"""How often a replay asked for a result that nobody recorded, and how much could hang on it."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from workup._utils.arrays import Bools
+from workup.cascade.base import BaseCascade
+from workup.evaluation.sections.usage import order_rates
+from workup.evaluation.strategies import Evaluation
+
+
+def gap_figures(model: BaseCascade, evaluation: Evaluation) -> dict[str, Any]:
+    """The ranges assume nothing about the missing results.
+
+    With its result, a case could have ended right or wrong, and could have stopped at that test
+    or gone on to all that it may buy. The other cases would have gone exactly as they did.
+    """
+    run, sample, menu = evaluation.run, evaluation.sample, model._task.menu
+    right, cost = run.policy.diagnosis == sample.truth, run.policy.cost
+    # Bought in another order, tests with a shared fee can cost more than the menu's order does.
+    everything = max(run.rivals["all_tests"].cost.max(), cost.max())
+    most = min(everything, model._goal.catalogue.max_cost)
+    price = cache(menu.price)
+
+    def reach(affected: Bools, tests: list[str]) -> dict[str, Any]:
+        least = cost.copy()
+        for row, test in zip(np.flatnonzero(affected), tests, strict=True):
+            least[row] = price(run.orders[row][: run.orders[row].index(test) + 1])
+        return {
+            "cases": affected.sum(),
+            "share": sample.mean(affected),
+            "accuracy_range": [sample.mean(right & ~affected), sample.mean(right | affected)],
+            "mean_cost_range": [sample.mean(least), sample.mean(np.where(affected, most, cost))],
+        }
+
+    tests = []
+    for test, ordered in order_rates(run.orders, sample).items():
+        affected = np.array([test in gaps for gaps in run.gaps])
+        if affected.any():
+            figures = reach(affected, [test] * int(affected.sum()))
+            tests.append({"test": test, "share_of_orders": figures["share"] / ordered} | figures)
+    firsts = [gaps[0] for gaps in run.gaps if gaps]
+    overall = reach(np.array([bool(gaps) for gaps in run.gaps]), firsts)
+    return overall | {"tests": sorted(tests, key=lambda figures: -figures["share"])}

@@ -1,0 +1,72 @@
+"""How new cases differ from those that a model was fitted on, column by column."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import chdtrc
+
+from workup._utils.arrays import Ints
+from workup.certification.cases import binned
+from workup.problem.task import Cases, Task
+
+# A shift must be both sizeable and, across all columns, unlikely to be chance.
+MIN_DISTANCE = 0.1
+FALSE_ALARMS = 0.05
+
+
+def shifts(task: Task, cases: Cases) -> dict[str, Any]:
+    """`distance` is the share of results that would have to move to another bin to match."""
+    n_before, level = int(task.class_counts.sum()), FALSE_ALARMS / (2 * len(task.priced) + 1)
+    # Repeated cases of a patient add little certainty.
+    worth = 1.0 if cases.groups is None else len(np.unique(cases.groups)) / len(cases)
+
+    def compare(before: Ints, now: Ints) -> tuple[float | None, bool]:
+        if not before.sum() or not now.sum():
+            return None, False
+        distance = float(np.abs(before / before.sum() - now / now.sum()).sum() / 2)
+        return distance, distance >= MIN_DISTANCE and _chance(before, now, worth) < level
+
+    columns = []
+    for column, values in zip(task.schema.columns, cases.values.T, strict=True):
+        if column.name not in task.priced or column.categories == ():
+            continue
+        known = values[~np.isnan(values)]
+        distance, moved = compare(column.counts, binned(column, values))
+        _, gaps_moved = compare(
+            np.array([column.gaps, n_before - column.gaps]),
+            np.array([len(values) - len(known), len(known)]),
+        )
+        outside = None
+        if column.low is not None and column.high is not None and len(known):
+            outside = np.mean((known < column.low) | (known > column.high))
+        columns.append(
+            {
+                "column": column.name,
+                "shifted": moved or gaps_moved,
+                "results_shifted": moved,
+                "gaps_shifted": gaps_moved,
+                "distance": distance,
+                "outside_range": outside,
+                "gaps_in_training": column.gaps / n_before,
+                "gaps_here": 1 - len(known) / len(values),
+            }
+        )
+
+    def size(row: dict[str, Any]) -> tuple[bool, float]:
+        change = abs(row["gaps_here"] - row["gaps_in_training"])
+        return row["shifted"], max(change, row["distance"] or 0)
+
+    counts = np.bincount(cases.truth, minlength=len(task.labels))
+    return {
+        "columns": sorted(columns, key=size, reverse=True),
+        "classes_shifted": compare(task.class_counts, counts)[1],
+        "classes_in_training": task.shares,
+        "classes_here": counts / len(cases),
+    }
+
+
+def _chance(before: Ints, now: Ints, worth: float) -> float:
+    """The p-value of Pearson's test that both counts come from one distribution."""
+    table = np.array([before, now])[:, before + now > 0] * worth
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    return float(chdtrc(table.shape[1] - 1, (np.square(table - expected) / expected).sum()))

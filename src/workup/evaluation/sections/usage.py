@@ -1,0 +1,50 @@
+"""Which tests a policy ordered, and in what order."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from workup.evaluation.metrics import Outcomes, Sample
+
+TestsByCase = Sequence[tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Route:
+    """A sequence of tests, with the share of cases that took it and how they fared."""
+
+    tests: tuple[str, ...]
+    cases: int
+    share: float
+    cost: float
+    accuracy: float
+    referred: float
+
+
+def order_rates(orders: TestsByCase, sample: Sample) -> dict[str, float]:
+    """The share of cases for which each test was ordered; tests never ordered are absent."""
+    totals: dict[str, float] = {}
+    for tests, share in zip(orders, sample.weights / sample.weights.sum(), strict=True):
+        for test in tests:
+            totals[test] = totals.get(test, 0.0) + float(share)
+    return totals
+
+
+def commonest_routes(
+    orders: TestsByCase, outcomes: Outcomes, sample: Sample, most: int
+) -> list[Route]:
+    weights: Counter[tuple[str, ...]] = Counter()
+    for tests, weight in zip(orders, sample.weights, strict=True):
+        weights[tests] += weight
+    right = outcomes.diagnosis == sample.truth
+    routes = []
+    for tests, _ in weights.most_common(most):
+        took = np.array([order == tests for order in orders])
+        cost, accuracy, referred = (
+            float(np.average(values[took], weights=sample.weights[took]))
+            for values in (outcomes.cost, right, outcomes.referred)
+        )
+        routes.append(Route(tests, int(took.sum()), sample.mean(took), cost, accuracy, referred))
+    return routes

@@ -1,0 +1,1 @@
+"""Distil a policy into a flowchart, and score the flowchart."""

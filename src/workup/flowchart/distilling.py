@@ -1,0 +1,133 @@
+"""Distil a policy: the small rule of least expected loss that spends about what it does.
+
+The losses come from the policy's own probabilities where it stops, not from the cases' labels.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workup._utils.arrays import Floats, Ints
+from workup.cascade.base import BaseCascade
+from workup.flowchart.chart import Box, Flowchart, Leaf, Node, boxes, follow
+from workup.flowchart.search import Fork, ForkSearch, Group
+from workup.flowchart.targets import Targets
+from workup.problem.task import Cases
+
+# A box must save this share of an error for each case.
+_BOX_WORTH = 0.0003
+# A rule cannot stop as finely as a policy, and spends many boxes to save the last few percent.
+_SPEND_SLACK = 1.04
+# Of two rules that are about as good, the one that spends less wins.
+_SPEND_WORTH = 0.002
+# What the policy's whole spend may be worth, in errors for each case.
+_TRADES = np.geomspace(_SPEND_WORTH, 5, 40)
+_MAX_FINALISTS = 30
+
+
+def distil(model: BaseCascade, cases: Cases, most_boxes: int, seed: int = 0) -> Flowchart:
+    lesson = Targets.of(model, cases, seed)
+    catalogue, task = model._goal.catalogue, model._task
+    root = ForkSearch(task.schema, catalogue, lesson).grow(least_regret=_BOX_WORTH)
+    required_price = float(root.ledger.spent[0])
+    unit = max(lesson.mean_spend, 1e-12)
+    limit = np.inf if model._goal.mean_cost is None else model._goal.mean_cost
+    budget = max(min(_SPEND_SLACK * lesson.mean_spend, limit) - required_price, 0) + 1e-9 * unit
+    picker = _Picker(lesson, len(task.labels), _TRADES / unit, most_boxes)
+
+    def demerit(node: Node) -> float:
+        loss, spend = picker.loss_and_spend(node, root.rows, lesson.values)
+        size = sum(1 for _ in boxes(node))
+        return np.inf if spend > budget else loss + _SPEND_WORTH * spend / unit + _BOX_WORTH * size
+
+    table = picker.table(root)
+    demerits = table.loss + _SPEND_WORTH * table.spend / unit
+    demerits = np.where(table.spend <= budget, demerits, np.inf)
+    demerits += _BOX_WORTH * np.arange(most_boxes + 1)
+    # Branches for gaps move the spend a little, so the best few are built and measured.
+    _, best = np.unique(demerits, return_index=True)
+    places = (divmod(int(place), most_boxes + 1) for place in best[:_MAX_FINALISTS])
+    finalists = [picker.verdict(root), *(picker.build(root, *place) for place in places)]
+    return Flowchart(task, tuple(catalogue.required), required_price, min(finalists, key=demerit))
+
+
+@dataclass(frozen=True)
+class _BestCharts:
+    """(trades, boxes + 1): a group's best rule at each price of money, with at most so many boxes.
+
+    `fork` is -1 where that rule is a verdict. `yes_boxes` of the boxes go to the fork's yes side.
+    """
+
+    loss: Floats
+    spend: Floats
+    fork: Ints
+    yes_boxes: Ints
+
+
+class _Picker:
+    """Finds the best rules among a search's forks exactly, by dynamic programming."""
+
+    def __init__(self, lesson: Targets, n_classes: int, rates: Floats, most_boxes: int) -> None:
+        self._lesson, self._n_classes = lesson, n_classes
+        self._rates = rates[:, None]
+        self._shape = len(rates), most_boxes + 1
+        sizes = np.arange(most_boxes + 1)
+        self._no_boxes = sizes[:, None] - 1 - sizes  # by the boxes in all, and on the yes side
+        self._tables: dict[Group, _BestCharts] = {}
+
+    def table(self, group: Group) -> _BestCharts:
+        loss, spend = np.full(self._shape, group.losses.min()), np.zeros(self._shape)
+        chosen, yes_boxes = np.full(self._shape, -1, np.int8), np.zeros(self._shape, np.int8)
+        trades, sizes = np.ogrid[: self._shape[0], : self._shape[1]]
+        for number, fork in enumerate(group.forks):
+            yes, no = self.table(fork.yes), self.table(fork.no)
+            if fork.yes.forks and fork.no.forks:
+                ours, theirs = (side.loss + self._rates * side.spend for side in (yes, no))
+                totals = ours[:, None, :] + theirs[:, self._no_boxes]
+                share = np.where(self._no_boxes >= 0, totals, np.inf).argmin(axis=2)
+            else:
+                share = 0 * trades + (sizes - 1) * bool(fork.yes.forks)
+            left, right = (trades, share), (trades, sizes - 1 - share)
+            new_loss = yes.loss[left] + no.loss[right]
+            new_spend = yes.spend[left] + no.spend[right] + group.spend_weight * fork.price
+            better = (sizes > 0) & (loss - new_loss + self._rates * (spend - new_spend) > 1e-12)
+            loss[better], spend[better] = new_loss[better], new_spend[better]
+            chosen[better], yes_boxes[better] = number, share[better]
+        table = _BestCharts(loss, spend, chosen, yes_boxes)
+        if group.forks:
+            self._tables[group] = table
+        return table
+
+    def build(self, group: Group, trade: int, size: int) -> Node:
+        table = self._tables.get(group)
+        if table is None or table.fork[trade, size] < 0:
+            return self.verdict(group)
+        fork, share = group.forks[table.fork[trade, size]], int(table.yes_boxes[trade, size])
+        yes, no = self.build(fork.yes, trade, share), self.build(fork.no, trade, size - 1 - share)
+        gap = self._gap_branch(group, fork, yes, no, float(self._rates[trade, 0]))
+        return Box(fork.tests, fork.price, fork.question, yes, no, gap)
+
+    def verdict(self, group: Group) -> Leaf:
+        diagnosis = int(group.losses[: self._n_classes].argmin())
+        return Leaf(diagnosis, bool(group.losses.min() < group.losses[diagnosis] * (1 - 1e-10)))
+
+    def loss_and_spend(self, node: Node, rows: Ints, values: Floats) -> tuple[float, float]:
+        """For these of the lesson's cases, if they had these values."""
+        lesson, outcomes = self._lesson, follow(node, values)
+        verdicts = np.where(outcomes.referred, self._n_classes, outcomes.diagnosis)
+        loss = lesson.weights[rows] @ lesson.losses[rows, verdicts]
+        return float(loss), float(lesson.spend_weights[rows] @ outcomes.cost)
+
+    def _gap_branch(self, group: Group, fork: Fork, yes: Node, no: Node, rate: float) -> Node:
+        """The branch that would serve all of the group best without this result.
+
+        Judging it on the cases that really lack the result would take their gaps for evidence.
+        """
+        values = self._lesson.values[group.rows]
+        values[:, fork.question.column] = np.nan
+
+        def total(node: Node) -> float:
+            loss, spend = self.loss_and_spend(node, group.rows, values)
+            return round(loss + rate * spend, 12)
+
+        return min([yes, no, self.verdict(group)], key=total)

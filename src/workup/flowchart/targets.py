@@ -1,0 +1,60 @@
+"""What a rule is to learn: the policy's tests, and its expected losses where it stops."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workup._utils.arrays import Floats, Ints
+from workup.cascade.base import BaseCascade
+from workup.problem.task import Cases
+
+# A few hundred cases show too little of a policy, and a rule then copies their accidents.
+_MIN_CASES = 3000
+_MAX_CASES = 10_000
+
+
+@dataclass(frozen=True)
+class Targets:
+    """An entry per case, real or blended. Both kinds of weight sum to 1.
+
+    `losses` is (cases, verdicts), in average errors: each diagnosis, then referral if allowed.
+    Spend is counted on the real cases alone, by `spend_weights`.
+    """
+
+    values: Floats
+    weights: Floats
+    spend_weights: Floats
+    losses: Floats
+    tests: Ints  # (cases, steps), padded with -1
+    mean_spend: float
+
+    @classmethod
+    def of(cls, model: BaseCascade, cases: Cases, seed: int) -> "Targets":
+        real = cases.sample(_MAX_CASES, seed)
+        cases = _with_blends(real, np.random.default_rng(seed))
+        paths, losses = model._paths(cases.values), model._losses
+        expected = losses.risks(paths.probs)
+        if losses.refer_cost is not None:
+            expected = np.column_stack([expected, np.full(len(cases), losses.refer_cost)])
+        spend_weights = np.zeros(len(cases))
+        spend_weights[: len(real)] = losses.case_weights(real.truth) / len(real)
+        return cls(
+            cases.values,
+            losses.case_weights(cases.truth) / len(cases),
+            spend_weights,
+            expected / losses.scale,
+            paths.tests.astype(np.intp),
+            float(spend_weights @ paths.spent),
+        )
+
+
+def _with_blends(cases: Cases, rng: np.random.Generator) -> Cases:
+    """The cases, then made-up ones that take each result from either of two cases of a class."""
+    first = np.resize(rng.permutation(len(cases)), max(_MIN_CASES - len(cases), 0))
+    second, truth = first.copy(), cases.truth[first]
+    for label in np.unique(truth):
+        alike = np.flatnonzero(cases.truth == label)
+        second[truth == label] = rng.choice(alike, (truth == label).sum())
+    swap = rng.random((len(first), cases.values.shape[1])) < 0.5
+    blends = np.where(swap, cases.values[second], cases.values[first])
+    return Cases(np.vstack([cases.values, blends]), np.append(cases.truth, truth))

@@ -1,0 +1,1 @@
+"""The model file: its written schema, and the migrations from earlier versions."""

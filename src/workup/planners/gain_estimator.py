@@ -1,0 +1,130 @@
+"""What a belief expects of each test: its gain, and the ways in which it may come out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workup._utils.arrays import Floats, Ints
+from workup.beliefs.protocol import Belief, State, n_histories, take
+from workup.data.binning import GAP
+from workup.data.cuts import MAX_BINS
+from workup.planners.uncertainty import Gain, doubt
+from workup.problem.losses import Losses
+from workup.problem.ordering import OrderingRules, Orders
+
+# A test with more outcomes than this is judged on this many draws, the same for every test.
+DRAWS = 8
+_TESTS_PER_BLOCK = 24
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+# Gains below this, or below this share of the doubt, are rounding.
+MIN_GAIN, _MIN_SHARE = 1e-13, 1e-9
+
+
+@dataclass(frozen=True)
+class PossibleResults:
+    """Possible beliefs after some tests: `weight` is the chance of each, given its `owner` test."""
+
+    state: State
+    rows: Ints
+    owner: Ints
+    weight: Floats
+
+    def states(self) -> State:
+        in_order = np.array_equal(self.rows, np.arange(n_histories(self.state)))
+        return self.state if in_order else take(self.state, self.rows)
+
+
+class GainEstimator:
+    def __init__(
+        self, belief: Belief, catalogue: OrderingRules, losses: Losses, gain: Gain
+    ) -> None:
+        self.belief, self.catalogue, self.losses = belief, catalogue, losses
+        self._doubt = doubt(gain, losses)
+
+    def doubt(self, state: State) -> Floats:
+        probs = self.belief.class_probs(state)
+        return self._doubt(probs.T) / (probs @ self.losses.shift)
+
+    def column_gains(self, state: State, ledger: Orders, precise: bool) -> Floats:
+        """(histories, columns): the expected fall in doubt from each column alone."""
+        offsets = self.belief.grid.offsets
+        joint = self.belief.joint(state, precise)
+        before = self._doubt(np.add.reduceat(joint, offsets, axis=2, dtype=np.float64))
+        by_column = _beyond_rounding(before, np.add.reduceat(self._doubt(joint), offsets, axis=1))
+        by_column /= (self.belief.class_probs(state) @ self.losses.shift)[:, None]
+        by_column[ledger.tried] = 0
+        return by_column
+
+    def joint_gains(self, state: State, rows: Ints, columns: Ints) -> Floats:
+        """The gain to belief `rows[i]` of all of `columns[i]` together."""
+        gains = np.zeros(len(rows))
+        for start in range(0, len(rows), _TESTS_PER_BLOCK):
+            block = slice(start, start + _TESTS_PER_BLOCK)
+            gains[block] = self.unfold(state, rows[block], columns[block], to_the_end=False)[0]
+        return gains
+
+    def unfold(
+        self, state: State, rows: Ints, columns: Ints, *, to_the_end: bool = True
+    ) -> tuple[Floats, PossibleResults]:
+        """The gain to belief `rows[i]` of all of `columns[i]` (padded with -1), and the outcomes.
+
+        By the chain rule the gain is a sum over the columns. Each term is exact given the columns
+        before it, so few draws are enough. The outcomes include the last column if `to_the_end`.
+        """
+        gains = np.zeros(len(rows))
+        outcomes = PossibleResults(state, rows, np.arange(len(rows)), np.ones(len(rows)))
+        slots = columns.T[(columns >= 0).any(axis=0)]
+        for step, slot in enumerate(slots, start=1):
+            column = slot[outcomes.owner]
+            joint = self.belief.column_joint(outcomes.state, outcomes.rows, column.clip(0))
+            chances = np.einsum("k,knb->nb", self.losses.shift, joint)
+            total = chances.sum(axis=1)
+            fall = _beyond_rounding(self._doubt(joint.sum(axis=2)), self._doubt(joint).sum(axis=1))
+            gains += np.bincount(
+                outcomes.owner, outcomes.weight * (column >= 0) * fall / total, len(gains)
+            )
+            if step < len(slots) or to_the_end:
+                chances /= total[:, None]
+                chances[column < 0] = np.arange(MAX_BINS) == 0
+                outcomes = self._branch(outcomes, column, chances)
+        return gains, outcomes
+
+    def _branch(self, outcomes: PossibleResults, column: Ints, chances: Floats) -> PossibleResults:
+        grid = self.belief.grid
+        chances = chances * (grid.used[column] & (chances > 1e-7))
+        parent, bins = np.nonzero(chances)
+        weight = _thinned(
+            outcomes.owner[parent], outcomes.weight[parent] * chances[parent, bins], column[parent]
+        )
+        kept = weight > 0
+        parent, bins, weight = parent[kept], bins[kept], weight[kept]
+        column = column[parent]
+        levels = np.where(column < 0, GAP, grid.bin_levels[column, bins])
+        state = self.belief.observe(outcomes.state, outcomes.rows[parent], column.clip(0), levels)
+        return PossibleResults(state, np.arange(len(parent)), outcomes.owner[parent], weight)
+
+
+def _beyond_rounding(before: Floats, after: Floats) -> Floats:
+    fall = before - after
+    return np.where(fall > MIN_GAIN + _MIN_SHARE * before, fall, 0.0)
+
+
+def _thinned(owner: Ints, weight: Floats, column: Ints) -> Floats:
+    """New weights that sum to 1 for each owner (sorted), with at most `DRAWS` above zero."""
+    sizes = np.bincount(owner)
+    weight = weight / np.bincount(owner, weight)[owner]
+    crowded = sizes > DRAWS
+    if not crowded.any():
+        return weight
+    firsts = np.cumsum(sizes) - sizes
+    padded = np.zeros((len(sizes), sizes.max()))
+    padded[owner, np.arange(len(owner)) - firsts[owner]] = weight
+    # One point in each of DRAWS equal strata, placed by the column alone: never by the batch.
+    strata = np.arange(DRAWS)
+    points = (
+        strata + (strata + 1) * (column[firsts[crowded], None] + 1.5) * _GOLDEN_RATIO % 1
+    ) / DRAWS
+    picks = (np.cumsum(padded[crowded], axis=1)[:, None, :] < points[:, :, None]).sum(axis=2)
+    picks = firsts[crowded, None] + np.minimum(picks, sizes[crowded, None] - 1)
+    drawn = np.bincount(picks.ravel(), minlength=len(owner)) / DRAWS
+    return np.where(crowded[owner], drawn, weight)

@@ -1,0 +1,1 @@
+"""A fitted policy at work: the one choice of the next test, replays and advice."""

@@ -1,0 +1,123 @@
+"""Put one case's results before a policy, and its choice into words."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import numpy as np
+
+from workup._utils.arrays import Bools, Floats
+from workup.beliefs.protocol import State
+from workup.data.names import Names
+from workup.errors import InputError, listed, notify
+from workup.planners.ranking import STOP, Ranking
+from workup.policy.advice import Advice, Option
+from workup.policy.protocol import Policy
+from workup.problem.cover import charge
+from workup.problem.ordering import Orders
+from workup.problem.task import Task
+
+
+def positions_of_tests(task: Task, tests: Iterable[str]) -> list[int]:
+    names = Names(test.name for test in task.menu.tests)
+    return [names.require(name, "test") for name in ([tests] if isinstance(tests, str) else tests)]
+
+
+def read_results(task: Task, results: Any) -> tuple[Floats, Bools]:
+    """The case as a row of values, and which columns were given at all."""
+    if not hasattr(results, "items"):
+        raise InputError(f"results must be {{column: value}}, not {type(results).__name__}.")
+    schema = task.schema
+    values, given = np.full(len(schema.names), np.nan), np.zeros(len(schema.names), dtype=bool)
+    inputs = Names(schema.inputs)
+    unused = []
+    for key, cell in results.items():
+        name = schema.inputs[inputs.require(key, "column")]
+        if name not in task.priced:
+            unused.append(name)
+            continue
+        index = schema.names.index(name)
+        if given[index]:
+            raise InputError(f"Column {name!r} is given twice; keep one result.")
+        column, given[index] = schema.columns[index], True
+        if (value := column.read(cell)) is not None:
+            values[index] = value
+        elif column.categories is None:
+            raise InputError(f"Column {name!r} needs a number, not {cell!r}.")
+        else:
+            notify(column.unreadable([str(cell)]))
+    if unused:
+        notify(f"Column {listed(unused)} has no price in this model, so it is not used.")
+    return values, given
+
+
+def condition(policy: Policy, values: Floats) -> State:
+    """The policy's state for one case whose known results are the numbers in `values`."""
+    columns = np.flatnonzero(~np.isnan(values))
+    readings = policy.read(columns, values[columns])
+    state, row = policy.start(), np.zeros(1, dtype=np.intp)
+    for index in range(len(columns)):
+        state = policy.observe(state, row, columns[index, None], readings[index, None])
+    return state
+
+
+def advise(task: Task, policy: Policy, results: Any, ordered: Iterable[str] | None) -> Advice:
+    values, given = read_results(task, results)
+    catalogue = policy.catalogue
+    bought = None if ordered is None else positions_of_tests(task, ordered)
+    ledger, state = charge(catalogue, given, bought), condition(policy, values)
+    probs = policy.class_probs(state)
+    (diagnosis,), (referred,) = policy.losses.decide(probs)
+    ranking = policy.rank(state, ledger)
+    orderable = catalogue.orderable(ledger, ranking.price)
+
+    action: Literal["order", "diagnose", "refer"] = "order"
+    if (test := catalogue.next_required(orderable)[0]) != STOP:
+        reason = f"{catalogue.names[test]} is required for every case."
+    elif (test := ranking.choice(policy.threshold)[0]) != STOP:
+        reason = _why_order(policy, ranking, test)
+    else:
+        action = "refer" if referred else "diagnose"
+        reason = _why_stop(policy, ledger, ranking)
+        if referred:
+            reason += (
+                f" Referral costs {policy.losses.refer_cost:g}, less than the expected "
+                f"{policy.losses.risks(probs).min():.4g} for the best diagnosis."
+            )
+    ranked = sorted(
+        np.flatnonzero(ranking.rate[0] > -np.inf), key=lambda t: (t != test, -ranking.merit[0, t])
+    )
+    figures = np.stack([ranking.price[0], ranking.gain[0], ranking.rate[0]], axis=1).tolist()
+    return Advice(
+        action,
+        None if test == STOP else catalogue.names[test],
+        task.labels.plain[diagnosis],
+        dict(zip(task.labels.plain, probs[0].tolist(), strict=True)),
+        float(ledger.spent[0]),
+        reason,
+        tuple(Option(catalogue.names[t], *figures[t]) for t in ranked),
+    )
+
+
+def _why_order(policy: Policy, ranking: Ranking, test: int) -> str:
+    catalogue = policy.catalogue
+    name, price, unlocked = catalogue.names[test], ranking.price[0, test], ranking.unlocks[0, test]
+    if unlocked < 0:
+        return f"{name} is the test most worth its price of {price:g}."
+    if test in catalogue.prerequisites.get(unlocked, ()):
+        return f"{name} unlocks {catalogue.names[unlocked]}, which cannot be ordered before it."
+    return (
+        f"{name} is ordered for what it unlocks: it is worth its price of {price:g} together with "
+        f"what follows, most likely {catalogue.names[unlocked]}."
+    )
+
+
+def _why_stop(policy: Policy, ledger: Orders, ranking: Ranking) -> str:
+    catalogue = policy.catalogue
+    if ranking.best_rate[0] > -np.inf:
+        return "No further test is expected to be worth its price."
+    if catalogue.orderable(ledger, ranking.price).any():
+        return "No further test fits within the mean budget."
+    left = ~ledger.ordered & catalogue.available
+    if (left & ~catalogue.fits(ledger.spent[:, None] + ranking.price)).any():
+        return f"No further test fits within the cap of {catalogue.max_cost:g}."
+    return "No further test is available."

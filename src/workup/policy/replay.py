@@ -1,0 +1,204 @@
+"""The replay loop: the only code that holds results which a policy has not ordered."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from workup._utils.arrays import Array, Floats, Ints
+from workup.beliefs.protocol import State, bytes_per_history, take
+from workup.planners.ranking import STOP
+from workup.policy.protocol import Policy
+from workup.problem.ordering import Orders
+
+# Histories are worked on in blocks of about this many bytes, which stay in the cache.
+_BLOCK_BYTES = 6_000_000
+# With fewer in a block, a matrix product would wait on reading its table.
+_MIN_BLOCK, _MAX_BLOCK = 96, 2048
+
+
+@dataclass(frozen=True)
+class ReplayStep:
+    """What some cases held after `number` tests, and what they ordered next."""
+
+    number: int
+    cases: Ints
+    watched: Array
+    spent: Floats
+    rate: Floats  # of the best test; infinite for a required one
+    test: Ints
+
+
+@dataclass(frozen=True)
+class Paths:
+    """A row per case; `tests` is padded with `STOP`."""
+
+    tests: Ints
+    spent: Floats
+    probs: Floats
+    steps: list[ReplayStep]
+
+
+@dataclass(frozen=True)
+class _Histories:
+    """Cases, sorted by the history that each is about to extend with the readings in its row."""
+
+    number: int
+    state: State
+    ledger: Orders
+    rows: Ints  # (histories,) in `state` and `ledger`
+    columns: Ints  # (histories, width), padded with -1
+    readings: Array  # (histories, width)
+    cases: Ints
+    history: Ints  # (cases,)
+
+
+def replay(
+    policy: Policy,
+    values: Floats,
+    *,
+    watch: Callable[[State], Array] | None = None,
+    max_tests: int | None = None,
+) -> Paths:
+    """Run the policy on (cases, columns) values, planning once for each distinct history.
+
+    With `watch`, every step is kept, with what `watch` makes of its states.
+    """
+    catalogue, n_cases = policy.catalogue, len(values)
+    spent, probs = np.zeros(n_cases), np.zeros((n_cases, len(policy.losses.matrix)))
+    ordered: list[Ints] = []
+    steps: list[ReplayStep] = []
+    ledger = catalogue.start()
+    intake = np.flatnonzero(ledger.tried[0])[None]
+    cases: Ints = np.arange(n_cases)
+    pending = _reveal(policy, values, 0, policy.start(), ledger, intake, cases, 0 * cases)
+    while pending:
+        block = pending.pop()
+        state, ledger = _advance(policy, block)
+        cases, history = block.cases, block.history
+        test, rate = _choose(policy, state, ledger, may_order=block.number != max_tests)
+        if watch is not None:
+            seen: list[Array] = [watch(state), ledger.spent, rate, test]
+            steps.append(ReplayStep(block.number, cases, *(part[history] for part in seen)))
+
+        stops = test == STOP
+        done = stops[history]
+        if stops.any():
+            stopped = state if stops.all() else take(state, np.flatnonzero(stops))
+            probs[cases[done]] = policy.class_probs(stopped)[(np.cumsum(stops) - 1)[history[done]]]
+            spent[cases[done]] = ledger.spent[history[done]]
+        if stops.all():
+            continue
+        cases, history = cases[~done], history[~done]
+        if block.number == len(ordered):
+            ordered.append(np.full(n_cases, STOP, dtype=np.int16))
+        ordered[block.number][cases] = test[history]
+        test = np.where(stops, test.max(), test)  # the stopped have no cases left to go on
+        columns = catalogue.new_columns(ledger, test)
+        ledger = catalogue.buy(ledger, test)
+        pending += _reveal(policy, values, block.number + 1, state, ledger, columns, cases, history)
+    tests = np.column_stack(ordered) if ordered else np.empty((n_cases, 0), dtype=np.int16)
+    return Paths(tests, spent, probs, steps)
+
+
+def by_first_result(policy: Policy, values: Floats) -> Ints:
+    """An order of the cases in which those that share a history tend to be neighbours."""
+    catalogue = policy.catalogue
+    first = [
+        *np.flatnonzero(catalogue.intake),
+        *replay(policy, values[:1], max_tests=1).tests[0],
+        0,
+    ]
+    return np.argsort(values[:, catalogue.columns[first[0], 0]].astype(np.float32))
+
+
+def _choose(policy: Policy, state: State, ledger: Orders, may_order: bool) -> tuple[Ints, Floats]:
+    catalogue = policy.catalogue
+    orderable = catalogue.orderable(ledger, catalogue.prices(ledger)) & may_order
+    test = catalogue.next_required(orderable)
+    rate = np.where(test == STOP, -np.inf, np.inf)
+    rows = np.flatnonzero((test == STOP) & orderable.any(axis=1))
+    if len(rows):
+        if len(rows) < len(ledger):
+            state, ledger = take(state, rows), ledger.take(rows)
+        ranking = policy.rank(state, ledger, policy.threshold)
+        test[rows], rate[rows] = ranking.choice(policy.threshold), ranking.best_rate
+    return test, rate
+
+
+def _reveal(
+    policy: Policy,
+    values: Floats,
+    number: int,
+    state: State,
+    ledger: Orders,
+    columns: Ints,
+    cases: Ints,
+    history: Ints,
+) -> list[_Histories]:
+    """Show each case the `columns` of its history, and group the cases that still agree."""
+    if not len(cases):
+        return []
+    asked = columns[history]
+    shown = np.where(asked >= 0, values[cases[:, None], asked], np.nan)
+    readings = policy.read(asked.ravel().clip(0), shown.ravel()).reshape(shown.shape)
+    longer = distinct_rows(readings, history)
+    order = np.argsort(longer)
+    longer, cases = longer[order], cases[order]
+    firsts = np.flatnonzero(np.diff(longer, prepend=-1))
+    parents, readings = history[order[firsts]], readings[order[firsts]]
+
+    size = _BLOCK_BYTES // (bytes_per_history(state) + 200 * values.shape[1])
+    size = min(max(size, _MIN_BLOCK), _MAX_BLOCK)
+    n_blocks = -(-len(firsts) // size)
+    starts = np.arange(n_blocks + 1) * len(firsts) // n_blocks
+    bounds = np.append(firsts, len(cases))[starts]
+    blocks = []
+    for index in range(n_blocks):
+        part, members = slice(*starts[index : index + 2]), slice(*bounds[index : index + 2])
+        blocks.append(
+            _Histories(
+                number,
+                state,
+                ledger,
+                parents[part],
+                columns[parents[part]],
+                readings[part],
+                cases[members],
+                longer[members] - part.start,
+            )
+        )
+    return blocks
+
+
+def _advance(policy: Policy, block: _Histories) -> tuple[State, Orders]:
+    state, rows = block.state, block.rows
+    asked = (block.columns >= 0).any(axis=0)
+    if not asked.any():
+        state = take(state, rows)
+    for columns, readings in zip(block.columns.T[asked], block.readings.T[asked], strict=True):
+        state = policy.observe(state, rows, columns.clip(0), readings)
+        rows = np.arange(len(rows))
+    return state, block.ledger.take(block.rows)
+
+
+def distinct_rows(table: Array, within: Ints | None = None) -> Ints:
+    """Number the distinct rows from 0, in order of appearance; `within` counts as a column."""
+    key = np.zeros(len(table), dtype=np.int64) if within is None else within
+    if not table.shape[1]:
+        return np.asarray(pd.factorize(key)[0])
+    for column in table.T:
+        codes, distinct = pd.factorize(column, use_na_sentinel=False)
+        key = pd.factorize(key * len(distinct) + codes)[0]
+    return key
+
+
+def stack_tests(parts: list[Ints]) -> Ints:
+    longest = max(part.shape[1] for part in parts)
+    return np.vstack(
+        [
+            np.pad(part, ((0, 0), (0, longest - part.shape[1])), constant_values=STOP)
+            for part in parts
+        ]
+    )

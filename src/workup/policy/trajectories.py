@@ -1,0 +1,83 @@
+"""Every step of a replay as arrays, from which any earlier stop can be read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from workup._utils.arrays import Array, Bools, Floats, Ints
+from workup.beliefs.protocol import State
+from workup.planners.ranking import STOP
+from workup.policy.protocol import Policy
+from workup.policy.replay import replay, stack_tests
+from workup.problem.task import Cases
+
+
+@dataclass(frozen=True)
+class Trajectories:
+    """Arrays are (cases, steps, ...). A case that has stopped repeats its last step.
+
+    `rate` is the lowest best rate so far, and -inf from the stop on: at any threshold, a case
+    takes exactly those steps whose `rate` is above it.
+    """
+
+    truth: Ints
+    rate: Floats
+    spent: Floats
+    watched: Array
+    tests: Ints  # one step shorter, and padded with STOP
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    @property
+    def reached(self) -> Bools:
+        """(cases, steps): the steps that are no repeats."""
+        return np.pad(self.tests != STOP, ((0, 0), (1, 0)), constant_values=True)
+
+    @property
+    def truth_by_step(self) -> Ints:
+        return self.truth.repeat(self.reached.sum(axis=1))
+
+    def stops(self, threshold: float) -> Ints:
+        """How many tests each case has had when it stops."""
+        above = np.isposinf(self.rate) if threshold == np.inf else self.rate > threshold
+        return np.asarray(above.sum(axis=1))
+
+    def at(self, steps: Array, stops: Ints) -> Array:
+        return np.asarray(steps[np.arange(len(self)), stops])
+
+    @classmethod
+    def join(cls, parts: list["Trajectories"]) -> "Trajectories":
+        steps = np.arange(max(part.rate.shape[1] for part in parts))
+
+        def stacked(name: str) -> Array:
+            arrays = (getattr(part, name) for part in parts)
+            return np.concatenate([array.take(steps, axis=1, mode="clip") for array in arrays])
+
+        truth = np.concatenate([part.truth for part in parts])
+        tests = stack_tests([part.tests for part in parts])
+        return cls(truth, stacked("rate"), stacked("spent"), stacked("watched"), tests)
+
+
+def follow(
+    policy: Policy,
+    cases: Cases,
+    watch: Callable[[State], Array] | None = None,
+    max_tests: int | None = None,
+) -> Trajectories:
+    """Replay and keep every step; by default, watch the class probabilities."""
+    paths = replay(policy, cases.values, watch=watch or policy.class_probs, max_tests=max_tests)
+    shape = len(cases), paths.tests.shape[1] + 1
+    rate, spent = np.full(shape, -np.inf), np.zeros(shape)
+    example = paths.steps[0].watched
+    watched = np.zeros(shape + example.shape[1:], example.dtype)
+    for step in paths.steps:
+        rate[step.cases, step.number] = np.where(step.test == STOP, -np.inf, step.rate)
+        spent[step.cases, step.number] = step.spent
+        watched[step.cases, step.number] = step.watched
+    last = (paths.tests != STOP).sum(axis=1)
+    held = np.arange(len(cases))[:, None], np.minimum(np.arange(shape[1]), last[:, None])
+    return Trajectories(
+        cases.truth, np.minimum.accumulate(rate, axis=1), spent[held], watched[held], paths.tests
+    )

@@ -1,0 +1,151 @@
+"""A menu as arrays over a model's columns, and the account of what each case has bought."""
+
+import copy
+import graphlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from workup._utils.arrays import Bools, Floats, Ints
+from workup.data.names import Names
+from workup.errors import InputError, listed
+from workup.problem.menu import MONEY_DECIMALS, Menu
+
+
+@dataclass(frozen=True)
+class Orders:
+    """A row per history. A column is `tried` once it was asked for, even if it came back empty."""
+
+    ordered: Bools  # (histories, tests)
+    tried: Bools  # (histories, columns)
+    spent: Floats  # (histories,)
+
+    def __len__(self) -> int:
+        return len(self.spent)
+
+    def take(self, rows: Ints) -> "Orders":
+        return Orders(self.ordered[rows], self.tried[rows], self.spent[rows])
+
+
+class OrderingRules:
+    """The rules of ordering: prices, panels, shared fees, prerequisites and the cap."""
+
+    def __init__(self, menu: Menu, columns: Sequence[str], max_cost: float | None = None) -> None:
+        tests = menu.tests
+        self.names = tuple(test.name for test in tests)
+        self.max_cost = np.inf if max_cost is None else max_cost
+        self.cost = np.array([test.cost for test in tests])
+        self.discounted_cost = np.array([test.discounted_cost for test in tests])
+        self.intake = np.array([test.at_intake for test in tests])
+
+        column_names = Names(columns)
+        self.reveals = np.zeros((len(tests), len(columns)), dtype=bool)
+        for row, test in zip(self.reveals, tests, strict=True):
+            what = "column in the price list:"
+            row[[column_names.require(name, what) for name in test.reveals]] = True
+        self.widths: Ints = self.reveals.sum(axis=1)
+        # Each test's columns, padded with -1.
+        self.columns: Ints = np.argsort(~self.reveals, kind="stable")[:, : self.widths.max()].copy()
+        self.columns[np.arange(self.widths.max()) >= self.widths[:, None]] = -1
+
+        groups: dict[str, list[int]] = {}
+        for index, test in enumerate(tests):
+            if test.group is not None and not test.at_intake:
+                groups.setdefault(test.group, []).append(index)
+        self.groups = [np.array(members) for members in groups.values() if len(members) > 1]
+
+        # For each test that has any: all that must come first, in an order that can be bought.
+        self.prerequisites: dict[int, list[int]] = {}
+        position = {name: index for index, name in enumerate(self.names)}
+        graph = {index: [position[name] for name in test.after] for index, test in enumerate(tests)}
+        for index in graphlib.TopologicalSorter(graph).static_order():
+            chain = [
+                t for first in graph[index] for t in (*self.prerequisites.get(first, ()), first)
+            ]
+            if chain:
+                self.prerequisites[index] = list(dict.fromkeys(chain))
+
+        self.available = np.ones(len(tests), dtype=bool)
+        wanted = [index for index, test in enumerate(tests) if test.required]
+        self.required = self.in_buying_order(wanted)
+
+    def without(self, tests: Sequence[int]) -> "OrderingRules":
+        """The same rules, with these tests unavailable."""
+        narrowed = copy.copy(self)
+        narrowed.available = self.available & ~np.isin(np.arange(len(self.names)), tests)
+        return narrowed
+
+    def capped(self, max_cost: float | None) -> "OrderingRules":
+        if max_cost is None:
+            return self
+        narrowed = copy.copy(self)
+        narrowed.max_cost = min(self.max_cost, max_cost)
+        return narrowed
+
+    def in_buying_order(self, tests: Sequence[int]) -> list[int]:
+        """These tests and their prerequisites, less those known at intake."""
+        chains = (t for test in tests for t in (*self.prerequisites.get(test, ()), test))
+        return [test for test in dict.fromkeys(chains) if not self.intake[test]]
+
+    def start(self) -> Orders:
+        """The one history of a case at intake."""
+        tried = self.reveals[self.intake].any(axis=0)
+        return Orders(self.intake[None].copy(), tried[None], np.zeros(1))
+
+    def prices(self, ledger: Orders) -> Floats:
+        """(histories, tests): what each test would cost now."""
+        prices = np.tile(self.cost, (len(ledger), 1))
+        for members in self.groups:
+            opened = np.flatnonzero(ledger.ordered[:, members].any(axis=1))
+            prices[opened[:, None], members] = self.discounted_cost[members]
+        return prices
+
+    def fits(self, total: Floats) -> Bools:
+        if self.max_cost == np.inf:
+            return np.ones(total.shape, dtype=bool)
+        return np.asarray(np.round(total, MONEY_DECIMALS) <= self.max_cost)
+
+    def orderable(self, ledger: Orders, prices: Floats) -> Bools:
+        """(histories, tests): what may be ordered now."""
+        allowed = ~ledger.ordered & self.available & self.fits(ledger.spent[:, None] + prices)
+        for test, first in self.prerequisites.items():
+            allowed[:, test] &= ledger.ordered[:, first].all(axis=1)
+        return allowed
+
+    def next_required(self, orderable: Bools) -> Ints:
+        """The first required test that each history can order, or -1."""
+        choice = np.full(len(orderable), -1)
+        for test in reversed(self.required):
+            choice[orderable[:, test]] = test
+        return choice
+
+    def new_columns(self, ledger: Orders, tests: Ints) -> Ints:
+        """(histories, widest): the columns that each history's test would add, or -1."""
+        columns = self.columns[tests, : self.widths[tests].max(initial=1)]
+        return np.where(np.take_along_axis(ledger.tried, columns, axis=1), -1, columns)
+
+    def buy(self, ledger: Orders, tests: Ints) -> Orders:
+        """The ledger after each history has bought its test."""
+        rows = np.arange(len(ledger))
+        ordered = ledger.ordered.copy()
+        ordered[rows, tests] = True
+        spent = np.round(ledger.spent + self.prices(ledger)[rows, tests], MONEY_DECIMALS)
+        return Orders(ordered, ledger.tried | self.reveals[tests], spent)
+
+    def remaining_price(self, ledger: Orders, tests: Sequence[int]) -> Floats:
+        """What each history would pay for those of `tests` that it lacks, bought in that order."""
+        total = np.zeros(len(ledger))
+        for test in tests:
+            after = self.buy(ledger, np.full(len(ledger), test))
+            total += np.where(ledger.ordered[:, test], 0, after.spent - ledger.spent)
+            ledger = after
+        return np.round(total, MONEY_DECIMALS)
+
+    def check_covers_required(self, budget: float | None, what: str) -> None:
+        price = self.remaining_price(self.start(), self.required)[0]
+        if budget is not None and price > budget:
+            raise InputError(
+                f"The required tests ({listed(self.names[test] for test in self.required)}) cost "
+                f"{price:g}, more than {what}={budget:g}. Raise it, or require fewer tests."
+            )

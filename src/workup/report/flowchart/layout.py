@@ -1,0 +1,153 @@
+"""Where a flowchart's shapes go.
+
+One answer to each question leads right and the other down. The narrower branch goes right, so 15
+boxes need at most five columns.
+"""
+
+import textwrap
+import unicodedata
+from dataclasses import dataclass, field
+
+from workup.data.values import number_text
+from workup.flowchart.chart import Box, Flowchart, Leaf, Node
+from workup.flowchart.table import box_numbers
+from workup.report.wording import money
+
+FONT, LINE, PADDING = 15, 17, 3
+WIDTH, ACROSS, DOWN, MARGIN = 240, 72, 23, 13
+
+
+@dataclass
+class Shape:
+    """`order` is the band of lines that names the tests, above the `text`."""
+
+    kind: str
+    number: int | None
+    order: list[str]
+    text: list[str]
+    row: int
+    x: float
+    y: float = 0
+
+    @property
+    def band(self) -> float:
+        return len(self.order) * LINE + PADDING if self.order else 0
+
+    @property
+    def height(self) -> float:
+        return self.band + (len(self.text) * LINE + 2 * PADDING if self.text else 0)
+
+
+@dataclass(frozen=True)
+class Label:
+    text: str
+    x: float
+    y: float
+    anchor: str = "middle"
+
+
+@dataclass(frozen=True)
+class Arrow:
+    path: str
+    labels: list[Label]
+    dashed: bool = False
+
+
+@dataclass
+class ChartLayout:
+    shapes: list[Shape] = field(default_factory=list)
+    arrows: list[Arrow] = field(default_factory=list)
+    width: float = 0
+    height: float = 0
+
+
+def lay_out(rule: Flowchart) -> ChartLayout:
+    layout, numbers = ChartLayout(), box_numbers(rule)
+    links: list[tuple[Shape, Shape, str, bool]] = []
+
+    def place(node: Node, column: int, row: int) -> Shape:
+        shape = _shape(rule, node, numbers, row, MARGIN + column * (WIDTH + ACROSS))
+        layout.shapes.append(shape)
+        if isinstance(node, Box):
+            right, down = node.sides
+            links.append((shape, place(right[1], column + 1, row), right[0], node.gap is right[1]))
+            if node.gap_is_apart:
+                links.append((shape, place(node.gap, column + 1, next_row()), "", True))
+            links.append((shape, place(down[1], column, next_row()), down[0], node.gap is down[1]))
+        return shape
+
+    def next_row() -> int:
+        return layout.shapes[-1].row + 1
+
+    if rule.required:
+        order = _order(rule, rule.required, rule.required_price)
+        layout.shapes.append(start := Shape("box", 1, order, _wrapped("for every case"), 0, MARGIN))
+        links.append((start, place(rule.root, 0, 1), "", False))
+    else:
+        place(rule.root, 0, 0)
+
+    top: float = MARGIN
+    for row in range(next_row()):
+        shapes = [shape for shape in layout.shapes if shape.row == row]
+        tallest = max(shape.height for shape in shapes)
+        for shape in shapes:
+            shape.y = top + (tallest - shape.height) / 2
+        top += tallest + DOWN
+    layout.height = top - DOWN + MARGIN
+    layout.width = max(shape.x for shape in layout.shapes) + WIDTH + MARGIN
+    layout.arrows = [_arrow(*link) for link in links]
+    return layout
+
+
+def _shape(rule: Flowchart, node: Node, numbers: dict[Box, int], row: int, x: float) -> Shape:
+    if isinstance(node, Leaf):
+        label = rule.task.labels.plain[node.diagnosis]
+        kind = "refer" if node.referred else f"class{node.diagnosis % 5}"
+        text = "Refer" if node.referred else f"Diagnose {label}"
+        return Shape(f"verdict {kind}", None, [], _wrapped(text), row, x)
+    question, column = node.question, rule.task.schema.columns[node.question.column]
+    if question.cut is None:
+        words = column.categories or ()
+        asked = "is " + " or ".join(words[code] for code in question.categories)
+    else:
+        asked = f"≤\N{NO-BREAK SPACE}{number_text(question.cut)}"
+    order = _order(rule, node.tests, node.price)
+    return Shape("box", numbers[node], order, _wrapped(f"{column.name} {asked}?"), row, x)
+
+
+def _order(rule: Flowchart, tests: tuple[int, ...], price: float) -> list[str]:
+    names = ", then ".join(rule.task.menu.tests[test].name for test in tests)
+    return _wrapped(f"Order {names} ({money(price)})", size=13) if tests else []
+
+
+def _wrapped(text: str, size: int = FONT) -> list[str]:
+    """Lines that fit a box. SVG does not wrap, and the reader's font is not known."""
+    room = (WIDTH - 5 * PADDING) / size
+    for length in range(int(room / 0.3), 1, -1):
+        lines = textwrap.wrap(text, length, break_on_hyphens=False)
+        if all(sum(map(_ems, line)) <= room for line in lines):
+            break
+    return lines
+
+
+def _ems(character: str) -> float:
+    if character in "mwMW%@" or unicodedata.east_asian_width(character) in "WF":
+        return 1.0
+    if character in " \N{NO-BREAK SPACE}ijltfrI.,:;'|()[]/":
+        return 0.34
+    return 0.72 if character.isupper() or character in "≤<>=+" else 0.58
+
+
+def _arrow(start: Shape, end: Shape, answer: str, takes_gaps: bool) -> Arrow:
+    right, bottom, middle = start.x + WIDTH, start.y + start.height, end.y + end.height / 2
+    if end.x == start.x:
+        x = start.x + WIDTH / 4
+        text = f"{answer}, or no result" if takes_gaps else answer
+        return Arrow(f"M{x} {bottom}V{end.y}", [Label(text, x + 7, bottom + 13, "start")])
+    x = right + ACROSS / 2 - 3
+    if end.row > start.row:
+        label = Label("no result", x, middle - 5)
+        return Arrow(f"M{right - 20} {bottom}V{middle}H{end.x}", [label], dashed=True)
+    labels = [Label(f"{answer}, or" if takes_gaps else answer, x, middle - 5)]
+    labels += [Label("no result", x, middle + 14)] if takes_gaps else []
+    return Arrow(f"M{right} {middle}H{end.x}", labels)

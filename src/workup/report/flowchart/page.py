@@ -1,0 +1,64 @@
+"""A scored rule as one printable page."""
+
+from workup.flowchart.chart import boxes
+from workup.flowchart.scoring import ScoredFlowchart
+from workup.flowchart.table import rule_table
+from workup.report import wording
+from workup.report.flowchart import layout
+from workup.report.rendering import render
+
+MAX_CLASSES_LISTED = 6
+
+
+def flowchart_page(scored: ScoredFlowchart, *, title: str, weighted: bool, certified: bool) -> str:
+    rule = scored.rule
+    asked = {rule.task.schema.names[box.question.column] for box in boxes(rule.root)}
+    intake = (name for test in rule.task.menu.tests if test.at_intake for name in test.reveals)
+    least_found = sorted(scored.found.items(), key=lambda pair: pair[1])[:MAX_CLASSES_LISTED]
+    return render(
+        __package__,
+        "flowchart.html",
+        title=title,
+        say=wording,
+        scored=scored,
+        method=method(scored),
+        caveats=caveats(scored, certified),
+        weighted=weighted,
+        sizes=layout,
+        layout=layout.lay_out(rule),
+        intake=[name for name in dict.fromkeys(intake) if name in asked],
+        found=[(rule.task.labels.plain[label], *shares) for label, shares in least_found],
+        table=rule_table(rule),
+    )
+
+
+def method(scored: ScoredFlowchart) -> str:
+    """Where the figures come from."""
+    if scored.n_folds is None:
+        return (
+            f"This flowchart was shaped by {scored.n_shaping:,} cases, and scored on "
+            f"{scored.n_scored:,} others."
+        )
+    again = "the model was fitted and a chart drawn" if scored.refitted else "a chart was drawn"
+    why = ", which include the model's training cases" if scored.refitted else ""
+    times = "" if scored.n_folds == 1 else f" {scored.n_folds} times,"
+    return (
+        f"This flowchart was shaped by all {scored.n_shaping:,} cases{why}. The figures are those "
+        f"of its method: {again} again{times} without the cases being scored "
+        f"({scored.n_scored:,} in all)."
+    )
+
+
+def caveats(scored: ScoredFlowchart, certified: bool) -> list[str]:
+    said = []
+    if not scored.refitted:
+        said.append(
+            "If the model was trained on any of the scored cases, the figures are optimistic."
+        )
+    if certified:
+        said.append("The model's certificate does not cover the flowchart.")
+    if certified and scored.refitted:
+        said.append(
+            "The refits keep its weights and threshold, which some of these cases helped to choose."
+        )
+    return said

@@ -1,0 +1,81 @@
+"""Fill the report's template and write it."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from workup._utils.atomic import replacing
+from workup.report import wording
+from workup.report.policy import plots
+from workup.report.rendering import inline_svg, render
+
+SETTINGS = {
+    "error_cost": "Price of an error",
+    "refer_cost": "Price of a referral",
+    "mean_cost": "Limit on mean spend",
+    "max_cost": "Cap for each case",
+    "random_state": "Seed",
+}
+_WIDTH = 8.6
+
+
+def write_report(
+    result: Mapping[str, Any],
+    path: str | os.PathLike[str],
+    *,
+    title: str = "Report on a diagnostic policy",
+    note: str | None = None,
+) -> None:
+    """Write one HTML file that needs no network and no script.
+
+    Parameters
+    ----------
+    result : dict
+        What `workup.validate` returns, or the parsed output of ``--json``.
+    path : str or path
+    title, note : str
+        The heading, and a remark under it.
+    """
+    settings = result["settings"]
+    html = render(
+        __package__,
+        "report.html",
+        title=title,
+        note=note,
+        say=wording,
+        r=result,
+        chart=partial(_chart, result),
+        can_refer=settings.get("refer_cost") is not None,
+        settings={
+            SETTINGS.get(name, name.replace("_", " ").capitalize()): _plain(value)
+            for name, value in settings.items()
+            if value is not None
+        },
+    )
+    with replacing(path) as stream:
+        stream.write(html.encode())
+
+
+def _chart(result: Mapping[str, Any], name: str, inches: float) -> Markup:
+    def draw(figure: Figure) -> None:
+        ax = figure.add_subplot()
+        getattr(plots, f"plot_{name}")(result, ax)
+        # Margins in inches, by rule of thumb: a layout engine would draw each chart twice.
+        rows = [] if ax.get_ylabel() or not ax.axison else ax.get_yticklabels()
+        left = max([0.8, *(0.2 + 0.085 * len(row.get_text()) for row in rows)])
+        figure.subplots_adjust(left / _WIDTH, 0.55 / inches, 1 - 2.4 / _WIDTH, 1 - 0.1 / inches)
+
+    return inline_svg(draw, _WIDTH, inches)
+
+
+def _plain(setting: Any) -> str:
+    if isinstance(setting, Mapping):
+        return ", ".join(
+            f"{key} ({_plain(value)})" if isinstance(value, Mapping) else f"{key}: {_plain(value)}"
+            for key, value in setting.items()
+        )
+    return f"{setting:,.10g}" if isinstance(setting, float) else str(setting)

@@ -1,0 +1,51 @@
+"""A study's report: the error so far, the advice, and what further spending should buy."""
+
+import os
+from collections.abc import Callable
+
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from workup._utils.atomic import replacing
+from workup.report.rendering import inline_svg, render
+from workup.report.study import wording
+from workup.report.study.plots import finish, plot_history, plot_rules
+from workup.report.wording import money
+from workup.study.study import Study
+
+
+def write_study_report(
+    path: str | os.PathLike[str], study: Study, *, budget: float, title: str
+) -> None:
+    """Write one HTML file that needs no network and no script."""
+    forecast = study.simulate(budget)
+
+    def plot_forecast(ax: Axes) -> None:
+        plot_rules(ax, forecast.spend, forecast.errors)
+        ax.set_xlabel("Further spend")
+
+    html = render(
+        __package__,
+        "study.html",
+        title=title,
+        say=wording,
+        study=study,
+        estimate=study.estimate_error(),
+        advice=study.recommend(budget=budget),
+        budget=money(budget),
+        forecast=forecast,
+        history_chart=_svg(study, lambda ax: plot_history(ax, study._history())),
+        forecast_chart=_svg(study, plot_forecast),
+    )
+    with replacing(path) as stream:
+        stream.write(html.encode())
+
+
+def _svg(study: Study, plot: Callable[[Axes], None]) -> Markup:
+    def draw(figure: Figure) -> None:
+        figure.set_layout_engine("constrained")
+        plot(ax := figure.add_subplot())
+        finish(ax, f"Expected {wording.measure(study)}", study._design.counts_errors)
+
+    return inline_svg(draw, 8, 3.3)

@@ -1,1 +1,0 @@
-"""Versioned files of JSON and arrays, written atomically. Nothing here knows a model class."""

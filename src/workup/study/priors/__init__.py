@@ -1,0 +1,1 @@
+"""Priors from guesses, earlier tables and pathways, and the guard against wrong ones."""

@@ -1,0 +1,1 @@
+"""Which class to collect next: the rules, their advice and their simulation."""

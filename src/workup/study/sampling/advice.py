@@ -1,0 +1,87 @@
+"""What a study advises, with the reasons in words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from workup._utils.arrays import Floats
+from workup.study.sampling.rules import ClassScores
+from workup.study.settings import Choices
+
+_STARVED = 0.2  # of an even share
+_ENOUGH_TO_JUDGE = 4  # specimens for each class
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """Which class to collect next. `label` is None if it is time to stop."""
+
+    label: Any
+    stop: bool
+    tied: tuple[Any, ...]  # the classes that `label` was drawn from; empty without a tie
+    rule: str
+    gains: dict[Any, float]  # the expected fall in error...
+    ahead: dict[Any, int]  # ...from this many specimens of the class
+    reason: str
+    flat_choice: tuple[Any, ...]  # the best classes under a flat prior
+    survives_flat: bool
+    balanced_choice: tuple[Any, ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How many of each class to collect in one batch, and the error to expect afterwards."""
+
+    counts: dict[Any, int]
+    tied: tuple[dict[Any, int], ...]  # every split as good as `counts`; empty without a tie
+    cost: float
+    error: float
+    balanced_error: float  # for the same outlay, evening out the classes
+    proportional_error: float  # for the same outlay, in proportion to the prevalence
+    flat_counts: dict[Any, int]  # the best split under a flat prior
+    survives_flat: bool
+    warnings: tuple[str, ...]
+
+
+def explain(rule: str, verdict: ClassScores, label: int, classes: Choices, priced: bool) -> str:
+    best, gains, ahead, short = (field[:, 0] for field in verdict)
+    name = repr(classes.texts[label])
+    if short[label]:
+        return f"{name} is below its least share of the specimens, which comes before any gain."
+    if (ahead > 0).sum() == 1:
+        return f"The budget can pay only for {name}."
+    if rule == "random":
+        return f"{name} was drawn at random, by prevalence."
+    if best.sum() > 1:
+        tie = " and ".join(repr(classes.texts[index]) for index in np.flatnonzero(best))
+        if rule == "balanced":
+            why = "they have equally few specimens"
+        elif gains[label]:
+            why = "their gains are worth the same"
+        else:
+            why = "as far as this rule looks, no class alone can change a decision"
+        return f"A tie between {tie}: {why}. {name} was drawn by lot."
+    if rule == "balanced":
+        return f"{name} has the fewest specimens."
+    claim = f"{specimens(ahead[label])} of {name} should lower the error"
+    if rule == "horizon":
+        return f"{claim} more than spending what is left on any other class."
+    return f"{claim} the most for each {'unit of money' if priced else 'specimen'}."
+
+
+def specimens(count: int) -> str:
+    return f"{count} specimen{'' if count == 1 else 's'}"
+
+
+def starvation(sizes: Floats, classes: Choices, lead: str) -> list[str]:
+    total = int(sizes.sum())
+    if total < _ENOUGH_TO_JUDGE * len(sizes):
+        return []
+    return [
+        f"{lead} {size:.0f} of {total} specimens from {name!r}, so a wrong prior for that class "
+        "could go unnoticed. A floor on each class's share prevents this."
+        for name, size in zip(classes.texts, sizes, strict=True)
+        if size < _STARVED * total / len(sizes)
+    ]

@@ -1,0 +1,170 @@
+"""Turn a study's state into a recommendation or a batch, checked against a flat prior."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from workup._utils.arrays import Bools, Floats, Ints
+from workup._utils.checks import amount, one_of
+from workup._utils.limits import MAX_AHEAD, at_most
+from workup.errors import InputError
+from workup.study.design import StudyDesign
+from workup.study.effective_density import EffectiveDensity
+from workup.study.posterior import DirichletMixture, Posterior, Prevalence, pick
+from workup.study.priors.guard import conflicts
+from workup.study.sampling.advice import Plan, Recommendation, explain, starvation
+from workup.study.sampling.rules import BASELINES, RULES, SamplingRule, affordable
+from workup.study.sampling.splits import Splits, proportional
+from workup.study.settings import whole
+
+_KEPT_GAIN = 0.9  # a batch survives a flat prior if it gets this much of the best gain there
+
+
+@dataclass(frozen=True, eq=False)
+class StudyState:
+    design: StudyDesign
+    counts: Floats  # (classes, bins)
+    prevalence: Prevalence
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        return Posterior.of(self.design.prior, self.counts, self.prevalence, self.design.loss)
+
+    @cached_property
+    def under_flat_prior(self) -> Posterior:
+        flat = DirichletMixture.plain(np.ones_like(self.counts))
+        return Posterior.of(flat, self.counts, self.prevalence, self.design.loss)
+
+    @cached_property
+    def outlook(self) -> EffectiveDensity:
+        return self.posterior.outlook()
+
+    @cached_property
+    def conflicts(self) -> dict[int, str]:
+        design = self.design
+        return conflicts(design.alpha, self.counts, design.classes.texts, design.guard)
+
+    @property
+    def sizes(self) -> Floats:
+        return np.asarray(self.counts.sum(axis=1))
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        starved = starvation(self.sizes, self.design.classes, "The study has")
+        return (*self.conflicts.values(), *starved)
+
+    def rule(self, name: str) -> SamplingRule:
+        """For comparisons, in which the two baselines have no floor."""
+        name = one_of(name, RULES, "rule")
+        return SamplingRule(name, self.design.costs, self.design.floor * (name not in BASELINES))
+
+    def checked_budget(self, budget: object) -> float:
+        money = amount(budget, "budget")
+        most = np.floor(money / self.design.costs.min())
+        at_most(MAX_AHEAD, most, "specimens within the budget", "Plan a part of it at a time.")
+        return money
+
+    def recommend(
+        self, name: str | None, budget: float | None, error_worth: float | None
+    ) -> Recommendation:
+        classes, costs, sizes = self.design.classes, self.design.costs, self.sizes[:, None]
+        rule = self.rule(name or ("knowledge-gradient" if budget is None else "horizon"))
+        rule = replace(rule, floor=self.design.floor)
+        if budget is None and rule.name == "horizon":
+            raise InputError("The horizon rule needs a budget: the money that is left.")
+        left = None if budget is None else np.array([self.checked_budget(budget)])
+        verdict = rule.judge(self.outlook, sizes, left)
+        if rule.name in BASELINES:  # they look at no gain, but the user may
+            gains = self.rule("one-step").judge(self.outlook, sizes, left).gains
+            verdict = verdict._replace(gains=gains)
+        flat = rule.judge(self.under_flat_prior.outlook(), sizes, left).best
+        balanced = self.rule("balanced").judge(self.outlook, sizes, left).best
+
+        def labels(chosen: Bools) -> tuple[object, ...]:
+            return tuple(classes.values[index] for index in np.flatnonzero(chosen))
+
+        stop = Recommendation(
+            label=None,
+            stop=True,
+            tied=(),
+            rule=rule.name,
+            gains=classes.keyed(verdict.gains[:, 0]),
+            ahead=classes.keyed(verdict.ahead[:, 0]),
+            reason="The budget cannot pay for another specimen.",
+            flat_choice=labels(flat),
+            survives_flat=True,
+            balanced_choice=labels(balanced),
+            warnings=self.warnings,
+        )
+        worth = None if error_worth is None else amount(error_worth, "error_worth")
+        if not verdict.best.any():
+            return stop
+        if worth is not None and self._none_pays(self.outlook, worth, budget):
+            flat_stops = self._none_pays(self.under_flat_prior.outlook(), worth, budget)
+            return replace(
+                stop,
+                reason="No affordable set of specimens is expected to be worth its price.",
+                flat_choice=() if flat_stops else stop.flat_choice,
+                survives_flat=flat_stops,
+            )
+        label = pick(verdict.best * self.outlook.prevalence, self._coin()).item()
+        return replace(
+            stop,
+            label=classes.values[label],
+            stop=False,
+            tied=labels(verdict.best) if verdict.best.sum() > 1 and rule.name != "random" else (),
+            reason=explain(rule.name, verdict, label, classes, bool(np.ptp(costs))),
+            survives_flat=bool(flat[label, 0]),
+        )
+
+    def plan(self, count: int | None, budget: float | None) -> Plan:
+        design, sizes = self.design, self.sizes
+        if (count is None) == (budget is None):
+            raise InputError("Give a batch as a number of specimens or as a budget, not both.")
+        if count is None:
+            limit, prices = self.checked_budget(budget), design.costs
+        else:
+            limit, prices = whole(count, "A batch", 1), np.ones(len(sizes))
+            at_most(MAX_AHEAD, limit, "specimens in a batch", "Plan a part of it at a time.")
+        stated, flat = (
+            Splits(outlook, affordable(limit, prices), design.seed)
+            for outlook in (self.outlook, self.under_flat_prior.outlook())
+        )
+        best, flat_best = (s.best(limit, prices, sizes, design.floor) for s in (stated, flat))
+        chosen, flat_chosen = self._most_even(best), self._most_even(flat_best)
+
+        def error_after(split: Ints) -> float:
+            return self.outlook.error.item() - stated.gain(split)
+
+        starved = starvation(sizes + chosen, design.classes, "This plan ends with")
+        return Plan(
+            counts=design.classes.keyed(chosen),
+            tied=tuple(map(design.classes.keyed, best)) if len(best) > 1 else (),
+            cost=float(design.costs @ chosen),
+            error=error_after(chosen),
+            balanced_error=error_after(proportional(np.ones(len(sizes)), limit, prices, sizes)),
+            proportional_error=error_after(
+                proportional(self.prevalence.shares, limit, prices, 0 * sizes)
+            ),
+            flat_counts=design.classes.keyed(flat_chosen),
+            survives_flat=flat.gain(chosen) >= _KEPT_GAIN * flat.gain(flat_chosen),
+            warnings=(*self.conflicts.values(), *starved),
+        )
+
+    def _most_even(self, splits: list[Ints]) -> Ints:
+        spreads = np.array([((self.sizes + split) ** 2).sum() for split in splits])
+        return splits[pick(1.0 * (spreads == spreads.min())[:, None], self._coin()).item()]
+
+    def _none_pays(
+        self, outlook: EffectiveDensity, error_worth: float, budget: float | None
+    ) -> bool:
+        costs = self.design.costs
+        useful = error_worth * outlook.error.item()  # even a perfect classifier saves no more
+        limit = useful if budget is None else min(useful, budget)
+        splits = Splits(outlook, affordable(limit, costs), self.design.seed)
+        return splits.none_pays(error_worth, limit, costs)
+
+    def _coin(self) -> Floats:
+        """The same until the next specimen arrives, so that asking again changes nothing."""
+        return np.random.default_rng([self.design.seed, int(self.counts.sum())]).random(1)

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from scipy.special import softmax
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from workup.data.binning import GAP
+from workup.diagnosis.boosting import _flattened
+
+
+def fitted(n_classes):
+    rng = np.random.default_rng(0)
+    levels = rng.integers(6, size=(500, 3)).astype(np.int8)
+    truth = (
+        (levels[:, 0] * levels[:, 1] + levels[:, 2] + rng.integers(4, size=500)) // 5 % n_classes
+    )
+    reference = HistGradientBoostingClassifier(max_iter=4, max_leaf_nodes=7).fit(levels, truth)
+    return levels, reference, _flattened(reference, n_classes)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_with_all_results_the_trees_are_scikit_learn_s(n_classes):
+    levels, reference, trees = fitted(n_classes)
+    log_ratio = np.log(reference.predict_proba(levels) / softmax(trees.scores(levels), axis=1))
+    # What is left may differ by class and by case, but not by both.
+    np.testing.assert_allclose(np.diff(np.diff(log_ratio, axis=0), axis=1), 0, atol=1e-9)
+
+
+def test_with_gaps_they_equal_a_plain_recursion():
+    levels, reference, trees = fitted(2)
+
+    def expected(nodes, index, case):
+        node = nodes[index]
+        if node["is_leaf"]:
+            return node["value"]
+        sides, result = (node["left"], node["right"]), case[node["feature_idx"]]
+        if result != GAP:
+            return expected(nodes, sides[int(result > node["num_threshold"])], case)
+        return sum(nodes[s]["count"] * expected(nodes, s, case) for s in sides) / node["count"]
+
+    cases = np.where(np.random.default_rng(1).random((30, 3)) < 0.4, GAP, levels[:30])
+    cases[0] = GAP
+    plain = np.array(
+        [sum(expected(t.nodes, 0, c) for (t,) in reference._predictors) for c in cases]
+    )
+    np.testing.assert_allclose(trees.scores(cases), np.outer(plain - plain[0], [0, 1]), atol=1e-12)

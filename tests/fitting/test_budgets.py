@@ -1,0 +1,138 @@
+import numpy as np
+import pandas as pd
+import pytest
+from samples import clinic, clinic_menu
+
+from workup import Cascade, InputError, Menu
+from workup.policy.trajectories import follow
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return Cascade(random_state=0).fit(*clinic(1200))
+
+
+@pytest.fixture(scope="module")
+def fresh():
+    return clinic(3000, seed=5)
+
+
+@pytest.mark.parametrize("budget", [1.2, 2, 3])
+def test_a_mean_budget_and_the_frontier_hold_on_new_cases(plain, fresh, budget):
+    model = plain.retarget(mean_cost=budget)
+    trail, point = model.replay(fresh[0]), model.frontier_.query("chosen").squeeze()
+    assert point.mean_cost <= budget
+    assert 0.85 * budget < trail["cost"].mean() < 1.1 * budget
+    assert (trail["diagnosis"] == fresh[1]).mean() == pytest.approx(point.accuracy, abs=0.03)
+
+
+@pytest.mark.parametrize("budget", [0, 0.3, 0.5, 0.7, 0.9])
+def test_a_budget_below_one_test_for_all_is_not_overspent(plain, fresh, budget):
+    assert plain.retarget(mean_cost=budget).replay(fresh[0][:20])["cost"].mean() <= budget
+
+
+def test_a_budget_that_no_threshold_can_use_becomes_a_cap():
+    """After any first result the second is worth more, so a threshold buys both or neither."""
+    rng = np.random.default_rng(0)
+    truth, noise = np.arange(900) % 2, rng.normal(size=900)
+    X = np.column_stack([truth + noise, noise + rng.normal(0, 0.4, 900)])
+    model = Cascade(mean_cost=1, belief="gaussian", planner="greedy", random_state=0)
+    trail = model.fit(X[:600], truth[:600]).replay(X[600:])
+    assert set(trail["tests"]) == {("x0",)}
+    assert not model.frontier_["chosen"].any()
+    advice = model.advise({"x0": 0.5})
+    assert (advice.action, advice.options) == ("diagnose", ())
+    assert "mean budget" in advice.reason
+    assert (model._replay_all(X)["cost"] == 2).all()
+
+
+def test_the_default_is_the_cheapest_point_within_a_standard_error_of_the_best(plain):
+    frontier = plain.frontier_
+    best = frontier.loc[frontier["accuracy"].idxmax()]
+    good = frontier[frontier["accuracy"] >= best.accuracy - best.accuracy_se]
+    assert frontier["chosen"].tolist() == (frontier.index == good["mean_cost"].idxmin()).tolist()
+    assert frontier["mean_cost"].is_monotonic_increasing
+
+
+def test_one_replay_gives_every_point_of_the_frontier(plain, fresh):
+    free, dear = plain.retarget(mean_cost=99), plain.retarget(mean_cost=2)
+    cases = free._task.cases(fresh[0][:200], fresh[1][:200])
+    tracks = follow(free._policy(free._goal.catalogue), cases)
+    stops = tracks.stops(dear._model.plan.threshold)
+    np.testing.assert_allclose(tracks.at(tracks.watched, stops), dear.predict_proba(fresh[0][:200]))
+
+
+def test_shuffled_labels_show_no_skill():
+    rng = np.random.default_rng(0)
+    frontier = Cascade(random_state=0).fit(rng.normal(size=(400, 10)), np.arange(400) % 2).frontier_
+    assert frontier["accuracy"].max() < 0.5 + 3.5 * 0.025
+
+
+def test_retarget_gives_what_a_new_fit_gives(model, new_cases):
+    X, y = clinic()
+    settings = {"error_cost": {"well": 1, "renal": 2, "tumour": 9}, "mean_cost": 15, "max_cost": 35}
+    refitted = Cascade(clinic_menu(), random_state=0, **settings).fit(X, y)
+    retargeted = model.retarget(X, y, **settings)
+    pd.testing.assert_frame_equal(retargeted.frontier_, refitted.frontier_)
+    pd.testing.assert_frame_equal(retargeted.replay(new_cases), refitted.replay(new_cases))
+    assert retargeted._model.belief is model._model.belief
+    assert model.mean_cost is None
+
+
+def test_retarget_keeps_clears_and_drops(model):
+    capped = model.retarget(max_cost=10)
+    assert (capped.error_cost, capped.max_cost) == (300, 10)
+    assert capped.retarget(error_cost=None).get_params()["error_cost"] is None
+    assert hasattr(model.retarget(error_cost=50), "frontier_")
+    assert not hasattr(capped, "frontier_")
+    with pytest.raises(InputError, match="training cases"):
+        capped.retarget(mean_cost=5)
+    with pytest.raises(InputError, match="new fit"):
+        model.retarget(belief="forest")
+    with pytest.raises(InputError, match="Did you mean 'max_cost'"):
+        model.retarget(maxcost=1)
+
+
+def test_dearer_errors_buy_more_tests(model, new_cases):
+    spend = [
+        model.retarget(error_cost=e).replay(new_cases)["cost"].mean() for e in (1, 100, 10_000)
+    ]
+    assert 0 == spend[0] < spend[1] < spend[2]
+
+
+def test_the_currency_is_irrelevant():
+    X, y = clinic()
+    trails = [
+        Cascade(Menu(dict.fromkeys(X, rate)), error_cost=20 * rate, random_state=0)
+        .fit(X, y)
+        .replay(X)
+        for rate in (1, 1000)
+    ]
+    assert trails[0]["tests"].tolist() == trails[1]["tests"].tolist()
+
+
+def test_the_diagnosis_has_least_loss_and_referral_undercuts_it(model, new_cases):
+    errors = {"renal": 100, "tumour": 900, "well": 50}
+    model = model.retarget(error_cost=errors, refer_cost=40, max_cost=9)
+    trail, probs = model.replay(new_cases), model.predict_proba(new_cases)
+    risks = probs @ ((1 - np.eye(3)) * np.array(list(errors.values()))[:, None])
+    assert trail["diagnosis"].tolist() == model.classes_[risks.argmin(axis=1)].tolist()
+    assert trail["referred"].tolist() == (risks.min(axis=1) > 40).tolist()
+    assert 0 < trail["referred"].mean() < 1
+    assert (risks.argmin(axis=1) != probs.argmax(axis=1)).any()
+
+
+def test_another_prevalence_rescales_the_odds(model):
+    shares = {"renal": 0.05, "tumour": 0.05, "well": 0.9}
+    trained, results = model.advise({}).probabilities, {"marker": 9.0, "urine": "heavy"}
+    odds = [p * shares[k] / trained[k] for k, p in model.advise(results).probabilities.items()]
+    shifted = model.retarget(prevalence=shares).advise(results).probabilities
+    np.testing.assert_allclose(list(shifted.values()), odds / np.sum(odds))
+
+
+def test_a_mean_budget_is_for_the_stated_prevalence():
+    shares = {"renal": 0.1, "tumour": 0.8, "well": 0.1}
+    model = Cascade(mean_cost=2, prevalence=shares, random_state=0).fit(*clinic(1500))
+    X, y = clinic(3000, seed=5)
+    by_class = model.replay(X)["cost"].groupby(y).mean()
+    assert (by_class * pd.Series(shares)).sum() == pytest.approx(2, rel=0.12)

@@ -1,0 +1,113 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import clinic, clinic_menu
+
+from workup import Cascade, InputError, load
+from workup._utils.atomic import replacing
+from workup.model_file import archive
+
+
+@pytest.fixture(scope="module")
+def model():
+    errors = {"well": 100, "renal": 200, "tumour": {"well": 900, "renal": 300}}
+    return Cascade(clinic_menu(), error_cost=errors, random_state=3).fit(*clinic(120))
+
+
+@pytest.fixture
+def path(model, tmp_path):
+    model.save(tmp_path / "m.workup")
+    return tmp_path / "m.workup"
+
+
+def rewrite(path, change):
+    with zipfile.ZipFile(path) as old:
+        members = {name: change(name, old.read(name)) for name in old.namelist()}
+    with zipfile.ZipFile(path, "w") as new:
+        for name, data in members.items():
+            new.writestr(name, data)
+
+
+def test_a_model_comes_back_whole(model, path):
+    loaded = load(path)
+    assert loaded.get_params() == model.get_params()
+    assert list(loaded.feature_names_in_) == list(model.feature_names_in_)
+    pd.testing.assert_frame_equal(loaded.frontier_, model.frontier_)
+    loaded.save(path.with_name("again"))
+    assert path.with_name("again").read_bytes() == path.read_bytes()
+
+
+def test_every_truncation_and_flipped_byte_is_refused_or_harmless(model, path):
+    whole, advice = path.read_bytes(), model.advise({"scan": 2})
+    for position in np.linspace(0, len(whole) - 1, 60).astype(int):
+        path.write_bytes(whole[:position])
+        with pytest.raises(InputError, match="damaged or truncated"):
+            load(path)
+        path.write_bytes(whole[:position] + bytes([whole[position] ^ 255]) + whole[position + 1 :])
+        try:
+            loaded = load(path)
+        except InputError:
+            continue
+        assert loaded.advise({"scan": 2}) == advice
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 99}, "version 99.*Upgrade"),
+        ({"content": {}}, "damaged"),
+        ({"format": "x"}, "not a"),
+    ],
+)
+def test_other_documents_are_refused(path, change, message):
+    rewrite(path, lambda n, data: json.dumps(json.loads(data) | change) if "json" in n else data)
+    with pytest.raises(InputError, match=message):
+        load(path)
+
+
+def test_pickles_and_overstated_arrays_are_refused(path):
+    pickled, overstated = io.BytesIO(), io.BytesIO()
+    np.save(pickled, np.array([{}], dtype=object))
+    header = {"descr": "<f8", "fortran_order": False, "shape": (10**12,)}
+    np.lib.format.write_array_header_1_0(overstated, header)
+    for stream, cause in ((pickled, "allow_pickle"), (overstated, "shorter")):
+        rewrite(path, lambda name, data, s=stream: s.getvalue() if "npy" in name else data)
+        with pytest.raises(InputError, match=cause):
+            load(path)
+
+
+def test_a_file_past_the_limit_is_refused(path, monkeypatch):
+    monkeypatch.setattr(archive, "MAX_MODEL_BYTES", 1000)
+    with pytest.raises(InputError, match="limit"):
+        load(path)
+
+
+def test_an_interrupted_write_leaves_the_old_file_and_no_other(tmp_path):
+    def interrupted():
+        with replacing(tmp_path / "m") as stream:
+            stream.write(b"half")
+            raise KeyboardInterrupt
+
+    (tmp_path / "m").write_bytes(b"old")
+    with pytest.raises(KeyboardInterrupt):
+        interrupted()
+    assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [("m", b"old")]
+
+
+def test_a_file_of_format_version_1_opens_whole_and_answers_as_it_did():
+    """The file holds every kind of record. Never write it again: add one for each new version."""
+    folder = Path(__file__).parent
+    model, recorded = load(folder / "cascade-v1.workup"), pd.read_csv(folder / "cascade-v1.csv")
+    answers = ["diagnosis", "referred", "cost", "p_ill"]
+    pd.testing.assert_frame_equal(model.replay(recorded)[answers], recorded[answers], atol=1e-9)
+    assert model.belief_weights_ == {"gaussian": 0.4, "subgroups": 0.3, "forest": 0.3}
+    assert (model.error_cost, model.planner) == ({"ill": 200, "well": 100}, "lookahead")
+    assert model.menu_.price(["grade", "labs"]) == 8
+    assert model.partial_correlations_.shape == (4, 4)
+    assert model.certificate_.n_cases == 600
+    assert model.retarget(mean_cost=4).frontier_["chosen"].sum() == 1

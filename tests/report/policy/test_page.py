@@ -1,0 +1,106 @@
+import json
+from html.parser import HTMLParser
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+from workup import Cascade, InputError, plots, validate
+from workup.report.policy.page import write_report
+
+pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
+COLUMNS, LABELS = ["<b>x</b>", "$a^$", "age<50 & 血糖"], ["<i>$ill$</i>", "{{ well }}"]
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.texts = set(), [], []
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name.endswith(("href", "src"))]
+
+    def handle_data(self, data):
+        self.texts += [data.strip()] if data.strip() else []
+
+
+def draw(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(2, size=120)
+    values = rng.normal(size=(120, 3)) + rng.normal(size=(120, 1)) + 1.5 * truth[:, None]
+    X = pd.DataFrame(values, columns=COLUMNS).mask(rng.random((120, 3)) < 0.1)
+    return X, pd.Series(np.array(LABELS)[truth])
+
+
+def study(**settings):
+    model = Cascade(belief="gaussian", planner="greedy", random_state=0, **settings).fit(*draw(0))
+    return validate(model, *draw(1), by=COLUMNS[1], healthy=LABELS[1])
+
+
+@pytest.fixture(scope="module")
+def result():
+    return study(error_cost=dict.fromkeys(LABELS, 100), refer_cost=25, covariance="sparse")
+
+
+@pytest.fixture(scope="module")
+def page(result, tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "r.html"
+    write_report(json.loads(json.dumps(result)), path, title="<u>mine</u>")
+    return Page(path)
+
+
+def test_the_page_is_offline_and_users_text_stays_text(page):
+    assert not page.tags & {"b", "i", "u", "script"}
+    assert all(link.startswith(("#", "data:")) for link in page.links)
+    assert {*COLUMNS, *LABELS, "<u>mine</u>"} <= set(page.texts)
+    assert page.texts.count(f"Class {LABELS[0]}") == 2  # in a chart's legend and in the cohort
+
+
+def test_the_page_opens_with_the_verdict_and_has_every_part(page, result):
+    parts = [
+        *result["verdict"],
+        *("Best fixed panel", "Recorded practice", "What more spending buys"),
+        *("Calibration at stopping", "Sensitivity and specificity", "Net benefit", "Subgroups"),
+        *("Missing data", "What has shifted since training", "The learned graph", "The cohort"),
+        "Settings and versions",
+    ]
+    places = [page.texts.index(part) for part in parts]
+    assert places == sorted(places)
+
+
+def test_the_confusion_matrix_sets_referrals_apart(page, result):
+    ill = result["classes"][0]
+    expected = [ill["cases"], *ill["diagnosed"], ill["referred"]]
+    assert min(expected) > 0
+    assert sum(expected[1:]) == expected[0]
+    assert ill["sensitivity"]["value"] == expected[1] / expected[0]
+    row = page.texts.index(LABELS[0], page.texts.index("Predictive value")) + 1
+    assert page.texts[row : row + 4] == list(map(str, expected))
+
+
+@pytest.mark.parametrize("name", plots.__all__)
+def test_every_plot_draws_on_the_axis_it_is_given(result, name):
+    figure = Figure()
+    other, ax = figure.subplots(2)
+    getattr(plots, name)(result, ax)
+    assert (ax.has_data(), other.has_data(), len(figure.axes)) == (True, False, 2)
+
+
+def test_the_frontier_marks_the_held_out_figures(result):
+    ax = Figure().add_subplot()
+    plots.plot_frontier(result, ax)
+    points = {bars.get_label(): tuple(bars.lines[0].get_xydata()[0]) for bars in ax.containers}
+    policy = result["policy"]
+    assert points["This policy"] == (policy["mean_cost"]["value"], policy["accuracy"]["value"])
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("settings", [{"max_cost": 0}, {"menu": dict.fromkeys(COLUMNS, 0)}])
+def test_a_policy_that_orders_nothing(settings, tmp_path):
+    write_report(result := study(**settings), tmp_path / "r.html")
+    assert "The policy ordered no test for any case." in Page(tmp_path / "r.html").texts
+    with pytest.raises(InputError, match="sparse"):
+        plots.plot_graph(result, Figure().add_subplot())
