@@ -84,8 +84,8 @@ class Truth:
         grid = Binning.learn(task.schema, X.to_numpy(float), labels, self.n_classes)
         belief = Mixture.of(grid, self.prior, self.classes, np.hstack(self.tables))
         losses = Losses.from_settings(task.labels, self.joint.sum(axis=0), **settings)
-        catalogue = OrderingRules(menu or Menu(dict.fromkeys(self.names, 1)), self.names, max_cost)
-        return PlannedPolicy(belief, catalogue, losses, plan)
+        rules = OrderingRules(menu or Menu(dict.fromkeys(self.names, 1)), self.names, max_cost)
+        return PlannedPolicy(belief, rules, losses, plan)
 
     def total_cost(self, policy):
         """The policy's exact expected spend + errors."""

@@ -69,7 +69,7 @@ def padded(runs: Sequence[TrainingRun]) -> list[TrainingRun]:
 
 def compile_seconds(run: TrainingRun) -> float:
     """Compile the loop for runs like this one, unless that is done, and say what it took."""
-    key = run.lesson.design, len(run.lesson.features), len(run.goal.catalogue.names)
+    key = run.lesson.design, len(run.lesson.features), len(run.goal.rules.names)
     if key not in _compile_seconds:
         clock = [time.process_time()]
         for _ in range(2):
@@ -88,7 +88,7 @@ def fit(runs: Sequence[TrainingRun], n_rounds: int) -> Iterator[FittedNetwork]:
 
 
 def paths(model: FittedNetwork, cases: Cases) -> Paths:
-    return replay(NeuralPolicy(model, model.goal.catalogue), cases.values)
+    return replay(NeuralPolicy(model, model.goal.rules), cases.values)
 
 
 def figures(model: FittedNetwork, cases: Cases) -> dict[str, float]:

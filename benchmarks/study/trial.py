@@ -30,8 +30,8 @@ class Arm:
 class FixedSplit(SamplingRule):
     split: tuple[int, ...]
 
-    def judge(self, outlook: EffectiveDensity, sizes: Floats, budget: Floats | None) -> ClassScores:
-        verdict = super().judge(outlook, sizes, budget)
+    def judge(self, density: EffectiveDensity, sizes: Floats, budget: Floats | None) -> ClassScores:
+        verdict = super().judge(density, sizes, budget)
         return verdict._replace(best=sizes < np.array(self.split)[:, None])
 
 
@@ -69,7 +69,7 @@ def play(
                 rule = FixedSplit(rule.name, rule.costs, rule.floor, arm.split)
             run = steps(start(arm.prior), rule, world, budgets[name], fair_ties=arm.fair_ties)
             for bought, step in enumerate(run):
-                errors = truth.error(step.outlook.decisions, LOSS)
+                errors = truth.error(step.density.decisions, LOSS)
                 result.curve[bought] += errors.sum() / n_runs
                 if bought == size:
                     result.excess = np.append(result.excess, errors - bayes)

@@ -67,9 +67,9 @@ def test_weights_and_referrals_in_a_score():
 
 def test_order_rates_and_routes():
     sample = sample_of([0, 0, 1, 1], weights=[0.5, 0.5, 0.5, 2.5])
-    orders = [("a",), ("a",), (), ("a", "b")]
+    ordered = [("a",), ("a",), (), ("a", "b")]
     outcomes = outcomes_of([0, 1, 1, 1], cost=[2, 2, 0, 5])
-    assert order_rates(orders, sample) == pytest.approx({"a": 3.5 / 4, "b": 2.5 / 4})
-    first, second = commonest_routes(orders, outcomes, sample, 2)
+    assert order_rates(ordered, sample) == pytest.approx({"a": 3.5 / 4, "b": 2.5 / 4})
+    first, second = commonest_routes(ordered, outcomes, sample, 2)
     assert (first.tests, first.cases, first.cost) == (("a", "b"), 1, 5)
     assert (second.tests, second.share, second.accuracy) == (("a",), 0.25, 0.5)

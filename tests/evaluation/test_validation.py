@@ -188,12 +188,12 @@ def test_recorded_practice_pays_the_cheapest_bill(panel):
         {"test": "c", "cost": 9, "group": "blood", "discounted_cost": 8},
     ]
     menu = Menu([{"test": "a", "cost": 0}, *rows, {"test": "d", "cost": 5}, *panel])
-    catalogue, recorded = (
+    rules, recorded = (
         OrderingRules(menu, "abcd"),
         np.arange(16)[:, None] >> np.arange(4) & 1 > 0,
     )
-    cost, n_tests = _recorded_bill(catalogue, recorded)
-    assert cost.tolist() == [charge(catalogue, row, []).spent[0] for row in recorded]
+    cost, n_tests = _recorded_bill(rules, recorded)
+    assert cost.tolist() == [charge(rules, row, []).spent[0] for row in recorded]
     assert (cost[[1, 6, 10]].tolist(), n_tests[[1, 6]].tolist()) == (
         [0, 13, 9 if panel else 11],
         [0, 2],

@@ -57,7 +57,7 @@ def test_the_default_is_the_cheapest_point_within_a_standard_error_of_the_best(p
 def test_one_replay_gives_every_point_of_the_frontier(plain, fresh):
     free, dear = plain.retarget(mean_cost=99), plain.retarget(mean_cost=2)
     cases = free._task.cases(fresh[0][:200], fresh[1][:200])
-    tracks = follow(free._policy(free._goal.catalogue), cases)
+    tracks = follow(free._policy(free._goal.rules), cases)
     stops = tracks.stops(dear._model.plan.threshold)
     np.testing.assert_allclose(tracks.at(tracks.watched, stops), dear.predict_proba(fresh[0][:200]))
 

@@ -116,7 +116,7 @@ def test_a_policy_that_orders_nothing_gives_one_verdict():
 
 def test_the_pick_among_forks_matches_enumeration(model):
     lesson = targets.Lesson.of(model, model._task.cases(*clinic()), 0)
-    root = search.Search(model._task.schema, model._goal.catalogue, lesson).grow(0)
+    root = search.Search(model._task.schema, model._goal.rules, lesson).grow(0)
 
     def totals(group, size, rate):
         yield group.losses.min()

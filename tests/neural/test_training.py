@@ -21,7 +21,7 @@ def fit(three_tests, unlabelled=None, n_cases=None, **settings):
 
 
 def exact_cost(truth, model):
-    return truth.total_cost(model._policy(model._goal.catalogue))
+    return truth.total_cost(model._policy(model._goal.rules))
 
 
 def runs(three_tests, error_costs):

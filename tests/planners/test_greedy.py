@@ -4,7 +4,7 @@ from scipy.stats import entropy
 
 from benchmarks.exact import Truth
 from workup import Menu
-from workup.planners.uncertainty import doubt
+from workup.planners.uncertainty import measure
 from workup.policy.advising import condition
 from workup.policy.protocol import OperatingPoint
 from workup.problem.cover import charge
@@ -14,15 +14,15 @@ MATRIX = np.array([[0, 1, 2], [6, 0, 1], [3, 5, 0]])
 
 
 def ranking(policy, known):
-    values = np.full(policy.catalogue.reveals.shape[1], np.nan)
+    values = np.full(policy.rules.reveals.shape[1], np.nan)
     values[list(known)] = list(known.values())
-    return policy.rank(condition(policy, values), charge(policy.catalogue, values >= 0, None))
+    return policy.rank(condition(policy, values), charge(policy.rules, values >= 0, None))
 
 
-def brute_gain(truth, known, columns, doubt, shift=1):
+def brute_gain(truth, known, columns, uncertainty, shift=1):
     now = truth.weights(known) * shift
-    later = sum(doubt(truth.weights(more) * shift) for more in truth.outcomes(known, columns))
-    return (doubt(now) - later) / now.sum()
+    later = sum(uncertainty(truth.weights(more) * shift) for more in truth.outcomes(known, columns))
+    return (uncertainty(now) - later) / now.sum()
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -74,7 +74,7 @@ def test_weighted_entropy_peaks_where_the_diagnosis_flips():
     losses = truth.policy(OperatingPoint("greedy", "entropy", 0), error_cost={0: 1, 1: 9}).losses
     ill = np.linspace(0.01, 0.99, 99)
     joint = np.stack([1 - ill, ill])
-    per_weight = doubt("entropy", losses)(joint) / (np.array([1, 9]) @ joint)
+    per_weight = measure("entropy", losses)(joint) / (np.array([1, 9]) @ joint)
     assert ill[per_weight.argmax()] == pytest.approx(0.1)
 
 

@@ -8,6 +8,7 @@ from samples import CLINIC_ROWS, clinic_menu
 
 from workup import InputError, Menu, Notice
 from workup.problem.cover import charge
+from workup.problem.menu import with_intake
 from workup.problem.ordering import OrderingRules
 
 
@@ -59,7 +60,7 @@ def test_a_negative_price_in_a_file_names_the_file_and_row(tmp_path):
 
 
 def test_intake_frees_a_priced_column_and_adds_an_unpriced_one():
-    tests = {test.name: test for test in clinic_menu()._with_intake(["urine", "noise"]).tests}
+    tests = {test.name: test for test in with_intake(clinic_menu(), ["urine", "noise"]).tests}
     assert (tests["urine"].cost, tests["noise"].cost, tests["renal panel"].cost) == (0, 0, 7)
 
 

@@ -39,7 +39,7 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     _model: Any
 
     @abstractmethod
-    def _policy(self, catalogue: OrderingRules) -> Policy: ...
+    def _policy(self, rules: OrderingRules) -> Policy: ...
 
     def advise(
         self,
@@ -59,10 +59,10 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         unavailable : list of str
             Tests that cannot be ordered for this case.
         """
-        task, catalogue = self._task, self._goal.catalogue
+        task, rules = self._task, self._goal.rules
         if blocked := positions_of_tests(task, unavailable):
-            catalogue = catalogue.without(blocked)
-        return advise(task, self._policy(catalogue), results, ordered)
+            rules = rules.without(blocked)
+        return advise(task, self._policy(rules), results, ordered)
 
     def replay(self, X: Any) -> pd.DataFrame:
         """Run the policy on recorded cases, showing it only the results that it orders.
@@ -141,7 +141,7 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return self._goal.losses
 
     def _paths(self, values: Floats) -> Paths:
-        policy = self._policy(self._goal.catalogue)
+        policy = self._policy(self._goal.rules)
         return replay_in_jobs(policy, values, getattr(self, "n_jobs", None))
 
     def _trail(self, X: Any, values: Floats, paths: Paths) -> pd.DataFrame:

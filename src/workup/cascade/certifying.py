@@ -118,7 +118,7 @@ class Certifying(BaseCascade):
 
     def _line(self, terms: Terms) -> list[Candidate]:
         def policy_of(candidate: Candidate) -> Policy:
-            return self._following(candidate)._policy(self._model.goal.catalogue)
+            return self._following(candidate)._policy(self._model.goal.rules)
 
         with parallel.one_thread():
             return line_up(self._model, terms, policy_of)

@@ -197,5 +197,5 @@ class Cascade(Certifying):
             raise AttributeError('partial_correlations_ needs covariance="sparse".')
         return pd.DataFrame(self._model.graph, index=names, columns=names, copy=True)
 
-    def _policy(self, catalogue: OrderingRules) -> Policy:
-        return self._model.policy(catalogue, self._losses, self._plan)
+    def _policy(self, rules: OrderingRules) -> Policy:
+        return self._model.policy(rules, self._losses, self._plan)

@@ -53,7 +53,7 @@ def worth_of_loss(model: FittedPlanner) -> float:
     goal = model.goal
     if goal.minimises_total:
         return 1.0
-    everything = float(goal.catalogue.cost.sum()) or 1.0
+    everything = float(goal.rules.tariff.cost.sum()) or 1.0
     price = 1 / max(model.plan.threshold, 1e-300)
     return min(max(price, everything), 100 * everything) / goal.losses.scale
 
@@ -103,7 +103,7 @@ def _most_tests(model: FittedPlanner) -> int:
     curve, own = model.curve, 0.0
     if curve is not None:
         own = curve.mean_tests[curve.threshold >= model.plan.threshold].max(initial=0)
-    return max(_MAX_TESTS, int(2 * own)) + len(model.goal.catalogue.required)
+    return max(_MAX_TESTS, int(2 * own)) + len(model.goal.rules.required)
 
 
 def _next_weights(model: FittedPlanner, weights: Floats, fullest: _Prospect) -> Floats:

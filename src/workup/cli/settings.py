@@ -101,13 +101,14 @@ def with_intake(
     menu: "Menu | None", intake: list[str] | None, columns: Iterable[str]
 ) -> "Menu | None":
     """The menu with the intake columns made free. No menu stands for a price of 1 each."""
+    from workup.problem import menu as menus
     from workup.problem.menu import Menu
 
     if not intake:
         return menu
     if menu is None:
         return Menu({name: 0 if name in intake else 1 for name in columns})
-    return menu._with_intake(intake)
+    return menus.with_intake(menu, intake)
 
 
 def _error_cost(texts: list[str], labels: Collection[str]) -> float | dict[str, Any]:

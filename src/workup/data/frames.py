@@ -28,12 +28,16 @@ class CaseTable:
         return self.frame.iloc[:, position]
 
 
+def is_frame(X: Any) -> bool:
+    return nw.dependencies.is_into_dataframe(X)
+
+
 def as_table(X: Any) -> CaseTable:
     if isinstance(X, CaseTable):
         return X
     if isinstance(X, pd.DataFrame):
         frame = X
-    elif nw.dependencies.is_into_dataframe(X):
+    elif is_frame(X):
         frame = _from_other_library(nw.from_native(X, eager_only=True))
     else:
         array = _as_matrix(X)

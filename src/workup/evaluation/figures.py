@@ -57,7 +57,7 @@ def figures(
             "subgroups": subgroup_figures(evaluation, subgroups, healthy),
             "gaps": gap_figures(model, evaluation),
             "tests": _tests(model, evaluation),
-            "routes": commonest_routes(run.orders, run.policy, sample, MAX_ROUTES),
+            "routes": commonest_routes(run.ordered, run.policy, sample, MAX_ROUTES),
             "graph": _graph(model),
             "cohort": cohort(model._task, evaluation.cases),
             "settings": _settings(model),
@@ -115,7 +115,7 @@ def _frontier(model: BaseCascade, evaluation: Evaluation) -> dict[str, Any]:
 
 def _tests(model: BaseCascade, evaluation: Evaluation) -> list[dict[str, Any]]:
     """The price list, with the share of cases for which each test was ordered."""
-    rates = order_rates(evaluation.run.orders, evaluation.sample)
+    rates = order_rates(evaluation.run.ordered, evaluation.sample)
     return [
         asdict(test) | {"at_intake": test.at_intake, "ordered": rates.get(test.name, 0.0)}
         for test in model._task.menu.tests

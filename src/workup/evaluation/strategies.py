@@ -20,11 +20,11 @@ from workup.problem.task import Cases
 
 @dataclass(frozen=True)
 class StrategyRuns:
-    """What each strategy did to the cases at `rows`. `orders` and `gaps` are the policy's."""
+    """What each strategy did to the cases at `rows`. `ordered` and `gaps` are the policy's."""
 
     rows: Ints
     policy: Outcomes
-    orders: list[tuple[str, ...]]
+    ordered: list[tuple[str, ...]]
     gaps: list[tuple[str, ...]]
     rivals: dict[str, Outcomes]
     panels: list[Panel] = field(default_factory=list)  # at the policy's spend, one for each fold
@@ -40,7 +40,7 @@ class StrategyRuns:
         return cls(
             np.concatenate([part.rows for part in parts]),
             Outcomes.joined([part.policy for part in parts]),
-            [order for part in parts for order in part.orders],
+            [order for part in parts for order in part.ordered],
             [gaps for part in parts for gaps in part.gaps],
             {name: Outcomes.joined([p.rivals[name] for p in parts]) for name in parts[0].rivals},
             [panel for part in parts for panel in part.panels],
@@ -83,14 +83,14 @@ def run_policy(model: BaseCascade, X: pd.DataFrame, rows: Ints, full: bool) -> S
     trail = model.replay(X)
     rivals = {"all_tests": outcomes_of(model, model._replay_all(X))}
     if full:
-        values, catalogue = model._task.encode(X), model._goal.catalogue
-        paths = replay(model._policy(catalogue.without(range(len(catalogue.names)))), values)
+        values, rules = model._task.encode(X), model._goal.rules
+        paths = replay(model._policy(rules.without(range(len(rules.names)))), values)
         nothing = np.zeros(len(rows))
         rivals["intake_only"] = Outcomes(
             *model._losses.decide(paths.probs), nothing, nothing, paths.probs
         )
         # Ordering everything reveals just what is on record, so only the bill differs.
-        cost, n_tests = _recorded_bill(catalogue, ~np.isnan(values))
+        cost, n_tests = _recorded_bill(rules, ~np.isnan(values))
         rivals["recorded_practice"] = replace(rivals["all_tests"], cost=cost, n_tests=n_tests)
     return StrategyRuns(
         rows, outcomes_of(model, trail), list(trail["tests"]), list(trail["gaps"]), rivals
@@ -103,22 +103,19 @@ def outcomes_of(model: BaseCascade, trail: pd.DataFrame) -> Outcomes:
     return Outcomes(*model._losses.decide(probs), trail["cost"].to_numpy(float), n_tests, probs)
 
 
-def _recorded_bill(catalogue: OrderingRules, recorded: Bools) -> tuple[Floats, Floats]:
+def _recorded_bill(rules: OrderingRules, recorded: Bools) -> tuple[Floats, Floats]:
     """The price and number of the cheapest tests that give each case's recorded results."""
-    start = catalogue.start()
-    paid = catalogue.reveals & ~start.tried
+    start = rules.start()
+    paid = rules.reveals & ~start.tried
     if paid.sum(axis=0).max() > 1:  # overlapping panels leave a choice
         pattern = distinct_rows(recorded)
         firsts = np.unique(pattern, return_index=True)[1]
-        ledgers = [charge(catalogue, recorded[row], []) for row in firsts]
+        ledgers = [charge(rules, recorded[row], []) for row in firsts]
         bills = np.array(
             [(each.spent[0], (each.ordered & ~start.ordered).sum()) for each in ledgers]
         )
         return bills[pattern, 0], bills[pattern, 1]
     bought = recorded.astype(np.float32) @ paid.T > 0
-    prices, fees = catalogue.cost.copy(), np.zeros(len(recorded))
-    for members in catalogue.groups:
-        prices[members] = catalogue.discounted_cost[members]
-        fee = np.where(bought[:, members], catalogue.cost[members] - prices[members], np.inf)
-        fees += np.nan_to_num(fee.min(axis=1), posinf=0)
-    return bought @ prices + fees, bought.sum(axis=1).astype(float)
+    tests = rules.tariff.cheapest_order(range(len(paid)))
+    cost = rules.tariff.bill(start.ordered.repeat(len(bought), axis=0), tests, bought)
+    return cost, bought.sum(axis=1).astype(float)

@@ -105,7 +105,7 @@ class FittedPlanner:
         if plan.planner == "lookahead":
             with parallel.one_thread():
                 keys = Lookahead(
-                    GainEstimator(self.belief, goal.catalogue, goal.losses, plan.gain)
+                    GainEstimator(self.belief, goal.rules, goal.losses, plan.gain)
                 ).keys
         return replace(self, goal=goal, plan=plan, curves=curves, keys=keys, certificate=None)
 
@@ -129,8 +129,8 @@ class FittedPlanner:
             "cases to retarget, or state an error_cost or a max_cost without a mean_cost."
         )
 
-    def policy(self, catalogue: OrderingRules, losses: Losses, plan: OperatingPoint) -> Policy:
-        planned = PlannedPolicy(self.belief, catalogue, losses, plan, self.keys)
+    def policy(self, rules: OrderingRules, losses: Losses, plan: OperatingPoint) -> Policy:
+        planned = PlannedPolicy(self.belief, rules, losses, plan, self.keys)
         return CalibratedPolicy(planned, self.correction)
 
     @property

@@ -35,8 +35,8 @@ def draw_frontiers(sweep: Sweep, corrections: list[Calibrator], goal: Goal) -> t
     )
     if goal.planner != "auto":
         return curves
-    outlook = GainEstimator(sweep.beliefs[0], goal.catalogue, goal.losses, "entropy")
-    if (advantage := Lookahead(outlook).advantages.max()) <= KEY_ADVANTAGE:
+    gain_estimator = GainEstimator(sweep.beliefs[0], goal.rules, goal.losses, "entropy")
+    if (advantage := Lookahead(gain_estimator).advantages.max()) <= KEY_ADVANTAGE:
         return curves
     ahead = draw("lookahead", "entropy")
     # Where greedy ordering is blind, its folds can only have kept up by luck.

@@ -35,7 +35,7 @@ class HeldOutReplay:
     cases: Cases
     tracks: Trajectories
     grid: Binning
-    catalogue: OrderingRules
+    rules: OrderingRules
     _evidence: dict[BoostedTrees | None, ClassEvidence] = field(default_factory=dict)
 
     def evidence(self, trees: BoostedTrees | None) -> ClassEvidence:
@@ -46,9 +46,9 @@ class HeldOutReplay:
 
     def _gather(self, trees: BoostedTrees | None) -> ClassEvidence:
         tests = self.tracks.tests
-        revealed_at = np.where(self.catalogue.start().tried, 0, np.full((len(tests), 1), np.inf))
+        revealed_at = np.where(self.rules.start().tried, 0, np.full((len(tests), 1), np.inf))
         for step, test in reversed(list(enumerate(tests.T, start=1))):
-            shown = self.catalogue.reveals[test] & (test != STOP)[:, None] & (revealed_at > 0)
+            shown = self.rules.reveals[test] & (test != STOP)[:, None] & (revealed_at > 0)
             revealed_at[shown] = step
         case, step = np.nonzero(self.tracks.reached)
         levels = self.grid.table_levels(self.cases.values)[case]
@@ -101,7 +101,7 @@ class Sweep:
         jobs = [(goal, plan, *pair) for pair in zip(self.beliefs, samples, strict=True)]
         tracks = parallel.run(_follow, jobs, self.n_jobs, "Drawing the frontier")
         held_out = [
-            HeldOutReplay(cases, path, belief.grid, goal.catalogue)
+            HeldOutReplay(cases, path, belief.grid, goal.rules)
             for cases, path, belief in zip(samples, tracks, self.beliefs, strict=True)
         ]
         self._done.append(FoldReplays(goal, plan, tracks[0], held_out[1:]))
@@ -109,7 +109,7 @@ class Sweep:
 
     def _reach(self, goal: Goal, plan: OperatingPoint) -> tuple[OperatingPoint, float]:
         """The lowest threshold worth replaying, and its mean number of tests, from a few cases."""
-        prices = goal.catalogue.cost[~goal.catalogue.intake]
+        prices = goal.rules.tariff.cost[~goal.rules.intake]
         if len(prices) <= _MEAN_TESTS:
             return plan, len(prices)
         most = 4 * max(_MEAN_TESTS, (goal.mean_cost or 0) / max(prices.min(), 1e-9))
@@ -128,7 +128,7 @@ class Sweep:
 def _follow(
     goal: Goal, plan: OperatingPoint, belief: Belief, cases: Cases, most: int | None = None
 ) -> Trajectories:
-    policy = PlannedPolicy(belief, goal.catalogue, goal.losses, plan)
+    policy = PlannedPolicy(belief, goal.rules, goal.losses, plan)
     return follow(policy, cases, belief.class_probs, most)
 
 

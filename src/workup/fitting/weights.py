@@ -42,10 +42,8 @@ def choose_weights(task: Task, folds: list[Fold], n_jobs: int | None) -> dict[st
 def _survey(goal: Goal, fold: Fold, cases: Cases) -> Trajectories:
     members = tuple(fold.members.values())
     even = Pool(members, (1 / len(members),) * len(members))
-    policy = PlannedPolicy(
-        even, goal.catalogue, goal.losses, OperatingPoint("greedy", "entropy", 0.0)
-    )
-    return follow(policy, cases, even.member_probs, _STEPS + len(goal.catalogue.required))
+    policy = PlannedPolicy(even, goal.rules, goal.losses, OperatingPoint("greedy", "entropy", 0.0))
+    return follow(policy, cases, even.member_probs, _STEPS + len(goal.rules.required))
 
 
 def _average_mix(right: Floats) -> Floats:

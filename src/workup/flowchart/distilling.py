@@ -27,9 +27,9 @@ _MAX_FINALISTS = 30
 
 def distil(model: BaseCascade, cases: Cases, most_boxes: int, seed: int = 0) -> Flowchart:
     lesson = Targets.of(model, cases, seed)
-    catalogue, task = model._goal.catalogue, model._task
-    root = ForkSearch(task.schema, catalogue, lesson).grow(least_regret=_BOX_WORTH)
-    required_price = float(root.ledger.spent[0])
+    rules, task = model._goal.rules, model._task
+    root = ForkSearch(task.schema, rules, lesson).grow(least_regret=_BOX_WORTH)
+    required_price = float(root.orders.spent[0])
     unit = max(lesson.mean_spend, 1e-12)
     limit = np.inf if model._goal.mean_cost is None else model._goal.mean_cost
     budget = max(min(_SPEND_SLACK * lesson.mean_spend, limit) - required_price, 0) + 1e-9 * unit
@@ -48,7 +48,7 @@ def distil(model: BaseCascade, cases: Cases, most_boxes: int, seed: int = 0) -> 
     _, best = np.unique(demerits, return_index=True)
     places = (divmod(int(place), most_boxes + 1) for place in best[:_MAX_FINALISTS])
     finalists = [picker.verdict(root), *(picker.build(root, *place) for place in places)]
-    return Flowchart(task, tuple(catalogue.required), required_price, min(finalists, key=demerit))
+    return Flowchart(task, tuple(rules.required), required_price, min(finalists, key=demerit))
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ class Group:
     """The cases that reach one place in a rule, and what they have bought by then."""
 
     rows: Ints
-    ledger: Orders
+    orders: Orders
     spend_weight: float
     losses: Floats  # of each verdict, for the whole group
     forks: "list[Fork]" = field(default_factory=list)
@@ -43,19 +43,19 @@ class Fork:
 class ForkSearch:
     """Parts the group with the most to gain first, each in up to four ways."""
 
-    def __init__(self, schema: Schema, catalogue: OrderingRules, lesson: Targets) -> None:
-        self._catalogue, self._lesson = catalogue, lesson
+    def __init__(self, schema: Schema, rules: OrderingRules, lesson: Targets) -> None:
+        self._rules, self._lesson = rules, lesson
         self._tests = np.unique(lesson.tests[lesson.tests >= 0])
-        seen = catalogue.start().tried[0] | catalogue.reveals[self._tests].any(axis=0)
+        seen = rules.start().tried[0] | rules.reveals[self._tests].any(axis=0)
         columns = np.flatnonzero(seen)
         self._questions = Questions(schema, columns, lesson.values, lesson.losses, lesson.weights)
-        self._reveals = catalogue.reveals[self._tests][:, columns]
+        self._reveals = rules.reveals[self._tests][:, columns]
         self._least = lesson.weights * lesson.losses.min(axis=1)
 
     def grow(self, least_regret: float) -> Group:
         """The group of all cases, with its forks and theirs."""
-        ledger = self._buy(self._catalogue.start(), self._catalogue.required)
-        root = self._group(np.arange(len(self._least)), ledger)
+        orders = self._rules.buy_all(self._rules.start(), self._rules.required)
+        root = self._group(np.arange(len(self._least)), orders)
         # What a unit of money bought for the policy, which is only used to order the ways.
         rate = self._regret(root) / max(self._lesson.mean_spend, 1e-12) / 2
         turn = count()
@@ -73,10 +73,10 @@ class ForkSearch:
                 favour *= _PATIENCE
         return root
 
-    def _group(self, rows: Ints, ledger: Orders) -> Group:
+    def _group(self, rows: Ints, orders: Orders) -> Group:
         lesson = self._lesson
         losses = lesson.weights[rows] @ lesson.losses[rows]
-        return Group(rows, ledger, lesson.spend_weights[rows].sum(), losses)
+        return Group(rows, orders, lesson.spend_weights[rows].sum(), losses)
 
     def _regret(self, group: Group) -> float:
         """What one verdict for the whole group loses against the policy's own verdicts."""
@@ -85,11 +85,11 @@ class ForkSearch:
     def _forks(self, group: Group, rate: float) -> list[Fork]:
         """Ask about a known result, or order the most telling, the best value or the policy's."""
         cuts = self._questions.best_cuts(group.rows)
-        known = group.ledger.tried[0, self._questions.columns]
+        known = group.orders.tried[0, self._questions.columns]
         free = np.where(known, cuts.gain, 0)
         ways = {(_NO_TEST, int(free.argmax())): free.max()} if free.max() > 0 else {}
 
-        prices = self._prices(group.ledger)
+        prices = self._prices(group.orders)
         by_column = np.where(self._reveals & ~known, cuts.gain, 0)
         gains = np.where(np.isfinite(prices), by_column.max(axis=1), 0)
         if gains.any():
@@ -103,33 +103,28 @@ class ForkSearch:
         ]
 
     def _fork(self, group: Group, test: int, question: Question) -> Fork:
-        chain = [] if test == _NO_TEST else self._catalogue.in_buying_order([test])
-        tests = [one for one in chain if not group.ledger.ordered[0, one]]
-        ledger = self._buy(group.ledger, tests)
+        chain = [] if test == _NO_TEST else self._rules.in_buying_order([test])
+        tests = [one for one in chain if not group.orders.ordered[0, one]]
+        orders = self._rules.buy_all(group.orders, tests)
         results = self._lesson.values[group.rows, question.column]
         gap, yes = np.isnan(results), question.holds(results)
         # For now gaps go with the larger side. Their branch is settled once the rule is whole.
         if 2 * yes.sum() > (~gap).sum():
             yes |= gap
-        parts = (self._group(group.rows[side], ledger) for side in (yes, ~yes))
-        return Fork(tuple(tests), float(ledger.spent[0] - group.ledger.spent[0]), question, *parts)
+        parts = (self._group(group.rows[side], orders) for side in (yes, ~yes))
+        return Fork(tuple(tests), float(orders.spent[0] - group.orders.spent[0]), question, *parts)
 
-    def _prices(self, ledger: Orders) -> Floats:
+    def _prices(self, orders: Orders) -> Floats:
         """Of each of the policy's tests with its prerequisites; infinite if it passes the cap."""
-        catalogue = self._catalogue
-        prices = catalogue.prices(ledger)[0]
-        for test in catalogue.prerequisites.keys() & set(self._tests.tolist()):
-            prices[test] = catalogue.remaining_price(ledger, catalogue.in_buying_order([test]))[0]
-        return np.where(catalogue.fits(ledger.spent + prices), prices, np.inf)[self._tests]
+        rules = self._rules
+        prices = rules.prices(orders)[0]
+        for test in rules.prerequisites.keys() & set(self._tests.tolist()):
+            prices[test] = rules.tariff.bill(orders.ordered, rules.in_buying_order([test]))[0]
+        return np.where(rules.fits(orders.spent + prices), prices, np.inf)[self._tests]
 
     def _ordered_next(self, group: Group) -> Floats:
         """For how many of these cases each test is the policy's first that they still lack."""
         paths = self._lesson.tests[group.rows]
-        lacking = (paths >= 0) & ~group.ledger.ordered[0, paths]
+        lacking = (paths >= 0) & ~group.orders.ordered[0, paths]
         first = paths[np.arange(len(paths)), lacking.argmax(axis=1)][lacking.any(axis=1)]
-        return np.bincount(first, minlength=len(self._catalogue.names))[self._tests].astype(float)
-
-    def _buy(self, ledger: Orders, tests: list[int]) -> Orders:
-        for test in tests:
-            ledger = self._catalogue.buy(ledger, np.array([test]))
-        return ledger
+        return np.bincount(first, minlength=len(self._rules.names))[self._tests].astype(float)

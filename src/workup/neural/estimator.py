@@ -157,8 +157,8 @@ class NeuralCascade(BaseCascade):
         names = list(self._task.schema.names)
         return pd.DataFrame(graph, index=names, columns=names)
 
-    def _policy(self, catalogue: OrderingRules) -> Policy:
-        return NeuralPolicy(self._model, catalogue)
+    def _policy(self, rules: OrderingRules) -> Policy:
+        return NeuralPolicy(self._model, rules)
 
     def _design(self) -> Architecture:
         method = one_of(self.method, METHODS, "method")

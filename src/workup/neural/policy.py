@@ -30,7 +30,7 @@ class FittedNetwork:
     def score(self, cases: Cases) -> tuple[float, float]:
         """The mean spend on these cases, and the mean price of the errors."""
         losses = self.goal.losses
-        paths = replay(NeuralPolicy(self, self.goal.catalogue), cases.values)
+        paths = replay(NeuralPolicy(self, self.goal.rules), cases.values)
         errors = losses.incurred(cases.truth, *losses.decide(paths.probs))
         return float(paths.spent.mean()), float(errors.mean())
 
@@ -38,15 +38,15 @@ class FittedNetwork:
 class NeuralPolicy:
     """Takes the action of least Q. A state is the values so far, with NaN for the rest."""
 
-    def __init__(self, model: FittedNetwork, catalogue: OrderingRules) -> None:
-        self.model, self.catalogue, self.losses = model, catalogue, model.goal.losses
+    def __init__(self, model: FittedNetwork, rules: OrderingRules) -> None:
+        self.model, self.rules, self.losses = model, rules, model.goal.losses
         self.threshold = 1 / self.losses.scale
 
     def read(self, columns: Ints, values: Floats) -> Array:
         return values
 
     def start(self) -> State:
-        return (np.full((1, self.catalogue.reveals.shape[1]), np.nan),)
+        return (np.full((1, self.rules.reveals.shape[1]), np.nan),)
 
     def observe(self, state: State, rows: Ints, columns: Ints, readings: Array) -> State:
         values, told = state[0][rows], np.flatnonzero(~np.isnan(readings))
@@ -56,12 +56,12 @@ class NeuralPolicy:
     def class_probs(self, state: State) -> Floats:
         return np.asarray(self._values(state).probs)
 
-    def rank(self, state: State, ledger: Orders, threshold: float | None = None) -> Ranking:
-        catalogue, values = self.catalogue, self._values(state)
-        price = catalogue.prices(ledger)
-        adds_something = (~ledger.tried @ catalogue.reveals.T) | opens_others(catalogue)
+    def rank(self, state: State, orders: Orders, threshold: float | None = None) -> Ranking:
+        rules, values = self.rules, self._values(state)
+        price = rules.prices(orders)
+        adds_something = (~orders.tried @ rules.reveals.T) | opens_others(rules)
         gain = values.gain.clip(0, values.risk[:, None]) * adds_something
-        orderable = catalogue.orderable(ledger, price)
+        orderable = rules.orderable(orders)
         rate = np.where(orderable, rates(gain, price), -np.inf)
         advantage = np.where(orderable, gain - price * self.threshold, -np.inf)
         return Ranking(gain, price, rate, advantage, np.full(gain.shape, -1))
@@ -79,7 +79,7 @@ class NeuralPolicy:
         return Values(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def opens_others(catalogue: OrderingRules) -> Array:
+def opens_others(rules: OrderingRules) -> Array:
     """Which tests are a prerequisite of another."""
-    firsts = [test for chain in catalogue.prerequisites.values() for test in chain]
-    return np.isin(np.arange(len(catalogue.names)), firsts)
+    firsts = [test for chain in rules.prerequisites.values() for test in chain]
+    return np.isin(np.arange(len(rules.names)), firsts)

@@ -117,21 +117,21 @@ def _stack(trees: Sequence[Any]) -> Any:
 
 
 def _rules(goal: Goal, features: Features) -> RuleMatrices:
-    catalogue, unit = goal.catalogue, goal.losses.scale
-    n_tests = len(catalogue.names)
+    rules, unit = goal.rules, goal.losses.scale
+    n_tests = len(rules.names)
     (same_group, needs), urgency = np.zeros((2, n_tests, n_tests)), np.zeros(n_tests)
-    for members in catalogue.groups:
+    for members in rules.tariff.groups:
         same_group[np.ix_(members, members)] = 1
-    for test, first in catalogue.prerequisites.items():
+    for test, first in rules.prerequisites.items():
         needs[first, test] = 1
-    urgency[catalogue.required] = np.arange(len(catalogue.required), 0, -1)
+    urgency[rules.required] = np.arange(len(rules.required), 0, -1)
     return RuleMatrices(
-        catalogue.cost / unit,
-        catalogue.discounted_cost / unit,
-        catalogue.max_cost / unit * (1 + 1e-5),  # single precision must not shut out a test
-        catalogue.intake.astype(float),
-        catalogue.reveals[:, features.column].astype(float),
-        opens_others(catalogue),
+        rules.tariff.cost / unit,
+        rules.tariff.discounted_cost / unit,
+        rules.max_cost / unit * (1 + 1e-5),  # single precision must not shut out a test
+        rules.intake.astype(float),
+        rules.reveals[:, features.column].astype(float),
+        opens_others(rules),
         *(rule if rule.any() else None for rule in (same_group, needs, urgency)),
     )
 

@@ -8,7 +8,7 @@ from workup._utils.arrays import Floats, Ints
 from workup.beliefs.protocol import Belief, State, n_histories, take
 from workup.data.binning import GAP
 from workup.data.cuts import MAX_BINS
-from workup.planners.uncertainty import Gain, doubt
+from workup.planners.uncertainty import Gain, measure
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules, Orders
 
@@ -16,7 +16,7 @@ from workup.problem.ordering import OrderingRules, Orders
 DRAWS = 8
 _TESTS_PER_BLOCK = 24
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
-# Gains below this, or below this share of the doubt, are rounding.
+# Gains below this, or below this share of the uncertainty, are rounding.
 MIN_GAIN, _MIN_SHARE = 1e-13, 1e-9
 
 
@@ -35,24 +35,24 @@ class PossibleResults:
 
 
 class GainEstimator:
-    def __init__(
-        self, belief: Belief, catalogue: OrderingRules, losses: Losses, gain: Gain
-    ) -> None:
-        self.belief, self.catalogue, self.losses = belief, catalogue, losses
-        self._doubt = doubt(gain, losses)
+    def __init__(self, belief: Belief, rules: OrderingRules, losses: Losses, gain: Gain) -> None:
+        self.belief, self.rules, self.losses = belief, rules, losses
+        self._uncertainty = measure(gain, losses)
 
-    def doubt(self, state: State) -> Floats:
+    def uncertainty(self, state: State) -> Floats:
         probs = self.belief.class_probs(state)
-        return self._doubt(probs.T) / (probs @ self.losses.shift)
+        return self._uncertainty(probs.T) / (probs @ self.losses.shift)
 
-    def column_gains(self, state: State, ledger: Orders, precise: bool) -> Floats:
-        """(histories, columns): the expected fall in doubt from each column alone."""
+    def column_gains(self, state: State, orders: Orders, precise: bool) -> Floats:
+        """(histories, columns): the expected fall in uncertainty from each column alone."""
         offsets = self.belief.grid.offsets
         joint = self.belief.joint(state, precise)
-        before = self._doubt(np.add.reduceat(joint, offsets, axis=2, dtype=np.float64))
-        by_column = _beyond_rounding(before, np.add.reduceat(self._doubt(joint), offsets, axis=1))
+        before = self._uncertainty(np.add.reduceat(joint, offsets, axis=2, dtype=np.float64))
+        by_column = _beyond_rounding(
+            before, np.add.reduceat(self._uncertainty(joint), offsets, axis=1)
+        )
         by_column /= (self.belief.class_probs(state) @ self.losses.shift)[:, None]
-        by_column[ledger.tried] = 0
+        by_column[orders.tried] = 0
         return by_column
 
     def joint_gains(self, state: State, rows: Ints, columns: Ints) -> Floats:
@@ -79,7 +79,9 @@ class GainEstimator:
             joint = self.belief.column_joint(outcomes.state, outcomes.rows, column.clip(0))
             chances = np.einsum("k,knb->nb", self.losses.shift, joint)
             total = chances.sum(axis=1)
-            fall = _beyond_rounding(self._doubt(joint.sum(axis=2)), self._doubt(joint).sum(axis=1))
+            fall = _beyond_rounding(
+                self._uncertainty(joint.sum(axis=2)), self._uncertainty(joint).sum(axis=1)
+            )
             gains += np.bincount(
                 outcomes.owner, outcomes.weight * (column >= 0) * fall / total, len(gains)
             )

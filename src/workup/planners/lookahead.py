@@ -18,7 +18,7 @@ _FEW_TESTS, _FEW_OUTCOMES = 6, 20
 _MAX_KEYS = 4
 _MAX_SCOUTED_CELLS = 4000  # of tests x columns
 _SCOUTED_STEPS = 3
-# A key's plan beats the best single test by this factor, and removes this share of the doubt.
+# A key's plan beats the best single test by this factor, and removes this share of the uncertainty.
 KEY_ADVANTAGE, _KEY_SHARE = 1.5, 0.03
 _MIN_FEE_SHARE = 0.5
 _RATE_STEPS = 4
@@ -35,36 +35,37 @@ class Lookahead:
 
     def __init__(
         self,
-        outlook: GainEstimator,
+        gain_estimator: GainEstimator,
         break_even: float | None = None,
         keys: Sequence[int] | None = None,
     ) -> None:
-        self.outlook, self.greedy, self.break_even = outlook, Greedy(outlook), break_even
+        self.gain_estimator, self.greedy, self.break_even = (
+            gain_estimator,
+            Greedy(gain_estimator),
+            break_even,
+        )
         self._known_keys = keys
-        catalogue = outlook.catalogue
-        n_bins = np.where(catalogue.columns < 0, 1.0, outlook.belief.grid.n_bins[catalogue.columns])
-        self._n_outcomes = n_bins[:, :DRAWS].prod(axis=1).clip(max=DRAWS) * ~catalogue.intake
+        rules = gain_estimator.rules
+        n_bins = np.where(rules.columns < 0, 1.0, gain_estimator.belief.grid.n_bins[rules.columns])
+        self._n_outcomes = n_bins[:, :DRAWS].prod(axis=1).clip(max=DRAWS) * ~rules.intake
         self._is_short = bool(np.count_nonzero(self._n_outcomes) <= _FEW_TESTS)
         self._depth = 3 if self._is_short and self._n_outcomes.sum() <= _FEW_OUTCOMES else 2
-        fee_share = 1 - catalogue.discounted_cost / catalogue.cost.clip(1e-300)
-        self._bundles = [
-            members for members in catalogue.groups if fee_share[members].max() >= _MIN_FEE_SHARE
-        ]
+        fee_share = 1 - rules.tariff.discounted_cost / rules.tariff.cost.clip(1e-300)
+        self._bundles = [g for g in rules.tariff.groups if fee_share[g].max() >= _MIN_FEE_SHARE]
 
-    def rank(self, state: State, ledger: Orders, threshold: float | None = None) -> Ranking:
+    def rank(self, state: State, orders: Orders, threshold: float | None = None) -> Ranking:
         starts = np.full(len(self._n_outcomes), self._is_short)
         if not self._is_short:
             starts[list(self.keys)] = True
-        catalogue = self.outlook.catalogue
-        orderable = catalogue.orderable(ledger, catalogue.prices(ledger))
+        orderable = self.gain_estimator.rules.orderable(orders)
         ahead = (orderable & starts).any(axis=1)
         for members in self._bundles:
             ahead |= orderable[:, members].sum(axis=1) > 1
         if ahead.all():
-            return self._rank_ahead(state, ledger, starts, self._depth)[0]
-        ranking = self.greedy.rank(state, ledger, threshold)
+            return self._rank_ahead(state, orders, starts, self._depth)[0]
+        ranking = self.greedy.rank(state, orders, threshold)
         if len(rows := np.flatnonzero(ahead)):
-            part = self._rank_ahead(take(state, rows), ledger.take(rows), starts, self._depth)[0]
+            part = self._rank_ahead(take(state, rows), orders.take(rows), starts, self._depth)[0]
             ranking.replace_rows(rows, part)
         return ranking
 
@@ -82,40 +83,42 @@ class Lookahead:
     @cached_property
     def advantages(self) -> Floats:
         """By what factor each test's plan beats the best single test, on a hard case's path."""
-        outlook, catalogue = self.outlook, self.outlook.catalogue
+        gain_estimator, rules = self.gain_estimator, self.gain_estimator.rules
         # Where not all tests can be tried: panels first, then those with few outcomes.
-        order = np.lexsort((self._n_outcomes, -catalogue.widths, catalogue.intake))
-        affordable = max(_FEW_TESTS, _MAX_SCOUTED_CELLS // catalogue.reveals.shape[1])
+        order = np.lexsort((self._n_outcomes, -rules.widths, rules.intake))
+        affordable = max(_FEW_TESTS, _MAX_SCOUTED_CELLS // rules.reveals.shape[1])
         starts = np.isin(np.arange(len(order)), order[:affordable])
-        ledger = catalogue.start()
-        state = self._hardest_outcome(outlook.belief.start(), np.flatnonzero(ledger.tried[0])[None])
+        orders = rules.start()
+        state = self._hardest_outcome(
+            gain_estimator.belief.start(), np.flatnonzero(orders.tried[0])[None]
+        )
         advantage = np.zeros(len(order))
         for _ in range(_SCOUTED_STEPS):
-            ranking, single, gain = self._rank_ahead(state, ledger, starts, 2, with_panels=False)
+            ranking, single, gain = self._rank_ahead(state, orders, starts, 2, with_panels=False)
             if ranking.best_rate[0] == -np.inf:
                 break
-            matters = gain[0] > _KEY_SHARE * outlook.doubt(state)[0]
+            matters = gain[0] > _KEY_SHARE * gain_estimator.uncertainty(state)[0]
             ratio = ranking.rate[0].clip(0) / max(single.best_rate[0], 1e-100)
             advantage = np.maximum(advantage, (matters * ratio).round(6))
-            state = self._hardest_outcome(state, catalogue.new_columns(ledger, single.best))
-            ledger = catalogue.buy(ledger, single.best)
+            state = self._hardest_outcome(state, rules.new_columns(orders, single.best))
+            orders = rules.buy(orders, single.best)
         return advantage
 
     def _hardest_outcome(self, state: State, columns: Ints) -> State:
-        outcomes = self.outlook.unfold(state, np.zeros(1, dtype=np.intp), columns)[1]
+        outcomes = self.gain_estimator.unfold(state, np.zeros(1, dtype=np.intp), columns)[1]
         states = outcomes.states()
-        hardness = (outcomes.weight * self.outlook.doubt(states)).round(12)
+        hardness = (outcomes.weight * self.gain_estimator.uncertainty(states)).round(12)
         return take(states, np.array([hardness.argmax()]))
 
     def _rank_ahead(
-        self, state: State, ledger: Orders, starts: Bools, depth: int, *, with_panels: bool = True
+        self, state: State, orders: Orders, starts: Bools, depth: int, *, with_panels: bool = True
     ) -> tuple[Ranking, Ranking, Floats]:
         """The ranking, the greedy one, and the gain of each test's plan."""
-        single = self.greedy.rank_in(state, ledger, precise=True)
+        single = self.greedy.rank_in(state, orders, precise=True)
         tree = PlanTree.grow(
-            self.greedy, state, ledger, single, starts, depth, with_panels and self._is_short
+            self.greedy, state, orders, single, starts, depth, with_panels and self._is_short
         )
-        bundle = self._bundle_plans(state, ledger, single)
+        bundle = self._bundle_plans(state, orders, single)
         orderable = single.rate > -np.inf
 
         def plans(rate: Floats) -> tuple[Floats, Floats, Ints]:
@@ -138,7 +141,7 @@ class Lookahead:
             )
         merit = rate
         if self.break_even is not None:
-            gain, price, _ = plans(np.full(len(ledger), self.break_even))
+            gain, price, _ = plans(np.full(len(orders), self.break_even))
             net = np.where(orderable, gain - self.break_even * price, -np.inf)
             # Plans of the same tests in another order tie; the rate then decides.
             tied = net >= net.max(axis=1, keepdims=True) * (1 - 1e-6)
@@ -150,22 +153,23 @@ class Lookahead:
         return Ranking(single.gain, single.price, rate, merit, unlocks), single, plan_gain
 
     def _bundle_plans(
-        self, state: State, ledger: Orders, single: Ranking
+        self, state: State, orders: Orders, single: Ranking
     ) -> tuple[Floats, Floats, Ints]:
         """Like `PlanTree.plans`, for buying the rest of a fee group, its best test first."""
-        catalogue = self.outlook.catalogue
+        rules = self.gain_estimator.rules
         gain, price = np.zeros((2, *single.gain.shape))
         sequel = np.full(gain.shape, -1)
         for members in self._bundles:
             open_ = single.rate[:, members] > -np.inf
             ranked = members[np.argsort(-single.rate[:, members].round(14), axis=1, kind="stable")]
             first = ranked[:, 0]
-            total = single.price[np.arange(len(ledger)), first] - catalogue.discounted_cost[first]
-            total += open_ @ catalogue.discounted_cost[members]
-            rows = np.flatnonzero((open_.sum(axis=1) > 1) & catalogue.fits(ledger.spent + total))
-            columns = np.flatnonzero(catalogue.reveals[members].any(axis=0))
-            new = (open_[rows] @ catalogue.reveals[members] & ~ledger.tried[rows])[:, columns]
+            opened = rules.buy(orders, first).ordered
+            total = single.price[np.arange(len(orders)), first]
+            total += rules.tariff.bill(opened, members, single.rate > -np.inf)
+            rows = np.flatnonzero((open_.sum(axis=1) > 1) & rules.fits(orders.spent + total))
+            columns = np.flatnonzero(rules.reveals[members].any(axis=0))
+            new = (open_[rows] @ rules.reveals[members] & ~orders.tried[rows])[:, columns]
             cell = rows, first[rows]
-            gain[cell] = self.outlook.joint_gains(state, rows, np.where(new, columns, -1))
+            gain[cell] = self.gain_estimator.joint_gains(state, rows, np.where(new, columns, -1))
             price[cell], sequel[cell] = total[rows], ranked[rows, 1]
         return gain, price, sequel

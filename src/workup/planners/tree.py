@@ -34,21 +34,23 @@ class PlanTree:
         cls,
         greedy: Greedy,
         state: State,
-        ledger: Orders,
+        orders: Orders,
         ranking: Ranking,
         starts: Bools,
         depth: int,
         with_panels: bool,
     ) -> "PlanTree":
         """Follow each orderable test in `starts` through plans of up to `depth` tests."""
-        outlook, tree = greedy.outlook, cls(ranking)
+        gain_estimator, tree = greedy.gain_estimator, cls(ranking)
         all_rows, all_tests = np.nonzero((ranking.rate > -np.inf) & starts & (depth > 1))
         for start in range(0, len(all_rows), _TESTS_PER_BLOCK):
             block = slice(start, start + _TESTS_PER_BLOCK)
             rows, tests = all_rows[block], all_tests[block]
-            before = ledger.take(rows)
-            outcomes = outlook.unfold(state, rows, outlook.catalogue.new_columns(before, tests))[1]
-            after = outlook.catalogue.buy(before, tests).take(outcomes.owner)
+            before = orders.take(rows)
+            outcomes = gain_estimator.unfold(
+                state, rows, gain_estimator.rules.new_columns(before, tests)
+            )[1]
+            after = gain_estimator.rules.buy(before, tests).take(outcomes.owner)
             states = outcomes.states()
             later = greedy.rank_in(states, after, precise=True, with_panels=with_panels)
             subtree = cls.grow(greedy, states, after, later, starts, depth - 1, with_panels)

@@ -1,7 +1,7 @@
-"""The two measures of doubt whose expected fall is a test's gain.
+"""The two measures of uncertainty whose expected fall is a test's gain.
 
-Both take unnormalised class weights on the first axis, and scale with them. The doubt expected
-after a result is therefore a plain sum over the bins of a joint table.
+Both map unnormalised class weights (classes, ...) to (...), and scale with them. The uncertainty
+expected after a result is therefore a plain sum over the bins of a joint table.
 """
 
 from collections.abc import Callable
@@ -17,7 +17,7 @@ Uncertainty: TypeAlias = Callable[[Floats], Floats]
 _TINY = 1e-300
 
 
-def doubt(gain: Gain, losses: Losses) -> Uncertainty:
+def measure(gain: Gain, losses: Losses) -> Uncertainty:
     return _entropy(losses) if gain == "entropy" else _risk(losses)
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 class Option:
     """A test that could be ordered now.
 
-    `gain` is the fall in doubt expected from the test itself. `gain_per_cost` also counts the
+    `gain` is the fall in uncertainty expected from the test itself. `gain_per_cost` also counts the
     tests that it leads to.
     """
 

@@ -62,22 +62,22 @@ def condition(policy: Policy, values: Floats) -> State:
 
 def advise(task: Task, policy: Policy, results: Any, ordered: Iterable[str] | None) -> Advice:
     values, given = read_results(task, results)
-    catalogue = policy.catalogue
+    rules = policy.rules
     bought = None if ordered is None else positions_of_tests(task, ordered)
-    ledger, state = charge(catalogue, given, bought), condition(policy, values)
+    orders, state = charge(rules, given, bought), condition(policy, values)
     probs = policy.class_probs(state)
     (diagnosis,), (referred,) = policy.losses.decide(probs)
-    ranking = policy.rank(state, ledger)
-    orderable = catalogue.orderable(ledger, ranking.price)
+    ranking = policy.rank(state, orders)
+    orderable = rules.orderable(orders)
 
     action: Literal["order", "diagnose", "refer"] = "order"
-    if (test := catalogue.next_required(orderable)[0]) != STOP:
-        reason = f"{catalogue.names[test]} is required for every case."
+    if (test := rules.next_required(orderable)[0]) != STOP:
+        reason = f"{rules.names[test]} is required for every case."
     elif (test := ranking.choice(policy.threshold)[0]) != STOP:
         reason = _why_order(policy, ranking, test)
     else:
         action = "refer" if referred else "diagnose"
-        reason = _why_stop(policy, ledger, ranking)
+        reason = _why_stop(policy, orders, ranking)
         if referred:
             reason += (
                 f" Referral costs {policy.losses.refer_cost:g}, less than the expected "
@@ -89,35 +89,35 @@ def advise(task: Task, policy: Policy, results: Any, ordered: Iterable[str] | No
     figures = np.stack([ranking.price[0], ranking.gain[0], ranking.rate[0]], axis=1).tolist()
     return Advice(
         action,
-        None if test == STOP else catalogue.names[test],
+        None if test == STOP else rules.names[test],
         task.labels.plain[diagnosis],
         dict(zip(task.labels.plain, probs[0].tolist(), strict=True)),
-        float(ledger.spent[0]),
+        float(orders.spent[0]),
         reason,
-        tuple(Option(catalogue.names[t], *figures[t]) for t in ranked),
+        tuple(Option(rules.names[t], *figures[t]) for t in ranked),
     )
 
 
 def _why_order(policy: Policy, ranking: Ranking, test: int) -> str:
-    catalogue = policy.catalogue
-    name, price, unlocked = catalogue.names[test], ranking.price[0, test], ranking.unlocks[0, test]
+    rules = policy.rules
+    name, price, unlocked = rules.names[test], ranking.price[0, test], ranking.unlocks[0, test]
     if unlocked < 0:
         return f"{name} is the test most worth its price of {price:g}."
-    if test in catalogue.prerequisites.get(unlocked, ()):
-        return f"{name} unlocks {catalogue.names[unlocked]}, which cannot be ordered before it."
+    if test in rules.prerequisites.get(unlocked, ()):
+        return f"{name} unlocks {rules.names[unlocked]}, which cannot be ordered before it."
     return (
         f"{name} is ordered for what it unlocks: it is worth its price of {price:g} together with "
-        f"what follows, most likely {catalogue.names[unlocked]}."
+        f"what follows, most likely {rules.names[unlocked]}."
     )
 
 
-def _why_stop(policy: Policy, ledger: Orders, ranking: Ranking) -> str:
-    catalogue = policy.catalogue
+def _why_stop(policy: Policy, orders: Orders, ranking: Ranking) -> str:
+    rules = policy.rules
     if ranking.best_rate[0] > -np.inf:
         return "No further test is expected to be worth its price."
-    if catalogue.orderable(ledger, ranking.price).any():
+    if rules.orderable(orders).any():
         return "No further test fits within the mean budget."
-    left = ~ledger.ordered & catalogue.available
-    if (left & ~catalogue.fits(ledger.spent[:, None] + ranking.price)).any():
-        return f"No further test fits within the cap of {catalogue.max_cost:g}."
+    left = ~orders.ordered & rules.available
+    if (left & ~rules.fits(orders.spent[:, None] + ranking.price)).any():
+        return f"No further test fits within the cap of {rules.max_cost:g}."
     return "No further test is available."

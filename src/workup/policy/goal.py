@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from workup._utils.checks import one_of, optional_amount
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
@@ -37,12 +35,12 @@ class Goal:
             optional_amount(settings.get("max_cost"), "max_cost"),
             one_of(settings.get("planner") or "auto", PLANNERS, "planner"),
         )
-        goal.catalogue.check_covers_required(goal.max_cost, "max_cost")
-        goal.catalogue.check_covers_required(goal.mean_cost, "mean_cost")
+        goal.rules.check_covers_required(goal.max_cost, "max_cost")
+        goal.rules.check_covers_required(goal.mean_cost, "mean_cost")
         return goal
 
     @cached_property
-    def catalogue(self) -> OrderingRules:
+    def rules(self) -> OrderingRules:
         return OrderingRules(self.task.menu, self.task.schema.names, self.max_cost)
 
     @property
@@ -54,17 +52,14 @@ class Goal:
     def orders_freely(self) -> bool:
         """Whether no threshold is needed, because only a cap limits the spend, if anything does."""
         if self.mean_cost is not None:
-            return self.mean_cost >= min(self.catalogue.cost.sum(), self.catalogue.max_cost)
+            return self.mean_cost >= min(self.rules.tariff.cost.sum(), self.rules.max_cost)
         return self.max_cost is not None and not self.losses.priced
 
     @property
     def can_buy_more(self) -> bool:
         """Whether the mean budget pays for some test for everyone, beyond those required."""
-        rules = self.catalogue.capped(self.mean_cost)
-        ledger = rules.start()
-        for test in rules.required:
-            ledger = rules.buy(ledger, np.array([test]))
-        return bool(rules.orderable(ledger, rules.prices(ledger)).any())
+        rules = self.rules.capped(self.mean_cost or 0)
+        return bool(rules.orderable(rules.buy_all(rules.start(), rules.required)).any())
 
     def break_even(self, planner: str, gain: str) -> float | None:
         """The rate at which a test just pays for itself, where a planner can use that."""

@@ -23,7 +23,7 @@ class Policy(Protocol):
     """A policy is shown a result only through `read`, and only once it has ordered it."""
 
     @property
-    def catalogue(self) -> OrderingRules: ...
+    def rules(self) -> OrderingRules: ...
 
     @property
     def losses(self) -> Losses: ...
@@ -43,7 +43,7 @@ class Policy(Protocol):
     def class_probs(self, state: State) -> Floats:
         """(histories, classes), at the prevalence of use."""
 
-    def rank(self, state: State, ledger: Orders, threshold: float | None = None) -> Ranking:
+    def rank(self, state: State, orders: Orders, threshold: float | None = None) -> Ranking:
         """Given a `threshold`, only the choice at that threshold need be precise."""
 
 
@@ -62,18 +62,20 @@ class PlannedPolicy:
     def __init__(
         self,
         belief: Belief,
-        catalogue: OrderingRules,
+        rules: OrderingRules,
         losses: Losses,
         plan: OperatingPoint,
         keys: Sequence[int] | None = None,
     ) -> None:
         """`keys` spares the lookahead planner from finding its keys again."""
-        self.belief, self.catalogue, self.losses = belief, catalogue, losses
+        self.belief, self.rules, self.losses = belief, rules, losses
         self.threshold = plan.threshold
-        outlook = GainEstimator(belief, catalogue.capped(plan.allowance), losses, plan.gain)
-        self.planner: Greedy | Lookahead = Greedy(outlook)
+        gain_estimator = GainEstimator(
+            belief, rules.capped(plan.allowance or np.inf), losses, plan.gain
+        )
+        self.planner: Greedy | Lookahead = Greedy(gain_estimator)
         if plan.planner == "lookahead":
-            self.planner = Lookahead(outlook, plan.break_even, keys)
+            self.planner = Lookahead(gain_estimator, plan.break_even, keys)
 
     def read(self, columns: Ints, values: Floats) -> Array:
         return self.belief.grid.levels(columns, values)
@@ -87,8 +89,8 @@ class PlannedPolicy:
     def class_probs(self, state: State) -> Floats:
         return self.losses.in_use(self.belief.class_probs(state))
 
-    def rank(self, state: State, ledger: Orders, threshold: float | None = None) -> Ranking:
-        return self.planner.rank(state, ledger, threshold)
+    def rank(self, state: State, orders: Orders, threshold: float | None = None) -> Ranking:
+        return self.planner.rank(state, orders, threshold)
 
 
 class CalibratedPolicy:
@@ -96,7 +98,7 @@ class CalibratedPolicy:
 
     def __init__(self, planned: PlannedPolicy, correction: Calibrator) -> None:
         self.planned, self.correction, self.read = planned, correction, planned.read
-        self.catalogue, self.losses = planned.catalogue, planned.losses
+        self.rules, self.losses = planned.rules, planned.losses
         self.threshold = planned.threshold
 
     def start(self) -> State:
@@ -112,5 +114,5 @@ class CalibratedPolicy:
         evidence = ClassEvidence.of(belief.class_probs(state[0]), state[1], belief.grid, trees)
         return self.losses.in_use(self.correction.probs(evidence))
 
-    def rank(self, state: State, ledger: Orders, threshold: float | None = None) -> Ranking:
-        return self.planned.rank(state[0], ledger, threshold)
+    def rank(self, state: State, orders: Orders, threshold: float | None = None) -> Ranking:
+        return self.planned.rank(state[0], orders, threshold)

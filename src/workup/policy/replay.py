@@ -46,8 +46,8 @@ class _Histories:
 
     number: int
     state: State
-    ledger: Orders
-    rows: Ints  # (histories,) in `state` and `ledger`
+    orders: Orders
+    rows: Ints  # (histories,) in `state` and `orders`
     columns: Ints  # (histories, width), padded with -1
     readings: Array  # (histories, width)
     cases: Ints
@@ -65,21 +65,21 @@ def replay(
 
     With `watch`, every step is kept, with what `watch` makes of its states.
     """
-    catalogue, n_cases = policy.catalogue, len(values)
+    rules, n_cases = policy.rules, len(values)
     spent, probs = np.zeros(n_cases), np.zeros((n_cases, len(policy.losses.matrix)))
     ordered: list[Ints] = []
     steps: list[ReplayStep] = []
-    ledger = catalogue.start()
-    intake = np.flatnonzero(ledger.tried[0])[None]
+    orders = rules.start()
+    intake = np.flatnonzero(orders.tried[0])[None]
     cases: Ints = np.arange(n_cases)
-    pending = _reveal(policy, values, 0, policy.start(), ledger, intake, cases, 0 * cases)
+    pending = _reveal(policy, values, 0, policy.start(), orders, intake, cases, 0 * cases)
     while pending:
         block = pending.pop()
-        state, ledger = _advance(policy, block)
+        state, orders = _advance(policy, block)
         cases, history = block.cases, block.history
-        test, rate = _choose(policy, state, ledger, may_order=block.number != max_tests)
+        test, rate = _choose(policy, state, orders, may_order=block.number != max_tests)
         if watch is not None:
-            seen: list[Array] = [watch(state), ledger.spent, rate, test]
+            seen: list[Array] = [watch(state), orders.spent, rate, test]
             steps.append(ReplayStep(block.number, cases, *(part[history] for part in seen)))
 
         stops = test == STOP
@@ -87,7 +87,7 @@ def replay(
         if stops.any():
             stopped = state if stops.all() else take(state, np.flatnonzero(stops))
             probs[cases[done]] = policy.class_probs(stopped)[(np.cumsum(stops) - 1)[history[done]]]
-            spent[cases[done]] = ledger.spent[history[done]]
+            spent[cases[done]] = orders.spent[history[done]]
         if stops.all():
             continue
         cases, history = cases[~done], history[~done]
@@ -95,34 +95,34 @@ def replay(
             ordered.append(np.full(n_cases, STOP, dtype=np.int16))
         ordered[block.number][cases] = test[history]
         test = np.where(stops, test.max(), test)  # the stopped have no cases left to go on
-        columns = catalogue.new_columns(ledger, test)
-        ledger = catalogue.buy(ledger, test)
-        pending += _reveal(policy, values, block.number + 1, state, ledger, columns, cases, history)
+        columns = rules.new_columns(orders, test)
+        orders = rules.buy(orders, test)
+        pending += _reveal(policy, values, block.number + 1, state, orders, columns, cases, history)
     tests = np.column_stack(ordered) if ordered else np.empty((n_cases, 0), dtype=np.int16)
     return Paths(tests, spent, probs, steps)
 
 
 def by_first_result(policy: Policy, values: Floats) -> Ints:
     """An order of the cases in which those that share a history tend to be neighbours."""
-    catalogue = policy.catalogue
+    rules = policy.rules
     first = [
-        *np.flatnonzero(catalogue.intake),
+        *np.flatnonzero(rules.intake),
         *replay(policy, values[:1], max_tests=1).tests[0],
         0,
     ]
-    return np.argsort(values[:, catalogue.columns[first[0], 0]].astype(np.float32))
+    return np.argsort(values[:, rules.columns[first[0], 0]].astype(np.float32))
 
 
-def _choose(policy: Policy, state: State, ledger: Orders, may_order: bool) -> tuple[Ints, Floats]:
-    catalogue = policy.catalogue
-    orderable = catalogue.orderable(ledger, catalogue.prices(ledger)) & may_order
-    test = catalogue.next_required(orderable)
+def _choose(policy: Policy, state: State, orders: Orders, may_order: bool) -> tuple[Ints, Floats]:
+    rules = policy.rules
+    orderable = rules.orderable(orders) & may_order
+    test = rules.next_required(orderable)
     rate = np.where(test == STOP, -np.inf, np.inf)
     rows = np.flatnonzero((test == STOP) & orderable.any(axis=1))
     if len(rows):
-        if len(rows) < len(ledger):
-            state, ledger = take(state, rows), ledger.take(rows)
-        ranking = policy.rank(state, ledger, policy.threshold)
+        if len(rows) < len(orders):
+            state, orders = take(state, rows), orders.take(rows)
+        ranking = policy.rank(state, orders, policy.threshold)
         test[rows], rate[rows] = ranking.choice(policy.threshold), ranking.best_rate
     return test, rate
 
@@ -132,7 +132,7 @@ def _reveal(
     values: Floats,
     number: int,
     state: State,
-    ledger: Orders,
+    orders: Orders,
     columns: Ints,
     cases: Ints,
     history: Ints,
@@ -161,7 +161,7 @@ def _reveal(
             _Histories(
                 number,
                 state,
-                ledger,
+                orders,
                 parents[part],
                 columns[parents[part]],
                 readings[part],
@@ -180,7 +180,7 @@ def _advance(policy: Policy, block: _Histories) -> tuple[State, Orders]:
     for columns, readings in zip(block.columns.T[asked], block.readings.T[asked], strict=True):
         state = policy.observe(state, rows, columns.clip(0), readings)
         rows = np.arange(len(rows))
-    return state, block.ledger.take(block.rows)
+    return state, block.orders.take(block.rows)
 
 
 def distinct_rows(table: Array, within: Ints | None = None) -> Ints:

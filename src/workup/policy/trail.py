@@ -41,35 +41,33 @@ def _replay_rows(policy: Policy, values: Floats, rows: Ints) -> Paths:
 
 def trail(goal: Goal, values: Floats, paths: Paths, index: Any) -> pd.DataFrame:
     diagnosis, referred = goal.losses.decide(paths.probs)
-    catalogue, labels = goal.catalogue, goal.task.labels
+    rules, labels = goal.rules, goal.task.labels
     columns = {
         "diagnosis": labels.classes[diagnosis],
         "referred": referred,
         "cost": paths.spent,
-        "tests": _named(catalogue, paths.tests),
-        "gaps": _named(catalogue, _with_gaps(catalogue, values, paths.tests)),
+        "tests": _named(rules, paths.tests),
+        "gaps": _named(rules, _with_gaps(rules, values, paths.tests)),
     }
     columns |= {f"p_{label}": p for label, p in zip(labels.plain, paths.probs.T, strict=True)}
     return pd.DataFrame(columns, index=index)
 
 
-def _with_gaps(catalogue: OrderingRules, values: Floats, tests: Ints) -> Ints:
+def _with_gaps(rules: OrderingRules, values: Floats, tests: Ints) -> Ints:
     """`tests` with `STOP` in place of those whose results were all recorded."""
     cases = np.arange(len(tests))[:, None]
     failed = np.full_like(tests, STOP)
     for step, ordered in enumerate(tests.T):
-        columns = catalogue.columns[ordered]
+        columns = rules.columns[ordered]
         gaps = (np.isnan(values[cases, columns]) & (columns >= 0)).any(axis=1)
         failed[gaps, step] = ordered[gaps]
     return failed
 
 
-def _named(catalogue: OrderingRules, tests: Ints) -> Array:
+def _named(rules: OrderingRules, tests: Ints) -> Array:
     """A tuple of test names for each row; equal rows share one tuple."""
     path = distinct_rows(tests[:, (tests != STOP).any(axis=0)])
     examples = np.empty(path.max(initial=-1) + 1, dtype=np.intp)
     examples[path] = np.arange(len(path))
-    names = (
-        tuple(catalogue.names[t] for t in row if t != STOP) for row in tests[examples].tolist()
-    )
+    names = (tuple(rules.names[t] for t in row if t != STOP) for row in tests[examples].tolist())
     return np.fromiter(names, dtype=object, count=len(examples))[path]

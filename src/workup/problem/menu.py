@@ -7,18 +7,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from workup._utils.checks import amount
-from workup.data.frames import as_table
+from workup.data.frames import as_table, is_frame
 from workup.data.names import Names
 from workup.data.values import fold
 from workup.errors import InputError, listed, notify
+from workup.problem.pricing import Tariff
 
 _YES = {"true", "yes", "y", "1", "1.0", "x"}
 _NO = {"false", "no", "n", "0", "0.0", ""}
-# Sums of prices are rounded to this many decimals, so that 0.1 + 0.2 fits a cap of 0.3.
-MONEY_DECIMALS = 9
 
 
 @dataclass(frozen=True)
@@ -86,33 +86,29 @@ class Menu:
     def price(self, tests: Iterable[str]) -> float:
         """What these tests cost when bought in this order."""
         names = Names(test.name for test in self.tests)
-        total, opened = 0.0, set()
-        for position in dict.fromkeys(names.require(name, "test") for name in tests):
-            test = self.tests[position]
-            total += test.discounted_cost if test.group in opened else test.cost
-            if test.group is not None and not test.at_intake:
-                opened.add(test.group)
-        return round(total, MONEY_DECIMALS)
-
-    def _with_intake(self, columns: Iterable[str]) -> "Menu":
-        """This menu with these columns known at intake, whether or not it priced them."""
-        tests = list(self.tests)
-        names = Names(test.name for test in tests)
-        for column in dict.fromkeys(columns):
-            position = names.find(column)
-            if position is not None and list(map(fold, tests[position].reveals)) == [fold(column)]:
-                tests[position] = _parse({"test": tests[position].name, "cost": 0}, "")
-                tests[position] = replace(tests[position], reveals=(column,))
-            else:
-                name = column if position is None else f"{column} at intake"
-                tests.append(_parse({"test": name, "cost": 0, "reveals": [column]}, ""))
-        return Menu(tests)
+        positions = [names.require(name, "test") for name in tests]
+        return float(Tariff(self.tests).bill(np.zeros((1, len(self)), bool), positions)[0])
 
     def __len__(self) -> int:
         return len(self.tests)
 
     def __repr__(self) -> str:
         return f"Menu({listed((test.name for test in self.tests), most=4)})"
+
+
+def with_intake(menu: Menu, columns: Iterable[str]) -> Menu:
+    """The menu with these columns known at intake, whether or not it priced them."""
+    tests = list(menu.tests)
+    names = Names(test.name for test in tests)
+    for column in dict.fromkeys(columns):
+        position = names.find(column)
+        if position is not None and list(map(fold, tests[position].reveals)) == [fold(column)]:
+            tests[position] = _parse({"test": tests[position].name, "cost": 0}, "")
+            tests[position] = replace(tests[position], reveals=(column,))
+        else:
+            name = column if position is None else f"{column} at intake"
+            tests.append(_parse({"test": name, "cost": 0, "reveals": [column]}, ""))
+    return Menu(tests)
 
 
 def as_menu(menu: Any) -> Menu:
@@ -130,7 +126,7 @@ def _rows(tests: Any) -> Iterator[tuple[str, Mapping[str, Any]]]:
         rows = [
             ("", {**vars(row), "test": row.name} if isinstance(row, Test) else row) for row in tests
         ]
-    elif hasattr(tests, "columns"):
+    elif is_frame(tests):
         frame = as_table(tests).frame
         records = zip(frame.index, frame.to_dict("records"), strict=True)
         rows = [(f" in row {index}", row) for index, row in records]

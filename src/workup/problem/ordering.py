@@ -10,7 +10,8 @@ import numpy as np
 from workup._utils.arrays import Bools, Floats, Ints
 from workup.data.names import Names
 from workup.errors import InputError, listed
-from workup.problem.menu import MONEY_DECIMALS, Menu
+from workup.problem.menu import Menu
+from workup.problem.pricing import MONEY_DECIMALS, Tariff
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,17 @@ class Orders:
 
 
 class OrderingRules:
-    """The rules of ordering: prices, panels, shared fees, prerequisites and the cap."""
+    """The rules of ordering: prices, panels, prerequisites, required tests and the cap.
+
+    A test is its position in the menu. `reveals` is (tests, columns); `intake`, `available` and
+    `widths`, the number of columns that a test reveals, are (tests,).
+    """
 
     def __init__(self, menu: Menu, columns: Sequence[str], max_cost: float | None = None) -> None:
         tests = menu.tests
         self.names = tuple(test.name for test in tests)
         self.max_cost = np.inf if max_cost is None else max_cost
-        self.cost = np.array([test.cost for test in tests])
-        self.discounted_cost = np.array([test.discounted_cost for test in tests])
+        self.tariff = Tariff(tests)
         self.intake = np.array([test.at_intake for test in tests])
 
         column_names = Names(columns)
@@ -48,12 +52,6 @@ class OrderingRules:
         # Each test's columns, padded with -1.
         self.columns: Ints = np.argsort(~self.reveals, kind="stable")[:, : self.widths.max()].copy()
         self.columns[np.arange(self.widths.max()) >= self.widths[:, None]] = -1
-
-        groups: dict[str, list[int]] = {}
-        for index, test in enumerate(tests):
-            if test.group is not None and not test.at_intake:
-                groups.setdefault(test.group, []).append(index)
-        self.groups = [np.array(members) for members in groups.values() if len(members) > 1]
 
         # For each test that has any: all that must come first, in an order that can be bought.
         self.prerequisites: dict[int, list[int]] = {}
@@ -76,9 +74,7 @@ class OrderingRules:
         narrowed.available = self.available & ~np.isin(np.arange(len(self.names)), tests)
         return narrowed
 
-    def capped(self, max_cost: float | None) -> "OrderingRules":
-        if max_cost is None:
-            return self
+    def capped(self, max_cost: float) -> "OrderingRules":
         narrowed = copy.copy(self)
         narrowed.max_cost = min(self.max_cost, max_cost)
         return narrowed
@@ -93,24 +89,20 @@ class OrderingRules:
         tried = self.reveals[self.intake].any(axis=0)
         return Orders(self.intake[None].copy(), tried[None], np.zeros(1))
 
-    def prices(self, ledger: Orders) -> Floats:
+    def prices(self, orders: Orders) -> Floats:
         """(histories, tests): what each test would cost now."""
-        prices = np.tile(self.cost, (len(ledger), 1))
-        for members in self.groups:
-            opened = np.flatnonzero(ledger.ordered[:, members].any(axis=1))
-            prices[opened[:, None], members] = self.discounted_cost[members]
-        return prices
+        return self.tariff.prices(orders.ordered)
 
     def fits(self, total: Floats) -> Bools:
-        if self.max_cost == np.inf:
-            return np.ones(total.shape, dtype=bool)
         return np.asarray(np.round(total, MONEY_DECIMALS) <= self.max_cost)
 
-    def orderable(self, ledger: Orders, prices: Floats) -> Bools:
+    def orderable(self, orders: Orders) -> Bools:
         """(histories, tests): what may be ordered now."""
-        allowed = ~ledger.ordered & self.available & self.fits(ledger.spent[:, None] + prices)
+        allowed = ~orders.ordered & self.available
+        if self.max_cost < np.inf:
+            allowed &= self.fits(orders.spent[:, None] + self.prices(orders))
         for test, first in self.prerequisites.items():
-            allowed[:, test] &= ledger.ordered[:, first].all(axis=1)
+            allowed[:, test] &= orders.ordered[:, first].all(axis=1)
         return allowed
 
     def next_required(self, orderable: Bools) -> Ints:
@@ -120,30 +112,28 @@ class OrderingRules:
             choice[orderable[:, test]] = test
         return choice
 
-    def new_columns(self, ledger: Orders, tests: Ints) -> Ints:
+    def new_columns(self, orders: Orders, tests: Ints) -> Ints:
         """(histories, widest): the columns that each history's test would add, or -1."""
         columns = self.columns[tests, : self.widths[tests].max(initial=1)]
-        return np.where(np.take_along_axis(ledger.tried, columns, axis=1), -1, columns)
+        return np.where(np.take_along_axis(orders.tried, columns, axis=1), -1, columns)
 
-    def buy(self, ledger: Orders, tests: Ints) -> Orders:
-        """The ledger after each history has bought its test."""
-        rows = np.arange(len(ledger))
-        ordered = ledger.ordered.copy()
+    def buy(self, orders: Orders, tests: Ints) -> Orders:
+        """The orders after each history has bought its test."""
+        rows = np.arange(len(orders))
+        ordered = orders.ordered.copy()
         ordered[rows, tests] = True
-        spent = np.round(ledger.spent + self.prices(ledger)[rows, tests], MONEY_DECIMALS)
-        return Orders(ordered, ledger.tried | self.reveals[tests], spent)
+        spent = np.round(orders.spent + self.prices(orders)[rows, tests], MONEY_DECIMALS)
+        return Orders(ordered, orders.tried | self.reveals[tests], spent)
 
-    def remaining_price(self, ledger: Orders, tests: Sequence[int]) -> Floats:
-        """What each history would pay for those of `tests` that it lacks, bought in that order."""
-        total = np.zeros(len(ledger))
-        for test in tests:
-            after = self.buy(ledger, np.full(len(ledger), test))
-            total += np.where(ledger.ordered[:, test], 0, after.spent - ledger.spent)
-            ledger = after
-        return np.round(total, MONEY_DECIMALS)
+    def buy_all(self, orders: Orders, tests: list[int]) -> Orders:
+        """The orders after each history has bought those of `tests` that it lacks, in turn."""
+        ordered = orders.ordered.copy()
+        ordered[:, tests] = True
+        spent = np.round(orders.spent + self.tariff.bill(orders.ordered, tests), MONEY_DECIMALS)
+        return Orders(ordered, orders.tried | self.reveals[tests].any(axis=0), spent)
 
     def check_covers_required(self, budget: float | None, what: str) -> None:
-        price = self.remaining_price(self.start(), self.required)[0]
+        price = self.tariff.bill(self.start().ordered, self.required)[0]
         if budget is not None and price > budget:
             raise InputError(
                 f"The required tests ({listed(self.names[test] for test in self.required)}) cost "

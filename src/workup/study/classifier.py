@@ -104,7 +104,7 @@ class OptimalBayesianClassifier(ClassifierMixin, BaseEstimator):  # type: ignore
 
     def predict_proba(self, X: Any) -> Floats:
         bins = self.apply(X)
-        joint = self._posterior.outlook().means[:, bins, 0].T * self.prevalence_
+        joint = self._posterior.density().means[:, bins, 0].T * self.prevalence_
         return np.asarray(joint / joint.sum(axis=1, keepdims=True))
 
     def estimate_error(self, rule: Any = None) -> ErrorEstimate:
@@ -156,7 +156,7 @@ class OptimalBayesianClassifier(ClassifierMixin, BaseEstimator):  # type: ignore
         self.classes_: Array = names
         self.counts_: Floats = counts
         self.prevalence_ = prevalence.shares
-        decisions = self._posterior.outlook().decisions[:, 0]
+        decisions = self._posterior.density().decisions[:, 0]
         self.decisions_ = names[decisions]
         self.error_, self.rmse_ = self._posterior.estimate(decisions)
         return self

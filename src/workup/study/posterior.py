@@ -122,7 +122,7 @@ class Posterior:
         stories = np.exp(log_stories - log_stories.max(axis=0))
         return stories / stories.sum(axis=0), joint / by_class[:, None]
 
-    def outlook(self) -> EffectiveDensity:
+    def density(self) -> EffectiveDensity:
         """For a mixture, the Dirichlets with its means and its total variance.
 
         The classifier and its error depend on the means alone, so they stay exact. Gains do not.

@@ -103,12 +103,12 @@ class Study:
     @property
     def decisions(self) -> list[Any]:
         """The optimal classifier: a class for each bin."""
-        return [self._design.classes.values[index] for index in self._state.outlook.decisions[:, 0]]
+        return [self._design.classes.values[index] for index in self._state.density.decisions[:, 0]]
 
     @property
     def error(self) -> float:
         """The expected error of the optimal classifier."""
-        return float(self._state.outlook.error[0])
+        return float(self._state.density.error[0])
 
     @property
     def least_error(self) -> float:
@@ -116,7 +116,7 @@ class Study:
         state, loss = self._state, self._design.loss
         n_runs = _DRAWN_CELLS // state.counts.size
         truth = state.posterior.draw(n_runs, np.random.default_rng(self._design.seed))
-        regret = truth.error(state.outlook.decisions, loss) - truth.bayes_error(loss)
+        regret = truth.error(state.density.decisions, loss) - truth.bayes_error(loss)
         return max(self.error - float(regret.mean()), 0.0)
 
     @property
@@ -133,7 +133,7 @@ class Study:
         """How far `m` more specimens of one class are expected to lower the error."""
         at_most(MAX_AHEAD, whole(m, "m"), "specimens", "Ask for fewer.")
         index = self._design.classes.index(label)
-        return float(self._state.outlook.gains(index, np.array([[m]]))[0, 0])
+        return float(self._state.density.gains(index, np.array([[m]]))[0, 0])
 
     def recommend(
         self,
@@ -278,11 +278,11 @@ class Study:
         """The error estimate before the first specimen and after each."""
         design, run = self._design, np.zeros(1, np.intp)
         posterior = Posterior.of(design.prior, 0 * design.alpha, design.prevalence, design.loss)
-        history = [posterior.estimate(posterior.outlook().decisions[:, 0])]
+        history = [posterior.estimate(posterior.density().decisions[:, 0])]
         for specimen in self.specimens:
             label = run + design.classes.index(specimen.label)
             posterior.add(run, label, run + specimen.bin)
             if specimen.drawn == "random":
                 posterior.count_as_random(run, label)
-            history.append(posterior.estimate(posterior.outlook().decisions[:, 0]))
+            history.append(posterior.estimate(posterior.density().decisions[:, 0]))
         return history

@@ -32,7 +32,7 @@ class Bedside:
 
     def __init__(self, model: BaseCascade, name: str, note: str | None = None) -> None:
         self._model, self._task = model, model._task
-        self._policy = model._policy(model._goal.catalogue)
+        self._policy = model._policy(model._goal.rules)
         self._what_if = WhatIf(self._task, self._policy)
         self._inputs = Names(self._task.schema.inputs)
         self._tests = Names(test.name for test in self._task.menu.tests)
@@ -109,7 +109,7 @@ class Bedside:
     ) -> list[Outcome]:
         if test is None:
             return []
-        reveals = self._policy.catalogue.reveals
+        reveals = self._policy.rules.reveals
         *bought, asked = (self._tests.require(name, "test") for name in [*ordered, test])
         new = np.flatnonzero(reveals[asked] & ~given & ~reveals[bought].any(axis=0))
         state = condition(self._policy, values)

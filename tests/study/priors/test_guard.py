@@ -33,11 +33,11 @@ def test_the_guarded_estimate_matches_importance_sampling(worth):
     assert study.estimate_error() == pytest.approx((mean, spread), abs=noise)
     assert study.error == pytest.approx(study.estimate_error().error)
 
-    posterior, outlook = study._state.posterior, study._state.outlook
+    posterior, density = study._state.posterior, study._state.density
     drawn = posterior.draw(40_000, rng)
-    assert drawn.error(outlook.decisions, posterior.loss).mean() == pytest.approx(mean, abs=0.005)
-    means = outlook.means[..., 0]
-    matched = (means * (1 - means)).sum(axis=1) / (outlook.strength[:, 0] + 1)
+    assert drawn.error(density.decisions, posterior.loss).mean() == pytest.approx(mean, abs=0.005)
+    means = density.means[..., 0]
+    matched = (means * (1 - means)).sum(axis=1) / (density.strength[:, 0] + 1)
     assert drawn.chances.var(axis=2).sum(axis=1) == pytest.approx(matched, rel=0.04)
 
 
@@ -72,7 +72,7 @@ def test_the_guard_limits_the_harm_of_a_vague_prior_over_a_sparse_truth():
     def error(rule, guard):
         state = Study({0: [1] * 48, 1: [1] * 48}, [0.6, 0.4], guard=guard)._state
         *_, last = steps(state.posterior, state.rule(rule), world, 20)
-        return truth.error(last.outlook.decisions, state.design.loss).mean()
+        return truth.error(last.density.decisions, state.design.loss).mean()
 
     assert error("horizon", True) < error("balanced", False) + 0.02
     assert error("horizon", True) < error("horizon", False)

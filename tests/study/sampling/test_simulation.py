@@ -42,7 +42,7 @@ def test_with_prices_each_run_follows_the_advice_and_keeps_to_its_budget(oracle)
                 assert label in (advice.label, *advice.tied)
                 study.add(label, world.streams[label, before.bought[label, run], run])
                 left -= (2, 1)[label]
-        assert study.error == pytest.approx(path[-1].outlook.error[run])
+        assert study.error == pytest.approx(path[-1].density.error[run])
     exact = oracle([Fraction(1, 2)] * 2).after_split(state, (2, 2))
     balanced = make(state).simulate(6, rules="balanced", repetitions=8000)
     assert balanced.errors["balanced"][-1] == pytest.approx(float(exact), abs=2e-3)

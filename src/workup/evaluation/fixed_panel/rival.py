@@ -21,7 +21,7 @@ class FixedPanels:
         self, model: BaseCascade, cases: Cases, train: Ints, test: Ints, seed: int
     ) -> None:
         task, training = model._task, cases.take(train)
-        self._menu, self._max_cost = task.menu, model._goal.catalogue.max_cost
+        self._menu, self._max_cost = task.menu, model._goal.rules.max_cost
         self._cheapest = min((t.cost for t in task.menu.tests if t.cost > 0), default=0.0)
         self._values, self._test = cases.values[test], test
         self._probs: dict[Panel, Floats] = {}

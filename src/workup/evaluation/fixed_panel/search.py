@@ -55,9 +55,7 @@ class PanelSearch:
         n_classes: int,
         seed: int,
     ) -> None:
-        self._catalogue, self._n_classes = OrderingRules(menu, names), n_classes
-        self._menu = menu
-        self._fees = self._catalogue.cost - self._catalogue.discounted_cost
+        self._rules, self._n_classes = OrderingRules(menu, names), n_classes
         rows = np.random.default_rng(seed).permutation(len(values))[:MAX_FIT_CASES]
         values, truth, weights = values[rows], sample.truth[rows], sample.weights[rows]
         self._design = InputEncoder(values, is_category)
@@ -79,7 +77,7 @@ class PanelSearch:
 
     def best_within(self, budget: float, shortlist: int = SHORTLIST) -> Panel:
         """Search for the best panel at no more than `budget`; required tests regardless."""
-        required = self._panel(self._catalogue.required)
+        required = self._panel(self._rules.required)
         # By gain for the price, cheap tests can crowd out the one dear test that matters;
         # by gain alone, a dear test can crowd out two better ones.
         thrifty = self._grow(required, budget, shortlist, by_price=True)
@@ -89,7 +87,7 @@ class PanelSearch:
 
     def best_tried(self, budget: float) -> Panel:
         """The best panel that earlier searches met within this budget, with no new search."""
-        required = self._panel(self._catalogue.required)
+        required = self._panel(self._rules.required)
         within = [panel for panel in self._losses if panel.price <= budget + PRICE_SLACK]
         return min(within, key=self._loss, default=required)
 
@@ -123,14 +121,13 @@ class PanelSearch:
 
     def _step(self, panel: Panel, budget: float, shortlist: int, by_price: bool) -> Panel | None:
         """The panel with one more test and its prerequisites, if any that adds a column fits."""
-        catalogue, bought, have = self._catalogue, self._positions(panel), self._columns(panel)
-        ledger = catalogue.start()
-        ledger.ordered[0, bought] = True
-        prices, adds = catalogue.prices(ledger)[0], catalogue.reveals.copy()
-        for test, first in catalogue.prerequisites.items():
-            lacking = [earlier for earlier in first if not ledger.ordered[0, earlier]]
-            prices[test] += catalogue.discounted_cost[lacking].sum()
-            adds[test] |= catalogue.reveals[lacking].any(axis=0)
+        rules, bought, have = self._rules, self._positions(panel), self._columns(panel)
+        orders = rules.buy_all(rules.start(), bought)
+        prices, adds = rules.prices(orders)[0], rules.reveals.copy()
+        for test, first in rules.prerequisites.items():
+            lacking = [earlier for earlier in first if not orders.ordered[0, earlier]]
+            prices[test] += rules.tariff.discounted_cost[lacking].sum()
+            adds[test] |= rules.reveals[lacking].any(axis=0)
         adds[:, list(have)] = False
         if have not in self._promises:
             self._promises[have] = self._promise(self._trial(have).probs)
@@ -140,7 +137,8 @@ class PanelSearch:
             return gain / max(price, PRICE_SLACK) if by_price and gain > 0 else gain
 
         room = budget + PRICE_SLACK - panel.price
-        least = catalogue.discounted_cost - self._fees.max()  # it may open its group for less
+        # It may open its group for a lower fee than the panel pays now.
+        least = rules.tariff.discounted_cost - rules.tariff.fee.max()
         may_fit = np.flatnonzero(adds.any(axis=1) & (least <= room)).tolist()
         ranked = sorted(may_fit, key=lambda test: -worth(float(promise[test]), float(prices[test])))
         grown = (self._panel([*bought, test]) for test in ranked)
@@ -163,18 +161,17 @@ class PanelSearch:
         return promise
 
     def _panel(self, tests: Sequence[int]) -> Panel:
-        catalogue = self._catalogue
-        # The first test of a group pays its own fee, so the lowest fee goes first.
-        order = catalogue.in_buying_order(sorted(tests, key=lambda test: self._fees[test]))
-        names = tuple(catalogue.names[test] for test in order)
-        return Panel(names, self._menu.price(names))
+        rules = self._rules
+        order = rules.in_buying_order(rules.tariff.cheapest_order(tests))
+        price = rules.tariff.bill(rules.start().ordered, order)[0]
+        return Panel(tuple(rules.names[test] for test in order), float(price))
 
     def _positions(self, panel: Panel) -> list[int]:
-        return [self._catalogue.names.index(name) for name in panel.tests]
+        return [self._rules.names.index(name) for name in panel.tests]
 
     def _columns(self, panel: Panel) -> tuple[int, ...]:
-        known = [*np.flatnonzero(self._catalogue.intake), *self._positions(panel)]
-        return tuple(np.flatnonzero(self._catalogue.reveals[known].any(axis=0)).tolist())
+        known = [*np.flatnonzero(self._rules.intake), *self._positions(panel)]
+        return tuple(np.flatnonzero(self._rules.reveals[known].any(axis=0)).tolist())
 
     def _loss(self, panel: Panel) -> float:
         if panel not in self._losses:

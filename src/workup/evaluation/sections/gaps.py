@@ -21,13 +21,13 @@ def gap_figures(model: BaseCascade, evaluation: Evaluation) -> dict[str, Any]:
     right, cost = run.policy.diagnosis == sample.truth, run.policy.cost
     # Bought in another order, tests with a shared fee can cost more than the menu's order does.
     everything = max(run.rivals["all_tests"].cost.max(), cost.max())
-    most = min(everything, model._goal.catalogue.max_cost)
+    most = min(everything, model._goal.rules.max_cost)
     price = cache(menu.price)
 
     def reach(affected: Bools, tests: list[str]) -> dict[str, Any]:
         least = cost.copy()
         for row, test in zip(np.flatnonzero(affected), tests, strict=True):
-            least[row] = price(run.orders[row][: run.orders[row].index(test) + 1])
+            least[row] = price(run.ordered[row][: run.ordered[row].index(test) + 1])
         return {
             "cases": affected.sum(),
             "share": sample.mean(affected),
@@ -36,11 +36,11 @@ def gap_figures(model: BaseCascade, evaluation: Evaluation) -> dict[str, Any]:
         }
 
     tests = []
-    for test, ordered in order_rates(run.orders, sample).items():
+    for test, rate in order_rates(run.ordered, sample).items():
         affected = np.array([test in gaps for gaps in run.gaps])
         if affected.any():
             figures = reach(affected, [test] * int(affected.sum()))
-            tests.append({"test": test, "share_of_orders": figures["share"] / ordered} | figures)
+            tests.append({"test": test, "share_of_orders": figures["share"] / rate} | figures)
     firsts = [gaps[0] for gaps in run.gaps if gaps]
     overall = reach(np.array([bool(gaps) for gaps in run.gaps]), firsts)
     return overall | {"tests": sorted(tests, key=lambda figures: -figures["share"])}

@@ -23,25 +23,25 @@ class Route:
     referred: float
 
 
-def order_rates(orders: TestsByCase, sample: Sample) -> dict[str, float]:
+def order_rates(ordered: TestsByCase, sample: Sample) -> dict[str, float]:
     """The share of cases for which each test was ordered; tests never ordered are absent."""
     totals: dict[str, float] = {}
-    for tests, share in zip(orders, sample.weights / sample.weights.sum(), strict=True):
+    for tests, share in zip(ordered, sample.weights / sample.weights.sum(), strict=True):
         for test in tests:
             totals[test] = totals.get(test, 0.0) + float(share)
     return totals
 
 
 def commonest_routes(
-    orders: TestsByCase, outcomes: Outcomes, sample: Sample, most: int
+    ordered: TestsByCase, outcomes: Outcomes, sample: Sample, most: int
 ) -> list[Route]:
     weights: Counter[tuple[str, ...]] = Counter()
-    for tests, weight in zip(orders, sample.weights, strict=True):
+    for tests, weight in zip(ordered, sample.weights, strict=True):
         weights[tests] += weight
     right = outcomes.diagnosis == sample.truth
     routes = []
     for tests, _ in weights.most_common(most):
-        took = np.array([order == tests for order in orders])
+        took = np.array([order == tests for order in ordered])
         cost, accuracy, referred = (
             float(np.average(values[took], weights=sample.weights[took]))
             for values in (outcomes.cost, right, outcomes.referred)

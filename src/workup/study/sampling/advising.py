@@ -37,8 +37,8 @@ class StudyState:
         return Posterior.of(flat, self.counts, self.prevalence, self.design.loss)
 
     @cached_property
-    def outlook(self) -> EffectiveDensity:
-        return self.posterior.outlook()
+    def density(self) -> EffectiveDensity:
+        return self.posterior.density()
 
     @cached_property
     def conflicts(self) -> dict[int, str]:
@@ -74,12 +74,12 @@ class StudyState:
         if budget is None and rule.name == "horizon":
             raise InputError("The horizon rule needs a budget: the money that is left.")
         left = None if budget is None else np.array([self.checked_budget(budget)])
-        verdict = rule.judge(self.outlook, sizes, left)
+        verdict = rule.judge(self.density, sizes, left)
         if rule.name in BASELINES:  # they look at no gain, but the user may
-            gains = self.rule("one-step").judge(self.outlook, sizes, left).gains
+            gains = self.rule("one-step").judge(self.density, sizes, left).gains
             verdict = verdict._replace(gains=gains)
-        flat = rule.judge(self.under_flat_prior.outlook(), sizes, left).best
-        balanced = self.rule("balanced").judge(self.outlook, sizes, left).best
+        flat = rule.judge(self.under_flat_prior.density(), sizes, left).best
+        balanced = self.rule("balanced").judge(self.density, sizes, left).best
 
         def labels(chosen: Bools) -> tuple[object, ...]:
             return tuple(classes.values[index] for index in np.flatnonzero(chosen))
@@ -100,15 +100,15 @@ class StudyState:
         worth = None if error_worth is None else amount(error_worth, "error_worth")
         if not verdict.best.any():
             return stop
-        if worth is not None and self._none_pays(self.outlook, worth, budget):
-            flat_stops = self._none_pays(self.under_flat_prior.outlook(), worth, budget)
+        if worth is not None and self._none_pays(self.density, worth, budget):
+            flat_stops = self._none_pays(self.under_flat_prior.density(), worth, budget)
             return replace(
                 stop,
                 reason="No affordable set of specimens is expected to be worth its price.",
                 flat_choice=() if flat_stops else stop.flat_choice,
                 survives_flat=flat_stops,
             )
-        label = pick(verdict.best * self.outlook.prevalence, self._coin()).item()
+        label = pick(verdict.best * self.density.prevalence, self._coin()).item()
         return replace(
             stop,
             label=classes.values[label],
@@ -128,14 +128,14 @@ class StudyState:
             limit, prices = whole(count, "A batch", 1), np.ones(len(sizes))
             at_most(MAX_AHEAD, limit, "specimens in a batch", "Plan a part of it at a time.")
         stated, flat = (
-            Splits(outlook, affordable(limit, prices), design.seed)
-            for outlook in (self.outlook, self.under_flat_prior.outlook())
+            Splits(density, affordable(limit, prices), design.seed)
+            for density in (self.density, self.under_flat_prior.density())
         )
         best, flat_best = (s.best(limit, prices, sizes, design.floor) for s in (stated, flat))
         chosen, flat_chosen = self._most_even(best), self._most_even(flat_best)
 
         def error_after(split: Ints) -> float:
-            return self.outlook.error.item() - stated.gain(split)
+            return self.density.error.item() - stated.gain(split)
 
         starved = starvation(sizes + chosen, design.classes, "This plan ends with")
         return Plan(
@@ -157,12 +157,12 @@ class StudyState:
         return splits[pick(1.0 * (spreads == spreads.min())[:, None], self._coin()).item()]
 
     def _none_pays(
-        self, outlook: EffectiveDensity, error_worth: float, budget: float | None
+        self, density: EffectiveDensity, error_worth: float, budget: float | None
     ) -> bool:
         costs = self.design.costs
-        useful = error_worth * outlook.error.item()  # even a perfect classifier saves no more
+        useful = error_worth * density.error.item()  # even a perfect classifier saves no more
         limit = useful if budget is None else min(useful, budget)
-        splits = Splits(outlook, affordable(limit, costs), self.design.seed)
+        splits = Splits(density, affordable(limit, costs), self.design.seed)
         return splits.none_pays(error_worth, limit, costs)
 
     def _coin(self) -> Floats:

@@ -54,9 +54,9 @@ def forecast(
         world = World.draw((source or start).draw(size, rng), most, rng)
         for name, rule in rules.items():
             errors = np.zeros((len(spend), size))
-            for outlook, counts in steps(start, rule, world, budget):
+            for density, counts in steps(start, rule, world, budget):
                 error = (
-                    world.truth.error(outlook.decisions, start.loss) if source else outlook.error
+                    world.truth.error(density.decisions, start.loss) if source else density.error
                 )
                 np.copyto(errors, error, where=spend[:, None] * (1 + 1e-9) >= costs @ counts)
             curves[name] += errors.sum(axis=1) / n_runs

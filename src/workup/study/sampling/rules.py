@@ -30,7 +30,7 @@ class SamplingRule:
     costs: Floats
     floor: Floats  # the least share of each class
 
-    def judge(self, outlook: EffectiveDensity, sizes: Floats, budget: Floats | None) -> ClassScores:
+    def judge(self, density: EffectiveDensity, sizes: Floats, budget: Floats | None) -> ClassScores:
         if budget is None:
             reach = np.full(sizes.shape, OPEN_HORIZON)
         else:
@@ -44,20 +44,20 @@ class SamplingRule:
             scores = -sizes
         else:
             for label in range(len(sizes)):
-                gains[label], ahead[label] = self._look_ahead(outlook, label, reach[label])
+                gains[label], ahead[label] = self._look_ahead(density, label, reach[label])
             spend = np.maximum(ahead, 1) * self.costs[:, None]
             scores = gains if self.name == "horizon" else gains / spend
         top = np.where(allowed, scores, -np.inf).max(axis=0)
         return ClassScores(allowed & (scores >= top - TIED_GAIN * abs(top)), gains, ahead, short)
 
     def _look_ahead(
-        self, outlook: EffectiveDensity, label: int, reach: Ints
+        self, density: EffectiveDensity, label: int, reach: Ints
     ) -> tuple[Floats, Ints]:
         if self.name == "horizon":
-            return outlook.gains(label, reach[None])[0], reach
+            return density.gains(label, reach[None])[0], reach
         farthest = 1 if self.name == "one-step" else max(int(reach.max()), 1)
         aheads = np.minimum(doublings(farthest)[:, None], reach)
-        gains = outlook.gains(label, aheads)
+        gains = density.gains(label, aheads)
         best = (gains / np.maximum(aheads, 1)).argmax(axis=0), np.arange(len(reach))
         return gains[best], aheads[best]
 

@@ -34,7 +34,7 @@ class World:
 
 
 class SimulationStep(NamedTuple):
-    outlook: EffectiveDensity
+    density: EffectiveDensity
     bought: Ints  # (classes, runs)
 
 
@@ -49,10 +49,10 @@ def steps(
     n_runs = world.coins.shape[1]
     posterior = start.repeated(n_runs)
     bought = np.zeros(posterior.shares.shape, np.intp)
-    outlook = posterior.outlook()
-    yield SimulationStep(outlook, bought.copy())
+    density = posterior.density()
+    yield SimulationStep(density, bought.copy())
     for coins in world.coins:
-        best = rule.judge(outlook, posterior.sizes, budget - rule.costs @ bought).best
+        best = rule.judge(density, posterior.sizes, budget - rule.costs @ bought).best
         runs = np.flatnonzero(best.any(axis=0))
         if not len(runs):
             return
@@ -62,11 +62,11 @@ def steps(
             unforced = np.asarray(best[:, runs].all(axis=0))
             posterior.count_as_random(runs[unforced], labels[unforced])
         else:
-            labels = pick(best * (1.0 if fair_ties else outlook.prevalence), coins)[runs]
+            labels = pick(best * (1.0 if fair_ties else density.prevalence), coins)[runs]
         posterior.add(runs, labels, world.streams[labels, bought[labels, runs], runs])
         bought[labels, runs] += 1
-        outlook = posterior.outlook()
-        yield SimulationStep(outlook, bought.copy())
+        density = posterior.density()
+        yield SimulationStep(density, bought.copy())
 
 
 def chunks(n_runs: int, n_bins: int) -> list[int]:

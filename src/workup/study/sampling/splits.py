@@ -21,8 +21,8 @@ _SCENARIO_CELLS = 80_000
 class Splits:
     """Gains for one run: exact for two classes, and from seeded scenarios for more."""
 
-    def __init__(self, outlook: EffectiveDensity, reach: Ints, seed: int) -> None:
-        self._outlook, self._reach, self._seed = outlook, reach, seed
+    def __init__(self, density: EffectiveDensity, reach: Ints, seed: int) -> None:
+        self._density, self._reach, self._seed = density, reach, seed
         self._known: dict[Split, float] = {}
         self._streams: dict[int, Ints] = {}
 
@@ -31,23 +31,23 @@ class Splits:
         if split not in self._known:
             if np.count_nonzero(counts) <= 1:
                 label = int(counts.argmax())
-                gain = self._outlook.gains(label, counts[label].reshape(1, 1)).item()
+                gain = self._density.gains(label, counts[label].reshape(1, 1)).item()
             else:
                 gain = self._of_two(counts) if len(counts) == 2 else self._of_many(counts)
-            self._known[split] = gain if gain >= NO_GAIN * self._outlook.loss.max() else 0.0
+            self._known[split] = gain if gain >= NO_GAIN * self._density.loss.max() else 0.0
         return self._known[split]
 
     def _savings(self, counts: Ints) -> tuple[Floats, list[Floats]]:
         """What each rival decision saves in a bin with no hit, and per hit of each class."""
-        outlook = self._outlook
-        saving, steps = outlook.margins[..., 0].copy(), []
+        density = self._density
+        saving, steps = density.margins[..., 0].copy(), []
         for label, ahead in enumerate(counts):
-            steps.append(outlook.leverage(label)[..., 0] / (outlook.strength[label] + ahead))
-            saving -= steps[-1] * ahead * outlook.means[label, :, 0]
+            steps.append(density.leverage(label)[..., 0] / (density.strength[label] + ahead))
+            saving -= steps[-1] * ahead * density.means[label, :, 0]
         return saving, steps
 
     def _of_two(self, counts: Ints) -> float:
-        means, strength = self._outlook.means[..., 0], self._outlook.strength
+        means, strength = self._density.means[..., 0], self._density.strength
         first, second = (
             np.array([chance.copy() for chance in hit_chances(*of_class)])
             for of_class in zip(means, strength, counts, strict=True)
@@ -79,7 +79,7 @@ class Splits:
         """(specimens, scenarios): cells of a (scenarios, bins) table. Every split shares them."""
         if label not in self._streams:
             rng = np.random.default_rng([self._seed, label])
-            alpha = self._outlook.means[label, :, 0] * self._outlook.strength[label]
+            alpha = self._density.means[label, :, 0] * self._density.strength[label]
             edges = rng.dirichlet(alpha, n_scenarios).cumsum(axis=1)[:, :-1]
             bins = [row.searchsorted(rng.random(self._reach[label]), "right") for row in edges]
             self._streams[label] = np.array(bins).T + len(alpha) * np.arange(n_scenarios)
