@@ -27,6 +27,7 @@ import numpy as np
 
 from benchmarks.protocol import splits
 from workup import Cascade, Menu, Notice
+from workup.cascade.base import fitted_policy
 
 CLIENTS, CASES_PER_CLIENT = 20, 4
 
@@ -124,7 +125,7 @@ def main() -> None:
 
     ms = 1000 * np.concatenate([tally.seconds for tally in tallies])
     errors, wrong = sum(t.errors for t in tallies), sum(t.wrong for t in tallies)
-    print(f"{options.set}, {model._model.plan.planner} planner, {model.belief_weights_}")
+    print(f"{options.set}, {fitted_policy(model).point.planner} planner, {model.belief_weights_}")
     print(f"{len(ms):,} requests in {options.seconds:g} s: {errors} errors, {wrong} wrong answers")
     print(f"median {np.median(ms):.0f} ms, 95th percentile {np.percentile(ms, 95):.0f} ms")
     print(f"CPU: {1000 * cpu / len(ms):.1f} ms a request, {advise_ms:.1f} ms for advise alone")

@@ -12,7 +12,7 @@ import pandas as pd
 from workup import Menu
 from workup.beliefs.mixture import Mixture
 from workup.data.binning import Binning
-from workup.policy.protocol import PlannedPolicy
+from workup.policy.planned import PlannedPolicy
 from workup.policy.replay import replay
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
@@ -76,16 +76,16 @@ class Truth:
 
         return best(frozenset(), ())
 
-    def policy(self, plan, menu=None, max_cost=None, **settings):
+    def policy(self, point, menu=None, max_cost=None, **settings):
         """The product's policy, given the true distribution as its belief."""
         labels = np.arange(2 * len(self.rows)) % self.n_classes
         X = pd.DataFrame(np.tile(self.rows, (2, 1)), columns=self.names)
         task = Task.learn(X, labels, None)
-        grid = Binning.learn(task.schema, X.to_numpy(float), labels, self.n_classes)
-        belief = Mixture.of(grid, self.prior, self.classes, np.hstack(self.tables))
+        binning = Binning.learn(task.schema, X.to_numpy(float), labels, self.n_classes)
+        belief = Mixture.of(binning, self.prior, self.classes, np.hstack(self.tables))
         losses = Losses.from_settings(task.labels, self.joint.sum(axis=0), **settings)
         rules = OrderingRules(menu or Menu(dict.fromkeys(self.names, 1)), self.names, max_cost)
-        return PlannedPolicy(belief, rules, losses, plan)
+        return PlannedPolicy(belief, rules, losses, point)
 
     def total_cost(self, policy):
         """The policy's exact expected spend + errors."""

@@ -15,6 +15,7 @@ import pandas as pd
 
 from benchmarks.protocol import N_SPLITS, splits
 from workup import Cascade, Menu, Notice
+from workup.cascade.base import fitted_policy
 from workup.flowchart.chart import boxes
 from workup.flowchart.distilling import distil
 
@@ -33,11 +34,11 @@ def measure(folder: Path, name: str, n_splits: int) -> list[dict[str, object]]:
         started = time.process_time()
         fitted = Cascade(menu, random_state=0).fit(split.X_train, split.y_train)
         fit_seconds = time.process_time() - started
-        cases = fitted._task.cases(split.X_train, split.y_train)
+        cases = fitted_policy(fitted).goal.task.cases(split.X_train, split.y_train)
         for goal, settings in GOALS.items():
             model = fitted.retarget(**settings)
             started = time.process_time()
-            rule = distil(model, cases, MAX_BOXES)
+            rule = distil(fitted_policy(model), cases, MAX_BOXES)
             seconds = time.process_time() - started
             chart, trail = rule.outcomes(rule.task.encode(split.X_test)), model.replay(split.X_test)
             rows.append(

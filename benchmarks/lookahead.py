@@ -15,7 +15,7 @@ from benchmarks.protocol import quietly_on_one_thread
 from benchmarks.synthetic import cube, cube_nm, parity
 from benchmarks.tables import markdown
 from workup import Cascade
-from workup.policy.protocol import OperatingPoint
+from workup.policy.frontier import OperatingPoint
 
 PROBLEMS = {"CUBE": (cube, 700), "CUBE-NM": (cube_nm, 700), "parity": (parity, 1000)}
 CAPS = (2, 3, 5, 7, 10)

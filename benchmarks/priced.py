@@ -15,6 +15,9 @@ from benchmarks.priced_peers import cegb, chosen, fixed_panels
 from benchmarks.protocol import Split, arguments, quietly_on_one_thread, splits
 from benchmarks.tables import markdown
 from workup import Cascade, Menu
+from workup.cascade.base import fitted_policy
+from workup.evaluation.strategies import ordering_everything
+from workup.policy.trail import outcomes_of
 
 SETS = ("heart", "pima", "hepatitis", "thyroid")
 ERROR_COSTS = (100, 300, 1000, 3000)
@@ -44,7 +47,9 @@ def measure(split: Split, menu: Menu) -> tuple[list[tuple], tuple[float, float, 
         picks = ((cost, chosen(points, cost)) for cost in PLOTTED_COSTS)
         records += [(method, split.number, cost, p.spend, p.error) for cost, p in picks]
     spend, error = outcome(model.retarget(error_cost=None).replay(split.X_test))
-    full_price, full_error = outcome(model._replay_all(split.X_test))
+    cases = fitted_policy(model).goal.task.cases(split.X_test, split.y_test)
+    full = outcomes_of(ordering_everything(fitted_policy(model)), cases.values)
+    full_price, full_error = full.cost.mean(), (full.diagnosis != cases.truth).mean()
     return records, (100 * (1 - error), 100 * (1 - full_error), spend / full_price)
 
 

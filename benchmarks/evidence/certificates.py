@@ -8,10 +8,13 @@ import numpy as np
 
 from benchmarks.evidence.world import draw, estimator
 from workup import InputError
-from workup.certification.candidates import worth_of_loss
-from workup.certification.sequence import FixedSequence, Trial
+from workup.cascade.base import fitted_policy
+from workup.certification.candidates import line_up
+from workup.certification.sequence import FixedSequence
 from workup.certification.terms import Terms
+from workup.fitting.budgets import budget_of
 from workup.policy.certificate import Candidate
+from workup.policy.trail import Outcomes, outcomes_of
 
 N_TRAINING = 300
 ERROR_COST = 40  # so low that the terms bind: left alone, the policy would not meet them
@@ -48,18 +51,19 @@ def studies(scenario: Scenario, seed: int, n_studies: int, population: int = 500
     model = estimator(seed, **{"error_cost": ERROR_COST} | scenario.settings).fit(
         *draw(N_TRAINING, seed)
     )
+    fitted = fitted_policy(model)
     X, y = draw(population, 10_000 + seed)
     limits = scenario.min_sensitivity, scenario.max_error, scenario.max_referral
-    terms, truth = Terms.of(model._goal, *limits, 0.95), model._task.labels.encode(y)
-    values = model._task.encode(X)
-    line, weights = model._line(terms), model._losses.case_weights(truth)
+    terms, truth = Terms.of(fitted.goal, *limits, 0.95), fitted.goal.task.labels.encode(y)
+    values = fitted.goal.task.encode(X)
+    line, weights = line_up(fitted, terms), fitted.losses.case_weights(truth)
 
     @cache
-    def trial(candidate: Candidate) -> Trial:
-        return model._following(candidate)._trial(values)
+    def trial(candidate: Candidate) -> Outcomes:
+        return outcomes_of(fitted.following(candidate).policy(), values)
 
-    def on(rows: np.ndarray, candidate: Candidate) -> Trial:
-        return Trial(*(part[rows] for part in vars(trial(candidate)).values()))
+    def on(rows: np.ndarray, candidate: Candidate) -> Outcomes:
+        return trial(candidate).take(rows)
 
     def meets(candidate: Candidate, rows: np.ndarray) -> bool:
         done, weight = on(rows, candidate), weights[rows]
@@ -67,7 +71,7 @@ def studies(scenario: Scenario, seed: int, n_studies: int, population: int = 500
         floors = (scenario.min_sensitivity or {}).items()
         ceilings = (weight @ (kept & ~right) / (weight @ kept), weight @ ~kept / weight.sum())
         return all(
-            (right & kept)[truth[rows] == model._task.labels.index(label)].mean() >= floor
+            (right & kept)[truth[rows] == fitted.goal.task.labels.index(label)].mean() >= floor
             for label, floor in floors
         ) and all(rate <= (most or 1) for rate, most in zip(ceilings, limits[1:], strict=True))
 
@@ -76,7 +80,11 @@ def studies(scenario: Scenario, seed: int, n_studies: int, population: int = 500
     for _ in range(n_studies):
         rows = rng.integers(population, size=scenario.n_cases)
         search = FixedSequence(
-            terms, line, truth[rows], partial(on, rows), worth_of_loss(model._model)
+            terms,
+            line,
+            truth[rows],
+            partial(on, rows),
+            budget_of(fitted.goal).worth_of_loss(fitted.point),
         )
         every = np.arange(len(rows))
         if best := search.best([candidate for candidate in line if meets(candidate, rows)], every):

@@ -10,6 +10,8 @@ import pandas as pd
 
 from benchmarks.evidence.world import draw, estimator
 from workup import Cascade
+from workup.cascade.base import fitted_policy
+from workup.data.frames import LabelledTable
 from workup.evaluation.figures import figures
 from workup.evaluation.outer import evaluate
 from workup.evaluation.strategies import Evaluation, run_policy, sample_of
@@ -34,11 +36,11 @@ def on_new_cases(
     model: Cascade, X: pd.DataFrame, y: pd.Series, groups: Any = None
 ) -> dict[str, Any]:
     """The figures of `validate`, without the parts that have no interval."""
-    cases = model._task.cases(X, y, groups)
-    run = run_policy(model, X, np.arange(len(X)), full=False)
-    return figures(
-        model, Evaluation("new_cases", cases, 0, run, sample_of(model, cases)), {}, 1, False
-    )
+    fitted = fitted_policy(model)
+    cases = fitted.goal.task.cases(X, y, groups)
+    run = run_policy(fitted, cases.values, np.arange(len(X)), full=False)
+    evaluation = Evaluation("new_cases", cases, 0, run, sample_of(fitted, cases))
+    return figures(fitted, evaluation, {}, 1, False)
 
 
 def covered(result: dict[str, Any], truth: dict[str, Any]) -> dict[str, bool]:
@@ -66,7 +68,8 @@ def refits(n_studies: int) -> Iterator[dict[str, bool]]:
     for seed in range(n_studies):
         X, y = draw(N_CASES, seed)
         model = estimator(seed).fit(X, y)
-        result = figures(model, evaluate(model, X, y), {}, 1, full=False)
+        fitted = fitted_policy(model)
+        result = figures(fitted, evaluate(fitted, LabelledTable(X, y)), {}, 1, full=False)
         yield covered(result, on_new_cases(model, *draw(POPULATION // 2, 10_000 + seed)))
 
 

@@ -13,6 +13,7 @@ from sklearn.model_selection import train_test_split
 
 from benchmarks.protocol import splits
 from workup import Cascade, InputError, Menu
+from workup.cascade.base import fitted_policy
 from workup.evaluation.metrics import Sample
 from workup.evaluation.sections.probabilities import calibration
 
@@ -51,7 +52,7 @@ def promises(folder: Path, n_splits: int) -> list[dict[str, str]]:
     for name, budgets in BUDGETS.items():
         for split in splits(folder, name, n_splits):
             model = Cascade(random_state=0).fit(split.X_train, split.y_train)
-            truth = model._task.labels.encode(split.y_test)
+            truth = fitted_policy(model).goal.task.labels.encode(split.y_test)
             sample = Sample(truth, np.ones(len(truth)), np.arange(len(truth)))
             for budget in (None, *budgets):
                 trail = (model.retarget(mean_cost=budget) if budget else model).replay(split.X_test)

@@ -127,12 +127,12 @@ def planned_few_labels(data: DataSet, use_unlabelled: bool) -> pd.DataFrame:
 
 
 def _labelled_episodes(run: TrainingRun) -> TrainingRun:
-    chance = run.lesson.chance * (run.lesson.truth != UNLABELLED)
-    return replace(run, lesson=replace(run.lesson, chance=chance / chance.sum()))
+    chance = run.training_data.chance * (run.training_data.truth != UNLABELLED)
+    return replace(run, training_data=replace(run.training_data, chance=chance / chance.sum()))
 
 
 def _tested(data: DataSet, keys: list[dict[str, int]], runs: list[TrainingRun]) -> pd.DataFrame:
-    n_rounds = data.n_rounds(runs[0].lesson.design.method)
+    n_rounds = data.n_rounds(runs[0].training_data.architecture.method)
     return pd.DataFrame(
         key
         | figures(model, data.cases.take(data.folds[key["fold"]][1]))

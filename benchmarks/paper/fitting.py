@@ -10,8 +10,8 @@ from benchmarks.paper.sets import N_INFORMATIVE, DataSet
 from workup._utils.arrays import Ints
 from workup.neural import training
 from workup.neural.architecture import Architecture
-from workup.neural.estimator import hold_out
-from workup.neural.policy import FittedNetwork, NeuralPolicy
+from workup.neural.fitted_network import hold_out
+from workup.neural.policy import NeuralPolicy, TrainedNetwork
 from workup.neural.training_data import TrainingData, TrainingRun
 from workup.policy.goal import Goal
 from workup.policy.replay import Paths, replay
@@ -52,12 +52,12 @@ def plan(
     outside = (
         None if unlabelled is None else SideInformation.of(task, data.X.iloc[unlabelled], None, 0)
     )
-    design = Architecture(method, "full" if method == "full" else "diagonal", density)
-    lesson = TrainingData.of(design, task, cases, outside)
+    architecture = Architecture(method, "full" if method == "full" else "diagonal", density)
+    training_data = TrainingData.of(architecture, task, cases, outside)
     pace = setting.learning_rate, setting.epsilon_decay
     return [
         TrainingRun(
-            lesson, Goal.of(task, {"error_cost": data.error_cost(d)}), *pace, seed, held_out
+            training_data, Goal.of(task, {"error_cost": data.error_cost(d)}), *pace, seed, held_out
         )
         for d, seed in prices_and_seeds
     ]
@@ -69,7 +69,7 @@ def padded(runs: Sequence[TrainingRun]) -> list[TrainingRun]:
 
 def compile_seconds(run: TrainingRun) -> float:
     """Compile the loop for runs like this one, unless that is done, and say what it took."""
-    key = run.lesson.design, len(run.lesson.features), len(run.goal.rules.names)
+    key = run.data.architecture, len(run.data.features), len(run.goal.rules.names)
     if key not in _compile_seconds:
         clock = [time.process_time()]
         for _ in range(2):
@@ -79,7 +79,7 @@ def compile_seconds(run: TrainingRun) -> float:
     return _compile_seconds[key]
 
 
-def fit(runs: Sequence[TrainingRun], n_rounds: int) -> Iterator[FittedNetwork]:
+def fit(runs: Sequence[TrainingRun], n_rounds: int) -> Iterator[TrainedNetwork]:
     compile_seconds(runs[0])
     for start in range(0, len(runs), BATCH):
         batch = runs[start : start + BATCH]
@@ -87,11 +87,11 @@ def fit(runs: Sequence[TrainingRun], n_rounds: int) -> Iterator[FittedNetwork]:
         yield from map(training.finish, batch, history)
 
 
-def paths(model: FittedNetwork, cases: Cases) -> Paths:
+def paths(model: TrainedNetwork, cases: Cases) -> Paths:
     return replay(NeuralPolicy(model, model.goal.rules), cases.values)
 
 
-def figures(model: FittedNetwork, cases: Cases) -> dict[str, float]:
+def figures(model: TrainedNetwork, cases: Cases) -> dict[str, float]:
     """Means over the cases. `cost` is tests and errors together, in errors."""
     walked, losses = paths(model, cases), model.goal.losses
     accuracy = (losses.decide(walked.probs)[0] == cases.truth).mean()

@@ -14,7 +14,7 @@ from benchmarks.paper.experiments import TUNING_D
 from benchmarks.paper.fitting import Setting, fit, paths, plan
 from benchmarks.paper.sets import DataSet
 from workup.neural.maths import NUMPY
-from workup.neural.policy import FittedNetwork
+from workup.neural.policy import TrainedNetwork
 
 
 def imputers() -> dict[str, SimpleImputer | IterativeImputer]:
@@ -56,6 +56,6 @@ def imputing(data: DataSet, setting: Setting) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _diagnose(model: FittedNetwork, x: np.ndarray) -> np.ndarray:
+def _diagnose(model: TrainedNetwork, x: np.ndarray) -> np.ndarray:
     seen = np.nan_to_num(x), 1.0 - np.isnan(x)
-    return model.design.class_scores(NUMPY, model.weights, model.fixed, *seen).argmax(axis=1)
+    return model.architecture.class_scores(NUMPY, model.weights, model.fixed, *seen).argmax(axis=1)

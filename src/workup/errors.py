@@ -2,7 +2,9 @@
 
 import difflib
 import warnings
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -15,6 +17,26 @@ class Notice(UserWarning):
 
 def notify(message: str) -> None:
     warnings.warn(message, Notice, stacklevel=2)
+
+
+@contextmanager
+def without_notices() -> Iterator[None]:
+    """For work on cases whose notices have been given."""
+    with warnings.catch_warnings(action="ignore", category=Notice):
+        yield
+
+
+@contextmanager
+def about(place: object) -> Iterator[None]:
+    """Put a file's name, or another place, on an error from code that only sees its contents."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def repeated(names: Iterable[str]) -> list[str]:
+    return [name for name, uses in Counter(names).items() if uses > 1]
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:

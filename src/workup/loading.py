@@ -1,25 +1,28 @@
 """Open a model file."""
 
-import os
-from importlib import import_module
 from typing import Any
 
-from workup.cascade.base import FORMAT, FORMAT_VERSION
-from workup.errors import InputError
-from workup.model_file.archive import damaged, read_archive
+from workup._utils.atomic import FilePath
+from workup.cascade.base import estimator_of, fitted_policy
+from workup.cascade.estimator import Cascade
+from workup.model_file.archive import reading_model
+from workup.model_file.conversion import restore_planner
+from workup.model_file.schema import StoredPlanner
+from workup.neural.estimator import NeuralCascade
+from workup.neural.fitted_network import FittedNetwork
+from workup.policy.fitted import FittedPolicy
 
-_ESTIMATORS = {"Cascade": "workup.cascade.estimator", "NeuralCascade": "workup.neural.estimator"}
 
-
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: FilePath) -> Any:
     """The fitted estimator that `save` wrote. No code in the file is run."""
-    content = read_archive(path, FORMAT, FORMAT_VERSION)
-    try:
-        name = content["estimator"]
-        model = getattr(import_module(_ESTIMATORS[name]), name)._restore(content)
+    with reading_model(path) as stored:
+        if isinstance(stored, StoredPlanner):
+            model = estimator_of(Cascade, restore_planner(stored))
+        else:
+            model = estimator_of(NeuralCascade, FittedNetwork.restore(stored))
         model.advise({})  # parts that do not fit together fail here, not at the bedside
-    except InputError:
-        raise
-    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
-        raise damaged(path, FORMAT, error) from None
     return model
+
+
+def load_policy(path: FilePath) -> FittedPolicy:
+    return fitted_policy(load(path))

@@ -41,7 +41,7 @@ def test_starts_at_the_class_shares(belief, cases):
 
 def test_each_joint_table_sums_to_the_class_probabilities(belief, cases):
     state = after(belief, cases.levels[:20], [1, 3])
-    sums = np.add.reduceat(belief.joint(state), belief.grid.offsets, axis=2)
+    sums = np.add.reduceat(belief.joint(state), belief.binning.offsets, axis=2)
     expected = np.broadcast_to(belief.class_probs(state).T[:, :, None], sums.shape)
     np.testing.assert_allclose(sums, expected, atol=1e-6)
     assert belief.joint(state).min() >= 0
@@ -54,7 +54,7 @@ def test_the_three_ways_to_a_joint_table_agree(belief, cases):
     rows, columns = np.array([7, 2, 2]), np.array([0, 5, 2])
     tables = belief.column_joint(state, rows, columns)
     for index, (row, column) in enumerate(zip(rows, columns, strict=True)):
-        start, size = belief.grid.offsets[column], belief.grid.n_bins[column]
+        start, size = belief.binning.offsets[column], belief.binning.n_bins[column]
         np.testing.assert_allclose(tables[:, index, :size], joint[:, row, start : start + size])
         assert not tables[:, index, size:].any()
 
@@ -62,7 +62,7 @@ def test_the_three_ways_to_a_joint_table_agree(belief, cases):
 def test_the_order_of_evidence_is_irrelevant(belief, cases):
     one, other = (after(belief, cases.levels[:30], order) for order in ([0, 1, 2, 3], [3, 1, 0, 2]))
     np.testing.assert_allclose(belief.class_probs(one), belief.class_probs(other), atol=1e-12)
-    last = slice(belief.grid.offsets[4], None)
+    last = slice(belief.binning.offsets[4], None)
     np.testing.assert_allclose(
         belief.joint(one)[..., last], belief.joint(other)[..., last], atol=1e-12
     )
@@ -84,9 +84,9 @@ def test_observing_leaves_the_old_belief_as_it_was(belief, cases):
 
 def test_posteriors_average_back_to_the_prior(belief, cases):
     state, column = after(belief, cases.levels[:1], [1]), 2
-    size = belief.grid.n_bins[column]
+    size = belief.binning.n_bins[column]
     chances = belief.column_joint(state, FIRST, np.array([column])).sum(axis=0)[0, :size]
-    levels = belief.grid.bin_levels[column, :size]
+    levels = belief.binning.bin_levels[column, :size]
     posteriors = belief.observe(state, FIRST.repeat(size), np.full(size, column), levels)
     tolerance = 1e-6 if isinstance(belief, Mixture) else 0.02
     np.testing.assert_allclose(
@@ -97,7 +97,7 @@ def test_posteriors_average_back_to_the_prior(belief, cases):
 def test_all_results_diagnose_new_cases_nearly_as_well_as_the_truth(belief):
     X, y = clinic(2000, seed=1, gaps=0)
     new = Task.learn(*clinic(500), None).cases(X, y)
-    probs = belief.class_probs(after(belief, belief.grid.table_levels(new.values), range(6)))
+    probs = belief.class_probs(after(belief, belief.binning.table_levels(new.values), range(6)))
     assert (probs.argmax(axis=1) == new.truth).mean() > 0.87  # the true distribution: about 0.92
 
 

@@ -8,16 +8,16 @@ from workup.beliefs.moments import estimate
 
 def test_conditioning_equals_the_direct_formula():
     rng = np.random.default_rng(0)
-    grid = training(rng.normal(size=(300, 5)), np.arange(300) % 3).grid
+    binning = training(rng.normal(size=(300, 5)), np.arange(300) % 3).binning
     roots = rng.normal(size=(5, 8)) / 2
     prior, means = np.array([0.2, 0.3, 0.5]), rng.normal(size=(3, 5))
-    belief = Gaussian(grid, prior, means, roots @ roots.T)
+    belief = Gaussian(binning, prior, means, roots @ roots.T)
     seen, levels, rest = [3, 0, 4], [5, 30, 17], [1, 2]
     state = belief.start()
     for column, level in zip(seen, levels, strict=True):
         state = belief.observe(state, np.array([0]), np.array([column]), np.array([level]))
 
-    scores, weights = grid.level_scores[seen, levels], []
+    scores, weights = binning.level_scores[seen, levels], []
     for label in range(3):
         covariance = belief.covariance
         inner, cross = covariance[np.ix_(seen, seen)], covariance[np.ix_(rest, seen)]

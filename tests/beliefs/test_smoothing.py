@@ -23,17 +23,17 @@ def test_counts_equal_a_loop():
 
 
 def test_kernels_keep_the_overall_histogram_and_leave_grades_alone():
-    grid = sample().grid
-    for kernel in kernels(grid):
-        blurred = np.einsum("cb,cbt->ct", grid.bin_counts, kernel)
-        np.testing.assert_allclose(blurred, grid.bin_counts, rtol=0.01, atol=1e-9)
+    binning = sample().binning
+    for kernel in kernels(binning):
+        blurred = np.einsum("cb,cbt->ct", binning.bin_counts, kernel)
+        np.testing.assert_allclose(blurred, binning.bin_counts, rtol=0.01, atol=1e-9)
         np.testing.assert_array_equal(kernel[2], np.eye(16))
 
 
 def test_leaving_one_out_equals_counting_again():
     cases = sample()
     counts = count(cases.bins, cases.truth, 2)
-    smoother = Smoother(kernels(cases.grid)[3], np.array([2.0, 6.0, 20.0]))
+    smoother = Smoother(kernels(cases.binning)[3], np.array([2.0, 6.0, 20.0]))
     parents = np.full(counts.shape, 1 / 16)
     for cell in list(zip(*np.nonzero(counts), strict=True))[::7]:
         fewer = counts.copy()

@@ -11,11 +11,14 @@ from scipy.stats import binom, binomtest, fisher_exact
 from benchmarks.evidence.certificates import Scenario, studies
 from benchmarks.evidence.world import PRICES, draw, estimator
 from workup import Cascade, InputError, load
+from workup.cascade.base import fitted_policy
+from workup.certification.certify import sequence_for
 from workup.certification.imagined import imagine
-from workup.certification.sequence import FixedSequence, Trial
+from workup.certification.sequence import FixedSequence
 from workup.certification.terms import Terms, upper_bound
 from workup.policy.certificate import Candidate
 from workup.policy.goal import Goal
+from workup.policy.trail import Outcomes
 
 FLOOR = {"min_sensitivity": {"ill": 0.9}}
 
@@ -42,7 +45,7 @@ def faultless():
 
 
 def terms_of(model, floors=None, max_error=None, max_referral=None, **settings):
-    goal = Goal.of(model._task, {"error_cost": 40} | settings)
+    goal = Goal.of(fitted_policy(model).goal.task, {"error_cost": 40} | settings)
     return Terms.of(goal, floors, max_error, max_referral, 0.95)
 
 
@@ -83,7 +86,9 @@ def test_the_certificate_is_saved_and_retargeting_voids_it(model, certified, tmp
 def test_the_order_ignores_the_certifying_cases(model, monkeypatch):
     monkeypatch.setattr("workup.certification.candidates._MAX_WEIGHTINGS", 2)
     terms = terms_of(model, {"ill": 0.9})
-    first, second = (model._search(terms, model._task.cases(*draw(200, s)))[0] for s in (5, 6))
+    fitted = fitted_policy(model)
+    draws = (fitted.goal.task.cases(*draw(200, seed)) for seed in (5, 6))
+    first, second = (sequence_for(fitted, terms, cases, 1)[0] for cases in draws)
     assert first._line == second._line
 
 
@@ -148,7 +153,9 @@ def test_the_search_stops_at_a_failure_and_picks_by_the_users_prices(model):
 
     def trial(misses, false_alarms, spend):
         wrong = np.r_[np.arange(100) < misses, np.arange(100) < false_alarms]
-        return Trial(truth ^ wrong, np.zeros(200, bool), np.full(200, spend))
+        return Outcomes(
+            truth ^ wrong, np.zeros(200, bool), *np.full((2, 200), spend), np.empty((200, 0))
+        )
 
     # At 40 for an error, the totals are 14, 7.8, 9 and, past the failure, 0.
     trials = [trial(0, 20, 10), trial(4, 5, 6), trial(0, 30, 3), trial(9, 0, 0), trial(0, 0, 0)]
@@ -182,7 +189,7 @@ def test_a_referring_policy_with_a_budget_advises_as_it_replays():
 
 
 def test_imagined_cases_resemble_the_training_cases(model):
-    cases = imagine(model._model.belief, model._task, 500, 0)
+    cases = imagine(fitted_policy(model).belief, fitted_policy(model).goal.task, 500, 0)
     scan = cases.values[:, list(PRICES).index("scan")]
     assert [np.nanmedian(scan[cases.truth == k]) for k in (0, 1)] == pytest.approx([3, 0], abs=0.4)
     assert 0 < np.isnan(scan).mean() < 0.08

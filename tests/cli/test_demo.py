@@ -1,6 +1,6 @@
 import shlex
 
-from workup.cli import demo
+from workup.workflows import demo
 
 
 def test_the_demo_runs_and_so_does_the_command_it_suggests(workup, tmp_path, monkeypatch):

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from workup import load
-from workup.cli import replay
+from workup.workflows import replay
 
 
 def test_the_trail_is_the_librarys_in_any_chunks(workup, clinic, tmp_path, monkeypatch):

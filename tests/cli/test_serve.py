@@ -6,8 +6,8 @@ import sys
 
 import httpx
 
-from workup.cli import demo
 from workup.web import server
+from workup.workflows import demo
 
 
 def test_it_serves_on_loopback_logs_nothing_and_stops_on_interrupt(clinic):
@@ -39,7 +39,6 @@ def test_a_busy_port_is_named_before_any_work(workup, clinic, tmp_path):
 def test_the_demo_serves_its_own_model(workup, tmp_path, monkeypatch):
     served = []
     monkeypatch.setattr(demo, "PRICES", dict(list(demo.PRICES.items())[:2]))  # for speed
-    monkeypatch.setattr(demo, "fit_and_show", lambda model, X, y, *_, **__: model.fit(X, y))
     monkeypatch.setattr(server, "run", lambda bedside, *_: served.append(bedside.facts))
     code, out, _ = workup("demo", "--serve", "--port", 0, "-o", tmp_path)
     assert (code, "http://127.0.0.1:" in out) == (0, True)

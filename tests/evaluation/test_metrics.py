@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from workup.evaluation.metrics import Outcomes, Sample
+from workup.evaluation.metrics import Sample
 from workup.evaluation.sections.usage import commonest_routes, order_rates
+from workup.policy.trail import Outcomes
 from workup.problem.losses import Losses
 
 
@@ -19,7 +20,9 @@ def sample_of(truth, weights=None, patients=None):
 def outcomes_of(diagnosis, referred=None, cost=None):
     n = len(diagnosis)
     cost = np.zeros(n) if cost is None else np.array(cost, float)
-    return Outcomes(np.array(diagnosis), np.array(referred or [0] * n, bool), cost, np.ones(n))
+    return Outcomes(
+        np.array(diagnosis), np.array(referred or [0] * n, bool), cost, np.ones(n), np.empty((n, 0))
+    )
 
 
 @pytest.mark.parametrize(("hits", "n"), [(0, 7), (1, 2), (81, 100), (59, 59)])

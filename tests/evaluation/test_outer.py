@@ -5,12 +5,15 @@ import pandas as pd
 import pytest
 
 from workup import Cascade, Notice
+from workup.cascade.base import fitted_policy
+from workup.data.frames import LabelledTable
 from workup.evaluation import outer
 from workup.evaluation.certified import fit_and_certify, set_aside
 from workup.evaluation.figures import figures
 from workup.evaluation.fixed_panel import search
 from workup.evaluation.outer import evaluate
 from workup.fitting import crossfit
+from workup.fitting.fitted_planner import FittedPlanner
 from workup.problem.task import Cases
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
@@ -34,8 +37,8 @@ def quick(**settings):
 
 
 def scored(X, y, full=False, **settings):
-    model = quick(**settings).fit(X, y)
-    return figures(model, evaluate(model, X, y, full=full), {}, 0, full)
+    fitted = fitted_policy(quick(**settings).fit(X, y))
+    return figures(fitted, evaluate(fitted, LabelledTable(X, y), full=full), {}, 0, full)
 
 
 def test_shuffled_labels_show_no_skill():
@@ -77,25 +80,27 @@ def test_no_patient_crosses_any_fold(monkeypatch, certifying):
             whole(rows_of(*arguments))
             return real(*arguments, **more)
 
-        monkeypatch.setattr(owner, name, checked)
+        monkeypatch.setattr(owner, name, staticmethod(checked) if name == "fit" else checked)
 
-    spy(Cascade, "fit", lambda _, X, *rest: X.to_numpy())
+    spy(FittedPlanner, "fit", lambda _, X, *rest: X.to_numpy())
     spy(crossfit, "fit_members", lambda _, cases, *rest: cases.values)
-    spy(search.PanelSearch, "__init__", lambda *arguments: arguments[4])
+    spy(search.PanelSearch, "__init__", lambda *arguments: arguments[2])
     spy(search.Learners, "quick_logistic", lambda _, train, new: train)
+    table = LabelledTable(X, y, patients)
     if certifying:
-        model, _ = fit_and_certify(quick(), X, y, patients, wanted=WANTED, share=0.5, full=True)
-        assert model.certificate_.n_cases == 30
+        fitted, _ = fit_and_certify(quick().get_params(), table, WANTED, 0.5, full=True)
+        assert fitted.certificate.n_cases == 30
     else:
-        evaluate(quick().fit(X, y, patients), X, y, patients, full=True)
+        evaluate(fitted_policy(quick().fit(*table)), table, full=True)
     assert len(set(seen)) >= 3
 
 
 def test_a_certified_policy_is_scored_on_cases_set_aside_at_the_users_prices():
     X, y = cases(200, [2, 1])
-    model, evaluation = fit_and_certify(quick(error_cost=20), X, y, None, wanted=WANTED, share=0.4)
-    assert (len(evaluation.run.rows), model._task.class_counts.sum()) == (80, 120)
-    each = figures(model, evaluation, {}, 0, full=False)["policy"]["per_1000"]
+    settings = quick(error_cost=20).get_params()
+    fitted, evaluation = fit_and_certify(settings, LabelledTable(X, y), WANTED, 0.4)
+    assert (len(evaluation.run.rows), fitted.goal.task.class_counts.sum()) == (80, 120)
+    each = figures(fitted, evaluation, {}, 0, full=False)["policy"]["per_1000"]
     assert each["loss"]["value"] == pytest.approx(20 * each["errors"]["value"])
 
 
@@ -108,14 +113,14 @@ def test_setting_aside_keeps_the_class_mix():
 
 def test_unlabelled_cases_reach_every_fold(monkeypatch):
     X, y = cases(60, [2, 1])
-    model, given = quick().fit(X, y), []
+    fitted, given = fitted_policy(quick().fit(X, y)), []
 
-    def fit(self, X, y, groups, unlabelled):
+    def fit(self, settings, X, y, groups, unlabelled):
         given.append(unlabelled)
-        return self._adopt(model._model)
+        return fitted
 
-    monkeypatch.setattr(Cascade, "fit", fit)
-    evaluate(model, X, y, unlabelled="more")
+    monkeypatch.setattr(FittedPlanner, "fit", fit)
+    evaluate(fitted, LabelledTable(X, y), unlabelled="more")
     assert given == ["more"] * 3
 
 
@@ -131,10 +136,10 @@ def test_a_large_table_has_one_hold_out_and_follows_the_stated_prevalence(monkey
 def test_threads_change_nothing_and_folds_repeat_no_notice():
     X, y = cases(80, [1, 1, 0])
     with pytest.warns(Notice):
-        model = quick(menu={"c0": 1, "c1": 2}).fit(X, y)
+        fitted = fitted_policy(quick(menu={"c0": 1, "c1": 2}).fit(X, y))
     with warnings.catch_warnings(action="error"):
-        one, two = (evaluate(model, X, y, full=True, n_jobs=n) for n in (1, 2))
-    assert figures(model, one, {}, 0) == figures(model, two, {}, 0)
+        one, two = (evaluate(fitted, LabelledTable(X, y), full=True, n_jobs=n) for n in (1, 2))
+    assert figures(fitted, one, {}, 0) == figures(fitted, two, {}, 0)
 
 
 @pytest.mark.parametrize(("n_rare", "n_scored"), [(1, 59), (2, 60)])

@@ -4,16 +4,19 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.stats import binom
 
 from benchmarks.evidence import intervals
 from benchmarks.evidence.world import PRICES, draw, estimator
 from workup import Cascade, InputError, Menu, Notice, validate
+from workup.cascade.base import fitted_policy
 from workup.data.column import Column
-from workup.evaluation.metrics import Outcomes, Sample
+from workup.evaluation.metrics import Sample
 from workup.evaluation.sections.cautions import _is_identifier
 from workup.evaluation.sections.comparison import healthy_class
 from workup.evaluation.sections.probabilities import calibration, net_benefit
 from workup.evaluation.strategies import _recorded_bill
+from workup.policy.trail import Outcomes
 from workup.problem.cover import charge
 from workup.problem.ordering import OrderingRules
 
@@ -170,15 +173,20 @@ def test_cases_of_one_class_show_no_skill(model, n):
 def test_intervals_cover_the_truth(monkeypatch):
     monkeypatch.setattr(intervals, "POPULATION", 6000)
     monkeypatch.setattr(intervals, "N_CASES", 100)
-    covered = pd.DataFrame(intervals.validations(0, 40, hard=True))
-    assert 0.92 <= covered.to_numpy().mean() < 1
+    covered = pd.DataFrame(intervals.validations(0, 120, hard=True)).sum()
+    least = binom.ppf(0.01 / len(covered), 120, 0.95)
+    assert covered[covered < least].to_dict() == {}
+    assert covered.median() < 120  # as intervals that are far too wide would
 
 
 def test_the_healthy_class(model):
-    assert (healthy_class(model), healthy_class(model, "ill")) == (1, 0)
+    def healthy(model, label=None):
+        return healthy_class(fitted_policy(model), label)
+
+    assert (healthy(model), healthy(model, "ill")) == (1, 0)
     X, y = draw(40, 0)
     dear_zero = estimator(0, error_cost={0: 90, 1: 9}, max_cost=0).fit(X, (y == "ill") * 1)
-    assert (healthy_class(dear_zero), healthy_class(dear_zero.retarget(error_cost=9))) == (1, 0)
+    assert (healthy(dear_zero), healthy(dear_zero.retarget(error_cost=9))) == (1, 0)
 
 
 @pytest.mark.parametrize("panel", [[], [{"test": "both", "cost": 9, "reveals": "b|d"}]])

@@ -2,9 +2,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from samples import clinic, clinic_menu
+from scipy.stats import norm
 
 from workup import Cascade, InputError, Menu
+from workup.cascade.base import fitted_policy
+from workup.evaluation.strategies import ordering_everything
+from workup.policy.trail import outcomes_of
 from workup.policy.trajectories import follow
+
+
+def markers(n_cases, shifts):
+    """Independent unit normals, each shifted in class 1. All of them give Φ(|shifts| / 2)."""
+    y = np.arange(n_cases) % 2
+    return np.random.default_rng(0).normal(size=(n_cases, len(shifts))) + np.outer(y, shifts), y
 
 
 @pytest.fixture(scope="module")
@@ -26,9 +36,27 @@ def test_a_mean_budget_and_the_frontier_hold_on_new_cases(plain, fresh, budget):
     assert (trail["diagnosis"] == fresh[1]).mean() == pytest.approx(point.accuracy, abs=0.03)
 
 
+@pytest.fixture(scope="module")
+def triage():
+    """The free column tells which cases need the one test most. Gives a model and new cases."""
+    X, y = markers(6000, [1.5, 3])
+    model = Cascade({"x0": 0, "x1": 1}, belief="gaussian", random_state=0)
+    return model.fit(X[:2000], y[:2000]), X[2000:], y[2000:]
+
+
 @pytest.mark.parametrize("budget", [0, 0.3, 0.5, 0.7, 0.9])
-def test_a_budget_below_one_test_for_all_is_not_overspent(plain, fresh, budget):
-    assert plain.retarget(mean_cost=budget).replay(fresh[0][:20])["cost"].mean() <= budget
+def test_a_budget_below_one_test_for_all_is_not_overspent(triage, budget):
+    model, X, _ = triage
+    spend = model.retarget(mean_cost=budget).replay(X)["cost"].mean()
+    error = np.sqrt(budget * (1 - budget) * (1 / 2000 + 1 / len(X)))
+    assert 0.8 * budget <= spend <= budget + 3 * error
+
+
+def test_a_small_budget_goes_to_the_doubtful_cases(triage):
+    model, X, _ = triage
+    tested = model.retarget(mean_cost=0.3).replay(X)["cost"] > 0
+    from_the_boundary = np.abs(X[:, 0] - 0.75)
+    assert from_the_boundary[tested].max() < np.median(from_the_boundary[~tested])
 
 
 def test_a_budget_that_no_threshold_can_use_becomes_a_cap():
@@ -43,23 +71,27 @@ def test_a_budget_that_no_threshold_can_use_becomes_a_cap():
     advice = model.advise({"x0": 0.5})
     assert (advice.action, advice.options) == ("diagnose", ())
     assert "mean budget" in advice.reason
-    assert (model._replay_all(X)["cost"] == 2).all()
+    assert (outcomes_of(ordering_everything(fitted_policy(model)), X).cost == 2).all()
 
 
-def test_the_default_is_the_cheapest_point_within_a_standard_error_of_the_best(plain):
-    frontier = plain.frontier_
-    best = frontier.loc[frontier["accuracy"].idxmax()]
-    good = frontier[frontier["accuracy"] >= best.accuracy - best.accuracy_se]
-    assert frontier["chosen"].tolist() == (frontier.index == good["mean_cost"].idxmin()).tolist()
-    assert frontier["mean_cost"].is_monotonic_increasing
+@pytest.mark.parametrize(
+    ("shifts", "least", "most"), [([2, 0, 0, 0], 1, 1.2), ([1.2, 1.2, 1.2, 0], 1.5, 3)]
+)
+def test_the_default_is_the_cheapest_point_that_is_about_as_good_as_all_tests(shifts, least, most):
+    X, y = markers(7000, shifts)
+    trail = Cascade(belief="gaussian", random_state=0).fit(X[:1000], y[:1000]).replay(X[1000:])
+    assert (trail["diagnosis"] == y[1000:]).mean() > norm.cdf(np.linalg.norm(shifts) / 2) - 0.03
+    assert least <= trail["cost"].mean() <= most
 
 
 def test_one_replay_gives_every_point_of_the_frontier(plain, fresh):
     free, dear = plain.retarget(mean_cost=99), plain.retarget(mean_cost=2)
-    cases = free._task.cases(fresh[0][:200], fresh[1][:200])
-    tracks = follow(free._policy(free._goal.rules), cases)
-    stops = tracks.stops(dear._model.plan.threshold)
-    np.testing.assert_allclose(tracks.at(tracks.watched, stops), dear.predict_proba(fresh[0][:200]))
+    cases = fitted_policy(free).goal.task.cases(fresh[0][:200], fresh[1][:200])
+    trajectories = follow(fitted_policy(free).policy(), cases)
+    stops = trajectories.stops(fitted_policy(dear).point.threshold)
+    np.testing.assert_allclose(
+        trajectories.at(trajectories.watched, stops), dear.predict_proba(fresh[0][:200])
+    )
 
 
 def test_shuffled_labels_show_no_skill():
@@ -75,7 +107,7 @@ def test_retarget_gives_what_a_new_fit_gives(model, new_cases):
     retargeted = model.retarget(X, y, **settings)
     pd.testing.assert_frame_equal(retargeted.frontier_, refitted.frontier_)
     pd.testing.assert_frame_equal(retargeted.replay(new_cases), refitted.replay(new_cases))
-    assert retargeted._model.belief is model._model.belief
+    assert fitted_policy(retargeted).belief is fitted_policy(model).belief
     assert model.mean_cost is None
 
 

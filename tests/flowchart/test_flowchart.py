@@ -1,6 +1,5 @@
 import re
 from itertools import product
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -10,12 +9,16 @@ from hypothesis import strategies as st
 from samples import CLINIC_ROWS, clinic
 
 from workup import Cascade, InputError, Menu
+from workup.cascade.base import fitted_policy
+from workup.data.frames import LabelledTable
+from workup.fitting.fitted_planner import FittedPlanner
 from workup.flowchart import distilling, scoring, search, targets
 from workup.flowchart.chart import Leaf, boxes
 from workup.flowchart.cuts import cut_points
 from workup.flowchart.distilling import distil
-from workup.flowchart.scoring import Labelled, includes_training_cases, scored_flowchart
+from workup.flowchart.scoring import scored_flowchart
 from workup.flowchart.table import rule_table
+from workup.problem.overlap import includes_training_cases
 
 QUICK = {"belief": "gaussian", "planner": "greedy", "random_state": 0}
 
@@ -62,15 +65,15 @@ def lab_system(table, case):
 def test_the_table_gives_the_rule_and_keeps_the_menu(model, goal, required):
     menu = Menu([row | {"required": row["test"] == required} for row in CLINIC_ROWS])
     model, tests = model.retarget(menu=menu, **goal), {test.name: test for test in menu.tests}
-    cases = model._task.cases(*clinic())
-    rule = distil(model, cases, 8)
+    cases = fitted_policy(model).goal.task.cases(*clinic())
+    rule = distil(fitted_policy(model), cases, 8)
     assert 2 <= len(list(boxes(rule.root))) <= 8
-    weights = model._losses.case_weights(cases.truth)
+    weights = fitted_policy(model).losses.case_weights(cases.truth)
     spend = weights @ rule.outcomes(cases.values).cost
     assert spend <= 1.04 * weights @ model.replay(clinic()[0])["cost"]
 
     X, _ = clinic(150, seed=5, gaps=0.2)
-    outcomes, table = rule.outcomes(model._task.encode(X)), rule_table(rule)
+    outcomes, table = rule.outcomes(fitted_policy(model).goal.task.encode(X)), rule_table(rule)
     assert outcomes.referred.any() == ("refer_cost" in goal)
     for row, case in enumerate(X.to_dict("records")):
         for ordered, step in lab_system(table, case):
@@ -86,9 +89,9 @@ def test_the_table_gives_the_rule_and_keeps_the_menu(model, goal, required):
 
 
 def test_a_mean_budget_holds_on_the_shaping_cases(model):
-    cases = model._task.cases(*clinic())
+    cases = fitted_policy(model).goal.task.cases(*clinic())
     for budget in (5, 12):
-        rule = distil(model.retarget(mean_cost=budget), cases, 15)
+        rule = distil(fitted_policy(model.retarget(mean_cost=budget)), cases, 15)
         assert 0 < rule.outcomes(cases.values).cost.mean() <= budget
 
 
@@ -99,7 +102,9 @@ def test_a_crisp_rule_is_recovered_in_the_columns_own_units():
     )
     y = np.where((X["grade"] > 20) & X["site"].isin(["a|b", "c\\"]), "ill", "well")
     model = Cascade({"grade": 1, "site": 9}, error_cost=500, **QUICK | {"belief": "forest"})
-    table = rule_table(distil(model.fit(X, y), model._task.cases(X, y), 15))
+    table = rule_table(
+        distil(fitted_policy(model.fit(X, y)), fitted_policy(model).goal.task.cases(X, y), 15)
+    )
     assert table["value"].tolist() == ["25", "a\\|b|c\\\\", "", ""]
     said = [list(lab_system(table, case))[-1][1]["diagnosis"] for case in X.to_dict("records")]
     assert said == list(y)
@@ -109,14 +114,18 @@ def test_a_crisp_rule_is_recovered_in_the_columns_own_units():
 def test_a_policy_that_orders_nothing_gives_one_verdict():
     X, y = clinic(100)
     model = Cascade(error_cost=0.01, **QUICK).fit(X, y)
-    rule = distil(model, model._task.cases(X, y), 15)
+    rule = distil(fitted_policy(model), fitted_policy(model).goal.task.cases(X, y), 15)
     assert rule.root == Leaf(2, referred=False)
     assert rule_table(rule)[["step", "diagnosis"]].to_numpy().tolist() == [["1", "well"]]
 
 
 def test_the_pick_among_forks_matches_enumeration(model):
-    lesson = targets.Lesson.of(model, model._task.cases(*clinic()), 0)
-    root = search.Search(model._task.schema, model._goal.rules, lesson).grow(0)
+    aims = targets.Targets.of(
+        fitted_policy(model), fitted_policy(model).goal.task.cases(*clinic()), 0
+    )
+    root = search.ForkSearch(
+        fitted_policy(model).goal.task.schema, fitted_policy(model).goal.rules, aims
+    ).grow(0)
 
     def totals(group, size, rate):
         yield group.losses.min()
@@ -125,7 +134,7 @@ def test_the_pick_among_forks_matches_enumeration(model):
             yield from (a + b + rate * group.spend_weight * fork.price for a, b in product(*sides))
 
     rates = np.array([0.0001, 0.01])
-    table = distilling._Picker(lesson, 3, rates, 4).table(root)
+    table = distilling._Picker(aims, 3, rates, 4).table(root)
     best = [[min(totals(root, size, rate)) for size in range(5)] for rate in rates]
     np.testing.assert_allclose(table.loss + rates[:, None] * table.spend, best)
 
@@ -151,14 +160,6 @@ def test_a_cut_parts_each_pair_of_neighbours(numbers, power):
     assert np.searchsorted(cut_points(values), values).tolist() == list(range(len(values)))
 
 
-class Spy(Cascade):
-    fits: ClassVar[list] = []
-
-    def fit(self, X, y, groups=None):
-        self.fits.append(set(X["noise"]))
-        return super().fit(X, y, groups)
-
-
 @pytest.mark.parametrize(
     ("n_cases", "seed", "refit", "n_folds", "refitted"),
     [(60, 0, False, 5, True), (60, 1, True, 5, True), (60, 1, False, 5, False),
@@ -169,40 +170,45 @@ def test_scored_patients_shape_neither_the_rule_nor_a_model_that_is_known_to_hav
 ):
     def table(n_cases, seed):
         X, y = clinic(n_cases, seed, gaps=0)
-        return Labelled(X[["scan", "noise"]], y, pd.Series(np.arange(n_cases) // 2))
+        return LabelledTable(X[["scan", "noise"]], y, pd.Series(np.arange(n_cases) // 2))
 
     train, given = table(60, 0), table(n_cases, seed)
-    model = Spy(max_cost=1, **QUICK).fit(train.X, train.y)
+    model = Cascade(max_cost=1, **QUICK).fit(train.X, train.y)
     patient, shaped, scored = dict(zip(given.X["noise"], given.groups, strict=True)), {}, []
-    both_outcomes = scoring._both_outcomes
+    both_outcomes, real_refit, refits = scoring._both_outcomes, FittedPlanner.refit, []
+
+    def spy_on_refit(fitted, X, *rest, **changes):
+        refits.append(X)
+        return real_refit(fitted, X, *rest, **changes)
 
     def spy_on_distil(model, cases, *rest):
         shaped[rule := distil(model, cases, *rest)] = set(cases.values[:, 1])
         return rule
 
     def spy_on_scoring(model, rule, cases):
-        seen = shaped[rule] | (Spy.fits[-1] if refitted else set())
+        seen = shaped[rule] | (set(refits[-1]["noise"]) if refitted else set())
         assert not {patient[v] for v in seen} & {patient[v] for v in cases.values[:, 1]}
         scored.append((rule, rule.outcomes(cases.values).diagnosis == cases.truth))
         return both_outcomes(model, rule, cases)
 
+    monkeypatch.setattr(FittedPlanner, "refit", spy_on_refit)
     monkeypatch.setattr(scoring, "distil", spy_on_distil)
     monkeypatch.setattr(scoring, "_both_outcomes", spy_on_scoring)
-    result = scored_flowchart(model, given, 3, refit=refit)
+    result = scored_flowchart(fitted_policy(model), given, 3, refit=refit)
     assert (result.n_folds, result.refitted, len(scored)) == (n_folds, refitted, n_folds or 1)
-    assert (scored[0][0] is result.rule) == (n_folds is None)
+    assert (scored[0][0] is result.chart) == (n_folds is None)
     right = np.concatenate([hits for _, hits in scored])
     assert (result.score.accuracy.value, result.n_scored) == (right.mean(), len(right))
 
 
 def test_training_cases_are_recognised_when_shuffled_or_among_others(model):
-    (X, y), (new_X, new_y), task = clinic(), clinic(900, seed=1), model._task
-    more = Labelled(pd.concat([new_X, X]), pd.concat([new_y, y]))
+    (X, y), (new_X, new_y), task = clinic(), clinic(900, seed=1), fitted_policy(model).goal.task
+    more = LabelledTable(pd.concat([new_X, X]), pd.concat([new_y, y]))
     assert includes_training_cases(task, task.cases(X[::-1], y[::-1]))
     assert includes_training_cases(task, task.cases(more.X, more.y))
     assert not includes_training_cases(task, task.cases(new_X, new_y))
-    new = Labelled(new_X, new_y)
+    new = LabelledTable(new_X, new_y)
     with pytest.raises(InputError, match="include the model's training cases"):
-        scored_flowchart(model, new, 3, score_on=more)
+        scored_flowchart(fitted_policy(model), new, 3, score_on=more)
     with pytest.raises(InputError, match="those that shape"):
-        scored_flowchart(model, new, 3, score_on=new)
+        scored_flowchart(fitted_policy(model), new, 3, score_on=new)

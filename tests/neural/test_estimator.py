@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from workup import InputError, Notice, load
 from workup.neural.estimator import NeuralCascade
+from workup.neural.fitted_network import architecture_of
 
 FIXTURE = Path(__file__).with_name("neural-v1.workup")
 X, y = clinic(200, seed=1)
@@ -104,5 +105,8 @@ def test_bad_settings_are_named(settings, message):
 def test_a_covariance_that_the_method_lacks_is_announced():
     with pytest.warns(Notice, match="no sparse covariance"):
         assert (
-            NeuralCascade(method="network", covariance="sparse")._design().covariance == "diagonal"
+            architecture_of(
+                NeuralCascade(method="network", covariance="sparse").get_params()
+            ).covariance
+            == "diagonal"
         )

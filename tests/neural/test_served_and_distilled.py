@@ -2,6 +2,7 @@
 
 from samples import clinic
 
+from workup.cascade.base import fitted_policy
 from workup.flowchart.distilling import distil
 from workup.web.bedside import Bedside
 from workup.web.messages import Case
@@ -9,7 +10,7 @@ from workup.web.messages import Case
 
 def test_a_neural_cascade_is_served_like_any_other(clinic_model):
     results = {"age<50": "no"}
-    answer = Bedside(clinic_model, "neural").answer(Case(results=results))
+    answer = Bedside(fitted_policy(clinic_model), "neural").answer(Case(results=results))
     advice = clinic_model.advise(results)
     assert (answer.test, answer.probabilities) == ("marker", advice.probabilities)
     turn = next(outcome for outcome in answer.outcomes if outcome.changes)
@@ -18,7 +19,9 @@ def test_a_neural_cascade_is_served_like_any_other(clinic_model):
 
 
 def test_its_flowchart_keeps_the_cap_and_is_nearly_as_accurate(clinic_model):
-    task, (X, y) = clinic_model._task, clinic(1000, seed=1)
-    chart = distil(clinic_model, task.cases(*clinic(400)), 15).outcomes(task.encode(X))
+    task, (X, y) = fitted_policy(clinic_model).goal.task, clinic(1000, seed=1)
+    chart = distil(fitted_policy(clinic_model), task.cases(*clinic(400)), 15).outcomes(
+        task.encode(X)
+    )
     assert 9 <= chart.cost.min() <= chart.cost.max() <= 43
     assert (clinic_model.classes_[chart.diagnosis] == y).mean() > clinic_model.score(X, y) - 0.05

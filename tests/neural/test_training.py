@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from workup import InputError, Menu
+from workup.cascade.base import fitted_policy
 from workup.neural.architecture import METHODS, Architecture
 from workup.neural.estimator import NeuralCascade
 from workup.neural.training_data import TrainingData, TrainingRun
@@ -21,18 +22,16 @@ def fit(three_tests, unlabelled=None, n_cases=None, **settings):
 
 
 def exact_cost(truth, model):
-    return truth.total_cost(model._policy(model._goal.rules))
+    return truth.total_cost(fitted_policy(model).policy())
 
 
 def runs(three_tests, error_costs):
     _, X, y = three_tests
     task = Task.learn(X, y, MENU)
-    lesson = TrainingData.of(
+    data = TrainingData.of(
         Architecture("shared", "diagonal", "conditioned"), task, task.cases(X, y), None
     )
-    return [
-        TrainingRun(lesson, Goal.of(task, {"error_cost": c}), 0.01, 0.99, 0) for c in error_costs
-    ]
+    return [TrainingRun(data, Goal.of(task, {"error_cost": c}), 0.01, 0.99, 0) for c in error_costs]
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -65,14 +64,16 @@ def test_each_kind_of_update_moves_theta(jax, three_tests):
 
     (run,) = runs(three_tests, [100])
     (model,) = training.train([run], 50)
-    rules, lesson = training._rules(run.goal, model.features), run.lesson
-    before = rounds.States(lesson.x[:8], lesson.truth[:8], np.eye(3)[[0] * 8], np.zeros(8))
+    rules, data = training._rules(run.goal, model.features), run.data
+    before = rounds.States(data.x[:8], data.truth[:8], np.eye(3)[[0] * 8], np.zeros(8))
     after = before._replace(ordered=before.ordered + np.eye(3)[2])
     batch = rounds.Minibatch(before, np.full(8, 2), after, np.zeros(8))
 
     def update(kind, weights):
-        state = rounds.optimisers(model.design, weights)[kind]
-        return rounds.update(model.design, kind, weights, state, model.fixed, rules, batch, 0.1)[0]
+        state = rounds.optimisers(model.architecture, weights)[kind]
+        return rounds.update(
+            model.architecture, kind, weights, state, model.fixed, rules, batch, 0.1
+        )[0]
 
     for kind, columns in (("classifier", [True, False, True]), ("rejector", [True] * 3)):
         theta = jax.jit(update, static_argnums=0)(kind, model.weights)["theta"]
@@ -90,14 +91,19 @@ def test_divergence_is_an_error_and_leaves_no_model(three_tests, method):
 
 
 def test_the_learning_curve_and_early_stopping(three_tests):
-    curve = fit(three_tests).learning_curve_
-    assert curve["round"].iloc[-1] == 400
-    assert curve["episodes"].is_monotonic_increasing
-    np.testing.assert_allclose(curve["epsilon"], np.maximum(0.99 ** (curve["round"] - 1), 0.2))
-    assert curve["kept"].tolist() == [False] * 9 + [True]
+    learning_curve = fit(three_tests).learning_curve_
+    assert learning_curve["round"].iloc[-1] == 400
+    assert learning_curve["episodes"].is_monotonic_increasing
+    np.testing.assert_allclose(
+        learning_curve["epsilon"], np.maximum(0.99 ** (learning_curve["round"] - 1), 0.2)
+    )
+    assert learning_curve["kept"].tolist() == [False] * 9 + [True]
 
-    curve = fit(three_tests, method="janisch").learning_curve_
-    assert curve.loc[curve["kept"], "total_cost"].item() == curve["total_cost"].min()
+    learning_curve = fit(three_tests, method="janisch").learning_curve_
+    assert (
+        learning_curve.loc[learning_curve["kept"], "total_cost"].item()
+        == learning_curve["total_cost"].min()
+    )
 
 
 def test_early_stopping_returns_the_best_checkpoint(three_tests):
@@ -108,7 +114,7 @@ def test_early_stopping_returns_the_best_checkpoint(three_tests):
     idle = replace(
         good,
         weights=good.weights
-        | {"rejector": good.design.networks(3, 3, 2, np.random.default_rng(0))["rejector"]},
+        | {"rejector": good.architecture.networks(3, 3, 2, np.random.default_rng(0))["rejector"]},
     )
     held_out = run.goal.task.cases(*three_tests[1:])
     assert finish(replace(run, held_out=held_out), [idle, good, idle]).weights is good.weights
@@ -122,6 +128,11 @@ def test_a_seed_fixes_the_model(three_tests):
     assert not first.equals(other)
 
 
-def test_unequal_error_costs_shift_the_diagnosis(three_tests):
-    model = fit(three_tests, error_cost={0: 1, 1: 1000}, n_rounds=100)
-    assert model.predict(three_tests[1]).all()
+@pytest.mark.parametrize(
+    ("error_cost", "diagnoses"), [({0: 30, 1: 120}, [0, 1, 1]), ({0: 120, 1: 30}, [0, 0, 1])]
+)
+def test_unequal_error_costs_shift_the_diagnosis(three_tests, error_cost, diagnoses):
+    """Only x0 fits the cap. Its outer results give odds of 15 to 1, and its middle one even odds."""
+    model = fit(three_tests, error_cost=error_cost, max_cost=2)
+    cases = three_tests[1].drop_duplicates("x0").sort_values("x0")
+    assert model.predict(cases).tolist() == diagnoses

@@ -6,7 +6,7 @@ from benchmarks.exact import Truth
 from workup import Menu
 from workup.planners.uncertainty import measure
 from workup.policy.advising import condition
-from workup.policy.protocol import OperatingPoint
+from workup.policy.frontier import OperatingPoint
 from workup.problem.cover import charge
 
 ERRORS = {0: {1: 1, 2: 2}, 1: {0: 6, 2: 1}, 2: {0: 3, 1: 5}}

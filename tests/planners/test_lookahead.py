@@ -6,7 +6,8 @@ from samples import walk
 from benchmarks.exact import Truth, random_problem
 from benchmarks.synthetic import cube_nm
 from workup import Cascade, Menu
-from workup.policy.protocol import OperatingPoint
+from workup.cascade.base import fitted_policy
+from workup.policy.frontier import OperatingPoint
 
 
 def plans(error_cost):
@@ -76,7 +77,8 @@ def test_auto_finds_tests_that_pay_off_only_together(parity_model):
 def test_auto_stays_greedy_where_there_is_nothing_to_gain():
     truth = np.arange(200) % 2
     X = np.random.default_rng(0).normal(truth[:, None], size=(200, 4))
-    assert Cascade(belief="gaussian", random_state=0).fit(X, truth)._plan.planner == "greedy"
+    model = Cascade(belief="gaussian", random_state=0).fit(X, truth)
+    assert fitted_policy(model).point.planner == "greedy"
 
 
 def test_the_context_comes_first_for_every_case_alike():

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from workup import InputError, Notice, Study
+from workup.study.study import error_history
 
 PRIOR = {"healthy": [4, 2, 1], "ill": [1, 2, 3]}
 HALVES = {"healthy": 0.5, "ill": 0.5}
@@ -89,8 +90,8 @@ def test_undo_restores_every_figure_and_history_ends_at_the_present():
     assert study.undo().number == 2
     assert (study.estimate_error(), study.prevalence) == before
     assert study.add("ill", 1).number == 3
-    assert study._history()[1] == pytest.approx(before[0])
-    assert study._history()[-1] == pytest.approx(study.estimate_error())
+    assert error_history(study)[1] == pytest.approx(before[0])
+    assert error_history(study)[-1] == pytest.approx(study.estimate_error())
     with pytest.raises(InputError, match="undone already"):
         study.undo(2)
 

@@ -8,6 +8,7 @@ import pytest
 from samples import clinic, clinic_menu
 
 from workup import Cascade
+from workup.cascade.base import fitted_policy
 from workup.web import server
 from workup.web.bedside import Bedside
 
@@ -15,7 +16,7 @@ from workup.web.bedside import Bedside
 @contextmanager
 def _serving(model, name="clinic", hosts=()):
     with server.listen("127.0.0.1", 0) as listener:
-        running = server.server_for(Bedside(model, name), listener, hosts)
+        running = server.server_for(Bedside(fitted_policy(model), name), listener, hosts)
         thread = threading.Thread(target=running.run, args=[[listener]])
         thread.start()
         try:

@@ -11,6 +11,7 @@ from samples import clinic
 
 from workup import Cascade, InputError
 from workup._utils.limits import MAX_REQUEST_BYTES
+from workup.cascade.base import fitted_policy
 from workup.web.bedside import Bedside
 from workup.web.guard import Hosts
 from workup.web.messages import Case, read_case
@@ -84,7 +85,7 @@ def test_the_turning_point_is_found_in_a_long_tail_and_labels_are_text():
     level = np.exp(np.random.default_rng(0).normal(0, 1.5, 2000)).round(1)
     model = Cascade(max_cost=1, belief="forest", planner="greedy", random_state=0)
     model.fit(pd.DataFrame({"tsh": level}), level > 12)
-    answer = Bedside(model, "tail").answer(Case())
+    answer = Bedside(fitted_policy(model), "tail").answer(Case())
     below, above = answer.outcomes
     assert (answer.diagnosis, below.changes, above.diagnosis) == ("False", False, "True")
     assert 9 < below.high < above.low < 16
@@ -104,7 +105,7 @@ def test_only_a_result_outside_the_training_range_is_queried(client):
 
 
 def test_a_column_without_a_price_is_reported_to_its_own_request_and_not_warned_of(clinic_model):
-    bedside = Bedside(clinic_model, "clinic")
+    bedside = Bedside(fitted_policy(clinic_model), "clinic")
     with warnings.catch_warnings(action="error"):
         assert bedside.answer(Case(results={"bed": 7.0, "marker": 1.0})).unused == ["bed"]
         assert bedside.answer(Case(results={"marker": 1.0})).unused == []
@@ -149,7 +150,7 @@ PARTS = st.lists(NAMES, max_size=3) | st.dictionaries(NAMES, VALUES, max_size=3)
 
 @pytest.fixture(scope="module")
 def bedside(clinic_model):
-    return Bedside(clinic_model, "clinic")
+    return Bedside(fitted_policy(clinic_model), "clinic")
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)

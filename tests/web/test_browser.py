@@ -203,12 +203,13 @@ def test_a_flowchart_prints_on_one_page_with_its_text_inside_its_boxes(browser, 
 
 @pytest.fixture(scope="module")
 def chart_page():
-    from workup.flowchart.scoring import Labelled, scored_flowchart
+    from workup.data.frames import LabelledTable
+    from workup.flowchart.scoring import scored_flowchart
     from workup.report.flowchart.page import flowchart_page
 
     def named(X, y):
         names = {"scan": "MAXIMUM WALL MOTION WITH DOBUTAMINE", "urine": "m" * 40}
-        return Labelled(X.rename(columns=names), y + " with a rather long name for a class")
+        return LabelledTable(X.rename(columns=names), y + " with a rather long name for a class")
 
     train = named(*clinic())
     model = Cascade(max_cost=3, belief="gaussian", planner="greedy", random_state=0)

@@ -1,10 +1,20 @@
 """Checks of single settings."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from numbers import Real
+from typing import Any, Protocol, runtime_checkable
 
 from workup.errors import InputError, suggestion
+
+
+@runtime_checkable
+class Keyed(Protocol):
+    """A mapping, or something like one, such as a row of a data frame."""
+
+    def __len__(self) -> int: ...
+
+    def items(self) -> Iterable[tuple[Any, Any]]: ...
 
 
 def amount(value: object, what: str) -> float:

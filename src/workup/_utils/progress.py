@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 Item = TypeVar("Item")
-Listener = Callable[[str, int, int], None]
+Listener = Callable[[str, int, int | None], None]
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
@@ -21,12 +21,13 @@ def reporting(listener: Listener | None) -> Iterator[None]:
         _listener.reset(token)
 
 
+def report(description: str, done: int, total: int | None = None) -> None:
+    if (listener := _listener.get()) is not None:
+        listener(description, done, total)
+
+
 def track(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
-    listener = _listener.get()
-    if listener is None:
-        yield from items
-        return
-    listener(description, 0, total)
+    report(description, 0, total)
     for done, item in enumerate(items, start=1):
         yield item
-        listener(description, done, total)
+        report(description, done, total)

@@ -15,13 +15,13 @@ _MAX_GROWING_CASES = 20_000
 
 
 def fit_forest(training: TrainingSet) -> Mixture:
-    grid, truth, n_classes = training.grid, training.truth, training.n_classes
-    rng = np.random.default_rng(training.recipe.seed)
+    binning, truth, n_classes = training.binning, training.truth, training.n_classes
+    rng = np.random.default_rng(training.settings.seed)
     bins = training.bins
 
-    blurs = kernels(grid)
+    blurs = kernels(binning)
     by_class = count(bins, truth, n_classes)
-    overall = np.broadcast_to(grid.bin_shares[:, None, :], by_class.shape)
+    overall = np.broadcast_to(binning.bin_shares[:, None, :], by_class.shape)
     class_smoother = Smoother.choose(blurs, by_class, by_class, overall)
     class_histograms = class_smoother.histograms(by_class, overall)
 
@@ -45,17 +45,17 @@ def fit_forest(training: TrainingSet) -> Mixture:
     # A class that is absent from these cases still needs a component: its overall histogram.
     priors: list[Array] = [np.full(n_classes, 1e-3)]
     all_classes: list[Ints] = [np.arange(n_classes)]
-    tables = [class_histograms.transpose(1, 0, 2)[:, grid.used].astype(np.float32)]
-    for index in range(np.clip(_TREES_TIMES_COLUMNS // len(grid), _MIN_TREES, _MAX_TREES)):
+    tables = [class_histograms.transpose(1, 0, 2)[:, binning.used].astype(np.float32)]
+    for index in range(np.clip(_TREES_TIMES_COLUMNS // len(binning), _MIN_TREES, _MAX_TREES)):
         components, classes, _ = trees[index] if index < len(trees) else grow()
         tally = counts[index] if index < len(trees) else count(bins, components, len(classes))
         histograms = smoother.histograms(tally, class_histograms[:, classes])
-        tables.append(histograms.transpose(1, 0, 2)[:, grid.used].astype(np.float32))
+        tables.append(histograms.transpose(1, 0, 2)[:, binning.used].astype(np.float32))
         priors.append(np.bincount(components))
         all_classes.append(classes)
     classes, prior = np.concatenate(all_classes), np.concatenate(priors)
     prior *= (training.shares / np.bincount(classes, prior))[classes]
-    return Mixture.of(grid, prior, classes, np.vstack(tables))
+    return Mixture.of(binning, prior, classes, np.vstack(tables))
 
 
 def _leaves(levels: Ints, truth: Ints, growers: Ints, rng: np.random.Generator) -> Ints:

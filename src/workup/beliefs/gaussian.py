@@ -1,12 +1,15 @@
 """A Gaussian per class on the normal scores of the columns."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from scipy.special import softmax
 
 from workup._utils.arrays import Floats, Ints
+from workup._utils.records import axes
 from workup.beliefs.moments import estimate
-from workup.beliefs.protocol import State
+from workup.beliefs.protocol import State, StoredBelief
 from workup.beliefs.sparse import sparse_precision
 from workup.beliefs.training import TrainingSet
 from workup.data.binning import GAP, Binning
@@ -26,24 +29,24 @@ class Gaussian:
     factor per result, so a result costs O(columns x results so far).
     """
 
-    grid: Binning
+    binning: Binning
     prior: Floats  # (classes,)
     means: Floats  # (classes, columns)
     covariance: Floats  # (columns, columns)
 
     def start(self) -> State:
-        factors = np.empty((1, 0, len(self.grid)))
+        factors = np.empty((1, 0, len(self.binning)))
         return np.log(self.prior)[None], self.means[None], np.diag(self.covariance)[None], factors
 
     def observe(self, state: State, rows: Ints, columns: Ints, levels: Ints) -> State:
         log_weights, means, variances = (part[rows] for part in state[:3])
-        factors = np.empty((len(rows), state[3].shape[1] + 1, len(self.grid)))
+        factors = np.empty((len(rows), state[3].shape[1] + 1, len(self.binning)))
         factors[:, :-1] = state[3][rows]
         every = np.arange(len(rows))
 
         # Zero for a gap, which then changes nothing.
         scale = (levels != GAP) / np.sqrt(variances[every, columns].clip(_MIN_VARIANCE))
-        score = self.grid.level_scores[columns, levels]
+        score = self.binning.level_scores[columns, levels]
         surprise = (score[:, None] - means[every, :, columns]) * scale[:, None]
         log_weights -= 0.5 * surprise**2
 
@@ -54,18 +57,17 @@ class Gaussian:
         return log_weights, means, variances, factors
 
     def class_probs(self, state: State) -> Floats:
-        weights = np.exp(state[0] - state[0].max(axis=1, keepdims=True))
-        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+        return np.asarray(softmax(state[0], axis=1))
 
     def joint(self, state: State, precise: bool = True) -> Floats:
-        dtype, grid = np.float64 if precise else np.float32, self.grid
+        dtype, binning = np.float64 if precise else np.float32, self.binning
         scales = 1 / np.sqrt(state[2].clip(_MIN_VARIANCE)).astype(dtype)
-        z = np.repeat(state[1].swapaxes(0, 1).astype(dtype), grid.n_bins, axis=2)
-        np.subtract(grid.upper_scores[grid.used].astype(dtype), z, out=z)
-        z *= np.repeat(scales, grid.n_bins, axis=1)
+        z = np.repeat(state[1].swapaxes(0, 1).astype(dtype), binning.n_bins, axis=2)
+        np.subtract(binning.upper_scores[binning.used].astype(dtype), z, out=z)
+        z *= np.repeat(scales, binning.n_bins, axis=1)
         below, table = normal_cdf(z), z
         np.subtract(below[:, :, 1:], below[:, :, :-1], out=table[:, :, 1:])
-        table[:, :, grid.offsets] = below[:, :, grid.offsets]
+        table[:, :, binning.offsets] = below[:, :, binning.offsets]
         np.maximum(table, 0, out=table)
         # The floor keeps single precision away from slow subnormal numbers.
         table *= self.class_probs(state).T[:, :, None].clip(1e-20).astype(dtype)
@@ -73,9 +75,24 @@ class Gaussian:
 
     def column_joint(self, state: State, rows: Ints, columns: Ints) -> Floats:
         means, variances = state[1][rows, :, columns].T[:, :, None], state[2][rows, columns, None]
-        z = (self.grid.upper_scores[columns] - means) / np.sqrt(variances.clip(_MIN_VARIANCE))
+        z = (self.binning.upper_scores[columns] - means) / np.sqrt(variances.clip(_MIN_VARIANCE))
         table = np.diff(normal_cdf(z), prepend=0).clip(0)
         return np.asarray(table * self.class_probs(state)[rows].T[:, :, None])
+
+    def stored(self) -> "StoredGaussian":
+        return StoredGaussian(prior=self.prior, means=self.means, covariance=self.covariance)
+
+
+class StoredGaussian(StoredBelief):
+    """The moments are those of the binning's `level_scores`."""
+
+    kind: str = "gaussian"
+    prior: Annotated[Floats, axes("classes")]
+    means: Annotated[Floats, axes("classes", "columns")]
+    covariance: Annotated[Floats, axes("columns", "columns")]
+
+    def restore(self, binning: Binning) -> Gaussian:
+        return Gaussian(binning, self.prior, self.means, self.covariance)
 
 
 def normal_cdf(z: Floats) -> Floats:
@@ -91,23 +108,23 @@ def normal_cdf(z: Floats) -> Floats:
 
 
 def fit_gaussian(training: TrainingSet) -> Gaussian:
-    grid, recipe = training.grid, training.recipe
-    rows = training.sample(_MAX_CELLS // len(grid))
+    binning, settings = training.binning, training.settings
+    rows = training.sample(_MAX_CELLS // len(binning))
     levels, truth, weight = training.levels[rows], training.truth[rows], np.ones(len(rows))
-    if (outside := recipe.outside) is not None:
-        unlabelled = outside.truth == UNLABELLED
+    if (side_information := settings.side_information) is not None:
+        unlabelled = side_information.truth == UNLABELLED
         say = min(1, _UNLABELLED_PER_LABEL * len(rows) / max(1, unlabelled.sum()))
-        levels = np.vstack([levels, grid.table_levels(outside.values)])
-        truth = np.append(truth, outside.truth)
-        weight = np.append(weight, outside.weight * np.where(unlabelled, say, 1))
-    diagonal = recipe.covariance == "diagonal"
+        levels = np.vstack([levels, binning.table_levels(side_information.values)])
+        truth = np.append(truth, side_information.truth)
+        weight = np.append(weight, side_information.weight * np.where(unlabelled, say, 1))
+    diagonal = settings.covariance == "diagonal"
     means, covariance = estimate(
-        grid.scores(levels), truth, weight, training.shares, diagonal=diagonal
+        binning.scores(levels), truth, weight, training.shares, diagonal=diagonal
     )
     # A column with one value says nothing, whatever its estimates came to.
-    flat = np.flatnonzero(grid.n_bins == 1)
+    flat = np.flatnonzero(binning.n_bins == 1)
     means[:, flat] = covariance[flat] = covariance[:, flat] = 0
     covariance[flat, flat] = 1
-    if recipe.covariance == "sparse":
+    if settings.covariance == "sparse":
         covariance = np.linalg.inv(sparse_precision(covariance, weight.sum()))
-    return Gaussian(grid, training.shares, means, covariance)
+    return Gaussian(binning, training.shares, means, covariance)

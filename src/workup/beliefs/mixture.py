@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Annotated
 
 import numpy as np
 
 from workup._utils.arrays import Floats, Ints
-from workup.beliefs.protocol import State
+from workup._utils.records import axes
+from workup.beliefs.protocol import State, StoredBelief
 from workup.data.binning import GAP, Binning
 from workup.data.cuts import MAX_BINS
 
@@ -20,26 +22,26 @@ _MIN_BIN_PROBABILITY = 1e-9
 class Mixture:
     """A belief is a weight per component. Components are sorted by class."""
 
-    grid: Binning
+    binning: Binning
     prior: Floats  # (components,)
     class_starts: Ints  # (classes,)
     histograms: Floats  # (bins of all columns, components), single precision
 
     @classmethod
-    def of(cls, grid: Binning, prior: Floats, classes: Ints, histograms: Floats) -> "Mixture":
+    def of(cls, binning: Binning, prior: Floats, classes: Ints, histograms: Floats) -> "Mixture":
         """`histograms` is (components, bins of all columns); each class needs a component."""
         order = np.argsort(classes, kind="stable")
         table = np.ascontiguousarray(histograms[order].T, dtype=np.float32)
         np.maximum(table, _MIN_BIN_PROBABILITY, out=table)
         starts = np.flatnonzero(np.diff(classes[order], prepend=-1))
-        return cls(grid, prior[order] / prior.sum(), starts, table)
+        return cls(binning, prior[order] / prior.sum(), starts, table)
 
     def start(self) -> State:
         return self.prior[None], np.add.reduceat(self.prior, self.class_starts)[None]
 
     def observe(self, state: State, rows: Ints, columns: Ints, levels: Ints) -> State:
         likelihood = self.histograms[
-            self.grid.offsets[columns] + self.grid.level_bins[columns, levels]
+            self.binning.offsets[columns] + self.binning.level_bins[columns, levels]
         ]
         likelihood[levels == GAP] = 1
         weights = state[0][rows]
@@ -63,10 +65,15 @@ class Mixture:
         joint = np.zeros((len(self.class_starts), len(rows), MAX_BINS))
         for column in np.unique(columns):
             alike = np.flatnonzero(columns == column)
-            start, n_bins = self.grid.offsets[column], self.grid.n_bins[column]
+            start, n_bins = self.binning.offsets[column], self.binning.n_bins[column]
             histograms = self.histograms[start : start + n_bins].astype(np.float64)
             joint[:, alike, :n_bins] = self._product(state[0][rows[alike]], histograms)
         return joint
+
+    def stored(self) -> "StoredMixture":
+        return StoredMixture(
+            prior=self.prior, class_starts=self.class_starts, histograms=self.histograms
+        )
 
     def _product(self, weights: Floats, histograms: Floats) -> Floats:
         joint = np.empty((len(self.class_starts), len(weights), len(histograms)), weights.dtype)
@@ -78,3 +85,13 @@ class Mixture:
     @cached_property
     def _double_histograms(self) -> Floats:
         return self.histograms.astype(np.float64)
+
+
+class StoredMixture(StoredBelief):
+    kind: str = "mixture"
+    prior: Annotated[Floats, axes("components")]
+    class_starts: Annotated[Ints, axes("classes")]
+    histograms: Annotated[Floats, axes("bins of all columns", "components")]
+
+    def restore(self, binning: Binning) -> Mixture:
+        return Mixture(binning, self.prior, self.class_starts, self.histograms)

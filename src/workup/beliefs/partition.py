@@ -23,7 +23,7 @@ def find_subgroups(training: TrainingSet) -> tuple[Ints, Ints]:
     """Each case's subgroup, and the columns that define them."""
     columns, low, high = _candidates(training)
     rows = training.sample(_MAX_CASES)
-    scores, truth = training.grid.scores(training.levels[rows]), training.truth[rows]
+    scores, truth = training.binning.scores(training.levels[rows]), training.truth[rows]
     results = training.filled[rows][:, columns]
     inside = (results >= low) & (results < high)
 
@@ -49,20 +49,20 @@ def find_subgroups(training: TrainingSet) -> tuple[Ints, Ints]:
 
 def _candidates(training: TrainingSet) -> tuple[Ints, Ints, Ints]:
     """Ranges of levels: each category, and each bin edge of a number. The plainest come first."""
-    grid = training.grid
+    binning = training.binning
     found: list[tuple[float, Any, Any, Any]] = []  # rank, column, first level, end
-    for column in np.flatnonzero(grid.n_bins > 1):
-        starts = np.flatnonzero(np.diff(grid.level_bins[column], prepend=-1) > 0)
-        ends = np.append(starts[1:], grid.level_bins.shape[1])
-        if grid.is_category[column] and len(starts) > 2:
+    for column in np.flatnonzero(binning.n_bins > 1):
+        starts = np.flatnonzero(np.diff(binning.level_bins[column], prepend=-1) > 0)
+        ends = np.append(starts[1:], binning.level_bins.shape[1])
+        if binning.is_category[column] and len(starts) > 2:
             found += [(0.0, column, *bounds) for bounds in zip(starts, ends, strict=True)]
             continue
-        share_below = np.cumsum(grid.bin_shares[column])
+        share_below = np.cumsum(binning.bin_shares[column])
         for bin_, start in enumerate(starts[1:]):
-            plain = len(starts) <= 3 or start == grid.valleys[column]
+            plain = len(starts) <= 3 or start == binning.valleys[column]
             if plain or bin_ % 4 == 3:
                 found.append((0 if plain else 1 + abs(share_below[bin_] - 0.5), column, 0, start))
-    found = sorted(found)[: _MAX_CELLS // (training.n_classes * len(grid))]
+    found = sorted(found)[: _MAX_CELLS // (training.n_classes * len(binning))]
     columns, low, high = np.array(found).reshape(-1, 4)[:, 1:].T.astype(np.intp)
     return columns, low, high
 

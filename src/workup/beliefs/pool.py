@@ -6,18 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from workup._utils.arrays import Floats, Ints
-from workup.beliefs.protocol import Belief, State
+from workup.beliefs.protocol import AnyStoredBelief, Belief, State, StoredBelief
 from workup.data.binning import Binning
 
 
 @dataclass(frozen=True, eq=False)
 class Pool:
+    """P(class, bin | results) = Σ weight * a member's own. A state holds each member's state."""
+
     members: tuple[Belief, ...]
     weights: tuple[float, ...]
 
     @property
-    def grid(self) -> Binning:
-        return self.members[0].grid
+    def binning(self) -> Binning:
+        return self.members[0].binning
 
     def start(self) -> State:
         return tuple(member.start() for member in self.members)
@@ -42,6 +44,9 @@ class Pool:
             member.column_joint(part, rows, columns) for member, part in self._each(state)
         )
 
+    def stored(self) -> "StoredPool":
+        return StoredPool(members=[each.stored() for each in self.members], weights=self.weights)
+
     def _each(self, state: State) -> Iterable[tuple[Belief, State]]:
         return zip(self.members, state, strict=True)
 
@@ -54,6 +59,15 @@ class Pool:
         for table in rest:
             total += table
         return np.asarray(total)
+
+
+class StoredPool(StoredBelief):
+    kind: str = "pool"
+    members: list[AnyStoredBelief]
+    weights: tuple[float, ...]
+
+    def restore(self, binning: Binning) -> Pool:
+        return Pool(tuple(member.restore(binning) for member in self.members), self.weights)
 
 
 def pooled(members: Mapping[str, Belief], weights: Mapping[str, float]) -> Belief:

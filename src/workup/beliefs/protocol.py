@@ -1,19 +1,41 @@
-"""What a planner may ask of a belief model."""
+"""What a planner may ask of a belief model, and how one is stored."""
 
-from typing import Any, Protocol, TypeAlias
+from abc import ABC, abstractmethod
+from typing import Annotated, Any, Protocol, TypeAlias
 
 import numpy as np
+from pydantic import BeforeValidator, SerializeAsAny
 
 from workup._utils.arrays import Floats, Ints
+from workup._utils.records import Record
 from workup.data.binning import Binning
 
 # A batch of beliefs: nested tuples of arrays, each with a row per history.
 State: TypeAlias = tuple[Any, ...]
 
 
+class StoredBelief(Record, ABC):
+    """A belief as a model file holds it. A subclass gives `kind` a default of its own."""
+
+    kind: str
+
+    @abstractmethod
+    def restore(self, binning: Binning) -> "Belief": ...
+
+
+def _of_its_kind(entry: Any) -> Any:
+    forms = {form.model_fields["kind"].default: form for form in StoredBelief.__subclasses__()}
+    return forms[entry["kind"]].model_validate(entry) if isinstance(entry, dict) else entry
+
+
+AnyStoredBelief = SerializeAsAny[Annotated[StoredBelief, BeforeValidator(_of_its_kind)]]
+
+
 class Belief(Protocol):
+    """The joint distribution of the class and of every column's bin, given the results so far."""
+
     @property
-    def grid(self) -> Binning: ...
+    def binning(self) -> Binning: ...
 
     def start(self) -> State:
         """The one belief held before any result."""
@@ -35,6 +57,9 @@ class Belief(Protocol):
 
     def column_joint(self, state: State, rows: Ints, columns: Ints) -> Floats:
         """(classes, rows, MAX_BINS): one column's part of the precise `joint` for each row."""
+
+    def stored(self) -> StoredBelief:
+        """All that it needs, besides the binning, to come back from a model file."""
 
 
 def take(state: State, rows: Ints) -> State:

@@ -1,4 +1,4 @@
-"""The belief models by name."""
+"""The belief models by name. `belief="auto"` pools them all."""
 
 from collections.abc import Callable
 

@@ -27,18 +27,18 @@ def count(bins: Ints, components: Ints, n_components: int) -> Floats:
     return counts.reshape(n_columns, n_components, slots)[:, :, 1:]
 
 
-def kernels(grid: Binning) -> Floats:
+def kernels(binning: Binning) -> Floats:
     """(widths, columns, from bin, to bin). Each keeps its column's overall histogram as it is."""
-    shares = grid.bin_shares
-    distance = grid.bin_scores[:, :, None] - grid.bin_scores[:, None, :]
-    blurred = ~grid.is_category & (grid.n_bins > FEW_VALUES)
-    result = np.tile(np.eye(MAX_BINS), (1 + len(_WIDTHS), len(grid), 1, 1))
+    shares = binning.bin_shares
+    distance = binning.bin_scores[:, :, None] - binning.bin_scores[:, None, :]
+    blurred = ~binning.is_category & (binning.n_bins > FEW_VALUES)
+    result = np.tile(np.eye(MAX_BINS), (1 + len(_WIDTHS), len(binning), 1, 1))
     for kernel, width in zip(result[1:], _WIDTHS, strict=True):
         flow = np.exp(-0.5 * (distance[blurred] / width) ** 2) * shares[blurred, None, :] + 1e-300
         balance = np.ones(flow.shape[:2])
         for _ in range(15):  # Sinkhorn's iteration
             balance = np.sqrt(balance / np.einsum("cij,cj->ci", flow, balance))
-        flow *= (balance * grid.used[blurred])[:, None, :]
+        flow *= (balance * binning.used[blurred])[:, None, :]
         kernel[blurred] = flow / flow.sum(axis=2, keepdims=True)
     return result
 

@@ -23,27 +23,27 @@ _OWN_CENTRE_EVIDENCE = 3  # nats
 
 
 def fit_subgroups(training: TrainingSet) -> Mixture:
-    grid, n_classes = training.grid, training.n_classes
+    binning, n_classes = training.binning, training.n_classes
     subgroup, defining = find_subgroups(training)
     shape = subgroup.max() + 1, n_classes
     component = subgroup * n_classes + training.truth
-    counts = count(training.bins, component, np.prod(shape)).reshape(len(grid), *shape, -1)
-    overall = grid.bin_shares[:, None, None]
+    counts = count(training.bins, component, np.prod(shape)).reshape(len(binning), *shape, -1)
+    overall = binning.bin_shares[:, None, None]
 
     histograms = _free_histograms(counts, overall)
-    smooth = ~grid.is_category & (grid.n_bins > FEW_VALUES)
+    smooth = ~binning.is_category & (binning.n_bins > FEW_VALUES)
     # A bell cannot describe a column cut off by a subgroup's edge, or one with a common value.
-    smooth &= grid.bin_shares.max(axis=1) < 0.3
+    smooth &= binning.bin_shares.max(axis=1) < 0.3
     smooth[defining] = False
     if smooth.any():
-        bells = _bell_histograms(grid, np.flatnonzero(smooth), counts[smooth])
+        bells = _bell_histograms(binning, np.flatnonzero(smooth), counts[smooth])
         histograms[smooth] = (1 - _OUTLIERS) * bells + _OUTLIERS * overall[smooth]
 
     prior = _component_shares(
         np.bincount(component, minlength=np.prod(shape)).reshape(shape), training.shares
     )
-    table = histograms.reshape(len(grid), prior.size, -1).transpose(1, 0, 2)[:, grid.used]
-    return Mixture.of(grid, prior.ravel(), np.arange(prior.size) % n_classes, table)
+    table = histograms.reshape(len(binning), prior.size, -1).transpose(1, 0, 2)[:, binning.used]
+    return Mixture.of(binning, prior.ravel(), np.arange(prior.size) % n_classes, table)
 
 
 def _component_shares(counts: Ints, shares: Floats) -> Floats:
@@ -78,8 +78,8 @@ def _with_chance_of_own(counts: Floats, parent: Floats) -> Floats:
     )
 
 
-def _bell_histograms(grid: Binning, columns: Ints, counts: Floats) -> Floats:
-    scores = grid.bin_scores[columns, None, None]
+def _bell_histograms(binning: Binning, columns: Ints, counts: Floats) -> Floats:
+    scores = binning.bin_scores[columns, None, None]
     n = counts.sum(axis=-1) + 1e-9
     mean = (counts * scores).sum(axis=-1) / n
     within = (counts * (scores - mean[..., None]) ** 2).sum(axis=(1, 2, 3))
@@ -100,7 +100,9 @@ def _bell_histograms(grid: Binning, columns: Ints, counts: Floats) -> Floats:
     )
     centre = np.where(fit_local > fit_pooled + _OWN_CENTRE_EVIDENCE, local, pooled)
     means = centre + _denoised(mean - centre, noise)
-    z = (grid.upper_scores[columns, None, None] - means[..., None]) / np.sqrt(variance)[..., None]
+    z = (binning.upper_scores[columns, None, None] - means[..., None]) / np.sqrt(variance)[
+        ..., None
+    ]
     return np.asarray(np.diff(normal_cdf(z), prepend=0).clip(0))
 
 

@@ -19,26 +19,26 @@ class BeliefSettings:
 
     seed: int
     covariance: str = "full"
-    outside: SideInformation | None = None
+    side_information: SideInformation | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    grid: Binning
+    binning: Binning
     levels: Ints  # (cases, columns)
     truth: Ints
     shares: Floats  # of the classes, before any result
-    recipe: BeliefSettings
+    settings: BeliefSettings
 
     @classmethod
-    def of(cls, task: Task, cases: Cases, recipe: BeliefSettings) -> "TrainingSet":
-        sample = cases.sample(_MAX_GRID_CASES, recipe.seed)
+    def of(cls, task: Task, cases: Cases, settings: BeliefSettings) -> "TrainingSet":
+        sample = cases.sample(_MAX_GRID_CASES, settings.seed)
         values, truth = sample.values, sample.truth
-        if recipe.outside is not None:
-            values = np.vstack([values, recipe.outside.values])
-            truth = np.append(truth, np.full(len(recipe.outside.values), UNLABELLED))
-        grid = Binning.learn(task.schema, values, truth, len(task.labels))
-        return cls(grid, grid.table_levels(cases.values), cases.truth, task.shares, recipe)
+        if settings.side_information is not None:
+            values = np.vstack([values, settings.side_information.values])
+            truth = np.append(truth, np.full(len(settings.side_information.values), UNLABELLED))
+        binning = Binning.learn(task.schema, values, truth, len(task.labels))
+        return cls(binning, binning.table_levels(cases.values), cases.truth, task.shares, settings)
 
     @property
     def n_classes(self) -> int:
@@ -46,12 +46,12 @@ class TrainingSet:
 
     @cached_property
     def bins(self) -> Ints:
-        return self.grid.table_bins(self.levels)
+        return self.binning.table_bins(self.levels)
 
     @cached_property
     def filled(self) -> Ints:
         """`levels` with other cases' results in the gaps, so that no tree can split on a gap."""
-        rng = np.random.default_rng(self.recipe.seed)
+        rng = np.random.default_rng(self.settings.seed)
         filled = self.levels.copy()
         for index in np.flatnonzero((filled == GAP).any(axis=0)):
             column = filled[:, index]
@@ -63,7 +63,7 @@ class TrainingSet:
         """The rows of at most this many cases, with an even allowance for each class."""
         if len(self.truth) <= most:
             return np.arange(len(self.truth))
-        rng = np.random.default_rng(self.recipe.seed)
+        rng = np.random.default_rng(self.settings.seed)
         members = (np.flatnonzero(self.truth == label) for label in range(self.n_classes))
         allowance = most // self.n_classes
         return np.sort(np.concatenate([rng.permutation(rows)[:allowance] for rows in members]))

@@ -1,24 +1,20 @@
 """The planned cascade."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from workup._utils import parallel
 from workup._utils.checks import one_of
-from workup.beliefs.registry import FITTERS
-from workup.beliefs.sparse import COVARIANCES
-from workup.beliefs.training import BeliefSettings
-from workup.cascade.certifying import Certifying
-from workup.errors import InputError, listed
+from workup.cascade.base import BaseCascade, estimator_of, fitted_policy
+from workup.certification.certify import sequence_for
+from workup.certification.terms import Terms
+from workup.errors import InputError
 from workup.fitting.fitted_planner import FittedPlanner
-from workup.model_file.records import CASCADE_RECORDS
-from workup.policy.goal import Goal
-from workup.policy.protocol import Policy
-from workup.problem.ordering import OrderingRules
-from workup.problem.side_information import SideInformation
-from workup.problem.task import Task
+from workup.model_file.conversion import store_planner
+from workup.model_file.schema import StoredModel
+from workup.policy.certificate import Certificate
 
 _RETARGETABLE = (
     "menu",
@@ -32,7 +28,7 @@ _RETARGETABLE = (
 )
 
 
-class Cascade(Certifying):
+class Cascade(BaseCascade):
     """Learn which test to order next for each case, when to stop, and when to refer.
 
     With no `error_cost`, `mean_cost` or `max_cost`, it takes the cheapest point of the frontier
@@ -87,8 +83,8 @@ class Cascade(Certifying):
     0
     """
 
-    _records = CASCADE_RECORDS
-    _model: FittedPlanner
+    _fitted: FittedPlanner
+    _learn = FittedPlanner.fit
 
     def __init__(
         self,
@@ -119,35 +115,6 @@ class Cascade(Certifying):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None, unlabelled: Any = None) -> Self:
-        """Learn from past cases.
-
-        Parameters
-        ----------
-        X : array, pandas or Polars frame
-            Numbers, words and gaps.
-        y : labels
-        groups : array, optional
-            Each case's patient. No patient's cases are parted by a fold.
-        unlabelled : array or frame, optional
-            More cases, without a diagnosis, for the Gaussian belief to learn from.
-        """
-        belief = one_of(self.belief, ("auto", *FITTERS), "belief")
-        covariance = one_of(self.covariance, COVARIANCES, "covariance")
-        task = Task.learn(X, y, self.menu)
-        goal = Goal.of(task, self.get_params(deep=False))
-        cases = task.cases(X, y, groups)
-        seed = self._draw_seed()
-        recipe = BeliefSettings(
-            seed, covariance, SideInformation.of(task, unlabelled, self.prior, seed)
-        )
-        if belief not in ("auto", "gaussian") and (recipe.outside or covariance != "full"):
-            raise InputError(
-                f"covariance, prior and unlabelled are for the Gaussian belief, not {belief!r}."
-            )
-        with parallel.one_thread():
-            return self._adopt(FittedPlanner.fit(goal, cases, belief, recipe, self.n_jobs))
-
     def retarget(self, X: Any = None, y: Any = None, groups: Any = None, **settings: Any) -> Self:
         """A new fitted model with other prices, budgets or prevalence, and the same belief.
 
@@ -157,45 +124,77 @@ class Cascade(Certifying):
         """
         check_is_fitted(self)
         for name in settings:
-            if name in self._settings and name not in _RETARGETABLE:
+            if name in self._fitted.settings and name not in _RETARGETABLE:
                 raise InputError(f"Changing {name} needs a new fit, not retarget.")
             one_of(name, _RETARGETABLE, "setting")
         if (X is None) != (y is None):
             raise InputError("Give retarget both the cases and their labels, or neither.")
-        merged = self._settings | {"n_jobs": self.n_jobs} | settings
-        merged["planner"] = merged["planner"] or "auto"
-        task = self._task.with_menu(settings["menu"]) if "menu" in settings else self._task
-        goal = Goal.of(task, merged)
+        changes = {"n_jobs": self.n_jobs, "planner": self._fitted.goal.planner} | settings
+        changes["planner"] = changes["planner"] or "auto"
         if X is None:
-            return type(self)(**merged)._adopt(self._model.retargeted(goal))
-        cases = task.cases(X, y, groups)
-        if absent := [label for k, label in enumerate(self.classes_) if k not in cases.truth]:
-            raise InputError(f"No case has the class {listed(absent)}; give the training cases.")
-        outside = SideInformation.of(task, None, merged["prior"], self._model.seed)
-        with parallel.one_thread():
-            model = self._model.redrawn(goal, cases, outside, merged["n_jobs"])
-        return type(self)(**merged)._adopt(model)
+            return estimator_of(type(self), self._fitted.retargeted(changes), **changes)
+        return estimator_of(type(self), self._fitted.redrawn(changes, X, y, groups), **changes)
+
+    def certify(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        min_sensitivity: Mapping[Any, float] | None = None,
+        max_error: float | None = None,
+        max_referral: float | None = None,
+        confidence: float = 0.95,
+    ) -> Self:
+        """A new model whose floors and ceilings hold for the whole policy, with this confidence.
+
+        Of the class weights and stopping thresholds that pass exact tests, it takes those with
+        the least spend + errors. `certificate_` has the result; `retarget` voids it.
+
+        Parameters
+        ----------
+        X, y : cases and their labels
+            These must have played no part in `fit` or in any other choice.
+        groups : array, optional
+            Each case's patient. One case of each patient, drawn at random, is used.
+        min_sensitivity : {label: floor}, optional
+            The share of a class that must get its diagnosis. A referred case counts as missed.
+            With two classes, a floor on the healthy label is a floor on specificity.
+        max_error : float, optional
+            A ceiling on the share of wrong diagnoses among the cases that are not referred.
+        max_referral : float, optional
+            A ceiling on the share of referred cases. Only a model with a `refer_cost` refers.
+        confidence : float
+
+        Raises
+        ------
+        InputError
+            If the cases are too few or no candidate passes. It says how many cases are needed.
+        """
+        check_is_fitted(self)
+        goal = self._fitted.goal
+        terms = Terms.of(goal, min_sensitivity, max_error, max_referral, confidence)
+        sequence, _ = sequence_for(self._fitted, terms, goal.task.cases(X, y, groups), self.n_jobs)
+        certified = self._fitted.certified(sequence.certificate())
+        return estimator_of(type(self), certified, n_jobs=self.n_jobs)
+
+    @property
+    def certificate_(self) -> Certificate | None:
+        """What `certify` showed, or None."""
+        return fitted_policy(self).certificate
 
     @property
     def frontier_(self) -> pd.DataFrame:
-        check_is_fitted(self)
-        if (curve := self._model.curve) is None:
+        if (table := fitted_policy(self).frontier_table) is None:
             raise AttributeError(
                 "frontier_ did not hold for the new settings. Give retarget the cases to draw one."
             )
-        return curve.frame(self._losses, self._plan)
+        return table
 
     @property
     def belief_weights_(self) -> dict[str, float]:
         check_is_fitted(self)
-        return dict(self._model.weights)
+        return dict(self._fitted.belief_weights)
 
-    @property
-    def partial_correlations_(self) -> pd.DataFrame:
-        names = list(self._task.schema.names)
-        if self._model.graph is None:
-            raise AttributeError('partial_correlations_ needs covariance="sparse".')
-        return pd.DataFrame(self._model.graph, index=names, columns=names, copy=True)
-
-    def _policy(self, rules: OrderingRules) -> Policy:
-        return self._model.policy(rules, self._losses, self._plan)
+    def _stored(self) -> StoredModel:
+        return store_planner(self._fitted)

@@ -3,7 +3,6 @@
 A poor order costs power and money. It cannot make a certificate false.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,9 +11,9 @@ from workup._utils.arrays import Floats
 from workup._utils.progress import track
 from workup.certification.imagined import imagine
 from workup.certification.terms import Terms
+from workup.fitting.budgets import budget_of
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.policy.certificate import Candidate
-from workup.policy.protocol import Policy
 from workup.policy.trajectories import Trajectories, follow
 
 MAX_CANDIDATES = 20
@@ -44,69 +43,57 @@ class _Prospect:
         return min(float(self.floor_margins.min()), self.other_margin)
 
 
-def worth_of_loss(model: FittedPlanner) -> float:
-    """The money that one unit of the model's losses is worth.
-
-    Where errors are not traded at a stated price, it is the rate at which the fitted policy
-    itself buys certainty, kept between 1 and 100 times the price of all tests for an error.
-    """
-    goal = model.goal
-    if goal.minimises_total:
-        return 1.0
-    everything = float(goal.rules.tariff.cost.sum()) or 1.0
-    price = 1 / max(model.plan.threshold, 1e-300)
-    return min(max(price, everything), 100 * everything) / goal.losses.scale
-
-
-def line_up(
-    model: FittedPlanner, terms: Terms, policy_of: Callable[[Candidate], Policy]
-) -> list[Candidate]:
+def line_up(fitted: FittedPlanner, terms: Terms) -> list[Candidate]:
     """Candidates that no other beats on both safety and spend + errors, and the fitted policy."""
-    goal, n_classes = model.goal, len(model.goal.task.labels)
-    cases = imagine(model.belief, goal.task, max(_IMAGINED_CASES // n_classes, 4), model.seed)
+    goal, n_classes = fitted.goal, len(fitted.goal.task.labels)
+    cases = imagine(fitted.belief, goal.task, max(_IMAGINED_CASES // n_classes, 4), fitted.seed)
     refer_cost = goal.losses.refer_cost
     refer_costs: list[float | None] = [None]
     if refer_cost is not None:
         refer_costs += [factor * refer_cost for factor in _REFERRAL_FACTORS]
 
-    fitted = Candidate((1.0,) * n_classes, refer_cost, model.plan.gain, model.plan.threshold)
-    own = _prospect(model, terms, fitted, follow(policy_of(fitted), cases))
-    forecasts, tried = [own], set()
+    plain = Candidate((1.0,) * n_classes, refer_cost, fitted.point.gain, fitted.point.threshold)
+    own = _prospect(fitted, terms, plain, follow(fitted.following(plain).policy(), cases))
+    prospects, tried = [own], set()
     weights: Floats = np.ones(n_classes)
     for _ in track(range(_MAX_WEIGHTINGS), "Lining up candidates", _MAX_WEIGHTINGS):
         thorough = Candidate(tuple(weights.tolist()), None, "entropy", 0.0)
         if thorough in tried:
             continue
         tried.add(thorough)
-        tracks = follow(policy_of(thorough), cases, max_tests=_most_tests(model))
-        levels = _thresholds(tracks, _most_tests(model))
+        trajectories = follow(
+            fitted.following(thorough).policy(), cases, max_tests=_most_tests(fitted)
+        )
+        levels = _thresholds(trajectories, _most_tests(fitted))
         family = [
-            _prospect(model, terms, replace(thorough, threshold=level, refer_cost=price), tracks)
+            _prospect(
+                fitted, terms, replace(thorough, threshold=level, refer_cost=price), trajectories
+            )
             for level in levels
             for price in refer_costs
         ]
-        forecasts += family
-        affordable = [f for f in family if goal.mean_cost is None or f.spend <= goal.mean_cost]
+        prospects += family
+        affordable = [f for f in family if f.spend <= goal.spend_limit]
         fullest = max(affordable or family, key=lambda f: (f.spend, f.margin))
-        weights = _next_weights(model, weights, fullest)
+        weights = _next_weights(fitted, weights, fullest)
 
-    budgets = [np.inf] if goal.mean_cost is None else np.multiply(_BUDGET_FACTORS, goal.mean_cost)
-    kept = {f.candidate: f for budget in budgets for f in _unbeaten(forecasts, budget)}
+    budgets = np.multiply(_BUDGET_FACTORS, goal.spend_limit)
+    kept = {f.candidate: f for budget in budgets for f in _unbeaten(prospects, budget)}
     ranked = sorted(kept.values(), key=lambda f: -f.margin)
     places = np.linspace(0, len(ranked) - 1, min(len(ranked), MAX_CANDIDATES - 1)).round()
     line = sorted([*(ranked[int(place)] for place in places), own], key=lambda f: -f.margin)
-    return list(dict.fromkeys(forecast.candidate for forecast in line))
+    return list(dict.fromkeys(prospect.candidate for prospect in line))
 
 
-def _most_tests(model: FittedPlanner) -> int:
+def _most_tests(fitted: FittedPlanner) -> int:
     """Far enough to pass the fitted policy, however many tests that orders."""
-    curve, own = model.curve, 0.0
-    if curve is not None:
-        own = curve.mean_tests[curve.threshold >= model.plan.threshold].max(initial=0)
-    return max(_MAX_TESTS, int(2 * own)) + len(model.goal.rules.required)
+    frontier, own = fitted.frontier, 0.0
+    if frontier is not None:
+        own = frontier.mean_tests[frontier.threshold >= fitted.point.threshold].max(initial=0)
+    return max(_MAX_TESTS, int(2 * own)) + len(fitted.goal.rules.required)
 
 
-def _next_weights(model: FittedPlanner, weights: Floats, fullest: _Prospect) -> Floats:
+def _next_weights(fitted: FittedPlanner, weights: Floats, fullest: _Prospect) -> Floats:
     """Favour the floors while they are the weak point; otherwise even out the prices of errors."""
     margins = fullest.floor_margins
     if margins.min() < fullest.other_margin:
@@ -115,39 +102,40 @@ def _next_weights(model: FittedPlanner, weights: Floats, fullest: _Prospect) -> 
             factors[margins.argmin()] = 4
         weights = factors * weights
     elif np.isinf(margins).all():
-        prices = model.goal.losses.regrets.sum(axis=1) * weights
+        prices = fitted.goal.losses.regrets.sum(axis=1) * weights
         weights = np.where(prices * 1.5 < prices.max(), 2 * weights, weights)
     return np.asarray(weights / weights.min())
 
 
-def _thresholds(tracks: Trajectories, most_tests: int) -> list[float]:
+def _thresholds(trajectories: Trajectories, most_tests: int) -> list[float]:
     """From above every rate seen down to the lowest, in even steps of the logarithm of tests."""
-    rates = -np.sort(-tracks.rate[np.isfinite(tracks.rate)])
-    if tracks.rate.shape[1] > most_tests:  # lower down, most cases would run off these tracks
-        rates = rates[rates >= np.median(tracks.rate[:, -2])]
+    rates = -np.sort(-trajectories.rate[np.isfinite(trajectories.rate)])
+    if trajectories.rate.shape[1] > most_tests:  # lower down, most cases would run off their ends
+        rates = rates[rates >= np.median(trajectories.rate[:, -2])]
     if not len(rates):
         return [0.0]
-    places = np.geomspace(min(len(tracks) / 20, len(rates)), len(rates), _THRESHOLDS)
+    places = np.geomspace(min(len(trajectories) / 20, len(rates)), len(rates), _THRESHOLDS)
     levels = rates[places.round().astype(int).clip(1) - 1] * (1 - 1e-3)  # clear of rounding
     return [2 * float(rates[0]), *np.unique(levels).tolist()]
 
 
 def _prospect(
-    model: FittedPlanner, terms: Terms, candidate: Candidate, tracks: Trajectories
+    fitted: FittedPlanner, terms: Terms, candidate: Candidate, trajectories: Trajectories
 ) -> _Prospect:
-    stated, stops = model.goal.losses, tracks.stops(candidate.threshold)
-    probs = tracks.at(tracks.watched, stops)
+    stated, stops = fitted.goal.losses, trajectories.stops(candidate.threshold)
+    probs = trajectories.at(trajectories.watched, stops)
     diagnosis, referred = candidate.losses(stated).decide(probs)
-    mix = model.goal.task.shares if stated.prevalence is None else stated.prevalence
+    mix = fitted.goal.task.shares if stated.prevalence is None else stated.prevalence
     said = np.eye(len(mix) + 1)[np.where(referred, len(mix), diagnosis)]
     odds = probs / mix / (probs / mix).max(axis=1, keepdims=True)
     weights = mix * _given_class(odds)
     doubting = mix * _given_class(np.maximum(odds, np.sqrt(odds / _TRUSTED_ODDS)))
     shares = weights.T @ said
-    spend = float(tracks.at(tracks.spent, stops) @ weights.sum(axis=1))
+    spend = float(trajectories.at(trajectories.spent, stops) @ weights.sum(axis=1))
     loss = (shares[:, :-1] * stated.matrix).sum() + shares[:, -1].sum() * (stated.refer_cost or 0)
     margins = terms.margins(doubting.T @ said)
-    return _Prospect(candidate, *margins, spend, spend + worth_of_loss(model) * loss)
+    total = spend + budget_of(fitted.goal).worth_of_loss(fitted.point) * loss
+    return _Prospect(candidate, *margins, spend, total)
 
 
 def _given_class(likelihoods: Floats) -> Floats:
@@ -160,11 +148,11 @@ def _given_class(likelihoods: Floats) -> Floats:
     return np.asarray(shares / shares.sum(axis=0))
 
 
-def _unbeaten(forecasts: list[_Prospect], budget: float) -> list[_Prospect]:
+def _unbeaten(prospects: list[_Prospect], budget: float) -> list[_Prospect]:
     """From the least total upward, each candidate that is clearly safer than those before it."""
     kept: list[_Prospect] = []
-    for forecast in sorted(forecasts, key=lambda f: (f.total, -f.margin)):
-        safer = forecast.margin > (kept[-1].margin + _MIN_STEP if kept else -np.inf)
-        if safer and forecast.spend <= budget:
-            kept.append(forecast)
+    for prospect in sorted(prospects, key=lambda f: (f.total, -f.margin)):
+        safer = prospect.margin > (kept[-1].margin + _MIN_STEP if kept else -np.inf)
+        if safer and prospect.spend <= budget:
+            kept.append(prospect)
     return kept

@@ -13,19 +13,19 @@ _LINKED_COLUMNS = 24
 
 def imagine(belief: Belief, task: Task, per_class: int, seed: int) -> Cases:
     """Equally many cases of each class, with gaps as often as in training."""
-    rng, grid = np.random.default_rng(seed), belief.grid
+    rng, binning = np.random.default_rng(seed), belief.binning
     truth = np.repeat(np.arange(len(task.labels)), per_class)
     rows = np.arange(len(truth))
     state = take(belief.start(), 0 * rows)
-    values = np.empty((len(rows), len(grid)))
+    values = np.empty((len(rows), len(binning)))
     for rank, index in enumerate(_most_telling_first(belief).tolist()):
         column, asked = task.schema.columns[index], np.full(len(rows), index)
-        chances = belief.column_joint(state, rows, asked)[truth, rows] * grid.used[index]
+        chances = belief.column_joint(state, rows, asked)[truth, rows] * binning.used[index]
         below = np.cumsum(chances, axis=1)
         bins = (below < rng.random((len(rows), 1)) * below[:, -1:]).sum(axis=1)
         recorded = rng.random(len(rows)) >= column.gaps / task.class_counts.sum()
-        levels = grid.bin_levels[index, bins]
-        examples = _example_values(grid, index, column.categories)
+        levels = binning.bin_levels[index, bins]
+        examples = _example_values(binning, index, column.categories)
         values[:, index] = np.where(recorded, examples[levels], np.nan)
         if rank < _LINKED_COLUMNS:
             state = belief.observe(state, rows, asked, np.where(recorded, levels, GAP))
@@ -36,18 +36,18 @@ def _most_telling_first(belief: Belief) -> Ints:
     start = belief.start()
     joint = belief.joint(start)[:, 0]
     apart = belief.class_probs(start).T * joint.sum(axis=0)
-    by_column = np.add.reduceat(np.abs(joint - apart).sum(axis=0), belief.grid.offsets)
+    by_column = np.add.reduceat(np.abs(joint - apart).sum(axis=0), belief.binning.offsets)
     return np.argsort(-by_column, kind="stable")
 
 
-def _example_values(grid: Binning, column: int, categories: tuple[str, ...] | None) -> Floats:
+def _example_values(binning: Binning, column: int, categories: tuple[str, ...] | None) -> Floats:
     """A result for each of the column's levels."""
     if categories is None:
-        edges = grid.edges[column][np.isfinite(grid.edges[column])]
+        edges = binning.edges[column][np.isfinite(binning.edges[column])]
         values = np.append(edges, np.nextafter(edges[-1], np.inf) if len(edges) else 0.0)
     else:
         values = np.arange(len(categories), dtype=float)
-    levels = grid.levels(np.full(len(values), column), values)
-    examples = np.full(grid.level_bins.shape[1], np.nan)
+    levels = binning.levels(np.full(len(values), column), values)
+    examples = np.full(binning.level_bins.shape[1], np.nan)
     examples[levels[levels != GAP]] = values[levels != GAP]
     return examples

@@ -5,24 +5,16 @@ confidence of one test holds for whichever passed candidate is then picked.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from functools import cache
 from itertools import takewhile
 
 import numpy as np
 
-from workup._utils.arrays import Bools, Floats, Ints
-from workup.certification.terms import Terms, tally
+from workup._utils.arrays import Ints
+from workup.certification.terms import Terms
 from workup.errors import InputError
 from workup.policy.certificate import Candidate, Certificate, percent
-
-
-@dataclass(frozen=True)
-class Trial:
-    """What one candidate did to each certifying case."""
-
-    diagnosis: Ints
-    referred: Bools
-    spent: Floats
+from workup.policy.trail import Outcomes
 
 
 class FixedSequence:
@@ -33,12 +25,11 @@ class FixedSequence:
         terms: Terms,
         line: Sequence[Candidate],
         truth: Ints,
-        run: Callable[[Candidate], Trial],
+        run: Callable[[Candidate], Outcomes],
         worth_of_loss: float,
     ) -> None:
         self._terms, self._line, self._truth = terms, line, truth
-        self._run, self._worth_of_loss = run, worth_of_loss
-        self._trials: dict[Candidate, Trial] = {}
+        self._run, self._worth_of_loss = cache(run), worth_of_loss
 
     def certificate(self) -> Certificate:
         terms, rows = self._terms, np.arange(len(self._truth))
@@ -64,25 +55,20 @@ class FixedSequence:
         return list(takewhile(lambda c: self._terms.hold(self._tally(c, rows)), self._line))
 
     def best(self, passed: list[Candidate], rows: Ints) -> Candidate | None:
-        budget, costs = self._terms.goal.mean_cost, {c: self._costs(c, rows) for c in passed}
-        within = [c for c in passed if budget is None or costs[c][0] <= budget * (1 + 1e-9)]
+        budget, costs = self._terms.goal.spend_limit, {c: self._costs(c, rows) for c in passed}
+        within = [c for c in passed if costs[c][0] <= budget * (1 + 1e-9)]
         return min(within, key=lambda candidate: sum(costs[candidate]), default=None)
 
     def _costs(self, candidate: Candidate, rows: Ints) -> tuple[float, float]:
         """Mean spend and mean loss, at the user's own prices and not the candidate's weights."""
-        stated, trial = self._terms.goal.losses, self._trial(candidate)
+        stated, done = self._terms.goal.losses, self._run(candidate)
         weights = stated.case_weights(self._truth[rows])
-        loss = stated.incurred(self._truth, trial.diagnosis, trial.referred) * self._worth_of_loss
-        return float(np.mean(weights * trial.spent[rows])), float(np.mean(weights * loss[rows]))
+        loss = stated.incurred(self._truth, done.diagnosis, done.referred) * self._worth_of_loss
+        return float(np.mean(weights * done.cost[rows])), float(np.mean(weights * loss[rows]))
 
     def _tally(self, candidate: Candidate, rows: Ints) -> Ints:
         """Counts on `rows`, scaled up to all the cases if they are only a part."""
-        trial, n_classes = self._trial(candidate), len(candidate.class_weights)
-        counts = tally(self._truth[rows], trial.diagnosis[rows], trial.referred[rows], n_classes)
+        n_classes = len(candidate.class_weights)
+        counts = self._run(candidate).take(rows).confusion(self._truth[rows], n_classes)
         scale = np.bincount(self._truth, minlength=n_classes) / counts.sum(axis=1).clip(1)
         return np.asarray(np.rint(counts * scale[:, None]).astype(np.int64))
-
-    def _trial(self, candidate: Candidate) -> Trial:
-        if candidate not in self._trials:
-            self._trials[candidate] = self._run(candidate)
-        return self._trials[candidate]

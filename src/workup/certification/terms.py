@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import betaincinv, gammaln
+from scipy.special import betaincinv
+from scipy.stats import hypergeom
 
-from workup._utils.arrays import Array, Bools, Floats, Ints
+from workup._utils.arrays import Array, Floats, Ints
 from workup._utils.checks import amount
 from workup.errors import InputError
 from workup.policy.certificate import Claim, Kind, percent, wording
@@ -22,11 +23,6 @@ _MAX_CASES_TO_SUGGEST = 10**6
 # not shrink with that share. Margins are weighted halfway between the two.
 _POWER = 0.25
 _MIN_LEAD = 0.02  # below this, a policy gives everyone much the same answer
-
-
-def tally(truth: Ints, diagnosis: Ints, referred: Bools, n_classes: int) -> Ints:
-    cells = truth * (n_classes + 1) + np.where(referred, n_classes, diagnosis)
-    return np.bincount(cells, minlength=n_classes * (n_classes + 1)).reshape(n_classes, -1)
 
 
 def upper_bound(failures: Array, cases: Array, risk: float) -> Floats:
@@ -141,9 +137,7 @@ class Terms:
         """Fisher's exact test, one-sided."""
         k, total = self.marked, counts.sum()
         own, said = counts[k].sum(), counts[:, k].sum()
-        hits = np.arange(counts[k, k], min(own, said) + 1)
-        ways = _log_choose(own, hits) + _log_choose(total - own, said - hits)
-        return bool(np.exp(ways - _log_choose(total, said)).sum() <= self._risk * (1 + 1e-9))
+        return bool(hypergeom.sf(counts[k, k] - 1, total, own, said) <= self._risk * (1 + 1e-9))
 
     def margins(self, shares: Floats) -> tuple[Floats, float]:
         """How safely a tally that sums to 1 meets the terms: each class's floor, and the rest."""
@@ -209,10 +203,6 @@ class Terms:
                     f"{math.ceil(claim.cases * factor):,} such cases are needed."
                 )
         return f"{claim.observed} falls short of {term}. Ease the terms, or allow better tests."
-
-
-def _log_choose(n: Array, k: Array) -> Floats:
-    return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
 
 
 def _angle(rate: float) -> float:

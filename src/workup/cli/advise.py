@@ -1,15 +1,14 @@
 """`workup next`: what to do for one case."""
 
 import gc
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
-from workup.cli import settings
+from workup.cli.console import print_json
+from workup.cli.flags import Json, Model, Texts, argument, option
 from workup.errors import InputError
+from workup.report.wording import money, probability
 
 if TYPE_CHECKING:
     from workup.policy.advice import Advice
@@ -18,38 +17,40 @@ MAX_OPTIONS = 5
 
 
 def advise(
-    model_file: settings.Model,
+    model_file: Model,
     results: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[COL=VALUE ...]", help="Results so far. COL= is a failed test."),
+        Texts, argument("[COL=VALUE ...]", "Results so far. COL= is a failed test.")
     ] = None,
     ordered: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="TEST",
-            help="A test that was bought. Repeatable. Default: the cheapest for the results.",
+        Texts,
+        option(
+            "TEST", "A test that was bought. Repeatable. Default: the cheapest for the results."
         ),
     ] = None,
     unavailable: Annotated[
-        list[str] | None,
-        typer.Option(metavar="TEST", help="A test that cannot be ordered. Repeatable."),
+        Texts, option("TEST", "A test that cannot be ordered. Repeatable.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the advice as JSON.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Say which test to order next for one case, or the diagnosis."""
-    model = _load_quickly(model_file)
-    known = parse_results(results or [], model._task.schema.inputs)
+    model, columns = _load_quickly(model_file)
+    known = parse_results(results or [], columns)
     advice = model.advise(known, ordered=ordered or None, unavailable=unavailable or ())
-    print(json.dumps(advice.to_dict(), indent=2) if as_json else describe(advice))
+    if as_json:
+        print_json(advice.to_dict())
+    else:
+        print(describe(advice))
 
 
-def _load_quickly(path: Path) -> Any:
+def _load_quickly(path: Path) -> tuple[Any, Sequence[str]]:
     """Imports are nearly all of this command's time; spare them the garbage collector's scans."""
     gc.disable()
     try:
+        from workup.cascade.base import fitted_policy
         from workup.loading import load
 
-        return load(path)
+        model = load(path)
+        return model, fitted_policy(model).goal.task.schema.inputs
     finally:
         gc.freeze()
         gc.enable()
@@ -70,8 +71,6 @@ def parse_results(pairs: list[str], columns: Sequence[str]) -> dict[str, str]:
 
 
 def describe(advice: "Advice") -> str:
-    from workup.report.wording import money, probability
-
     headlines = {
         "order": f"Order: {advice.test}",
         "diagnose": f"Diagnose: {advice.diagnosis}",

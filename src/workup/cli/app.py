@@ -8,6 +8,7 @@ from workup import __version__
 from workup.cli.advise import advise
 from workup.cli.check import check
 from workup.cli.demo import demo
+from workup.cli.expanding import expanded
 from workup.cli.export import export
 from workup.cli.fit import fit
 from workup.cli.replay import replay
@@ -42,12 +43,12 @@ def _workup(
 
 
 app.command(short_help="See the whole job on bundled data.")(demo)
-app.command(short_help="Show how a table of cases is read.")(check)
-app.command()(fit)
-app.command()(retarget)
+app.command(short_help="Show how a table of cases is read.")(expanded(check))
+app.command()(expanded(fit))
+app.command()(expanded(retarget))
 app.command("next")(advise)
-app.command()(replay)
-app.command()(validate)
+app.command()(expanded(replay))
+app.command()(expanded(validate))
 app.command()(serve)
-app.command()(export)
+app.command()(expanded(export))
 app.add_typer(study, name="study")

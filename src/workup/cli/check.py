@@ -1,19 +1,18 @@
 """`workup check`: how a table of cases was read."""
 
-import json
-from dataclasses import asdict
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from workup.cli.reading import Categorical, Encoding, Missing, NoHeader, Sheet, Target
-from workup.errors import InputError, listed, notify
+from workup import workflows
+from workup.cli import flags
+from workup.cli.console import beside, print_json
+from workup.errors import listed
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from workup.tables.cases import Reading
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "blanks"}
 _MARKS = {".": "decimal point", ",": "decimal comma", "mixed": "decimal points and commas"}
@@ -22,60 +21,27 @@ _MIN_ROWS_FOR_AN_ID = 20
 
 def check(
     cases: Annotated[Path, typer.Argument(metavar="CASES", help="The table of past cases.")],
-    target: Target = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")] = False,
+    *,
+    target: flags.OptionalTarget = None,
+    as_json: flags.Json = False,
     menu_template: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Write a CSV price list to fill in, a row per column."),
+        Path | None, flags.option("FILE", "Write a CSV price list to fill in, a row per column.")
     ] = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    no_header: NoHeader = False,
-    categorical: Categorical = None,
-    missing: Missing = None,
+    reading: flags.Reading,
 ) -> None:
     """Show how a table of cases is read: its rows, classes and columns, and what was guessed."""
-    from workup.tables.cases import inspect_table
-
-    reading = inspect_table(
-        cases,
-        target=target,
-        sheet=sheet,
-        encoding=encoding,
-        header=not no_header,
-        categorical=categorical or (),
-        missing=missing or (),
-    )
-    summary = _summary(reading, target)
-    if len(summary["classes"]) == 1:
-        notify(
-            f"Every case has the label {listed(summary['classes'])}; a policy needs two classes."
-        )
+    summary, frame = workflows.check_table(cases, target, reading, menu_template)
     if menu_template is not None:
-        _write_template(list(summary["columns"]), menu_template)
-    if as_json:
-        typer.echo(json.dumps(summary, indent=2))
-    else:
-        _show(summary, reading.frame, target)
-
-
-def _summary(reading: "Reading", target: str | None) -> dict[str, Any]:
-    frame, marks = reading.frame, reading.marks
-    counts = {} if target is None else frame[target].value_counts().sort_index()
-    decimal = "mixed" if marks.point and marks.comma else marks.clear
-    return {
-        "rows": len(frame),
-        "classes": {str(label): int(count) for label, count in counts.items()},
-        "columns": {
-            name: {
-                "kind": "number" if column.dtype == float else "category",
-                "missing": int(column.isna().sum()),
-            }
-            for name, column in frame.items()
-            if name != target
-        },
-        "file": asdict(reading.form) | {"decimal": decimal},
-    }
+        print(
+            f"Wrote {menu_template}. Fill in each cost (0 for what is known at intake), "
+            "and delete the rows of columns that are no tests.",
+            file=sys.stderr,
+        )
+    with beside(menu_template):
+        if as_json:
+            print_json(summary)
+        else:
+            _show(summary, frame, target)
 
 
 def _show(summary: dict[str, Any], frame: "pd.DataFrame", target: str | None) -> None:
@@ -135,21 +101,3 @@ def _values(results: "pd.Series") -> str:
     if whole and n_distinct >= max(_MIN_ROWS_FOR_AN_ID, 0.98 * len(results)):
         return f"{shown} (an ID? fit can --drop it)"
     return shown
-
-
-def _write_template(names: list[str], path: Path) -> None:
-    import pandas as pd
-
-    from workup.tables.writing import write_csv
-
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
-        raise InputError(f"The template is a CSV file. Name it {path.with_suffix('.csv')}.")
-    if path.is_file():  # it may hold prices that someone has typed in
-        raise InputError(f"{path} exists already. Remove it, or give the template another name.")
-    optional = ["reveals", "group", "discounted_cost", "required", "after"]
-    write_csv([pd.DataFrame({"test": names} | dict.fromkeys(["cost", *optional], ""))], path)
-    typer.echo(
-        f"Wrote {path}. Fill in each cost (0 for what is known at intake), "
-        "and delete the rows of columns that are no tests.",
-        err=True,
-    )

@@ -1,12 +1,59 @@
-"""What goes to standard error: notices and progress."""
+"""Standard output and standard error: results on the one, notices and progress on the other."""
 
+import errno
+import io
+import json
+import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import Any, TextIO
 
+from workup._utils.atomic import descriptor_of
+from workup._utils.progress import reporting
 from workup.errors import Notice
+
+
+class _Forgiving:
+    """A stream that spells out what its encoding lacks, and goes quiet when its reader leaves."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows gives the second
+                raise
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+        return len(text)
+
+
+@contextmanager
+def forgiving_streams() -> Iterator[None]:
+    """Nothing that is printed can stop the work, or make finished work look as if it failed."""
+    out, err = (_Forgiving(stream or io.StringIO()) for stream in (sys.stdout, sys.stderr))
+    with redirect_stdout(out), redirect_stderr(err):
+        yield
+
+
+def beside(*outputs: Path | None) -> AbstractContextManager[object]:
+    """Print to standard error instead, if one of these files went to standard output."""
+    taken = any(path is not None and descriptor_of(path) == 1 for path in outputs)
+    return redirect_stdout(sys.stderr if taken else sys.stdout)
+
+
+def print_json(content: Any) -> None:
+    print(json.dumps(content, indent=2, default=lambda array: array.tolist()))
 
 
 @contextmanager
@@ -28,18 +75,13 @@ def printing_notices() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bars() -> Iterator[Callable[[str, int, int | None], None]]:
-    """Draw a bar for each piece of long work while it runs, if a person is watching.
-
-    Yields ``update(description, done, total)``, for work whose total may be unknown.
-    """
+def progress_bars() -> Iterator[None]:
+    """Draw a bar for each piece of long work while it runs, if a person is watching."""
     if not sys.stderr.isatty():
-        yield lambda *_: None
+        yield
         return
     from rich import progress as rich
     from rich.console import Console
-
-    from workup._utils.progress import reporting
 
     tasks: dict[str, rich.TaskID] = {}
     bars = rich.Progress(
@@ -60,4 +102,4 @@ def progress_bars() -> Iterator[Callable[[str, int, int | None], None]]:
             bars.remove_task(tasks.pop(description))
 
     with bars, reporting(update):
-        yield update
+        yield

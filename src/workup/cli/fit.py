@@ -2,23 +2,66 @@
 
 import atexit
 import gc
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
-import typer
-
-from workup.cli import findings, floors, reading, settings
+from workup import workflows
+from workup.cli import flags, summary
 from workup.cli.console import progress_bars
-from workup.cli.labelled import about, spelled, take_apart
-from workup.cli.outputs import check_outputs
+from workup.cli.expanding import FlagGroup
+from workup.cli.flags import Texts, argument, option
 from workup.errors import InputError
+from workup.workflows.options import CasesFile, CertificateOptions
 
-if TYPE_CHECKING:
-    import pandas as pd
+CONFIDENCE, SHARE = 0.95, 0.5
 
-    from workup.cascade.base import BaseCascade
+
+def _certificate_options(
+    min_sensitivity: Annotated[
+        Texts,
+        option(
+            "LABEL=FLOOR",
+            "Certify that this share of the class is found, such as ill=0.9. Repeatable.",
+        ),
+    ] = None,
+    max_error: Annotated[
+        float | None, option("SHARE", "Certify a ceiling on errors among diagnosed cases.")
+    ] = None,
+    max_referral: Annotated[
+        float | None, option("SHARE", "Certify a ceiling on referrals too.")
+    ] = None,
+    confidence: Annotated[
+        float | None, option("SHARE", f"The certificate's confidence; {CONFIDENCE} by default.")
+    ] = None,
+    certify_share: Annotated[
+        float | None, option("SHARE", f"The cases set aside to certify; {SHARE} by default.")
+    ] = None,
+) -> CertificateOptions | None:
+    if not min_sensitivity and max_error is None:
+        extras = {
+            "max-referral": max_referral,
+            "confidence": confidence,
+            "certify-share": certify_share,
+        }
+        if given := [flag for flag, value in extras.items() if value is not None]:
+            raise InputError(
+                f"--{given[0]} is for a certificate. Add --min-sensitivity or --max-error."
+            )
+        return None
+    if certify_share is not None and not 0 < certify_share < 1:
+        raise InputError(
+            f"--certify-share must be above 0 and below 1, such as 0.3, not {certify_share:g}."
+        )
+    terms = {
+        "min_sensitivity": flags.amounts("--min-sensitivity", min_sensitivity),
+        "max_error": max_error,
+        "max_referral": max_referral,
+        "confidence": CONFIDENCE if confidence is None else confidence,
+    }
+    return CertificateOptions(terms, certify_share or SHARE)
 
 
 @contextmanager
@@ -33,177 +76,47 @@ def _fewer_collections() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-@_fewer_collections()
 def fit(
-    context: typer.Context,
-    cases: Annotated[Path, typer.Argument(metavar="CASES", help="Past cases, one in each row.")],
-    target: Annotated[str, typer.Option(metavar="COL", help="The column with the diagnosis.")],
-    output: settings.ModelOutput,
-    menu: settings.MenuFile = None,
-    report: findings.Report = None,
-    as_json: findings.Json = False,
-    error_cost: settings.ErrorCost = None,
-    mean_cost: settings.MeanCost = None,
-    max_cost: settings.MaxCost = None,
-    refer_cost: settings.ReferCost = None,
-    prevalence: settings.Prevalence = None,
-    min_sensitivity: floors.MinSensitivity = None,
-    max_error: floors.MaxError = None,
-    max_referral: floors.MaxReferral = None,
-    confidence: floors.Confidence = None,
-    certify_share: floors.CertifyShare = None,
-    intake: settings.Intake = None,
-    drop: Annotated[
-        list[str] | None, typer.Option(metavar="COL", help="A column to leave out. Repeatable.")
-    ] = None,
-    group: settings.Group = None,
-    by: findings.By = None,
-    healthy: findings.Healthy = None,
+    cases: Annotated[Path, argument("CASES", "Past cases, one in each row.")],
+    *,
+    target: flags.Target,
+    output: flags.ModelOutput,
+    goal: flags.Goal,
+    report: flags.Report,
+    certificate: Annotated[CertificateOptions | None, FlagGroup(_certificate_options)],
+    drop: Annotated[Texts, option("COL", "A column to leave out. Repeatable.")] = None,
+    group: flags.Group = None,
     belief: Annotated[
-        str | None, typer.Option(metavar="NAME", help="auto, gaussian, subgroups or forest.")
+        str | None, option("NAME", "auto, or one belief, such as gaussian, subgroups or forest.")
     ] = None,
-    planner: settings.Planner = None,
     method: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME",
-            help="Train a neural cascade: shared, network, diagonal, full, expected or janisch. "
+        option(
+            "NAME",
+            "Train a neural cascade: shared, network, diagonal, full, expected or janisch. "
             "Needs --error-cost.",
         ),
     ] = None,
     covariance: Annotated[
-        str | None,
-        typer.Option(metavar="KIND", help="diagonal, full or sparse, which learns a graph."),
+        str | None, option("KIND", "diagonal, full or sparse, which learns a graph.")
     ] = None,
-    unlabelled: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="More cases, without a diagnosis.")
-    ] = None,
-    seed: Annotated[
-        int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Seed of all random choices.")
-    ] = 0,
-    jobs: settings.Jobs = 1,
-    scheduler: settings.Scheduler = None,
-    sheet: reading.Sheet = None,
-    encoding: reading.Encoding = None,
-    no_header: reading.NoHeader = False,
-    categorical: reading.Categorical = None,
-    missing: reading.Missing = None,
+    unlabelled: Annotated[Path | None, option("FILE", "More cases, without a diagnosis.")] = None,
+    seed: flags.Seed = 0,
+    compute: flags.Jobs,
+    reading: flags.Reading,
 ) -> None:
     """Learn a policy from past cases and a price list."""
-    n_jobs = settings.n_jobs(jobs, scheduler)
-    terms = floors.parse_floors(min_sensitivity, max_error, max_referral, confidence, certify_share)
-    if method is not None:
-        _check_neural(context.params)
-    menu_path = None if menu is None or settings.clears(menu) else Path(menu)
-    check_outputs([output, report], [cases, menu_path, unlabelled])
-    from workup._utils import parallel
-    from workup.evaluation.sections.cohort import subgroups_of
-    from workup.problem.labels import Labels
-    from workup.problem.menu import Menu
-
-    form: dict[str, Any] = {"encoding": encoding, "no_header": no_header, "missing": missing}
-    table = reading.read_cases(cases, target=target, sheet=sheet, categorical=categorical, **form)
-    X, y, groups = take_apart(cases, table, target, group, drop or ())
-    with about(cases):
-        subgroups = subgroups_of(table.drop(columns=target), by or None)
-        if healthy is not None:
-            Labels.learn(y).index(healthy, "label for --healthy:")
-    intake = spelled(cases, "--intake", intake or (), X.columns)
-    prices = None if menu_path is None else Menu.read(menu_path)
-    arguments = settings.parse_settings(
-        y.unique(),
-        error_cost=error_cost,
-        mean_cost=mean_cost,
-        max_cost=max_cost,
-        refer_cost=refer_cost,
-        prevalence=prevalence,
-        planner=planner,
-    )
-    named = {"belief": belief, "method": method, "covariance": covariance}
-    arguments |= {name: value for name, value in named.items() if value is not None}
-    arguments |= {"menu": settings.with_intake(prices, intake, X.columns), "random_state": seed}
-    model = _estimator(arguments, n_jobs)
-    more = None if unlabelled is None else _unlabelled(unlabelled, X, model.menu, form)
-    showing = findings.Showing(
-        report,
-        f"Diagnosing “{target}” in {cases.name}",
-        as_json=as_json,
-        subgroups=bool(by),
-        source=findings.source(context, [cases, menu_path, unlabelled])
-        if report or as_json
-        else {},
-    )
-    with parallel.scheduler(scheduler):
-        _fit(model, X, y, groups, output, showing, subgroups, healthy, more, terms, n_jobs)
-
-
-def fit_and_show(
-    model: "BaseCascade",
-    X: "pd.DataFrame",
-    y: "pd.Series",
-    groups: "pd.Series | None",
-    *,
-    output: Path,
-    report: Path | None,
-    title: str,
-    note: str | None = None,
-) -> None:
-    _fit(model, X, y, groups, output, findings.Showing(report, title, note), {})
-
-
-def _fit(
-    model: Any,
-    X: "pd.DataFrame",
-    y: "pd.Series",
-    groups: "pd.Series | None",
-    output: Path,
-    showing: findings.Showing,
-    subgroups: "dict[str, pd.Categorical]",
-    healthy: str | None = None,
-    unlabelled: "pd.DataFrame | None" = None,
-    terms: Mapping[str, Any] | None = None,
-    n_jobs: int | None = None,
-) -> None:
-    from workup.evaluation.certified import fit_and_certify
-    from workup.evaluation.figures import figures
-    from workup.evaluation.outer import evaluate
-    from workup.evaluation.sections.comparison import healthy_class
-
-    options: dict[str, Any] = {"unlabelled": unlabelled, "full": showing.full}
-    with progress_bars():
-        if terms is None:
-            model.fit(X, y, groups=groups, unlabelled=unlabelled).save(output)
-            evaluation = evaluate(model, X, y, groups, n_jobs=n_jobs, **options)
-        else:
-            model, evaluation = fit_and_certify(model, X, y, groups, **terms, **options)
-            model.save(output)
-    showing.saved("model", output)
-    showing.show(figures(model, evaluation, subgroups, healthy_class(model, healthy), showing.full))
-
-
-def _check_neural(given: Mapping[str, Any]) -> None:
-    planned_only = ("mean_cost", "refer_cost", "prevalence", "belief", "planner")
-    for name in (*planned_only, "min_sensitivity", "max_error"):
-        if given[name] not in (None, (), []):
-            raise InputError(
-                f"--{name.replace('_', '-')} does not apply to a neural cascade (--method), which "
-                "is trained for one --error-cost and at most a --max-cost. Leave out one of them."
-            )
-    if not given["error_cost"]:
-        raise InputError("--method needs --error-cost: the price of a wrong diagnosis.")
-
-
-def _estimator(arguments: dict[str, Any], n_jobs: int | None) -> Any:
-    if "method" in arguments:
-        from workup.neural.estimator import NeuralCascade
-
-        return NeuralCascade(**arguments)
-    from workup.cascade.estimator import Cascade
-
-    return Cascade(**arguments, n_jobs=n_jobs)
-
-
-def _unlabelled(path: Path, X: "pd.DataFrame", menu: Any, form: dict[str, Any]) -> "pd.DataFrame":
-    table = reading.read_cases(path, target=None, sheet=None, categorical=None, **form)
-    needed = X.columns if menu is None else [name for test in menu.tests for name in test.reveals]
-    return table[spelled(path, "--unlabelled", needed, table.columns)]
+    named = {"belief": belief, "method": method, "covariance": covariance, "random_state": seed}
+    settings = {name: value for name, value in named.items() if value is not None}
+    with _fewer_collections(), progress_bars():
+        result = workflows.fit_and_judge(
+            CasesFile(cases, target, group, reading),
+            replace(goal, settings={**goal.settings, **settings}),
+            output,
+            report,
+            compute,
+            drop=drop or (),
+            unlabelled=unlabelled,
+            certificate=certificate,
+        )
+    summary.show(result, report, output)

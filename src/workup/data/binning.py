@@ -27,7 +27,8 @@ class Binning:
     is_category: Bools
     edges: Floats  # (columns, levels - 1): a value above edge i has a level above i
     level_bins: Ints  # (columns, levels)
-    level_counts: Floats  # (columns, levels)
+    level_counts: Floats  # (columns, levels): the training cases at each
+    level_scores: Floats  # (columns, levels): the normal score of each level's middle case
     valleys: Ints  # (columns,): the level at which a second clump of values starts, or 0
 
     @classmethod
@@ -60,6 +61,7 @@ class Binning:
             _padded(edges, np.inf),
             _padded(level_bins, 0).astype(np.int8),
             _padded(level_counts, 0),
+            _normal_scores(_padded(level_counts, 0)),
             np.array(valleys),
         )
 
@@ -132,10 +134,6 @@ class Binning:
         middle = (self.level_scores[column, level] + self.level_scores[column, level + 1]) / 2
         edges[column, self.level_bins[column, level]] = middle
         return edges
-
-    @cached_property
-    def level_scores(self) -> Floats:
-        return _normal_scores(self.level_counts)
 
     @cached_property
     def bin_scores(self) -> Floats:

@@ -82,6 +82,12 @@ class Column:
             raise self._infinite("")
         return value
 
+    def binned(self, values: Floats) -> Ints:
+        """Counts of these results in the bins of `counts`."""
+        known = values[~np.isnan(values)]
+        bins = np.searchsorted(self.edges, known) if self.categories is None else known
+        return np.bincount(bins.astype(np.intp), minlength=len(self.counts))
+
     def unreadable(self, words: list[str]) -> str:
         if self.categories is None:
             return f"Column {self.name!r} holds numbers, so {listed(words)} counts as unknown."

@@ -1,16 +1,15 @@
 """Arrays, pandas frames and Polars frames behind one face."""
 
-from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import narwhals.stable.v1 as nw
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
-from workup._utils.arrays import Array
-from workup.errors import InputError, listed
+from workup._utils.arrays import Array, Ints
+from workup.errors import InputError, listed, repeated
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,17 @@ class CaseTable:
 
     def column(self, position: int) -> pd.Series:
         return self.frame.iloc[:, position]
+
+
+class LabelledTable(NamedTuple):
+    """Cases as they were read: their results, their labels and, if known, their patients."""
+
+    X: pd.DataFrame
+    y: pd.Series
+    groups: pd.Series | None = None
+
+    def take(self, rows: Ints) -> "LabelledTable":
+        return LabelledTable(*(None if part is None else part.iloc[rows] for part in self))
 
 
 def is_frame(X: Any) -> bool:
@@ -44,8 +54,8 @@ def as_table(X: Any) -> CaseTable:
         names = tuple(f"x{position}" for position in range(array.shape[1]))
         return CaseTable(pd.DataFrame(array, copy=False), names, named=False)
     names = tuple(str(name) for name in frame.columns)
-    if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
-        raise InputError(f"Several columns are named {listed(repeated)}; give each its own name.")
+    if twice := repeated(names):
+        raise InputError(f"Several columns are named {listed(twice)}; give each its own name.")
     return CaseTable(frame, names, named=True)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from workup._utils.arrays import Floats, Ints
 from workup.beliefs.training import TrainingSet
-from workup.data.binning import GAP
+from workup.data.binning import GAP, Binning
 
 _MAX_CELLS = 1_000_000
 _TREES = 60
@@ -32,6 +32,7 @@ class BoostedTrees:
     left_share: Floats
     depth_starts: Ints
     values: Floats  # (branches, classes); zero unless the branch ends in a leaf
+    silent_up_to: int  # results; a case with no more than this is left to the belief
 
     def scores(self, levels: Ints) -> Floats:
         """(cases, classes): how far these results move each log probability, up to a constant."""
@@ -57,12 +58,17 @@ class BoostedTrees:
         return np.asarray(reach.T @ self.values)
 
 
+def few_results(binning: Binning) -> int:
+    """Up to this many results, the belief alone is quicker and does as well."""
+    return min(8, len(binning) // 2)
+
+
 def fit_boosted_trees(training: TrainingSet) -> BoostedTrees:
     from sklearn.ensemble import HistGradientBoostingClassifier  # only fitting needs it
     from threadpoolctl import threadpool_limits
 
-    rng = np.random.default_rng(training.recipe.seed)
-    rows = rng.permutation(len(training.truth))[: _MAX_CELLS // len(training.grid)]
+    rng = np.random.default_rng(training.settings.seed)
+    rows = rng.permutation(len(training.truth))[: _MAX_CELLS // len(training.binning)]
     per_round = 1 if training.n_classes == 2 else training.n_classes
     with threadpool_limits(1):  # again, now that the import has loaded OpenMP
         fitted = HistGradientBoostingClassifier(
@@ -72,16 +78,16 @@ def fit_boosted_trees(training: TrainingSet) -> BoostedTrees:
             l2_regularization=1.0,
             max_features=0.4,
             early_stopping=False,
-            random_state=training.recipe.seed,
+            random_state=training.settings.seed,
         ).fit(training.filled[rows], training.truth[rows])
-    return _flattened(fitted, training.n_classes)
+    return _flattened(fitted, training.n_classes, few_results(training.binning))
 
 
-def _flattened(fitted: Any, n_classes: int) -> BoostedTrees:
+def _flattened(fitted: Any, n_classes: int, silent_up_to: int = 0) -> BoostedTrees:
     # scikit-learn has no public view of these trees; a test compares us with its predictions.
     layer = [
         (0, tree.nodes, 0, label)
-        for trees in fitted._predictors
+        for trees in fitted._predictors  # noqa: SLF001
         for tree, label in zip(trees, fitted.classes_[-len(trees) :], strict=True)
     ]
     splits: list[tuple[int, int, int, float]] = []
@@ -104,6 +110,5 @@ def _flattened(fitted: Any, n_classes: int) -> BoostedTrees:
         values[branch, label] += value
     table = np.array(splits).reshape(-1, 4)
     parent, column, level = table[:, :3].T.astype(np.intp)
-    return BoostedTrees(
-        parent, column, level.astype(np.int8), table[:, 3].copy(), np.array(depth_starts), values
-    )
+    arrays = parent, column, level.astype(np.int8), table[:, 3].copy(), np.array(depth_starts)
+    return BoostedTrees(*arrays, values, silent_up_to)

@@ -8,76 +8,67 @@ import pandas as pd
 
 from workup._utils.arrays import Ints
 from workup._utils.progress import track
-from workup.cascade.estimator import Cascade
+from workup.certification.certify import sequence_for
 from workup.certification.terms import Terms
-from workup.errors import InputError, listed
+from workup.data.frames import LabelledTable
+from workup.errors import InputError, listed, without_notices
 from workup.evaluation.fixed_panel.rival import FixedPanels, mean_spend
-from workup.evaluation.outer import N_FOLDS, seed_of, without_notices
-from workup.evaluation.strategies import (
-    Evaluation,
-    StrategyRuns,
-    outcomes_of,
-    run_policy,
-    sample_of,
-)
+from workup.evaluation.outer import N_FOLDS
+from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of
+from workup.fitting.fitted_planner import FittedPlanner
 from workup.fitting.folds import split
 from workup.policy.goal import Goal
+from workup.policy.trail import outcomes_of
 from workup.problem.task import Cases, Task
 
 _PILES = 100
 
 
 def fit_and_certify(
-    model: Cascade,
-    X: pd.DataFrame,
-    y: pd.Series,
-    groups: pd.Series | None,
-    *,
-    wanted: Mapping[str, Any],
+    settings: Mapping[str, Any],
+    table: LabelledTable,
+    terms: Mapping[str, Any],
     share: float,
+    *,
     unlabelled: pd.DataFrame | None = None,
     full: bool = False,
-) -> tuple[Cascade, Evaluation]:
-    """The certified model and its figures. `wanted` holds every keyword of `certify`.
+) -> tuple[FittedPlanner, Evaluation]:
+    """The certified policy and its figures, for all arguments of `Cascade` and of its `certify`.
 
     The cases that were set aside choose the certified candidate, so they cannot score it. Each
     fifth of them scores the candidate that the other four fifths would have led to.
     """
-    task = Task.learn(X, y, model.menu)
-    everyone = task.cases(X, y, groups)
-    train, aside = set_aside(everyone, share, int(model.random_state or 0))
-    if absent := [
-        name for k, name in enumerate(task.labels.plain) if k not in everyone.truth[train]
-    ]:
+    task, seed = Task.learn(table.X, table.y, settings["menu"]), settings["random_state"] or 0
+    everyone = task.cases(*table)
+    train, aside = set_aside(everyone, share, seed)
+    if absent := task.labels.absent_from(everyone.truth[train]):
         raise InputError(f"Setting cases aside leaves no case of {listed(absent)} to learn from.")
-    # Before the fit, so that bad terms are refused at once.
-    Terms.of(Goal.of(task, model.get_params(deep=False)), **wanted)
+    Terms.of(Goal.of(task, settings), **terms)  # so that bad terms do not cost a fit
 
     with without_notices():
-        model.fit(X.iloc[train], y.iloc[train], everyone.take(train).groups, unlabelled)
-        cases, seed = model._task.cases(X, y, groups), seed_of(model)
-        try:
-            search, used = model._search(Terms.of(model._goal, **wanted), cases.take(aside))
-            certified = model._certified(search.certificate())
-        except InputError as error:
-            raise InputError(
-                f"{error} {len(aside):,} of the {len(cases):,} cases were set aside to certify; "
-                "--certify-share changes that."
-            ) from None
-
-        panels = FixedPanels(model, cases, train, aside, seed) if full else None
-        runs, folds = [], split(cases.truth[aside], cases.take(aside).groups, N_FOLDS, seed)
-        for others, fold in track(folds, "Checking on unseen cases", len(folds)):
-            frozen = model._following(search.likely_choice(np.flatnonzero(np.isin(used, others))))
-            run = run_policy(frozen, X, aside[fold], full)
-            if panels is not None:
-                spend = mean_spend(frozen, cases.take(train), seed)
-                panel, outcomes = panels.run(run.rows, spend, frozen._losses)
-                run = run.with_panels([panel], outcomes)
-            runs.append(run)
-        run = StrategyRuns.joined(runs)
-        saved = outcomes_of(certified, certified.replay(X.iloc[run.rows]))
-    sample = sample_of(model, cases.take(run.rows))
+        fitted = FittedPlanner.fit(settings, *table.take(train), unlabelled)
+        cases, checked = fitted.goal.task.cases(*table), Terms.of(fitted.goal, **terms)
+    try:
+        sequence, used = sequence_for(fitted, checked, cases.take(aside), settings["n_jobs"])
+        certified = fitted.certified(sequence.certificate())
+    except InputError as error:
+        raise InputError(
+            f"{error} {len(aside):,} of the {len(cases):,} cases were set aside to certify; "
+            "--certify-share changes that."
+        ) from None
+    panels = FixedPanels(fitted, cases, train, aside, seed) if full else None
+    runs, folds = [], split(cases.truth[aside], cases.take(aside).groups, N_FOLDS, seed)
+    for others, fold in track(folds, "Checking on unseen cases", len(folds)):
+        frozen = fitted.following(sequence.likely_choice(np.flatnonzero(np.isin(used, others))))
+        run = run_policy(frozen, cases.values[aside[fold]], aside[fold], full)
+        if panels is not None:
+            spend = mean_spend(frozen, cases.take(train), seed)
+            panel, outcomes = panels.run(run.rows, spend, frozen.losses)
+            run = run.with_panels([panel], outcomes)
+        runs.append(run)
+    run = StrategyRuns.joined(runs)
+    saved = outcomes_of(certified.policy(), cases.values[run.rows], settings["n_jobs"])
+    sample = sample_of(fitted, cases.take(run.rows))
     return certified, Evaluation("set_aside", cases, len(folds), run, sample, saved)
 
 

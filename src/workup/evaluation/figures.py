@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from workup import __version__
-from workup.cascade.base import BaseCascade
 from workup.errors import notify
 from workup.evaluation.sections.cautions import cautions
 from workup.evaluation.sections.cohort import cohort, subgroup_figures
@@ -21,8 +20,9 @@ from workup.evaluation.sections.gaps import gap_figures
 from workup.evaluation.sections.probabilities import calibration, net_benefit
 from workup.evaluation.sections.shift import shifts
 from workup.evaluation.sections.usage import commonest_routes, order_rates
-from workup.evaluation.strategies import Evaluation, patients_of
+from workup.evaluation.strategies import Evaluation
 from workup.evaluation.verdict import conclude
+from workup.policy.fitted import FittedPolicy
 
 FORMAT_VERSION = 1
 MAX_ROUTES = 8
@@ -30,44 +30,43 @@ _MIN_LINK = 1e-3
 
 
 def figures(
-    model: BaseCascade,
+    fitted: FittedPolicy,
     evaluation: Evaluation,
     subgroups: dict[str, pd.Categorical],
     healthy: int,
     full: bool = True,
 ) -> dict[str, Any]:
     """The verdict, the warnings and the comparison; if `full`, all the rest too."""
-    labels, run, sample = model._task.labels.plain, evaluation.run, evaluation.sample
-    certificate = getattr(model, "certificate_", None)
+    labels, run, sample = fitted.goal.task.labels.plain, evaluation.run, evaluation.sample
     found = {
-        "warnings": cautions(model, evaluation),
-        "method": _method(model, evaluation),
+        "warnings": cautions(fitted, evaluation),
+        "method": _method(fitted, evaluation),
         "healthy": labels[healthy],
-        "certificate": certificate,
-        **compare(model, evaluation, healthy),
+        "certificate": fitted.certificate,
+        **compare(fitted, evaluation, healthy),
         "classes": by_class(sample, run.policy, labels),
     }
     if full:
         rivals = {name: each for name, each in run.rivals.items() if name != "recorded_practice"}
         found |= {
-            "frontier": _frontier(model, evaluation),
+            "frontier": _frontier(fitted, evaluation),
             "panel_tests": Counter(t for panel in run.panels for t in panel.tests).most_common(),
             "calibration": calibration(sample, run.policy.probs, labels),
             "net_benefit": net_benefit(sample, {"policy": run.policy} | rivals, healthy),
             "subgroups": subgroup_figures(evaluation, subgroups, healthy),
-            "gaps": gap_figures(model, evaluation),
-            "tests": _tests(model, evaluation),
+            "gaps": gap_figures(fitted, evaluation),
+            "tests": _tests(fitted, evaluation),
             "routes": commonest_routes(run.ordered, run.policy, sample, MAX_ROUTES),
-            "graph": _graph(model),
-            "cohort": cohort(model._task, evaluation.cases),
-            "settings": _settings(model),
-            "versions": _versions(model),
+            "graph": _graph(fitted),
+            "cohort": cohort(fitted.goal.task, evaluation.cases),
+            "settings": _settings(fitted),
+            "versions": _versions(fitted),
         }
     if evaluation.design == "new_cases":
-        found["shift"] = shifts(model._task, evaluation.cases)
+        found["shift"] = shifts(fitted.goal.task, evaluation.cases)
     for caution in found["warnings"]:
         notify(caution["message"])
-    return dict(plain({"format": FORMAT_VERSION} | conclude(model, found) | found))
+    return dict(plain({"format": FORMAT_VERSION} | conclude(fitted, found) | found))
 
 
 def plain(tree: Any) -> Any:
@@ -87,22 +86,22 @@ def plain(tree: Any) -> Any:
     return tree if tree is None or isinstance(tree, str | int) else str(tree)
 
 
-def _method(model: BaseCascade, evaluation: Evaluation) -> dict[str, Any]:
+def _method(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
     cases = evaluation.cases
     return {
         "design": evaluation.design,
         "cases": len(cases),
         "scored": len(evaluation.run.rows),
-        "patients": None if cases.groups is None else len(np.unique(patients_of(cases))),
+        "patients": None if cases.groups is None else len(np.unique(cases.patients)),
         "folds": evaluation.n_folds,
         "panel_folds": len(evaluation.run.panels),
-        "weighted": model._losses.prevalence is not None,
+        "weighted": fitted.losses.prevalence is not None,
     }
 
 
-def _frontier(model: BaseCascade, evaluation: Evaluation) -> dict[str, Any]:
+def _frontier(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
     run, sample = evaluation.run, evaluation.sample
-    frontier = getattr(model, "frontier_", None)
+    frontier = fitted.frontier_table
     panels = [*run.panel_curve, run.rivals["fixed_panel"]] if run.panels else []
     points = {(sample.mean(p.cost), sample.mean(p.diagnosis == sample.truth)) for p in panels}
     return {
@@ -113,36 +112,34 @@ def _frontier(model: BaseCascade, evaluation: Evaluation) -> dict[str, Any]:
     }
 
 
-def _tests(model: BaseCascade, evaluation: Evaluation) -> list[dict[str, Any]]:
+def _tests(fitted: FittedPolicy, evaluation: Evaluation) -> list[dict[str, Any]]:
     """The price list, with the share of cases for which each test was ordered."""
     rates = order_rates(evaluation.run.ordered, evaluation.sample)
     return [
         asdict(test) | {"at_intake": test.at_intake, "ordered": rates.get(test.name, 0.0)}
-        for test in model._task.menu.tests
+        for test in fitted.goal.task.menu.tests
     ]
 
 
-def _graph(model: BaseCascade) -> dict[str, Any] | None:
-    if (matrix := getattr(model, "partial_correlations_", None)) is None:
+def _graph(fitted: FittedPolicy) -> dict[str, Any] | None:
+    if (values := fitted.graph) is None:
         return None
-    values, names = matrix.to_numpy(), [str(name) for name in matrix.columns]
+    names = fitted.goal.task.schema.names
     pairs = np.argwhere(np.triu(np.abs(values) > _MIN_LINK, 1))
     links = [{"between": [names[i], names[j]], "correlation": values[i, j]} for i, j in pairs]
     return {"columns": names, "links": sorted(links, key=lambda link: -abs(link["correlation"]))}
 
 
-def _settings(model: BaseCascade) -> dict[str, Any]:
+def _settings(fitted: FittedPolicy) -> dict[str, Any]:
     given = {
-        name: value for name, value in model._settings.items() if name not in ("menu", "n_jobs")
+        name: value for name, value in fitted.settings.items() if name not in ("menu", "n_jobs")
     }
-    if hasattr(model, "belief_weights_"):
-        given["belief_weights"] = model.belief_weights_
-    return {"estimator": type(model).__name__} | given
+    if fitted.belief_weights is not None:
+        given["belief_weights"] = fitted.belief_weights
+    return {"estimator": fitted.estimator} | given
 
 
-def _versions(model: BaseCascade) -> dict[str, str]:
-    packages = ["numpy", "scipy", "pandas", "scikit-learn"]
-    if not hasattr(model, "belief_weights_"):
-        packages += ["jax", "optax"]
+def _versions(fitted: FittedPolicy) -> dict[str, str]:
+    packages = ["numpy", "scipy", "pandas", "scikit-learn", *fitted.libraries]
     ours = {"workup": __version__, "python": platform.python_version()}
     return ours | {name: version(name) for name in packages}

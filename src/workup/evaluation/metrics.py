@@ -1,13 +1,12 @@
 """Figures with 95% intervals, from what a strategy did to each case."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
 
-from workup._utils.arrays import Array, Bools, Floats, Ints
+from workup._utils.arrays import Array, Bools, CaseArrays, Floats, Ints
+from workup.policy.trail import Outcomes
 from workup.problem.losses import Losses
 
 Z_95 = 1.959964
@@ -29,24 +28,6 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Outcomes:
-    """What one strategy did, an entry per case. A referred case still has its best diagnosis."""
-
-    diagnosis: Ints
-    referred: Bools
-    cost: Floats
-    n_tests: Floats
-    probs: Floats = field(default_factory=lambda: np.empty(0))  # (cases, classes), where known
-
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
-
-    def take(self, rows: Ints) -> "Outcomes":
-        return Outcomes(*(getattr(self, f.name)[rows] for f in fields(self)))
-
-
-@dataclass(frozen=True)
 class Score:
     """A strategy's figures.
 
@@ -64,7 +45,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Sample:
+class Sample(CaseArrays):
     """The cases that strategies are scored on, an entry per case.
 
     `weights` turn the sample into the stated prevalence. Cases that share a number in
@@ -94,8 +75,7 @@ class Sample:
         return Estimate(share, min(max(low, 0.0), share), max(min(high, 1.0), share))
 
     def share_among(self, hits: Bools, among: Bools) -> Estimate | None:
-        part = Sample(self.truth[among], self.weights[among], self.patients[among])
-        return part.share(hits[among]) if among.any() else None
+        return self.take(among).share(hits[among]) if among.any() else None
 
     def average(self, values: Floats) -> Estimate:
         """A mean whose interval adds two cases at each extreme, since a few dear cases skew it."""
@@ -145,12 +125,6 @@ class Sample:
             mean_tests=self.mean(outcomes.n_tests),
             mean_loss=self.mean(losses.incurred(self.truth, outcomes.diagnosis, outcomes.referred)),
         )
-
-    def confusion(self, outcomes: Outcomes, n_classes: int) -> Ints:
-        """Counts of truth (rows) by diagnosis; one more column at the end counts referrals."""
-        counts = np.zeros((n_classes, n_classes + 1), dtype=np.int64)
-        np.add.at(counts, (self.truth, np.where(outcomes.referred, -1, outcomes.diagnosis)), 1)
-        return counts
 
     def _variance_of_mean(self, values: Array) -> float:
         by_patient = np.bincount(self.patients, self.weights * (values - self.mean(values)))

@@ -1,27 +1,17 @@
 """Outer folds: the whole fit is repeated without some cases, and then scored on those."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from workup._utils import parallel
 from workup._utils.arrays import Ints
-from workup.cascade.base import BaseCascade
-from workup.errors import InputError, Notice, notify
+from workup.data.frames import LabelledTable
+from workup.errors import InputError, notify, without_notices
 from workup.evaluation.fixed_panel.rival import FixedPanels, mean_spend
-from workup.evaluation.strategies import (
-    Evaluation,
-    StrategyRuns,
-    outcomes_of,
-    patients_of,
-    run_policy,
-    sample_of,
-)
+from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of
 from workup.fitting.folds import split
+from workup.policy.fitted import FittedPolicy, chosen_point, stated_seed
+from workup.policy.trail import outcomes_of
 from workup.problem.task import Cases
 
 N_FOLDS = 5
@@ -29,40 +19,26 @@ MAX_CASES_FOR_FOLDS = 5000  # above this, the first fold alone is a large enough
 
 
 def evaluate(
-    model: BaseCascade,
-    X: pd.DataFrame,
-    y: pd.Series,
-    groups: pd.Series | None = None,
+    fitted: FittedPolicy,
+    table: LabelledTable,
     *,
     unlabelled: pd.DataFrame | None = None,
     full: bool = False,
     n_jobs: int | None = None,
 ) -> Evaluation:
-    """Score the recipe that gave the fitted `model`, which must have been fitted on these cases.
+    """Score the settings that gave `fitted`, which must have been fitted on this table.
 
     Unless `full`, the only rival is all tests.
     """
     with without_notices():
-        cases = model._task.cases(X, y, groups)
-    folds = outer_folds(cases.truth, patients_of(cases), seed_of(model))
-    jobs = [(model, X, y, unlabelled, cases, train, test, full) for train, test in folds]
+        cases = fitted.goal.task.cases(*table)
+    folds = outer_folds(cases.truth, cases.patients, stated_seed(fitted))
+    jobs = [(fitted, table, unlabelled, cases, train, test, full) for train, test in folds]
     with without_notices():  # here too, since threads share their filters
         run = StrategyRuns.joined(parallel.run(_run_fold, jobs, n_jobs, "Checking on unseen cases"))
-        saved = outcomes_of(model, model.replay(X.iloc[run.rows]))
-    return Evaluation(
-        "refits", cases, len(folds), run, sample_of(model, cases.take(run.rows)), saved
-    )
-
-
-def seed_of(model: BaseCascade) -> int:
-    return int(model._settings["random_state"] or 0)
-
-
-@contextmanager
-def without_notices() -> Iterator[None]:
-    """For work on cases whose notices have been given."""
-    with warnings.catch_warnings(action="ignore", category=Notice):
-        yield
+    scored = cases.take(run.rows)
+    saved = outcomes_of(fitted.policy(), scored.values, n_jobs)
+    return Evaluation("refits", cases, len(folds), run, sample_of(fitted, scored), saved)
 
 
 def outer_folds(truth: Ints, patients: Ints, seed: int) -> list[tuple[Ints, Ints]]:
@@ -84,29 +60,24 @@ def outer_folds(truth: Ints, patients: Ints, seed: int) -> list[tuple[Ints, Ints
     return folds
 
 
+@without_notices()
 def _run_fold(
-    model: BaseCascade,
-    X: pd.DataFrame,
-    y: pd.Series,
+    fitted: FittedPolicy,
+    table: LabelledTable,
     unlabelled: pd.DataFrame | None,
     cases: Cases,
     train: Ints,
     test: Ints,
     full: bool,
 ) -> StrategyRuns:
-    refit, training, seed = clone(model), cases.take(train), seed_of(model)
-    if hasattr(refit, "n_jobs"):
-        refit.set_params(n_jobs=1)
-    with without_notices():
-        refit.fit(X.iloc[train], y.iloc[train], groups=training.groups, unlabelled=unlabelled)
-        run = run_policy(refit, X, test, full)
-        if not full:
-            return run
-        frontier = getattr(refit, "frontier_", None)
-        if frontier is not None and frontier["chosen"].any():
-            spend = float(frontier.loc[frontier["chosen"], "mean_cost"].iloc[0])
-        else:
-            spend = mean_spend(refit, refit._task.cases(X.iloc[train], y.iloc[train]), seed)
-        panels = FixedPanels(model, cases, train, test, seed)
-        panel, outcomes = panels.run(test, spend, model._losses)
-        return run.with_panels([panel], outcomes)
+    training, seed = table.take(train), stated_seed(fitted)
+    refit = fitted.refit(*training, unlabelled, n_jobs=1)
+    run = run_policy(refit, refit.goal.task.encode(table.X.iloc[test]), test, full)
+    if not full:
+        return run
+    if (point := chosen_point(refit)) is not None:
+        spend = float(point["mean_cost"])
+    else:
+        spend = mean_spend(refit, refit.goal.task.cases(*training), seed)
+    panel, outcomes = FixedPanels(fitted, cases, train, test, seed).run(test, spend, fitted.losses)
+    return run.with_panels([panel], outcomes)

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from workup._utils.arrays import Bools, Floats, Ints
-from workup.cascade.base import BaseCascade
 from workup.evaluation.fixed_panel.search import Panel
-from workup.evaluation.metrics import Outcomes, Sample
-from workup.policy.replay import distinct_rows, replay
+from workup.evaluation.metrics import Sample
+from workup.policy.fitted import FittedPolicy
+from workup.policy.protocol import Policy
+from workup.policy.replay import distinct_rows
+from workup.policy.trail import Outcomes, outcomes_of, replay_in_jobs, trail
 from workup.problem.cover import charge
-from workup.problem.losses import Losses
+from workup.problem.menu import Menu
 from workup.problem.ordering import OrderingRules
 from workup.problem.task import Cases
 
@@ -63,44 +64,35 @@ class Evaluation:
     saved: Outcomes | None = None
 
 
-def stated_losses(model: BaseCascade) -> Losses:
-    """The user's own prices. A certified policy steers by others."""
-    losses: Losses = model._model.goal.losses
-    return losses
+def sample_of(fitted: FittedPolicy, cases: Cases) -> Sample:
+    return Sample(cases.truth, fitted.goal.losses.case_weights(cases.truth), cases.patients)
 
 
-def patients_of(cases: Cases) -> Ints:
-    return np.arange(len(cases)) if cases.groups is None else cases.groups
+def run_policy(
+    fitted: FittedPolicy, values: Floats, rows: Ints, full: bool, n_jobs: int | None = 1
+) -> StrategyRuns:
+    """The policy and all tests; if `full`, also intake only and recorded practice.
 
-
-def sample_of(model: BaseCascade, cases: Cases) -> Sample:
-    return Sample(cases.truth, stated_losses(model).case_weights(cases.truth), patients_of(cases))
-
-
-def run_policy(model: BaseCascade, X: pd.DataFrame, rows: Ints, full: bool) -> StrategyRuns:
-    """The policy and all tests; if `full`, also intake only and recorded practice."""
-    X = X.iloc[rows]
-    trail = model.replay(X)
-    rivals = {"all_tests": outcomes_of(model, model._replay_all(X))}
+    `values` is (rows, columns), as the fitted task encodes the cases at `rows`.
+    """
+    policy = fitted.policy()
+    rules, paths = policy.rules, replay_in_jobs(policy, values, n_jobs)
+    rivals = {"all_tests": outcomes_of(ordering_everything(fitted), values, n_jobs)}
     if full:
-        values, rules = model._task.encode(X), model._goal.rules
-        paths = replay(model._policy(rules.without(range(len(rules.names)))), values)
-        nothing = np.zeros(len(rows))
-        rivals["intake_only"] = Outcomes(
-            *model._losses.decide(paths.probs), nothing, nothing, paths.probs
-        )
+        nothing = fitted.policy(rules.without(range(len(rules.names))))
+        rivals["intake_only"] = outcomes_of(nothing, values)
         # Ordering everything reveals just what is on record, so only the bill differs.
         cost, n_tests = _recorded_bill(rules, ~np.isnan(values))
         rivals["recorded_practice"] = replace(rivals["all_tests"], cost=cost, n_tests=n_tests)
-    return StrategyRuns(
-        rows, outcomes_of(model, trail), list(trail["tests"]), list(trail["gaps"]), rivals
-    )
+    named = trail(policy, fitted.goal.task.labels, values, paths)
+    outcomes = Outcomes.of(policy, paths)
+    return StrategyRuns(rows, outcomes, list(named["tests"]), list(named["gaps"]), rivals)
 
 
-def outcomes_of(model: BaseCascade, trail: pd.DataFrame) -> Outcomes:
-    probs = trail.iloc[:, -len(model.classes_) :].to_numpy(float)
-    n_tests = trail["tests"].map(len).to_numpy(float)
-    return Outcomes(*model._losses.decide(probs), trail["cost"].to_numpy(float), n_tests, probs)
+def ordering_everything(fitted: FittedPolicy) -> Policy:
+    task = fitted.goal.task
+    menu = Menu([replace(test, required=True) for test in task.menu.tests])
+    return fitted.policy(OrderingRules(menu, task.schema.names))
 
 
 def _recorded_bill(rules: OrderingRules, recorded: Bools) -> tuple[Floats, Floats]:
@@ -110,9 +102,9 @@ def _recorded_bill(rules: OrderingRules, recorded: Bools) -> tuple[Floats, Float
     if paid.sum(axis=0).max() > 1:  # overlapping panels leave a choice
         pattern = distinct_rows(recorded)
         firsts = np.unique(pattern, return_index=True)[1]
-        ledgers = [charge(rules, recorded[row], []) for row in firsts]
+        charged = [charge(rules, recorded[row], []) for row in firsts]
         bills = np.array(
-            [(each.spent[0], (each.ordered & ~start.ordered).sum()) for each in ledgers]
+            [(each.spent[0], (each.ordered & ~start.ordered).sum()) for each in charged]
         )
         return bills[pattern, 0], bills[pattern, 1]
     bought = recorded.astype(np.float32) @ paid.T > 0

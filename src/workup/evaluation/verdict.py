@@ -2,17 +2,19 @@
 
 from typing import Any
 
-from workup.cascade.base import BaseCascade
 from workup.errors import listed
 from workup.evaluation.metrics import Estimate
-from workup.policy.certificate import wording
+from workup.fitting.budgets import budget_of
+from workup.policy.certificate import Certificate, wording
+from workup.policy.fitted import FittedPolicy
+from workup.problem.labels import Labels
 
 # Skill must clear this many times the interval: about a one-sided test at 0.5%.
 _SKILL_MARGIN = 1.3
 _MEASURES = {"total": "spend + errors", "loss": "the price of errors", "errors": "wrong diagnoses"}
 
 
-def conclude(model: BaseCascade, found: dict[str, Any]) -> dict[str, Any]:
+def conclude(fitted: FittedPolicy, found: dict[str, Any]) -> dict[str, Any]:
     """`verdict` in sentences, and the `skill` and `panel_as_good` that they rest on."""
     policy, rivals = found["policy"], found["rivals"]
     balanced, n_classes = policy["balanced_accuracy"], sum(r["cases"] > 0 for r in found["classes"])
@@ -39,10 +41,10 @@ def conclude(model: BaseCascade, found: dict[str, Any]) -> dict[str, Any]:
             f"are missed and {intake['errors'].value:,.0f} in all are misdiagnosed."
         )
     if "fixed_panel" in rivals:
-        as_good, sentence = _about_the_panel(model, rivals["fixed_panel"], skill)
+        as_good, sentence = _about_the_panel(fitted, rivals["fixed_panel"], skill)
         sentences.append(sentence)
-    if found["certificate"] is not None:
-        sentences += _about_the_certificate(model, found)
+    if fitted.certificate is not None:
+        sentences += _about_the_certificate(fitted.certificate, fitted.goal.task.labels, found)
     if shifted := [
         row["column"] for row in found.get("shift", {}).get("columns", ()) if row["shifted"]
     ]:
@@ -66,12 +68,13 @@ def _against(rival: dict[str, Any], name: str) -> str:
     return f"{name} {_does(rival)}: the policy misses {side} ({_range(misses)})."
 
 
-def _about_the_panel(model: BaseCascade, panel: dict[str, Any], skill: bool) -> tuple[bool, str]:
-    goal, differences = model._model.goal, panel["difference"]["per_1000"]
-    measure = "total" if goal.minimises_total else "loss" if goal.losses.priced else "errors"
+def _about_the_panel(fitted: FittedPolicy, panel: dict[str, Any], skill: bool) -> tuple[bool, str]:
+    goal, differences = fitted.goal, panel["difference"]["per_1000"]
+    priced = "total" if budget_of(goal).trades_spend_for_errors else "loss"
+    measure = priced if goal.losses.priced else "errors"
     lead = differences[measure]
     detail = f"{_MEASURES[measure]} per 1,000 cases, policy less panel: {_range(lead)}"
-    if getattr(model, "certificate_", None) is not None and differences["misses"].high < 0:
+    if fitted.certificate is not None and differences["misses"].high < 0:
         return False, f"The best fixed panel {_does(panel)}: clearly more misses than the policy."
     if lead.high < 0 and skill:
         return False, f"The policy beats the best fixed panel ({detail}), which {_does(panel)}."
@@ -80,15 +83,16 @@ def _about_the_panel(model: BaseCascade, panel: dict[str, Any], skill: bool) -> 
     return True, f"A fixed panel is {rank}{doubt} ({detail}). It {_does(panel)}."
 
 
-def _about_the_certificate(model: BaseCascade, found: dict[str, Any]) -> list[str]:
-    certificate = model.certificate_
+def _about_the_certificate(
+    certificate: Certificate, labels: Labels, found: dict[str, Any]
+) -> list[str]:
     if found["method"]["design"] != "new_cases":
         return [str(certificate)]
     sentences, policy = [], found["policy"]
     for claim in certificate.claims:
         right = policy["accuracy_diagnosed"]
         if claim.kind == "sensitivity":
-            here = found["classes"][model._task.labels.index(claim.label)]["sensitivity"]
+            here = found["classes"][labels.index(claim.label)]["sensitivity"]
         elif claim.kind == "referral":
             here = policy["referred"]
         else:

@@ -1,19 +1,25 @@
-"""A fitted cascade as plain data: how it is fitted, and how it is turned to a new goal."""
+"""A belief with a planner, fitted: how it is learned, and how it is turned to a new goal."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 
 from workup._utils import parallel
 from workup._utils.arrays import Floats
+from workup._utils.checks import one_of
 from workup.beliefs.gaussian import Gaussian
 from workup.beliefs.pool import pooled
 from workup.beliefs.protocol import Belief
 from workup.beliefs.registry import FITTERS
-from workup.beliefs.sparse import partial_correlations
+from workup.beliefs.sparse import COVARIANCES, partial_correlations
 from workup.beliefs.training import BeliefSettings
 from workup.diagnosis.calibrator import Calibrator
-from workup.errors import InputError, notify
+from workup.errors import InputError, listed, notify
+from workup.fitting.budgets import budget_of
 from workup.fitting.calibration import calibrators_by_fold, fit_calibrator
 from workup.fitting.crossfit import cross_fit, fit_members
 from workup.fitting.frontiers import draw_frontiers
@@ -21,126 +27,180 @@ from workup.fitting.sweep import Sweep
 from workup.fitting.weights import choose_weights
 from workup.planners.gain_estimator import GainEstimator
 from workup.planners.lookahead import Lookahead
-from workup.policy.certificate import Certificate
-from workup.policy.frontier import Frontier, choose
+from workup.policy.certificate import Candidate, Certificate
+from workup.policy.fitted import draw_seed, kept_settings
+from workup.policy.frontier import THOROUGH, Frontier, OperatingPoint
 from workup.policy.goal import Goal
-from workup.policy.protocol import CalibratedPolicy, OperatingPoint, PlannedPolicy, Policy
+from workup.policy.planned import CalibratedPolicy, PlannedPolicy
+from workup.policy.protocol import Policy
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
 from workup.problem.side_information import SideInformation
-from workup.problem.task import Cases
+from workup.problem.task import Task
 
 
 @dataclass(frozen=True, eq=False)
 class FittedPlanner:
+    """The `FittedPolicy` of a `Cascade`. The fields from `seed` to `graph` serve any goal."""
+
+    estimator: ClassVar[str] = "Cascade"
+    libraries: ClassVar[tuple[str, ...]] = ()
+
+    settings: dict[str, Any]
     goal: Goal
-    belief: Belief
-    weights: dict[str, float]
-    correction: Calibrator
-    plan: OperatingPoint
-    curves: tuple[Frontier, ...]
     seed: int
-    covariance: str
-    graph: Floats | None  # partial correlations, if the covariance is sparse
-    keys: tuple[int, ...] | None = None  # of the lookahead planner, found once
+    belief: Belief
+    belief_weights: dict[str, float]
+    calibrator: Calibrator
+    graph: Floats | None
+    point: OperatingPoint
+    frontiers: tuple[Frontier, ...]
+    keys: tuple[int, ...] | None  # of the lookahead planner, found once
     certificate: Certificate | None = None
+    steering: Candidate | None = None  # followed in place of the goal's losses and the point
 
     @classmethod
-    def fit(
-        cls, goal: Goal, cases: Cases, belief: str, recipe: BeliefSettings, n_jobs: int | None
-    ) -> "FittedPlanner":
-        names = list(FITTERS) if belief == "auto" else [belief]
-        folds = cross_fit(goal.task, cases, names, recipe, n_jobs)
-        weights = choose_weights(goal.task, folds, n_jobs)
-        sparse = recipe.covariance == "sparse"
-        job = goal.task, cases, sorted({*weights, *["gaussian"] * sparse}), recipe
-        ((training, members),) = parallel.run(fit_members, [job], 1, "Fitting on all cases")
-        graph = None
-        if sparse and isinstance(gaussian := members["gaussian"], Gaussian):
-            graph = partial_correlations(np.linalg.inv(gaussian.covariance))
-        final = pooled(members, weights)
-        sweep = Sweep(final, weights, folds, cases, n_jobs)
-        # Like the weights, the correction depends on the menu alone.
-        paths = sweep.walks(
-            Goal.of(goal.task, {}), OperatingPoint("greedy", "entropy", 0.0)
-        ).held_out
-        correction, by_fold = fit_calibrator(training, folds, paths, n_jobs)
-        curves = draw_frontiers(sweep, by_fold, goal)
-        plan = choose(curves, goal)
-        model = cls(
-            goal, final, weights, correction, plan, (), recipe.seed, recipe.covariance, graph
-        )
-        return model._aimed(goal, plan, curves)
+    def fit(cls, settings: Mapping[str, Any], X: Any, y: Any, groups: Any, unlabelled: Any) -> Self:
+        """`settings` holds every argument of `Cascade`."""
+        belief = one_of(settings["belief"], ("auto", *FITTERS), "belief")
+        covariance = one_of(settings["covariance"], COVARIANCES, "covariance")
+        task = Task.learn(X, y, settings["menu"])
+        goal, cases, seed = Goal.of(task, settings), task.cases(X, y, groups), draw_seed(settings)
+        side_information = SideInformation.of(task, unlabelled, settings["prior"], seed)
+        if belief not in ("auto", "gaussian") and (side_information or covariance != "full"):
+            raise InputError(
+                f"covariance, prior and unlabelled are for the Gaussian belief, not {belief!r}."
+            )
+        how, n_jobs = BeliefSettings(seed, covariance, side_information), settings["n_jobs"]
+        with parallel.one_thread():
+            names = list(FITTERS) if belief == "auto" else [belief]
+            folds = cross_fit(task, cases, names, how, n_jobs)
+            weights, sparse = choose_weights(task, folds, n_jobs), covariance == "sparse"
+            job = task, cases, sorted({*weights, *["gaussian"] * sparse}), how
+            ((training, members),) = parallel.run(fit_members, [job], 1, "Fitting on all cases")
+            graph = None
+            if sparse and isinstance(gaussian := members["gaussian"], Gaussian):
+                graph = partial_correlations(np.linalg.inv(gaussian.covariance))
+            final = pooled(members, weights)
+            sweep = Sweep(final, weights, folds, cases, n_jobs)
+            # Like the weights, the calibrator depends on the menu alone.
+            replays = sweep.replays(Goal.of(task, {}), THOROUGH).held_out
+            calibrator, by_fold = fit_calibrator(training, folds, replays, n_jobs)
+            frontiers = draw_frontiers(sweep, by_fold, goal)
+        point, learned = budget_of(goal).pick(frontiers), (seed, final, weights, calibrator, graph)
+        kept = kept_settings(settings, task)
+        return cls(kept, goal, *learned, point, frontiers, _keys(final, goal, point))
 
-    def redrawn(
-        self, goal: Goal, cases: Cases, outside: SideInformation | None, n_jobs: int | None
-    ) -> "FittedPlanner":
-        """The same belief, with a frontier for the new goal.
+    def refit(self, X: Any, y: Any, groups: Any, unlabelled: Any = None, **changes: Any) -> Self:
+        """A certified policy's refit follows the same class weights and threshold."""
+        refitted = self.fit(self.settings | changes, X, y, groups, unlabelled)
+        return replace(refitted, steering=self.steering)
+
+    def retargeted(self, changes: Mapping[str, Any]) -> Self:
+        """The same belief under these changes to the settings, from what is stored."""
+        goal = self._goal_after(changes)
+        return self._aimed(changes, goal, *self._stored_point_for(goal))
+
+    def redrawn(self, changes: Mapping[str, Any], X: Any, y: Any, groups: Any) -> Self:
+        """The same belief under these changes, with a new frontier.
 
         These may be the belief's own training cases, so fresh folds judge them in its place.
         """
-        recipe = BeliefSettings(self.seed, self.covariance, outside)
-        folds = cross_fit(goal.task, cases, list(self.weights), recipe, n_jobs)
-        sweep = Sweep(self.belief, self.weights, folds, cases, n_jobs)
-        curves = draw_frontiers(sweep, calibrators_by_fold(self.correction, folds, n_jobs), goal)
-        return self._aimed(goal, choose(curves, goal), curves)
+        goal, settings = self._goal_after(changes), {**self.settings, **changes}
+        task, cases, n_jobs = goal.task, goal.task.cases(X, y, groups), settings["n_jobs"]
+        if absent := task.labels.absent_from(cases.truth):
+            raise InputError(f"No case has the class {listed(absent)}; give the training cases.")
+        side_information = SideInformation.of(task, None, settings["prior"], self.seed)
+        how = BeliefSettings(self.seed, settings["covariance"], side_information)
+        with parallel.one_thread():
+            folds = cross_fit(task, cases, list(self.belief_weights), how, n_jobs)
+            sweep = Sweep(self.belief, self.belief_weights, folds, cases, n_jobs)
+            calibrators = calibrators_by_fold(self.calibrator, folds, n_jobs)
+            frontiers = draw_frontiers(sweep, calibrators, goal)
+        return self._aimed(changes, goal, budget_of(goal).pick(frontiers), frontiers)
 
-    def retargeted(self, goal: Goal) -> "FittedPlanner":
-        """The same belief under a new goal, from what is stored."""
-        planner = self.plan.planner if goal.planner == "auto" else goal.planner
-        curves = tuple(curve for curve in self.curves if goal.planner in ("auto", curve.planner))
-        if curves and goal.shares_frontier_with(self.goal):
-            if not goal.orders_freely and curves[0].threshold[-1] > 0 and _beyond(curves[0], goal):
-                notify(
-                    f"The stored frontier ends at a mean spend of {curves[0].mean_cost[-1]:.4g}. "
-                    "Give the training cases to retarget to go further."
-                )
-            return self._aimed(goal, choose(curves, goal), curves)
-        return self._aimed(goal, self._plan_without_frontier(goal, planner), ())
-
-    def _aimed(
-        self, goal: Goal, plan: OperatingPoint, curves: tuple[Frontier, ...]
-    ) -> "FittedPlanner":
-        keys = None
-        if plan.planner == "lookahead":
-            with parallel.one_thread():
-                keys = Lookahead(
-                    GainEstimator(self.belief, goal.rules, goal.losses, plan.gain)
-                ).keys
-        return replace(self, goal=goal, plan=plan, curves=curves, keys=keys, certificate=None)
-
-    def _plan_without_frontier(self, goal: Goal, planner: str) -> OperatingPoint:
-        old = self.goal
-        if goal.orders_freely:
-            return OperatingPoint(planner, "entropy", 0.0)
-        if goal.minimises_total:
-            same_trade = old.minimises_total and old.losses.scale == goal.losses.scale
-            if same_trade and old.losses.proportional_to(goal.losses):
-                return replace(self.plan, planner=planner)
-            return OperatingPoint(
-                planner, "risk", 1 / goal.losses.scale, goal.break_even(planner, "risk")
+    def at_site(self, changes: Mapping[str, Any]) -> Self:
+        goal = self._goal_after(changes)
+        if self.certificate is not None:
+            notify(
+                "Another menu or prevalence voids the certificate, so these figures are for the "
+                "retargeted, uncertified policy. Leave both out to score the certified one."
             )
-        unbudgeted = goal.mean_cost is None and old.mean_cost is None and not old.losses.priced
-        if unbudgeted and not old.orders_freely and goal.task.menu == old.task.menu:
-            return replace(self.plan, planner=planner)
-        need = "mean_cost" if goal.mean_cost is not None else "Choosing where to stop"
-        raise InputError(
-            f"{need} needs a frontier for these settings, and none is stored. Give the training "
-            "cases to retarget, or state an error_cost or a max_cost without a mean_cost."
-        )
+        try:
+            return self._aimed(changes, goal, *self._stored_point_for(goal))
+        except InputError:
+            # A new frontier would have to be drawn from the very cases that are to be scored.
+            notify(
+                "The policy keeps its stopping threshold, "
+                "so its mean spend can differ at this site."
+            )
+            return self._aimed(changes, goal, self.point, ())
 
-    def policy(self, rules: OrderingRules, losses: Losses, plan: OperatingPoint) -> Policy:
-        planned = PlannedPolicy(self.belief, rules, losses, plan, self.keys)
-        return CalibratedPolicy(planned, self.correction)
+    def following(self, candidate: Candidate) -> Self:
+        return replace(self, steering=candidate)
+
+    def certified(self, certificate: Certificate) -> Self:
+        return replace(self, certificate=certificate, steering=certificate.policy)
+
+    @cached_property
+    def losses(self) -> Losses:
+        return self.goal.losses if self.steering is None else self.steering.losses(self.goal.losses)
 
     @property
-    def curve(self) -> Frontier | None:
-        """The frontier that the plan lies on."""
-        same = (
-            c for c in self.curves if (c.planner, c.gain) == (self.plan.planner, self.plan.gain)
-        )
-        return next(same, None)
+    def frontier(self) -> Frontier | None:
+        """The stored frontier with the planner and gain of `point`."""
+        ours = self.point.planner, self.point.gain
+        return next((f for f in self.frontiers if (f.planner, f.gain) == ours), None)
+
+    @property
+    def frontier_table(self) -> pd.DataFrame | None:
+        return self.frontier.table(self.losses, self._point_in_force) if self.frontier else None
+
+    def policy(self, rules: OrderingRules | None = None) -> Policy:
+        rules, point = rules or self.goal.rules, self._point_in_force
+        planned = PlannedPolicy(self.belief, rules, self.losses, point, self.keys)
+        return CalibratedPolicy(planned, self.calibrator)
+
+    @property
+    def _point_in_force(self) -> OperatingPoint:
+        return self.point if self.steering is None else self.steering.point(self.point)
+
+    def _goal_after(self, changes: Mapping[str, Any]) -> Goal:
+        task = self.goal.task.with_menu(changes["menu"]) if "menu" in changes else self.goal.task
+        return Goal.of(task, {**self.settings, **changes})
+
+    def _stored_point_for(self, goal: Goal) -> tuple[OperatingPoint, tuple[Frontier, ...]]:
+        """The point, and the frontiers that still hold."""
+        budget = budget_of(goal)
+        frontiers = tuple(f for f in self.frontiers if goal.planner in ("auto", f.planner))
+        if not frontiers or not goal.shares_frontier_with(self.goal):
+            planner = self.point.planner if goal.planner == "auto" else goal.planner
+            point = replace(self.point, planner=planner)
+            return budget.pick_without_frontier(budget_of(self.goal), point), ()
+        end = frontiers[0].point(-1)
+        if end.threshold > 0 and budget.pick(frontiers[:1]) == end:
+            notify(
+                f"The stored frontier ends at a mean spend of {frontiers[0].mean_cost[-1]:.4g}. "
+                "Give the training cases to retarget to go further."
+            )
+        return budget.pick(frontiers), frontiers
+
+    def _aimed(
+        self,
+        changes: Mapping[str, Any],
+        goal: Goal,
+        point: OperatingPoint,
+        frontiers: tuple[Frontier, ...],
+    ) -> Self:
+        """At a new point, and without a certificate, which rested on the old one."""
+        settings = kept_settings({**self.settings, **changes}, goal.task)
+        learned = self.seed, self.belief, self.belief_weights, self.calibrator, self.graph
+        keys = _keys(self.belief, goal, point)
+        return type(self)(settings, goal, *learned, point, frontiers, keys)
 
 
-def _beyond(curve: Frontier, goal: Goal) -> bool:
-    return choose((curve,), goal) == curve.plan(-1)
+def _keys(belief: Belief, goal: Goal, point: OperatingPoint) -> tuple[int, ...] | None:
+    if point.planner != "lookahead":
+        return None
+    with parallel.one_thread():
+        return Lookahead(GainEstimator(belief, goal.rules, goal.losses, point.gain)).keys

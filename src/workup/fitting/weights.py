@@ -8,19 +8,13 @@ from scipy.special import softmax
 from workup._utils import parallel
 from workup._utils.arrays import Floats
 from workup.beliefs.pool import Pool
+from workup.fitting import defaults
 from workup.fitting.crossfit import Fold, held_out_samples
+from workup.policy.frontier import THOROUGH
 from workup.policy.goal import Goal
-from workup.policy.protocol import OperatingPoint, PlannedPolicy
+from workup.policy.planned import PlannedPolicy
 from workup.policy.trajectories import Trajectories, follow
 from workup.problem.task import Cases, Task
-
-_CASES_TIMES_CLASSES = 2000
-_MIN_CASES = 300
-_STEPS = 8
-_PARTS = 10
-_NATS_PER_BRIER = 4
-# A member this light costs more time than it adds accuracy.
-_MIN_WEIGHT = 0.15
 
 
 def choose_weights(task: Task, folds: list[Fold], n_jobs: int | None) -> dict[str, float]:
@@ -29,26 +23,31 @@ def choose_weights(task: Task, folds: list[Fold], n_jobs: int | None) -> dict[st
     if len(names) == 1:
         return {names[0]: 1.0}
     goal = Goal.of(task, {})
-    samples = held_out_samples(folds, max(_MIN_CASES, _CASES_TIMES_CLASSES // len(task.labels)))
+    n_cases = defaults.WEIGHING_CASES_TIMES_CLASSES // len(task.labels)
+    samples = held_out_samples(folds, max(defaults.MIN_WEIGHING_CASES, n_cases))
     jobs = [(goal, fold, cases) for fold, cases in zip(folds, samples, strict=True)]
-    tracks = Trajectories.join(parallel.run(_survey, jobs, n_jobs, "Weighing beliefs"))
+    trajectories = Trajectories.joined(parallel.run(_survey, jobs, n_jobs, "Weighing beliefs"))
     # (cases, steps, members): the probability that each member gave the true class
-    right = tracks.watched[np.arange(len(tracks)), :, :, tracks.truth]
-    weights = _average_mix(right[:, -_STEPS:])
-    kept = {name: w for name, w in zip(names, weights.tolist(), strict=True) if w >= _MIN_WEIGHT}
+    right = trajectories.watched[np.arange(len(trajectories)), :, :, trajectories.truth]
+    weights = _average_mix(right[:, -defaults.WEIGHING_STEPS :]).tolist()
+    kept = {name: w for name, w in zip(names, weights, strict=True) if w >= defaults.MIN_WEIGHT}
     return {name: weight / sum(kept.values()) for name, weight in kept.items()}
 
 
 def _survey(goal: Goal, fold: Fold, cases: Cases) -> Trajectories:
     members = tuple(fold.members.values())
     even = Pool(members, (1 / len(members),) * len(members))
-    policy = PlannedPolicy(even, goal.rules, goal.losses, OperatingPoint("greedy", "entropy", 0.0))
-    return follow(policy, cases, even.member_probs, _STEPS + len(goal.rules.required))
+    policy = PlannedPolicy(even, goal.rules, goal.losses, THOROUGH)
+    n_steps = defaults.WEIGHING_STEPS + len(goal.rules.required)
+    return follow(policy, cases, even.member_probs, n_steps)
 
 
 def _average_mix(right: Floats) -> Floats:
     """The mean of all mixes, each weighted by its Brier score: few cases leave it nearly even."""
-    parts = itertools.product(range(_PARTS + 1), repeat=right.shape[2])
-    mixes = np.array([mix for mix in parts if sum(mix) == _PARTS]) / _PARTS
+    parts = itertools.product(range(defaults.WEIGHT_PARTS + 1), repeat=right.shape[2])
+    mixes = (
+        np.array([mix for mix in parts if sum(mix) == defaults.WEIGHT_PARTS])
+        / defaults.WEIGHT_PARTS
+    )
     brier = ((1 - right @ mixes.T) ** 2).mean(axis=1).sum(axis=0)
-    return np.asarray(softmax(-_NATS_PER_BRIER * brier) @ mixes)
+    return np.asarray(softmax(-defaults.NATS_PER_BRIER * brier) @ mixes)

@@ -1,12 +1,12 @@
-"""A rule small enough to print: boxes that each ask one question, and verdicts at the ends."""
+"""A chart small enough to print: boxes that each ask one question, and verdicts at the ends."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from workup._utils.arrays import Bools, Floats, Ints
-from workup.evaluation.metrics import Outcomes
+from workup.policy.trail import Outcomes
 from workup.problem.task import Task
 
 
@@ -72,7 +72,9 @@ def _width(node: Node) -> int:
 def follow(start: Node, values: Floats) -> Outcomes:
     """Take (cases, columns) values from `start` to their verdicts."""
     n = len(values)
-    outcomes = Outcomes(np.zeros(n, np.intp), np.zeros(n, bool), np.zeros(n), np.zeros(n))
+    outcomes = Outcomes(
+        np.zeros(n, np.intp), np.zeros(n, bool), np.zeros(n), np.zeros(n), np.empty((n, 0))
+    )
     pending: list[tuple[Node, Ints]] = [(start, np.arange(n))]
     while pending:
         node, rows = pending.pop()
@@ -99,4 +101,4 @@ class Flowchart:
     def outcomes(self, values: Floats) -> Outcomes:
         path = follow(self.root, values)
         cost, n_tests = path.cost + self.required_price, path.n_tests + len(self.required)
-        return Outcomes(path.diagnosis, path.referred, cost, n_tests)
+        return replace(path, cost=cost, n_tests=n_tests)

@@ -1,4 +1,4 @@
-"""Distil a policy: the small rule of least expected loss that spends about what it does.
+"""Distil a policy: the small chart of least expected loss that spends about what it does.
 
 The losses come from the policy's own probabilities where it stops, not from the cases' labels.
 """
@@ -8,35 +8,35 @@ from dataclasses import dataclass
 import numpy as np
 
 from workup._utils.arrays import Floats, Ints
-from workup.cascade.base import BaseCascade
 from workup.flowchart.chart import Box, Flowchart, Leaf, Node, boxes, follow
 from workup.flowchart.search import Fork, ForkSearch, Group
 from workup.flowchart.targets import Targets
+from workup.policy.fitted import FittedPolicy
 from workup.problem.task import Cases
 
 # A box must save this share of an error for each case.
 _BOX_WORTH = 0.0003
-# A rule cannot stop as finely as a policy, and spends many boxes to save the last few percent.
+# A chart cannot stop as finely as a policy, and spends many boxes to save the last few percent.
 _SPEND_SLACK = 1.04
-# Of two rules that are about as good, the one that spends less wins.
+# Of two charts that are about as good, the one that spends less wins.
 _SPEND_WORTH = 0.002
 # What the policy's whole spend may be worth, in errors for each case.
 _TRADES = np.geomspace(_SPEND_WORTH, 5, 40)
 _MAX_FINALISTS = 30
 
 
-def distil(model: BaseCascade, cases: Cases, most_boxes: int, seed: int = 0) -> Flowchart:
-    lesson = Targets.of(model, cases, seed)
-    rules, task = model._goal.rules, model._task
-    root = ForkSearch(task.schema, rules, lesson).grow(least_regret=_BOX_WORTH)
+def distil(fitted: FittedPolicy, cases: Cases, most_boxes: int, seed: int = 0) -> Flowchart:
+    targets = Targets.of(fitted, cases, seed)
+    rules, task = fitted.goal.rules, fitted.goal.task
+    root = ForkSearch(task.schema, rules, targets).grow(least_regret=_BOX_WORTH)
     required_price = float(root.orders.spent[0])
-    unit = max(lesson.mean_spend, 1e-12)
-    limit = np.inf if model._goal.mean_cost is None else model._goal.mean_cost
-    budget = max(min(_SPEND_SLACK * lesson.mean_spend, limit) - required_price, 0) + 1e-9 * unit
-    picker = _Picker(lesson, len(task.labels), _TRADES / unit, most_boxes)
+    unit = max(targets.mean_spend, 1e-12)
+    limit = fitted.goal.spend_limit
+    budget = max(min(_SPEND_SLACK * targets.mean_spend, limit) - required_price, 0) + 1e-9 * unit
+    picker = _Picker(targets, len(task.labels), _TRADES / unit, most_boxes)
 
     def demerit(node: Node) -> float:
-        loss, spend = picker.loss_and_spend(node, root.rows, lesson.values)
+        loss, spend = picker.loss_and_spend(node, root.rows, targets.values)
         size = sum(1 for _ in boxes(node))
         return np.inf if spend > budget else loss + _SPEND_WORTH * spend / unit + _BOX_WORTH * size
 
@@ -53,9 +53,9 @@ def distil(model: BaseCascade, cases: Cases, most_boxes: int, seed: int = 0) -> 
 
 @dataclass(frozen=True)
 class _BestCharts:
-    """(trades, boxes + 1): a group's best rule at each price of money, with at most so many boxes.
+    """(trades, boxes + 1): a group's best chart at each price of money, with at most so many boxes.
 
-    `fork` is -1 where that rule is a verdict. `yes_boxes` of the boxes go to the fork's yes side.
+    `fork` is -1 where that chart is a verdict. `yes_boxes` of the boxes go to the fork's yes side.
     """
 
     loss: Floats
@@ -65,10 +65,10 @@ class _BestCharts:
 
 
 class _Picker:
-    """Finds the best rules among a search's forks exactly, by dynamic programming."""
+    """Finds the best charts among a search's forks exactly, by dynamic programming."""
 
-    def __init__(self, lesson: Targets, n_classes: int, rates: Floats, most_boxes: int) -> None:
-        self._lesson, self._n_classes = lesson, n_classes
+    def __init__(self, targets: Targets, n_classes: int, rates: Floats, most_boxes: int) -> None:
+        self._targets, self._n_classes = targets, n_classes
         self._rates = rates[:, None]
         self._shape = len(rates), most_boxes + 1
         sizes = np.arange(most_boxes + 1)
@@ -112,18 +112,18 @@ class _Picker:
         return Leaf(diagnosis, bool(group.losses.min() < group.losses[diagnosis] * (1 - 1e-10)))
 
     def loss_and_spend(self, node: Node, rows: Ints, values: Floats) -> tuple[float, float]:
-        """For these of the lesson's cases, if they had these values."""
-        lesson, outcomes = self._lesson, follow(node, values)
+        """For these of the target cases, if they had these values."""
+        targets, outcomes = self._targets, follow(node, values)
         verdicts = np.where(outcomes.referred, self._n_classes, outcomes.diagnosis)
-        loss = lesson.weights[rows] @ lesson.losses[rows, verdicts]
-        return float(loss), float(lesson.spend_weights[rows] @ outcomes.cost)
+        loss = targets.weights[rows] @ targets.losses[rows, verdicts]
+        return float(loss), float(targets.spend_weights[rows] @ outcomes.cost)
 
     def _gap_branch(self, group: Group, fork: Fork, yes: Node, no: Node, rate: float) -> Node:
         """The branch that would serve all of the group best without this result.
 
         Judging it on the cases that really lack the result would take their gaps for evidence.
         """
-        values = self._lesson.values[group.rows]
+        values = self._targets.values[group.rows]
         values[:, fork.question.column] = np.nan
 
         def total(node: Node) -> float:

@@ -1,4 +1,4 @@
-"""Grow the alternatives from which a rule is picked: groups of cases, and ways to part each."""
+"""Grow the alternatives from which a chart is picked: groups of cases, and ways to part each."""
 
 import heapq
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ _NO_TEST = -1
 
 @dataclass(eq=False)
 class Group:
-    """The cases that reach one place in a rule, and what they have bought by then."""
+    """The cases that reach one place in a chart, and what they have bought by then."""
 
     rows: Ints
     orders: Orders
@@ -43,21 +43,23 @@ class Fork:
 class ForkSearch:
     """Parts the group with the most to gain first, each in up to four ways."""
 
-    def __init__(self, schema: Schema, rules: OrderingRules, lesson: Targets) -> None:
-        self._rules, self._lesson = rules, lesson
-        self._tests = np.unique(lesson.tests[lesson.tests >= 0])
+    def __init__(self, schema: Schema, rules: OrderingRules, targets: Targets) -> None:
+        self._rules, self._targets = rules, targets
+        self._tests = np.unique(targets.tests[targets.tests >= 0])
         seen = rules.start().tried[0] | rules.reveals[self._tests].any(axis=0)
         columns = np.flatnonzero(seen)
-        self._questions = Questions(schema, columns, lesson.values, lesson.losses, lesson.weights)
+        self._questions = Questions(
+            schema, columns, targets.values, targets.losses, targets.weights
+        )
         self._reveals = rules.reveals[self._tests][:, columns]
-        self._least = lesson.weights * lesson.losses.min(axis=1)
+        self._least = targets.weights * targets.losses.min(axis=1)
 
     def grow(self, least_regret: float) -> Group:
         """The group of all cases, with its forks and theirs."""
         orders = self._rules.buy_all(self._rules.start(), self._rules.required)
         root = self._group(np.arange(len(self._least)), orders)
         # What a unit of money bought for the policy, which is only used to order the ways.
-        rate = self._regret(root) / max(self._lesson.mean_spend, 1e-12) / 2
+        rate = self._regret(root) / max(self._targets.mean_spend, 1e-12) / 2
         turn = count()
         waiting = [(0.0, next(turn), root, 1.0, 1)] if len(self._questions.columns) else []
         for _ in range(_MAX_GROUPS_PARTED):
@@ -74,9 +76,9 @@ class ForkSearch:
         return root
 
     def _group(self, rows: Ints, orders: Orders) -> Group:
-        lesson = self._lesson
-        losses = lesson.weights[rows] @ lesson.losses[rows]
-        return Group(rows, orders, lesson.spend_weights[rows].sum(), losses)
+        targets = self._targets
+        losses = targets.weights[rows] @ targets.losses[rows]
+        return Group(rows, orders, targets.spend_weights[rows].sum(), losses)
 
     def _regret(self, group: Group) -> float:
         """What one verdict for the whole group loses against the policy's own verdicts."""
@@ -106,9 +108,9 @@ class ForkSearch:
         chain = [] if test == _NO_TEST else self._rules.in_buying_order([test])
         tests = [one for one in chain if not group.orders.ordered[0, one]]
         orders = self._rules.buy_all(group.orders, tests)
-        results = self._lesson.values[group.rows, question.column]
+        results = self._targets.values[group.rows, question.column]
         gap, yes = np.isnan(results), question.holds(results)
-        # For now gaps go with the larger side. Their branch is settled once the rule is whole.
+        # For now gaps go with the larger side. Their branch is settled once the chart is whole.
         if 2 * yes.sum() > (~gap).sum():
             yes |= gap
         parts = (self._group(group.rows[side], orders) for side in (yes, ~yes))
@@ -124,7 +126,7 @@ class ForkSearch:
 
     def _ordered_next(self, group: Group) -> Floats:
         """For how many of these cases each test is the policy's first that they still lack."""
-        paths = self._lesson.tests[group.rows]
+        paths = self._targets.tests[group.rows]
         lacking = (paths >= 0) & ~group.orders.ordered[0, paths]
         first = paths[np.arange(len(paths)), lacking.argmax(axis=1)][lacking.any(axis=1)]
         return np.bincount(first, minlength=len(self._rules.names))[self._tests].astype(float)

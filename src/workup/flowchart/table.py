@@ -1,4 +1,4 @@
-"""A rule as numbered steps, which a lab system can follow. The columns are a public format."""
+"""A chart as numbered steps, which a lab system can follow. The columns are a public format."""
 
 from collections.abc import Iterable
 
@@ -22,29 +22,29 @@ COLUMNS = (
 _REFERRAL = Leaf(-1, referred=True)
 
 
-def box_numbers(rule: Flowchart) -> dict[Box, int]:
+def box_numbers(chart: Flowchart) -> dict[Box, int]:
     """Required tests are step 1, if there are any."""
-    return {box: number for number, box in enumerate(boxes(rule.root), 1 + bool(rule.required))}
+    return {box: number for number, box in enumerate(boxes(chart.root), 1 + bool(chart.required))}
 
 
-def rule_table(rule: Flowchart) -> pd.DataFrame:
+def rule_table(chart: Flowchart) -> pd.DataFrame:
     """A row of text for each step. Each diagnosis has one step, as has referral."""
-    task = rule.task
-    steps: dict[Node, int] = dict(box_numbers(rule).items())
+    task = chart.task
+    steps: dict[Node, int] = dict(box_numbers(chart).items())
 
     def step(node: Node) -> int:
         key = _REFERRAL if isinstance(node, Leaf) and node.referred else node
-        return steps.setdefault(key, len(steps) + 1 + bool(rule.required))
+        return steps.setdefault(key, len(steps) + 1 + bool(chart.required))
 
     def tests(positions: Iterable[int]) -> str:
         return _joined(task.menu.tests[position].name for position in positions)
 
     rows: list[dict[str, object]] = []
-    first = step(rule.root)
-    if rule.required:
+    first = step(chart.root)
+    if chart.required:
         onward = dict.fromkeys(("if_yes", "if_no", "if_missing"), first)
-        rows.append({"step": 1, "action": "order", "tests": tests(rule.required), **onward})
-    for box in boxes(rule.root):
+        rows.append({"step": 1, "action": "order", "tests": tests(chart.required), **onward})
+    for box in boxes(chart.root):
         question, column = box.question, task.schema.columns[box.question.column]
         if question.cut is None:
             words = column.categories or ()

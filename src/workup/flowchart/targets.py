@@ -1,14 +1,15 @@
-"""What a rule is to learn: the policy's tests, and its expected losses where it stops."""
+"""What a chart is to learn: the policy's tests, and its expected losses where it stops."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from workup._utils.arrays import Floats, Ints
-from workup.cascade.base import BaseCascade
+from workup.policy.fitted import FittedPolicy
+from workup.policy.trail import replay_in_jobs
 from workup.problem.task import Cases
 
-# A few hundred cases show too little of a policy, and a rule then copies their accidents.
+# A few hundred cases show too little of a policy, and a chart then copies their accidents.
 _MIN_CASES = 3000
 _MAX_CASES = 10_000
 
@@ -29,10 +30,10 @@ class Targets:
     mean_spend: float
 
     @classmethod
-    def of(cls, model: BaseCascade, cases: Cases, seed: int) -> "Targets":
+    def of(cls, fitted: FittedPolicy, cases: Cases, seed: int) -> "Targets":
         real = cases.sample(_MAX_CASES, seed)
         cases = _with_blends(real, np.random.default_rng(seed))
-        paths, losses = model._paths(cases.values), model._losses
+        paths, losses = replay_in_jobs(fitted.policy(), cases.values), fitted.losses
         expected = losses.risks(paths.probs)
         if losses.refer_cost is not None:
             expected = np.column_stack([expected, np.full(len(cases), losses.refer_cost)])

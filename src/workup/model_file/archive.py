@@ -1,35 +1,35 @@
-"""A zip of one JSON document and the arrays that it refers to."""
+"""The model file on disk: a zip of one JSON document and the arrays that it refers to."""
 
 import hashlib
 import io
 import json
 import math
-import os
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from workup._utils.arrays import Array
-from workup._utils.atomic import replacing
+from workup._utils.atomic import FilePath, write_file
 from workup._utils.limits import MAX_MODEL_BYTES
+from workup._utils.records import complaint
 from workup.errors import InputError
+from workup.model_file.migrations import MIGRATIONS
+from workup.model_file.schema import StoredModel, StoredNetwork, StoredPlanner
 
+FORMAT, FORMAT_VERSION = "workup model", 2
 _DOCUMENT = "content.json"
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    LookupError,
-    ValueError,
-    TypeError,
-    RuntimeError,
-)
+_BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError)
+_BAD_CONTENT = (LookupError, ValueError, TypeError, AttributeError, RuntimeError)
 
 
-def write_archive(path: str | os.PathLike[str], kind: str, version: int, content: Any) -> None:
-    """`content` is a tree of JSON values and arrays. Equal content gives equal bytes."""
+def write_model(path: FilePath, stored: StoredModel) -> None:
+    """Equal records give equal bytes."""
     members: dict[str, bytes] = {}
 
     def refer(array: Array) -> dict[str, str]:
@@ -39,45 +39,45 @@ def write_archive(path: str | os.PathLike[str], kind: str, version: int, content
         members[name] = stream.getvalue()
         return {"array": name}
 
-    document = {"format": kind, "version": version, "content": content}
+    document = {"format": FORMAT, "version": FORMAT_VERSION, "content": stored.model_dump()}
     text = json.dumps(document, default=refer, allow_nan=False, indent=1)
     members = {_DOCUMENT: text.encode()} | members
     _check_size(path, sum(map(len, members.values())))
-    with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, data in members.items():
             member = zipfile.ZipInfo(name)
             member.external_attr = 0o644 << 16
             archive.writestr(member, data, zipfile.ZIP_DEFLATED, compresslevel=1)
+    write_file(path, packed.getvalue())
 
 
-def read_archive(path: str | os.PathLike[str], kind: str, newest: int) -> Any:
-    with open(path, "rb") as stream:  # noqa: PTH123
+@contextmanager
+def reading_model(path: FilePath) -> Iterator[StoredPlanner | StoredNetwork]:
+    """The file's record, in the newest schema. An error within the block is put down to damage."""
+    with Path(path).open("rb") as stream:
         try:
             with zipfile.ZipFile(stream) as archive:
                 _check_size(path, sum(member.file_size for member in archive.infolist()))
-                return _content(path, archive, kind, newest)
+                yield _record(path, archive)
         except InputError:
             raise
-        except (*_DAMAGE, OSError) as error:
-            raise damaged(path, kind, error) from None
+        except (*_BAD_ZIP, *_BAD_CONTENT) as error:
+            cause = complaint(error) if isinstance(error, ValidationError) else error
+            raise InputError(
+                f"{path} is not a {FORMAT} file, or it is damaged or truncated ({cause}). "
+                "Copy it again, or fit the model anew."
+            ) from None
 
 
-def damaged(path: str | os.PathLike[str], kind: str, error: Exception) -> InputError:
-    return InputError(
-        f"{path} is not a {kind} file, or it is damaged or truncated ({error}). "
-        "Copy it again, or fit the model anew."
-    )
-
-
-def _content(path: str | os.PathLike[str], archive: zipfile.ZipFile, kind: str, newest: int) -> Any:
+def _record(path: FilePath, archive: zipfile.ZipFile) -> StoredPlanner | StoredNetwork:
     text = archive.read(_DOCUMENT)
     heading = json.loads(text)
-    if heading["format"] != kind:
+    if heading["format"] != FORMAT:
         raise ValueError(f"it holds a {heading['format']}")
-    if heading["version"] > newest:
+    if heading["version"] > FORMAT_VERSION:
         raise InputError(
             f"{path} has format version {heading['version']}, from a newer workup; this one "
-            f"reads up to version {newest}. Upgrade workup to open it."
+            f"reads up to version {FORMAT_VERSION}. Upgrade workup to open it."
         )
     arrays: dict[str, Array] = {}
 
@@ -88,7 +88,11 @@ def _content(path: str | os.PathLike[str], archive: zipfile.ZipFile, kind: str, 
             arrays[node["array"]] = _array(archive.read(node["array"]))
         return arrays[node["array"]]
 
-    return json.loads(text, object_hook=resolve)["content"]
+    content = json.loads(text, object_hook=resolve)["content"]
+    for version in range(heading["version"], FORMAT_VERSION):
+        content = MIGRATIONS[version](content)
+    kind = StoredPlanner if content["estimator"] == "Cascade" else StoredNetwork
+    return kind.model_validate(content)
 
 
 def _array(data: bytes) -> Array:
@@ -102,7 +106,7 @@ def _array(data: bytes) -> Array:
     return np.asarray(np.load(stream, allow_pickle=False))
 
 
-def _check_size(path: str | os.PathLike[str], n_bytes: int) -> None:
+def _check_size(path: FilePath, n_bytes: int) -> None:
     if n_bytes > MAX_MODEL_BYTES:
         raise InputError(
             f"{path} unpacks to {n_bytes / 2**20:,.0f} MiB, and the limit is "

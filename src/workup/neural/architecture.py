@@ -26,9 +26,6 @@ METHODS = {
 }
 DENSITIES = ("conditioned", "outside")
 _HIDDEN, _JANISCH_HIDDEN = (16, 16), (64, 64, 64)
-# A test's output is added to one that all tests share, as in a duelling network. Its own part
-# moves slowly, or noise would choose among tests that differ by little.
-_OWN_PART = 0.2
 
 
 class Values(NamedTuple):
@@ -47,6 +44,9 @@ class Architecture:
     method: str
     covariance: str
     density: str
+    # A test's output is added to one that all tests share, as in a duelling network. Its own part
+    # moves slowly, or noise would choose among tests that differ by little.
+    own_share: float = 0.2
 
     @property
     def classifier(self) -> str:
@@ -115,7 +115,7 @@ class Architecture:
         # The outputs are shares of the risk. Prices can be a hundredth of an error or less, finer
         # than a network resolves Q itself, and this way its errors shrink as doubt does.
         risk = maths.constant((probs @ fixed["losses"]).min(axis=1))
-        share = outputs[:, :1] + _OWN_PART * outputs[:, 1:]
+        share = outputs[:, :1] + self.own_share * outputs[:, 1:]
         return Values(probs, risk, risk[:, None] * share, errors)
 
 

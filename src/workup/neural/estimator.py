@@ -1,37 +1,13 @@
 """The published cascade as an estimator."""
 
-from importlib import import_module
-from numbers import Integral
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from workup._utils import parallel
-from workup._utils.checks import amount, one_of
-from workup.beliefs.sparse import COVARIANCES, partial_correlations
 from workup.cascade.base import BaseCascade
-from workup.errors import InputError, notify
-from workup.fitting.folds import split
-from workup.model_file.records import GOAL_TYPES
-from workup.model_file.values import Records
-from workup.neural.architecture import DENSITIES, METHODS, Architecture
-from workup.neural.features import Features
-from workup.neural.policy import FittedNetwork, NeuralPolicy
-from workup.neural.training_data import TrainingData, TrainingRun
-from workup.policy.goal import Goal
-from workup.policy.protocol import Policy
-from workup.problem.ordering import OrderingRules
-from workup.problem.side_information import SideInformation
-from workup.problem.task import Cases, Task
-
-_MAX_WATCHED = 500
-_HELD_OUT_ONE_IN = 6
-
-
-class MissingExtraError(InputError, ImportError):
-    """JAX or Optax is not installed."""
+from workup.model_file.schema import StoredModel
+from workup.neural.fitted_network import FittedNetwork
 
 
 class NeuralCascade(BaseCascade):
@@ -78,11 +54,8 @@ class NeuralCascade(BaseCascade):
         The learned graph, with ``covariance="sparse"``.
     """
 
-    # These names, the types' fields and the keys of the weights are the file format.
-    _records = Records(
-        GOAL_TYPES | {"design": Architecture, "features": Features, "neural": FittedNetwork}
-    )
-    _model: FittedNetwork
+    _fitted: FittedNetwork
+    _learn = FittedNetwork.fit
 
     def __init__(
         self,
@@ -113,95 +86,10 @@ class NeuralCascade(BaseCascade):
         self.early_stopping = early_stopping
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None, unlabelled: Any = None) -> Self:
-        """Learn from past cases.
-
-        Parameters
-        ----------
-        X : array, pandas or Polars frame
-            Numbers, words and gaps.
-        y : labels
-        groups : array, optional
-            Each case's patient. Early stopping holds out whole patients.
-        unlabelled : array or frame, optional
-            More cases, with the same columns and no diagnosis.
-        """
-        training = _training()
-        design, seed = self._design(), self._draw_seed()
-        self._check_training()
-        task = Task.learn(X, y, self.menu)
-        goal = Goal.of(task, self.get_params(deep=False))
-        cases, held_out = task.cases(X, y, groups), None
-        outside = SideInformation.of(task, unlabelled, self.prior, seed)
-        if design.density == "outside" and outside is None:
-            raise InputError('density="outside" needs unlabelled cases or a prior.')
-        if design.method == "janisch" if self.early_stopping is None else self.early_stopping:
-            cases, held_out = hold_out(cases, seed)
-        with parallel.one_thread():
-            lesson = TrainingData.of(design, task, cases, outside)
-            run = TrainingRun(lesson, goal, self.learning_rate, self.epsilon_decay, seed, held_out)
-            (model,) = training.train([run], self.n_rounds, cases.sample(_MAX_WATCHED, seed))
-        return self._adopt(model)
-
     @property
     def learning_curve_(self) -> pd.DataFrame:
         check_is_fitted(self)
-        return pd.DataFrame(self._model.curve)
+        return pd.DataFrame(self._fitted.network.learning_curve)
 
-    @property
-    def partial_correlations_(self) -> pd.DataFrame:
-        check_is_fitted(self)
-        if (correlation := self._model.fixed.get("correlation")) is None:
-            raise AttributeError('partial_correlations_ needs a fit with covariance="sparse".')
-        graph = self._model.features.by_column(partial_correlations(np.linalg.inv(correlation)))
-        names = list(self._task.schema.names)
-        return pd.DataFrame(graph, index=names, columns=names)
-
-    def _policy(self, rules: OrderingRules) -> Policy:
-        return NeuralPolicy(self._model, rules)
-
-    def _design(self) -> Architecture:
-        method = one_of(self.method, METHODS, "method")
-        covariance = one_of(self.covariance, COVARIANCES, "covariance")
-        if method == "full" and covariance == "diagonal":
-            covariance = "full"
-        elif method in ("network", "diagonal", "janisch") and covariance != "diagonal":
-            notify(f"The method {method!r} has no {covariance} covariance, so that is not used.")
-            covariance = "diagonal"
-        design = Architecture(method, covariance, one_of(self.density, DENSITIES, "density"))
-        if design.density == "outside" and not design.generalised:
-            raise InputError('density="outside" needs the method "shared" or "expected".')
-        return design
-
-    def _check_training(self) -> None:
-        if self.error_cost is None:
-            raise InputError(
-                "NeuralCascade needs error_cost: the price of a wrong diagnosis, in the same "
-                "money as the tests."
-            )
-        if not isinstance(self.n_rounds, Integral) or self.n_rounds < 1:
-            raise InputError(f"n_rounds must be a whole number above 0, not {self.n_rounds!r}.")
-        if not amount(self.learning_rate, "learning_rate"):
-            raise InputError("learning_rate must be above 0.")
-        if amount(self.epsilon_decay, "epsilon_decay") > 1:
-            raise InputError(f"epsilon_decay must be at most 1, not {self.epsilon_decay:g}.")
-        if self.early_stopping not in (None, True, False):
-            raise InputError(f"early_stopping must be True or False, not {self.early_stopping!r}.")
-
-
-def hold_out(cases: Cases, seed: int) -> tuple[Cases, Cases]:
-    """The cases to learn from, and those that choose when to stop."""
-    train, held = split(cases.truth, cases.groups, _HELD_OUT_ONE_IN, seed)[0]
-    return cases.take(train), cases.take(held).sample(10 * _MAX_WATCHED, seed)
-
-
-def _training() -> Any:
-    try:
-        return import_module("workup.neural.training")
-    except ModuleNotFoundError as error:
-        if (error.name or "jax").partition(".")[0] not in ("jax", "jaxlib", "optax"):
-            raise
-        raise MissingExtraError(
-            "Fitting a NeuralCascade needs JAX and Optax. In a clone of workup, run: "
-            'pip install ".[neural]"'
-        ) from None
+    def _stored(self) -> StoredModel:
+        return self._fitted.stored()

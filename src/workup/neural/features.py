@@ -8,7 +8,6 @@ from workup._utils.arrays import Floats, Ints
 from workup.data.schema import Schema
 
 _NUMBER = -1
-_MAX_SCORE = 6
 # Added to each class's variance. A Gaussian would otherwise take a category that one class
 # seldom shows as proof, and count it again in each of the column's other features.
 _NUMBER_FLOOR, _FLAG_FLOOR, _ONE_HOT_FLOOR = 0.01, 0.2, 0.5
@@ -22,6 +21,7 @@ class Features:
     category: Ints
     centre: Floats
     scale: Floats
+    max_score: float = 6.0
 
     @classmethod
     def learn(cls, schema: Schema, values: Floats, weight: Floats) -> "Features":
@@ -31,7 +31,7 @@ class Features:
             categories = range(size) if size > 2 else [1 if size == 2 else _NUMBER]
             pairs += [(index, category) for category in categories]
         columns, kinds = np.array(pairs).T
-        raw = cls(columns, kinds, np.zeros(len(pairs)), np.ones(len(pairs)))._raw(values)
+        raw = _raw(values, columns, kinds)
         total = (weight @ ~np.isnan(raw)).clip(1e-12)
         centre = weight @ np.nan_to_num(raw) / total
         sd = np.sqrt(weight @ np.nan_to_num(raw - centre) ** 2 / total)
@@ -44,8 +44,8 @@ class Features:
 
     def encode(self, values: Floats) -> Floats:
         """(cases, features), with NaN for gaps."""
-        scores = (self._raw(values) - self.centre) / self.scale
-        return np.where(np.isinf(self.scale), np.nan, scores.clip(-_MAX_SCORE, _MAX_SCORE))
+        scores = (_raw(values, self.column, self.category) - self.centre) / self.scale
+        return np.where(np.isinf(self.scale), np.nan, scores.clip(-self.max_score, self.max_score))
 
     @property
     def variance_floor(self) -> Floats:
@@ -61,7 +61,7 @@ class Features:
         single = np.bincount(self.column) == 1  # only these have a direction
         return np.where(np.outer(single, single), partial[np.ix_(starts, starts)], strongest)
 
-    def _raw(self, values: Floats) -> Floats:
-        spread = values[:, self.column]
-        plain = (self.category == _NUMBER) | np.isnan(spread)
-        return np.where(plain, spread, spread == self.category)
+
+def _raw(values: Floats, column: Ints, category: Ints) -> Floats:
+    spread = values[:, column]
+    return np.where((category == _NUMBER) | np.isnan(spread), spread, spread == category)

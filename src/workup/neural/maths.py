@@ -1,10 +1,11 @@
 """The array library that a formula runs on: JAX in training, and NumPy ever after."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.special import expit, ndtr
+from scipy.special import expit, ndtr, softmax
 
 Tensor: TypeAlias = Any  # an array of either library
 Weights: TypeAlias = dict[str, Any]  # a tree of them
@@ -19,13 +20,8 @@ class Maths(NamedTuple):
     constant: Callable[[Tensor], Tensor]  # no gradient passes through it
 
 
-def _softmax(scores: Tensor) -> Tensor:
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
-
-
 def _invert(matrices: Tensor) -> tuple[Tensor, Tensor]:
     return np.linalg.inv(matrices), np.linalg.slogdet(matrices)[1]
 
 
-NUMPY = Maths(np, ndtr, expit, _softmax, _invert, lambda x: x)
+NUMPY = Maths(np, ndtr, expit, partial(softmax, axis=-1), _invert, lambda x: x)

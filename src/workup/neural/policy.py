@@ -19,13 +19,13 @@ _MAX_CELLS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class FittedNetwork:
+class TrainedNetwork:
     goal: Goal
-    design: Architecture
+    architecture: Architecture
     features: Features
     weights: Weights
     fixed: Weights
-    curve: dict[str, Array]
+    learning_curve: dict[str, Array]
 
     def score(self, cases: Cases) -> tuple[float, float]:
         """The mean spend on these cases, and the mean price of the errors."""
@@ -38,7 +38,7 @@ class FittedNetwork:
 class NeuralPolicy:
     """Takes the action of least Q. A state is the values so far, with NaN for the rest."""
 
-    def __init__(self, model: FittedNetwork, rules: OrderingRules) -> None:
+    def __init__(self, model: TrainedNetwork, rules: OrderingRules) -> None:
         self.model, self.rules, self.losses = model, rules, model.goal.losses
         self.threshold = 1 / self.losses.scale
 
@@ -69,13 +69,13 @@ class NeuralPolicy:
     def _values(self, state: State) -> Values:
         model = self.model
         x = model.features.encode(state[0])
-        width = 64 if model.design.covariance == "diagonal" else x.shape[1]
+        width = 64 if model.architecture.covariance == "diagonal" else x.shape[1]
         size = max(1, _MAX_CELLS // (len(self.losses.matrix) * x.shape[1] * width))
         parts = []
         for part in np.split(x, range(size, len(x), size)):
             known = ~np.isnan(part)
             seen = np.where(known, part, 0), known.astype(float)
-            parts.append(model.design.values(NUMPY, model.weights, model.fixed, *seen))
+            parts.append(model.architecture.values(NUMPY, model.weights, model.fixed, *seen))
         return Values(*map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -84,13 +84,13 @@ class Progress(NamedTuple):
     rejector_loss: Tensor
 
 
-def optimisers(design: Architecture, weights: Weights) -> dict[str, Any]:
-    return {kind: _ADAM.init(_moved_by(design, kind, weights)) for kind in _THETA_PACE}
+def optimisers(architecture: Architecture, weights: Weights) -> dict[str, Any]:
+    return {kind: _ADAM.init(_moved_by(architecture, kind, weights)) for kind in _THETA_PACE}
 
 
 @partial(jax.jit, static_argnums=0, donate_argnums=1)
 def play(
-    design: Architecture,
+    architecture: Architecture,
     learner: Learner,
     fixed: Weights,
     rules: RuleMatrices,
@@ -101,7 +101,7 @@ def play(
 
     def run(learner: Learner, fixed: Weights, rules: RuleMatrices, draws: Draws) -> Any:
         def one(learner: Learner, inputs: tuple[Draws, Tensor]) -> tuple[Learner, Progress]:
-            return _round(design, learner, fixed, rules, *inputs)
+            return _round(architecture, learner, fixed, rules, *inputs)
 
         return jax.lax.scan(one, learner, (draws, slots))
 
@@ -110,7 +110,7 @@ def play(
 
 
 def _round(
-    design: Architecture,
+    architecture: Architecture,
     learner: Learner,
     fixed: Weights,
     rules: RuleMatrices,
@@ -130,7 +130,7 @@ def _round(
     # One pass through the networks serves the episodes in progress and the minibatch's targets.
     after = _buy(rules, *recalled)
     both = jax.tree.map(lambda *parts: jnp.concatenate(parts), learner.episodes, after)
-    values = design.values(JAX, weights, fixed, *_shown(rules, both))
+    values = architecture.values(JAX, weights, fixed, *_shown(rules, both))
     advantage, must_order = _advantages(rules, both, values)
     best = advantage.max(axis=1)
     least_q = values.risk - jnp.where(must_order, best, jnp.maximum(best, 0))
@@ -142,24 +142,24 @@ def _round(
     losses: dict[str, Tensor] = {}
     for kind in _THETA_PACE:
         weights, states[kind], figures = update(
-            design, kind, weights, states[kind], fixed, rules, batch, draws.learning_rate
+            architecture, kind, weights, states[kind], fixed, rules, batch, draws.learning_rate
         )
         losses |= figures
     return Learner(weights, states, episodes, latest, memory), Progress(ended.sum(), **losses)
 
 
-def _moved_by(design: Architecture, kind: str, weights: Weights) -> Weights:
+def _moved_by(architecture: Architecture, kind: str, weights: Weights) -> Weights:
     """The weights that one kind of update reaches. In the paper's method, both reach θ."""
     if kind == "classifier":
-        names = {"gaussian": ["theta"], "network": ["classifier"]}.get(design.classifier, [])
+        names = {"gaussian": ["theta"], "network": ["classifier"]}.get(architecture.classifier, [])
     else:
-        reads_theta = design.generalised and design.density == "conditioned"
+        reads_theta = architecture.generalised and architecture.density == "conditioned"
         names = ["rejector", "theta"] if reads_theta else ["rejector"]
     return {name: weights[name] for name in names}
 
 
 def update(
-    design: Architecture,
+    architecture: Architecture,
     kind: str,
     weights: Weights,
     optimiser: Any,
@@ -169,11 +169,11 @@ def update(
     rate: Tensor,
 ) -> tuple[Weights, Any, dict[str, Tensor]]:
     """One Adam step on the loss of the "classifier" or of the "rejector"."""
-    if not (moved := _moved_by(design, kind, weights)):
+    if not (moved := _moved_by(architecture, kind, weights)):
         return weights, optimiser, {}
     loss = classifier_loss if kind == "classifier" else rejector_loss
     slopes, figures = jax.grad(
-        lambda part: loss(design, weights | part, fixed, rules, batch), has_aux=True
+        lambda part: loss(architecture, weights | part, fixed, rules, batch), has_aux=True
     )(moved)
     steps, optimiser = _ADAM.update(slopes, optimiser)
     for name in moved:
@@ -183,10 +183,14 @@ def update(
 
 
 def classifier_loss(
-    design: Architecture, weights: Weights, fixed: Weights, rules: RuleMatrices, batch: Minibatch
+    architecture: Architecture,
+    weights: Weights,
+    fixed: Weights,
+    rules: RuleMatrices,
+    batch: Minibatch,
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """The weighted likelihood of the bought features, or a network's cross-entropy."""
-    if design.classifier == "gaussian" and design.covariance != "diagonal":
+    if architecture.classifier == "gaussian" and architecture.covariance != "diagonal":
         batch = jax.tree.map(lambda part: part[:_CORRELATED_MINIBATCH], batch)
     before = batch.before
     # Half are taken after their purchase, since the rejector's targets ask about those states.
@@ -194,9 +198,9 @@ def classifier_loss(
         jnp.arange(len(batch.test))[:, None] % 2, batch.after.ordered, before.ordered
     )
     seen = _shown(rules, before._replace(ordered=ordered))
-    scores = design.class_scores(JAX, weights, fixed, *seen)
+    scores = architecture.class_scores(JAX, weights, fixed, *seen)
     labels = jax.nn.one_hot(before.truth, scores.shape[1])  # all zero without a label
-    if design.classifier == "gaussian":
+    if architecture.classifier == "gaussian":
         posterior = JAX.constant(jax.nn.softmax(scores))
         labels = jnp.where(before.truth[:, None] < 0, posterior, labels)
     else:
@@ -206,16 +210,20 @@ def classifier_loss(
 
 
 def rejector_loss(
-    design: Architecture, weights: Weights, fixed: Weights, rules: RuleMatrices, batch: Minibatch
+    architecture: Architecture,
+    weights: Weights,
+    fixed: Weights,
+    rules: RuleMatrices,
+    batch: Minibatch,
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """The squared error of Q(buy) against its price + the least Q after it. The price cancels."""
     before = batch.before
-    now = design.values(JAX, weights, fixed, *_shown(rules, before))
+    now = architecture.values(JAX, weights, fixed, *_shown(rules, before))
     gain = (now.gain * jax.nn.one_hot(batch.test, len(rules.price))).sum(axis=1)
     # Unweighted, the nearly settled states would count for nothing, and there the policy must stop.
     weight = (batch.test >= 0) * (4 * _SETTLED_RISK / (now.risk + _SETTLED_RISK)) ** 2
     loss = (weight * (now.risk - gain - batch.least_q) ** 2).mean()
-    if design.classifier != "rejector":
+    if architecture.classifier != "rejector":
         return loss, {"rejector_loss": loss}
     wrong = 1 - jax.nn.one_hot(before.truth, now.errors.shape[1])
     naming = ((before.truth[:, None] >= 0) * (now.errors - wrong) ** 2).mean()

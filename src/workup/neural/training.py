@@ -13,7 +13,7 @@ from workup.errors import InputError
 from workup.neural import rounds
 from workup.neural.features import Features
 from workup.neural.maths import Weights
-from workup.neural.policy import FittedNetwork, opens_others
+from workup.neural.policy import TrainedNetwork, opens_others
 from workup.neural.rounds import EPISODES, MEMORY, MINIBATCH, Draws, Learner, RuleMatrices, States
 from workup.neural.training_data import TrainingRun
 from workup.policy.goal import Goal
@@ -29,7 +29,7 @@ _HOPELESS = 1e3
 
 def train(
     runs: Sequence[TrainingRun], n_rounds: int, watched: Cases | None = None
-) -> list[FittedNetwork]:
+) -> list[TrainedNetwork]:
     """A model for each run. Its curve is scored on its held-out cases, or else on `watched`."""
     history = list(checkpoints(runs, n_rounds))
     return [
@@ -39,11 +39,14 @@ def train(
 
 
 def finish(
-    run: TrainingRun, models: Sequence[FittedNetwork], watched: Cases | None = None
-) -> FittedNetwork:
+    run: TrainingRun, models: Sequence[TrainedNetwork], watched: Cases | None = None
+) -> TrainedNetwork:
     """The checkpoint to keep, with the whole learning curve."""
-    curve = {name: np.concatenate([m.curve[name] for m in models]) for name in models[0].curve}
-    sizes = jax.tree.leaves((models[-1].weights, np.sqrt(curve["rejector_loss"])))
+    learning_curve = {
+        name: np.concatenate([m.learning_curve[name] for m in models])
+        for name in models[0].learning_curve
+    }
+    sizes = jax.tree.leaves((models[-1].weights, np.sqrt(learning_curve["rejector_loss"])))
     if not all((np.abs(part) < _HOPELESS).all() for part in sizes):  # NaN fails this too
         raise InputError(
             f"Training diverged at learning_rate={run.learning_rate:g}. Lower it and fit again."
@@ -51,26 +54,27 @@ def finish(
     kept = len(models) - 1
     if cases := run.held_out or watched:
         spend, errors = np.array([model.score(cases) for model in models]).T
-        curve |= {"mean_cost": spend, "total_cost": spend + errors}
+        learning_curve |= {"mean_cost": spend, "total_cost": spend + errors}
         if run.held_out:
-            kept -= int(curve["total_cost"][::-1].argmin())
-    return replace(models[kept], curve=curve | {"kept": np.arange(len(models)) == kept})
+            kept -= int(learning_curve["total_cost"][::-1].argmin())
+    return replace(
+        models[kept], learning_curve=learning_curve | {"kept": np.arange(len(models)) == kept}
+    )
 
 
 def checkpoints(
     runs: Sequence[TrainingRun], n_rounds: int, most: int = _CHECKPOINTS
-) -> Iterator[list[FittedNetwork]]:
+) -> Iterator[list[TrainedNetwork]]:
     """Each run's model so far, at intervals. The runs share a design and the shapes of a menu."""
-    design, n_calls = runs[0].lesson.design, -(-n_rounds // ROUNDS_PER_CALL)
+    architecture, n_calls = runs[0].data.architecture, -(-n_rounds // ROUNDS_PER_CALL)
     rngs = [np.random.default_rng(run.seed) for run in runs]
     fixed = [
-        run.lesson.fixed | {"losses": run.goal.losses.matrix / run.goal.losses.scale}
-        for run in runs
+        run.data.fixed | {"losses": run.goal.losses.matrix / run.goal.losses.scale} for run in runs
     ]
-    rules = [_rules(run.goal, run.lesson.features) for run in runs]
+    rules = [_rules(run.goal, run.data.features) for run in runs]
     constants = jax.device_put((_stack(fixed), _stack(rules)))
     learner = _stack(list(map(_learner, runs, rules, rngs)))
-    shapes = jax.eval_shape(jax.vmap(partial(rounds.optimisers, design)), learner.weights)
+    shapes = jax.eval_shape(jax.vmap(partial(rounds.optimisers, architecture)), learner.weights)
     learner = learner._replace(
         optimisers=jax.tree.map(lambda s: np.zeros(s.shape, s.dtype), shapes)
     )
@@ -87,7 +91,7 @@ def checkpoints(
                 for run, rng in zip(runs, rngs, strict=True)
             ]
             slots = (numbers * EPISODES % MEMORY).astype(np.int32)
-            learner, progress = rounds.play(design, learner, *constants, _stack(draws), slots)
+            learner, progress = rounds.play(architecture, learner, *constants, _stack(draws), slots)
             parts.append(jax.device_get(progress))
         ended, classifier_loss, rejector_loss = np.concatenate(parts, axis=2)
         episodes = episodes + ended.sum(axis=1).astype(np.int64)
@@ -103,7 +107,9 @@ def checkpoints(
             }
             own = jax.tree.map(lambda part, index=index: part[index], weights)
             models.append(
-                FittedNetwork(run.goal, design, run.lesson.features, own, fixed[index], figures)
+                TrainedNetwork(
+                    run.goal, architecture, run.data.features, own, fixed[index], figures
+                )
             )
         yield models
 
@@ -137,17 +143,19 @@ def _rules(goal: Goal, features: Features) -> RuleMatrices:
 
 
 def _learner(run: TrainingRun, rules: RuleMatrices, rng: np.random.Generator) -> Learner:
-    lesson = run.lesson
+    data = run.data
     n_tests, n_features = rules.reveals.shape
-    weights: Weights = lesson.design.networks(n_features, n_tests, len(run.goal.task.labels), rng)
-    if lesson.theta is not None:
-        weights["theta"] = lesson.theta
+    weights: Weights = data.architecture.networks(
+        n_features, n_tests, len(run.goal.task.labels), rng
+    )
+    if data.theta is not None:
+        weights["theta"] = data.theta
 
     def fresh(rows: Any) -> States:
         ordered = np.tile(rules.intake, (len(rows), 1))
-        return States(lesson.x[rows], lesson.truth[rows], ordered, np.zeros(len(rows)))
+        return States(data.x[rows], data.truth[rows], ordered, np.zeros(len(rows)))
 
-    episodes = fresh(rng.choice(len(lesson.x), EPISODES, p=lesson.chance))
+    episodes = fresh(rng.choice(len(data.x), EPISODES, p=data.chance))
     memory = rounds.Transitions(fresh(np.zeros(MEMORY, dtype=int)), np.full(MEMORY, -1))
     return Learner(
         weights, {}, episodes, rounds.Transitions(episodes, memory.test[:EPISODES]), memory
@@ -159,12 +167,12 @@ def _epsilon(run: TrainingRun, numbers: Any) -> Any:
 
 
 def _draws(run: TrainingRun, rng: np.random.Generator, numbers: Any, n_rounds: int) -> Draws:
-    lesson, shape = run.lesson, (len(numbers), EPISODES)
-    rows = rng.choice(len(lesson.x), shape, p=lesson.chance)
+    data, shape = run.data, (len(numbers), EPISODES)
+    rows = rng.choice(len(data.x), shape, p=data.chance)
     filled = np.minimum((numbers + 1) * EPISODES, MEMORY)
     return Draws(
-        lesson.x[rows],
-        lesson.truth[rows],
+        data.x[rows],
+        data.truth[rows],
         rng.random(shape) < _epsilon(run, numbers)[:, None],
         rng.random((len(numbers), 2, EPISODES), dtype=np.float32),
         (rng.random((len(numbers), MINIBATCH)) * filled[:, None]).astype(int),

@@ -20,7 +20,7 @@ from workup.problem.task import Cases, Task
 class TrainingData:
     """Cases as features, the chance that an episode draws each, and θ before training."""
 
-    design: Architecture
+    architecture: Architecture
     features: Features
     x: Floats
     truth: Ints
@@ -30,28 +30,35 @@ class TrainingData:
 
     @classmethod
     def of(
-        cls, design: Architecture, task: Task, cases: Cases, outside: SideInformation | None
+        cls,
+        architecture: Architecture,
+        task: Task,
+        cases: Cases,
+        side_information: SideInformation | None,
     ) -> "TrainingData":
         values, truth, weight = cases.values, cases.truth, np.ones(len(cases))
-        if outside is not None:
-            values = np.vstack([values, outside.values])
-            truth, weight = np.append(truth, outside.truth), np.append(weight, outside.weight)
-        _check_size(design, task)
+        if side_information is not None:
+            values = np.vstack([values, side_information.values])
+            truth, weight = (
+                np.append(truth, side_information.truth),
+                np.append(weight, side_information.weight),
+            )
+        _check_size(architecture, task)
         features = Features.learn(task.schema, values, weight)
         x, theta = features.encode(values), None
         fixed: Weights = {"log_shares": np.log(task.shares), "floor": features.variance_floor}
-        if design.has_mixture:
-            theta, fixed = warm_start(x, truth, weight, fixed, design.covariance)
-        if design.density == "outside":
+        if architecture.has_mixture:
+            theta, fixed = warm_start(x, truth, weight, fixed, architecture.covariance)
+        if architecture.density == "outside":
             fixed["outside"] = theta
-        return cls(design, features, x, truth, _chances(task, truth, weight), theta, fixed)
+        return cls(architecture, features, x, truth, _chances(task, truth, weight), theta, fixed)
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingRun:
     """With `held_out` cases, the run ends with the weights that did best on them."""
 
-    lesson: TrainingData
+    data: TrainingData
     goal: Goal
     learning_rate: float
     epsilon_decay: float
@@ -59,14 +66,14 @@ class TrainingRun:
     held_out: Cases | None = None
 
 
-def _check_size(design: Architecture, task: Task) -> None:
+def _check_size(architecture: Architecture, task: Task) -> None:
     sizes = (len(column.categories or ()) for column in task.schema.columns)
     n_features = sum(size if size > 2 else 1 for size in sizes)
-    diagonal = design.covariance == "diagonal"
+    diagonal = architecture.covariance == "diagonal"
     if n_features > (limit := MAX_FEATURES if diagonal else MAX_CORRELATED_FEATURES):
         raise InputError(
             f"With each category as a column there are {n_features} columns, and the limit for "
-            f"a {design.covariance} covariance is {limit}. Drop some"
+            f"a {architecture.covariance} covariance is {limit}. Drop some"
             + ("." if diagonal else ", or use a diagonal one.")
         )
 

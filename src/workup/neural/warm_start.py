@@ -3,6 +3,7 @@
 import numpy as np
 
 from workup._utils.arrays import Floats, Ints
+from workup.beliefs.moments import complete
 from workup.beliefs.sparse import sparse_precision
 from workup.neural.gaussians import Gaussians, condition
 from workup.neural.maths import NUMPY, Weights
@@ -77,7 +78,7 @@ def _full_step(x: Floats, member: Floats, mixture: Gaussians) -> tuple[Floats, F
     size, counts = x.shape[1], member.sum(axis=0)
     means, squares = [], []
     for weight, mean, covariance in zip(member.T, *mixture[1:], strict=True):
-        filled, hidden = _complete(x[weight > 0] - mean, weight[weight > 0], covariance)
+        filled, hidden = complete(x[weight > 0] - mean, covariance, weight[weight > 0])
         filled, weight = filled + mean, weight[weight > 0]
         means.append(weight @ filled / (weight.sum() + 1))
         residuals = filled - means[-1]
@@ -88,17 +89,3 @@ def _full_step(x: Floats, member: Floats, mixture: Gaussians) -> tuple[Floats, F
     pull = _POOLED_CASES + size
     scatter = (np.array(squares) + pull * pooled) / (counts[:, None, None] + pull)
     return np.array(means), scatter * (trust + (1 - trust) * np.eye(size))
-
-
-def _complete(residuals: Floats, weight: Floats, covariance: Floats) -> tuple[Floats, Floats]:
-    """Gaps filled with their conditional means, and the weighted sum of what stays uncertain."""
-    gaps, filled = np.isnan(residuals), np.nan_to_num(residuals)
-    hidden, precision = np.zeros_like(covariance), np.linalg.inv(covariance)
-    partial = np.flatnonzero(gaps.any(axis=1))
-    for block in _blocks(filled[partial], covariance.size) if len(partial) else ():
-        rows = partial[block]
-        both = gaps[rows, :, None] & gaps[rows, None, :]
-        conditional = both * np.linalg.inv(np.where(both, precision, np.eye(len(precision))))
-        filled[rows] -= np.einsum("nij,nj->ni", conditional, filled[rows] @ precision)
-        hidden += np.tensordot(weight[rows], conditional, 1)
-    return filled, hidden

@@ -45,7 +45,7 @@ class GainEstimator:
 
     def column_gains(self, state: State, orders: Orders, precise: bool) -> Floats:
         """(histories, columns): the expected fall in uncertainty from each column alone."""
-        offsets = self.belief.grid.offsets
+        offsets = self.belief.binning.offsets
         joint = self.belief.joint(state, precise)
         before = self._uncertainty(np.add.reduceat(joint, offsets, axis=2, dtype=np.float64))
         by_column = _beyond_rounding(
@@ -92,8 +92,8 @@ class GainEstimator:
         return gains, outcomes
 
     def _branch(self, outcomes: PossibleResults, column: Ints, chances: Floats) -> PossibleResults:
-        grid = self.belief.grid
-        chances = chances * (grid.used[column] & (chances > 1e-7))
+        binning = self.belief.binning
+        chances = chances * (binning.used[column] & (chances > 1e-7))
         parent, bins = np.nonzero(chances)
         weight = _thinned(
             outcomes.owner[parent], outcomes.weight[parent] * chances[parent, bins], column[parent]
@@ -101,7 +101,7 @@ class GainEstimator:
         kept = weight > 0
         parent, bins, weight = parent[kept], bins[kept], weight[kept]
         column = column[parent]
-        levels = np.where(column < 0, GAP, grid.bin_levels[column, bins])
+        levels = np.where(column < 0, GAP, binning.bin_levels[column, bins])
         state = self.belief.observe(outcomes.state, outcomes.rows[parent], column.clip(0), levels)
         return PossibleResults(state, np.arange(len(parent)), outcomes.owner[parent], weight)
 

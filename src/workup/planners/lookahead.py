@@ -46,7 +46,9 @@ class Lookahead:
         )
         self._known_keys = keys
         rules = gain_estimator.rules
-        n_bins = np.where(rules.columns < 0, 1.0, gain_estimator.belief.grid.n_bins[rules.columns])
+        n_bins = np.where(
+            rules.columns < 0, 1.0, gain_estimator.belief.binning.n_bins[rules.columns]
+        )
         self._n_outcomes = n_bins[:, :DRAWS].prod(axis=1).clip(max=DRAWS) * ~rules.intake
         self._is_short = bool(np.count_nonzero(self._n_outcomes) <= _FEW_TESTS)
         self._depth = 3 if self._is_short and self._n_outcomes.sum() <= _FEW_OUTCOMES else 2

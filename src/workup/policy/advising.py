@@ -6,11 +6,14 @@ from typing import Any, Literal
 import numpy as np
 
 from workup._utils.arrays import Bools, Floats
+from workup._utils.checks import Keyed
 from workup.beliefs.protocol import State
 from workup.data.names import Names
 from workup.errors import InputError, listed, notify
 from workup.planners.ranking import STOP, Ranking
 from workup.policy.advice import Advice, Option
+from workup.policy.decision import decide
+from workup.policy.fitted import FittedPolicy
 from workup.policy.protocol import Policy
 from workup.problem.cover import charge
 from workup.problem.ordering import Orders
@@ -23,8 +26,8 @@ def positions_of_tests(task: Task, tests: Iterable[str]) -> list[int]:
 
 
 def read_results(task: Task, results: Any) -> tuple[Floats, Bools]:
-    """The case as a row of values, and which columns were given at all."""
-    if not hasattr(results, "items"):
+    """The case as (columns,) values with NaN for the unknown, and which were given at all."""
+    if not isinstance(results, Keyed):
         raise InputError(f"results must be {{column: value}}, not {type(results).__name__}.")
     schema = task.schema
     values, given = np.full(len(schema.names), np.nan), np.zeros(len(schema.names), dtype=bool)
@@ -60,29 +63,39 @@ def condition(policy: Policy, values: Floats) -> State:
     return state
 
 
-def advise(task: Task, policy: Policy, results: Any, ordered: Iterable[str] | None) -> Advice:
-    values, given = read_results(task, results)
-    rules = policy.rules
+def advise(
+    fitted: FittedPolicy,
+    results: Any,
+    ordered: Iterable[str] | None = None,
+    unavailable: Iterable[str] = (),
+) -> Advice:
+    """The arguments are those of `Cascade.advise`."""
+    task = fitted.goal.task
+    rules = fitted.goal.rules.without(positions_of_tests(task, unavailable))
+    policy, (values, given) = fitted.policy(rules), read_results(task, results)
     bought = None if ordered is None else positions_of_tests(task, ordered)
     orders, state = charge(rules, given, bought), condition(policy, values)
     probs = policy.class_probs(state)
     (diagnosis,), (referred,) = policy.losses.decide(probs)
-    ranking = policy.rank(state, orders)
-    orderable = rules.orderable(orders)
+    (test,), (rate,), ranking = decide(policy, state, orders, explained=True)
+    assert ranking is not None
 
     action: Literal["order", "diagnose", "refer"] = "order"
-    if (test := rules.next_required(orderable)[0]) != STOP:
+    if rate == np.inf:
         reason = f"{rules.names[test]} is required for every case."
-    elif (test := ranking.choice(policy.threshold)[0]) != STOP:
+    elif test != STOP:
         reason = _why_order(policy, ranking, test)
+    elif not referred:
+        action, reason = "diagnose", _why_stop(policy, orders, ranking)
+    elif fitted.certificate is not None:  # its losses are weights, not money to be quoted
+        action = "refer"
+        reason = "The certified policy stops here, and no diagnosis is certain enough for it."
     else:
-        action = "refer" if referred else "diagnose"
-        reason = _why_stop(policy, orders, ranking)
-        if referred:
-            reason += (
-                f" Referral costs {policy.losses.refer_cost:g}, less than the expected "
-                f"{policy.losses.risks(probs).min():.4g} for the best diagnosis."
-            )
+        action = "refer"
+        reason = (
+            f"{_why_stop(policy, orders, ranking)} Referral costs {policy.losses.refer_cost:g}, "
+            f"less than the expected {policy.losses.risks(probs).min():.4g} for the best diagnosis."
+        )
     ranked = sorted(
         np.flatnonzero(ranking.rate[0] > -np.inf), key=lambda t: (t != test, -ranking.merit[0, t])
     )

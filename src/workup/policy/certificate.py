@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from workup.planners.uncertainty import Gain
-from workup.policy.protocol import OperatingPoint
+from workup.policy.frontier import OperatingPoint
 from workup.problem.losses import Losses
 
 Kind: TypeAlias = Literal["sensitivity", "error", "referral"]
@@ -36,7 +36,7 @@ class Candidate:
         matrix = weighted.matrix * stated.scale / weighted.scale
         return replace(stated, matrix=matrix, refer_cost=self.refer_cost)
 
-    def plan(self, fitted: OperatingPoint) -> OperatingPoint:
+    def point(self, fitted: OperatingPoint) -> OperatingPoint:
         return replace(fitted, gain=self.gain, threshold=self.threshold)
 
 
@@ -97,11 +97,3 @@ def wording(kind: Kind, label: Any, limit: float) -> str:
 
 def percent(share: float) -> str:
     return f"{100 * share:.6g}%"
-
-
-# These names, and the types' fields, are part of the model file's format.
-CERTIFICATE_TYPES: dict[str, type] = {
-    "certificate": Certificate,
-    "claim": Claim,
-    "candidate": Candidate,
-}

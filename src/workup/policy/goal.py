@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from workup._utils.checks import one_of, optional_amount
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
@@ -44,27 +46,9 @@ class Goal:
         return OrderingRules(self.task.menu, self.task.schema.names, self.max_cost)
 
     @property
-    def minimises_total(self) -> bool:
-        """Whether spend and errors are traded at the price of an error."""
-        return self.losses.priced and self.mean_cost is None
-
-    @property
-    def orders_freely(self) -> bool:
-        """Whether no threshold is needed, because only a cap limits the spend, if anything does."""
-        if self.mean_cost is not None:
-            return self.mean_cost >= min(self.rules.tariff.cost.sum(), self.rules.max_cost)
-        return self.max_cost is not None and not self.losses.priced
-
-    @property
-    def can_buy_more(self) -> bool:
-        """Whether the mean budget pays for some test for everyone, beyond those required."""
-        rules = self.rules.capped(self.mean_cost or 0)
-        return bool(rules.orderable(rules.buy_all(rules.start(), rules.required)).any())
-
-    def break_even(self, planner: str, gain: str) -> float | None:
-        """The rate at which a test just pays for itself, where a planner can use that."""
-        known = self.minimises_total and (planner, gain) == ("lookahead", "risk")
-        return 1 / self.losses.scale if known else None
+    def spend_limit(self) -> float:
+        """The most that the mean spend may be."""
+        return np.inf if self.mean_cost is None else self.mean_cost
 
     def shares_frontier_with(self, other: "Goal") -> bool:
         return (

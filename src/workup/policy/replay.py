@@ -9,6 +9,7 @@ import pandas as pd
 from workup._utils.arrays import Array, Floats, Ints
 from workup.beliefs.protocol import State, bytes_per_history, take
 from workup.planners.ranking import STOP
+from workup.policy.decision import decide
 from workup.policy.protocol import Policy
 from workup.problem.ordering import Orders
 
@@ -77,7 +78,10 @@ def replay(
         block = pending.pop()
         state, orders = _advance(policy, block)
         cases, history = block.cases, block.history
-        test, rate = _choose(policy, state, orders, may_order=block.number != max_tests)
+        test: Ints = np.full(len(orders), STOP)
+        rate: Floats = np.full(len(orders), -np.inf)
+        if block.number != max_tests:
+            test, rate, _ = decide(policy, state, orders)
         if watch is not None:
             seen: list[Array] = [watch(state), orders.spent, rate, test]
             steps.append(ReplayStep(block.number, cases, *(part[history] for part in seen)))
@@ -111,20 +115,6 @@ def by_first_result(policy: Policy, values: Floats) -> Ints:
         0,
     ]
     return np.argsort(values[:, rules.columns[first[0], 0]].astype(np.float32))
-
-
-def _choose(policy: Policy, state: State, orders: Orders, may_order: bool) -> tuple[Ints, Floats]:
-    rules = policy.rules
-    orderable = rules.orderable(orders) & may_order
-    test = rules.next_required(orderable)
-    rate = np.where(test == STOP, -np.inf, np.inf)
-    rows = np.flatnonzero((test == STOP) & orderable.any(axis=1))
-    if len(rows):
-        if len(rows) < len(orders):
-            state, orders = take(state, rows), orders.take(rows)
-        ranking = policy.rank(state, orders, policy.threshold)
-        test[rows], rate[rows] = ranking.choice(policy.threshold), ranking.best_rate
-    return test, rate
 
 
 def _reveal(

@@ -1,16 +1,18 @@
-"""A replay's record as a data frame."""
+"""A replay of a whole table, and its record: as arrays, and as a data frame."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workup._utils import parallel
-from workup._utils.arrays import Array, Floats, Ints
+from workup._utils.arrays import Array, Bools, CaseArrays, Floats, Ints
 from workup.planners.ranking import STOP
-from workup.policy.goal import Goal
+from workup.policy.fitted import FittedPolicy
 from workup.policy.protocol import Policy
 from workup.policy.replay import Paths, by_first_result, distinct_rows, replay, stack_tests
+from workup.problem.labels import Labels
 from workup.problem.ordering import OrderingRules
 
 # Larger jobs share more histories; smaller ones bound the memory and move the progress bar.
@@ -18,7 +20,40 @@ _MAX_CASES_PER_JOB = 1_000_000
 _MIN_CASES_PER_JOB = 500
 
 
-def replay_in_jobs(policy: Policy, values: Floats, n_jobs: int | None) -> Paths:
+@dataclass(frozen=True)
+class Outcomes(CaseArrays):
+    """What one strategy did, an entry per case. A referred case still has its best diagnosis."""
+
+    diagnosis: Ints
+    referred: Bools
+    cost: Floats
+    n_tests: Floats
+    probs: Floats  # (cases, classes), or (cases, 0) where the strategy states none
+
+    @classmethod
+    def of(cls, policy: Policy, paths: Paths) -> "Outcomes":
+        n_tests = (paths.tests != STOP).sum(axis=1).astype(float)
+        return cls(*policy.losses.decide(paths.probs), paths.spent, n_tests, paths.probs)
+
+    def confusion(self, truth: Ints, n_classes: int) -> Ints:
+        """(classes, classes + 1) counts of truth by diagnosis. The last column counts referrals."""
+        cells = truth * (n_classes + 1) + np.where(self.referred, n_classes, self.diagnosis)
+        return np.bincount(cells, minlength=n_classes * (n_classes + 1)).reshape(n_classes, -1)
+
+
+def replay_table(fitted: FittedPolicy, X: Any, n_jobs: int | None) -> pd.DataFrame:
+    """The `trail` of a user's cases, under their own index."""
+    task, policy = fitted.goal.task, fitted.policy()
+    values, index = task.encode(X), X.index if isinstance(X, pd.DataFrame) else None
+    return trail(policy, task.labels, values, replay_in_jobs(policy, values, n_jobs), index)
+
+
+def outcomes_of(policy: Policy, values: Floats, n_jobs: int | None = 1) -> Outcomes:
+    return Outcomes.of(policy, replay_in_jobs(policy, values, n_jobs))
+
+
+def replay_in_jobs(policy: Policy, values: Floats, n_jobs: int | None = 1) -> Paths:
+    """`replay` on (cases, columns) values, spread over jobs. The result does not depend on them."""
     n_parts = max(
         1,
         -(-len(values) // _MAX_CASES_PER_JOB),
@@ -39,9 +74,11 @@ def _replay_rows(policy: Policy, values: Floats, rows: Ints) -> Paths:
     return replay(policy, values[rows])
 
 
-def trail(goal: Goal, values: Floats, paths: Paths, index: Any) -> pd.DataFrame:
-    diagnosis, referred = goal.losses.decide(paths.probs)
-    rules, labels = goal.rules, goal.task.labels
+def trail(
+    policy: Policy, labels: Labels, values: Floats, paths: Paths, index: Any = None
+) -> pd.DataFrame:
+    """A row per case, with the columns that `Cascade.replay` describes."""
+    rules, (diagnosis, referred) = policy.rules, policy.losses.decide(paths.probs)
     columns = {
         "diagnosis": labels.classes[diagnosis],
         "referred": referred,

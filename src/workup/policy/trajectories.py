@@ -48,7 +48,7 @@ class Trajectories:
         return np.asarray(steps[np.arange(len(self)), stops])
 
     @classmethod
-    def join(cls, parts: list["Trajectories"]) -> "Trajectories":
+    def joined(cls, parts: list["Trajectories"]) -> "Trajectories":
         steps = np.arange(max(part.rate.shape[1] for part in parts))
 
         def stacked(name: str) -> Array:

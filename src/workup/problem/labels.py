@@ -70,6 +70,9 @@ class Labels:
             return self.plain.index(number)
         return Names(map(str, self.plain)).require(label, what)
 
+    def absent_from(self, truth: Ints) -> list[Any]:
+        return [label for index, label in enumerate(self.plain) if index not in truth]
+
     def by_class(self, setting: Mapping[Any, Value], what: str) -> dict[int, Value]:
         return {self.index(label, f"label in {what}"): value for label, value in setting.items()}
 

@@ -2,7 +2,6 @@
 
 import graphlib
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -14,7 +13,7 @@ from workup._utils.checks import amount
 from workup.data.frames import as_table, is_frame
 from workup.data.names import Names
 from workup.data.values import fold
-from workup.errors import InputError, listed, notify
+from workup.errors import InputError, about, listed, notify, repeated
 from workup.problem.pricing import Tariff
 
 _YES = {"true", "yes", "y", "1", "1.0", "x"}
@@ -78,10 +77,8 @@ class Menu:
         from workup.tables.prices import read_price_list
 
         rows = read_price_list(path, sheet=sheet, encoding=encoding)
-        try:
+        with about(path):
             return cls(rows)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
 
     def price(self, tests: Iterable[str]) -> float:
         """What these tests cost when bought in this order."""
@@ -186,8 +183,8 @@ def _linked(tests: list[Test]) -> tuple[Test, ...]:
     """The tests, checked as a whole, with prerequisites spelled as their own rows spell them."""
     if not tests:
         raise InputError("The price list has no tests.")
-    if repeated := [name for name, uses in Counter(t.name for t in tests).items() if uses > 1]:
-        raise InputError(f"The test {listed(repeated)} is listed more than once; keep one row.")
+    if twice := repeated(test.name for test in tests):
+        raise InputError(f"The test {listed(twice)} is listed more than once; keep one row.")
     names = Names(test.name for test in tests)
     linked = tuple(
         replace(

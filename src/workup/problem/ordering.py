@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workup._utils.arrays import Bools, Floats, Ints
+from workup._utils.arrays import Bools, CaseArrays, Floats, Ints
 from workup.data.names import Names
 from workup.errors import InputError, listed
 from workup.problem.menu import Menu
@@ -15,7 +15,7 @@ from workup.problem.pricing import MONEY_DECIMALS, Tariff
 
 
 @dataclass(frozen=True)
-class Orders:
+class Orders(CaseArrays):
     """A row per history. A column is `tried` once it was asked for, even if it came back empty."""
 
     ordered: Bools  # (histories, tests)
@@ -24,9 +24,6 @@ class Orders:
 
     def __len__(self) -> int:
         return len(self.spent)
-
-    def take(self, rows: Ints) -> "Orders":
-        return Orders(self.ordered[rows], self.tried[rows], self.spent[rows])
 
 
 class OrderingRules:

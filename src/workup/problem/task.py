@@ -29,6 +29,11 @@ class Cases:
     def __len__(self) -> int:
         return len(self.truth)
 
+    @property
+    def patients(self) -> Ints:
+        """Without `groups`, each case is a patient of its own."""
+        return np.arange(len(self)) if self.groups is None else self.groups
+
     def take(self, rows: Ints) -> "Cases":
         groups = None if self.groups is None else self.groups[rows]
         return Cases(self.values[rows], self.truth[rows], groups)

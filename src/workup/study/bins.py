@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from workup._utils.checks import Keyed
 from workup.data.values import number_text, parse_number
 from workup.errors import InputError, listed
 from workup.study.settings import Choices, bin_count, numbers
@@ -92,7 +93,7 @@ class Bins:
     def spec(self) -> dict[str, Any]:
         return {column.name: column.spec for column in self.columns}
 
-    def read(self, results: Mapping[Any, Any]) -> tuple[int, dict[str, Any]]:
+    def read(self, results: Keyed) -> tuple[int, dict[str, Any]]:
         """A specimen's bin, and its results as they should be recorded."""
         given = self.names.given(results, "The specimen")
         if absent := [name for index, name in enumerate(self.names.texts) if index not in given]:

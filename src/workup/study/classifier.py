@@ -114,7 +114,7 @@ class OptimalBayesianClassifier(ClassifierMixin, BaseEstimator):  # type: ignore
         return self._posterior.estimate(as_decisions(as_classes(self.classes_), rule, self.counts_))
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "counts_")
+        return "counts_" in vars(self)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

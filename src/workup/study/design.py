@@ -2,20 +2,18 @@
 
 import datetime
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from workup._utils.arrays import Floats
+from workup._utils.checks import Keyed
 from workup.errors import InputError
 from workup.study import settings
 from workup.study.bins import Bins
-from workup.study.files import checked
 from workup.study.posterior import DirichletMixture
 from workup.study.priors.guard import guarded, guarding_floor
-
-_NAME, _NUMBER = str | int | float, int | float
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ class StudyDesign:
         label = self.classes.values[self.classes.index(label)]
         settings.is_random(drawn)
         n_bins, results = self.alpha.shape[1], None
-        if hasattr(found, "items"):
+        if isinstance(found, Keyed):
             if self.bins is None:
                 raise InputError(f"This study has no columns; give a bin from 0 to {n_bins - 1}.")
             found, results = self.bins.read(found)
@@ -90,75 +88,3 @@ class StudyDesign:
         for specimen in specimens:
             counts[self.classes.index(specimen.label), specimen.bin] += 1
         return counts
-
-    def content(self) -> dict[str, Any]:
-        """The part of a study file that `arguments` reads."""
-        parts = {
-            "prevalence": self.prevalence.shares.tolist(),
-            "cost": self.costs.tolist(),
-            "floor": self.floor.tolist(),
-            "loss": self.loss.tolist(),
-            "prior": self.alpha.tolist(),
-        }
-        if not all(isinstance(name, _NAME) for name in self.classes.values):
-            raise InputError("To save a study, use words or numbers as its classes.")
-        return {
-            "guard": self.guard,
-            "seed": self.seed,
-            "prevalence_worth": self.prevalence.worth,
-            "classes": [
-                {"name": name, **{key: values[index] for key, values in parts.items()}}
-                for index, name in enumerate(self.classes.values)
-            ],
-            "columns": [
-                {"name": name, **(spec if isinstance(spec, dict) else {"levels": spec})}
-                for name, spec in (self.bins.spec if self.bins else {}).items()
-            ],
-        }
-
-
-def arguments(content: dict[str, Any]) -> dict[str, Any]:
-    """The arguments of `Study`, from its file."""
-    lists = dict.fromkeys(["classes", "columns", "specimens"], list)
-    checked(content, "The study", lists | {"guard": bool, "seed": int, "prevalence_worth": object})
-    fields = dict.fromkeys(["prevalence", "cost", "floor"], _NUMBER)
-    fields_of_class = {"name": _NAME, **fields, "loss": list, "prior": list}
-    classes = [checked(entry, "A class", fields_of_class) for entry in content["classes"]]
-    settings.as_classes(entry["name"] for entry in classes)
-    columns = {}
-    for entry in content["columns"]:
-        kind = "cuts" if isinstance(entry, dict) and "cuts" in entry else "levels"
-        checked(entry, "A column", {"name": str, kind: list})
-        columns[entry["name"]] = entry.get("levels", {"cuts": entry.get("cuts")})
-    return {
-        "prior": {entry["name"]: entry["prior"] for entry in classes},
-        "prevalence": [entry["prevalence"] for entry in classes],
-        "prevalence_worth": content["prevalence_worth"],
-        "columns": columns or None,
-        "loss": [entry["loss"] for entry in classes],
-        "costs": [entry["cost"] for entry in classes],
-        "floor": [entry["floor"] for entry in classes],
-        "guard": content["guard"],
-        "random_state": content["seed"],
-    }
-
-
-def read_specimens(design: StudyDesign, entries: list[Any]) -> list[Specimen]:
-    specimens: list[Specimen] = []
-    for place, entry in enumerate(entries, start=1):
-        what = f"Entry {place} of the specimens"
-        where = (
-            {"results": dict} if isinstance(entry, dict) and "results" in entry else {"bin": int}
-        )
-        required = {"number": int, "class": _NAME, "drawn": str, **where}
-        checked(entry, what, required, recorded=str, note=str, undone=bool)
-        if entry["number"] <= (specimens[-1].number if specimens else 0):
-            raise InputError(f"{what} has the number {entry['number']}; the numbers must rise.")
-        found = entry.get("results", entry.get("bin"))
-        try:
-            new = design.specimen(entry["number"], entry["class"], found, entry["drawn"], "")
-        except InputError as error:
-            raise InputError(f"{what}: {error}") from None
-        kept = {name: entry.get(name, "") for name in ("note", "recorded")}
-        specimens.append(replace(new, **kept, undone=entry.get("undone", False)))
-    return specimens

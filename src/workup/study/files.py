@@ -1,24 +1,98 @@
 """The study file: JSON with a line for each class and specimen."""
 
 import json
-import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from pydantic import ConfigDict, Field, ValidationError
 
-from workup._utils.atomic import replacing
+from workup._utils.atomic import FilePath, write_file
 from workup._utils.limits import MAX_STUDY_BYTES, at_most
-from workup.errors import InputError, suggestion
+from workup._utils.records import Record, complaint, without_repeats
+from workup.errors import InputError, about
+from workup.study.design import Specimen, StudyDesign
+from workup.study.settings import as_classes
 
 FORMAT, FORMAT_VERSION = "workup study", 1
 _PATIENCE = 30  # seconds
 
 
+class _Entry(Record):
+    model_config = ConfigDict(strict=True)
+
+
+class _ClassEntry(_Entry):
+    name: str | bool | int | float
+    prevalence: float
+    cost: float
+    floor: float
+    loss: list[Any]
+    prior: list[Any]
+
+
+class _ColumnEntry(_Entry):
+    name: str
+    levels: list[Any] | None = None
+    cuts: list[Any] | None = None
+
+
+class _SpecimenEntry(_Entry):
+    number: int
+    label: str | bool | int | float = Field(alias="class")
+    bin: int | None = None
+    results: dict[str, Any] | None = None
+    drawn: str
+    recorded: str = ""
+    note: str = ""
+    undone: bool = False
+
+
+class StoredStudy(_Entry):
+    """The schema of a study file, format version 1."""
+
+    guard: bool
+    seed: int
+    prevalence_worth: float | None
+    classes: list[_ClassEntry]
+    columns: list[_ColumnEntry]
+    specimens: list[_SpecimenEntry]
+
+    def arguments(self) -> dict[str, Any]:
+        """Those of `Study`."""
+        as_classes(entry.name for entry in self.classes)
+        columns = {c.name: c.levels if c.cuts is None else {"cuts": c.cuts} for c in self.columns}
+        return {
+            "prior": {entry.name: entry.prior for entry in self.classes},
+            "prevalence": [entry.prevalence for entry in self.classes],
+            "prevalence_worth": self.prevalence_worth,
+            "columns": columns or None,
+            "loss": [entry.loss for entry in self.classes],
+            "costs": [entry.cost for entry in self.classes],
+            "floor": [entry.floor for entry in self.classes],
+            "guard": self.guard,
+            "random_state": self.seed,
+        }
+
+    def entries(self, design: StudyDesign) -> list[Specimen]:
+        specimens: list[Specimen] = []
+        for place, entry in enumerate(self.specimens, start=1):
+            with about(f"Entry {place} of the specimens"):
+                if entry.number <= (specimens[-1].number if specimens else 0):
+                    raise InputError(f"It has the number {entry.number}; the numbers must rise.")
+                if (entry.bin is None) == (entry.results is None):
+                    raise InputError("Give it either a bin or results.")
+                found = entry.bin if entry.results is None else entry.results
+                new = design.specimen(entry.number, entry.label, found, entry.drawn, entry.note)
+            specimens.append(replace(new, recorded=entry.recorded, undone=entry.undone))
+        return specimens
+
+
 @contextmanager
-def locked(path: str | os.PathLike[str]) -> Iterator[None]:
+def locked(path: FilePath) -> Iterator[None]:
     """Let one writer at a time through. The system frees the lock if its holder dies."""
     file = Path(path).resolve()
     if not file.parent.is_dir():
@@ -30,7 +104,7 @@ def locked(path: str | os.PathLike[str]) -> Iterator[None]:
         raise InputError(f"Another command is writing {path}. Try again when it ends.") from None
 
 
-def write(path: str | os.PathLike[str], content: dict[str, Any]) -> None:
+def write(path: FilePath, design: StudyDesign, specimens: Iterable[Specimen]) -> None:
     def text(value: Any) -> str:
         return json.dumps(value, ensure_ascii=False, allow_nan=False)
 
@@ -39,7 +113,8 @@ def write(path: str | os.PathLike[str], content: dict[str, Any]) -> None:
             return text(value)
         return "[\n" + ",\n".join(f"    {text(item)}" for item in value) + "\n  ]"
 
-    entries = {"format": FORMAT, "version": FORMAT_VERSION, **content}
+    entries = {"format": FORMAT, "version": FORMAT_VERSION, **_content(design)}
+    entries["specimens"] = [specimen.entry() for specimen in specimens]
     try:
         body = ",\n".join(f"  {text(key)}: {laid_out(value)}" for key, value in entries.items())
         data = f"{{\n{body}\n}}\n".encode()
@@ -48,21 +123,45 @@ def write(path: str | os.PathLike[str], content: dict[str, Any]) -> None:
             f"The study cannot be saved ({error}). Use words or numbers as classes and levels."
         ) from None
     at_most(MAX_STUDY_BYTES, len(data), f"bytes in {path}", "Shorten the names and notes.")
-    with replacing(path) as stream:
-        stream.write(data)
+    write_file(path, data)
 
 
-def require(path: str | os.PathLike[str]) -> Path:
+def _content(design: StudyDesign) -> dict[str, Any]:
+    parts = {
+        "prevalence": design.prevalence.shares.tolist(),
+        "cost": design.costs.tolist(),
+        "floor": design.floor.tolist(),
+        "loss": design.loss.tolist(),
+        "prior": design.alpha.tolist(),
+    }
+    if not all(isinstance(name, str | int | float) for name in design.classes.values):
+        raise InputError("To save a study, use words or numbers as its classes.")
+    return {
+        "guard": design.guard,
+        "seed": design.seed,
+        "prevalence_worth": design.prevalence.worth,
+        "classes": [
+            {"name": name, **{key: values[index] for key, values in parts.items()}}
+            for index, name in enumerate(design.classes.values)
+        ],
+        "columns": [
+            {"name": name, **(spec if isinstance(spec, dict) else {"levels": spec})}
+            for name, spec in (design.bins.spec if design.bins else {}).items()
+        ],
+    }
+
+
+def require(path: FilePath) -> Path:
     if not Path(path).is_file():
         raise InputError(f"There is no study file {path}. `workup study new` starts one.")
     return Path(path)
 
 
-def read(path: str | os.PathLike[str]) -> dict[str, Any]:
+def read(path: FilePath) -> StoredStudy:
     file = require(path)
     at_most(MAX_STUDY_BYTES, file.stat().st_size, f"bytes in {file}", "Is it a study file?")
     try:
-        content = json.loads(file.read_bytes(), object_pairs_hook=_without_repeats)
+        content = json.loads(file.read_bytes(), object_pairs_hook=without_repeats)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file} is not a study file, or is damaged: {error}.") from None
     if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
@@ -72,28 +171,7 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
             f"{file} has format version {version!r}; this workup reads version {FORMAT_VERSION}. "
             "A newer file needs a newer workup."
         )
-    return content
-
-
-def checked(entry: Any, what: str, required: dict[str, Any], **optional: Any) -> dict[str, Any]:
-    """An entry with the right fields and types. A stray field would be lost on saving."""
-    if not isinstance(entry, dict):
-        raise InputError(f"{what} must be written in braces, not as {str(entry)[:40]!r}.")
-    types = required | optional
-    for name in [*entry, *required]:
-        if name not in types:
-            raise InputError(f"{what} has an unknown field {name!r}. {suggestion(name, types)}")
-        if name not in entry:
-            raise InputError(f"{what} has no {name!r}.")
-        if not isinstance(entry[name], types[name]):
-            raise InputError(f"{what} cannot have {str(entry[name])[:40]!r} as its {name!r}.")
-    return entry
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    entry: dict[str, Any] = {}
-    for name, value in pairs:
-        if name in entry:
-            raise ValueError(f"the field {name!r} stands twice in one entry")
-        entry[name] = value
-    return entry
+    try:
+        return StoredStudy.model_validate(content)
+    except ValidationError as error:
+        raise InputError(f"{file}: {complaint(error)}.") from None

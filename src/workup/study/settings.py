@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from workup._utils.arrays import Floats, Ints
-from workup._utils.checks import amount, one_of
+from workup._utils.checks import Keyed, amount, one_of
 from workup._utils.limits import MAX_COUNT, MAX_STUDY_BINS, MAX_STUDY_CLASSES, MIN_COUNT, at_most
 from workup.data.names import Names
 from workup.data.values import number_text, parse_number
@@ -42,13 +42,14 @@ class Choices:
         """By position, from a mapping by name or a list in this order."""
         if isinstance(setting, list | tuple | np.ndarray) and len(setting) == len(self):
             return dict(enumerate(setting))
-        if not hasattr(setting, "items"):
+        if not isinstance(setting, Keyed):
             raise InputError(
                 f"{what} must be {{name: value}}, or {len(self)} values in order, not {setting!r}."
             )
         given = {self.index(name): value for name, value in setting.items()}
         if len(given) < len(setting):
-            raise InputError(f"{what} names a {self._what} twice, among {listed(setting)}.")
+            names = listed(name for name, _ in setting.items())
+            raise InputError(f"{what} names a {self._what} twice, among {names}.")
         return given
 
     def each(self, setting: Any, what: str) -> list[Any]:

@@ -1,6 +1,5 @@
 """A study: its design, the specimens so far, and what to collect next."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from workup._utils.atomic import FilePath
 from workup._utils.checks import one_of
 from workup._utils.limits import MAX_AHEAD, MAX_SPECIMENS, at_most
-from workup.errors import InputError, notify
+from workup.errors import InputError, about, notify
 from workup.study import files
-from workup.study.design import Specimen, StudyDesign, arguments, read_specimens
+from workup.study.design import Specimen, StudyDesign
 from workup.study.posterior import ErrorEstimate, Posterior
 from workup.study.sampling.advice import Plan, Recommendation
 from workup.study.sampling.advising import StudyState
@@ -223,38 +223,32 @@ class Study:
         self._keep([undone if entry.number == number else entry for entry in self._entries])
         return undone
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: FilePath) -> None:
         """Write the study, replacing the file whole or not at all."""
         with files.locked(path):
-            self._write(path)
+            files.write(path, self._design, self._entries)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Study":
-        content = files.read(path)
-        try:
-            study = cls(**arguments(content))
-            study._keep(read_specimens(study._design, content["specimens"]))
-        except InputError as error:
-            raise InputError(f"{os.fspath(path)}: {error}") from None
+    def load(cls, path: FilePath) -> "Study":
+        stored = files.read(path)
+        with about(path):
+            study = cls(**stored.arguments())
+            study._keep(stored.entries(study._design))
         return study
 
     @classmethod
     @contextmanager
-    def editing(cls, path: str | os.PathLike[str]) -> Iterator["Study"]:
+    def editing(cls, path: FilePath) -> Iterator["Study"]:
         """Load a study and save it when the block ends well. Other writers wait their turn."""
         files.require(path)
         with files.locked(path):
             study = cls.load(path)
             yield study
-            study._write(path)
+            files.write(path, study._design, study._entries)  # noqa: SLF001
 
     def __repr__(self) -> str:
         sizes = self._design.classes.keyed(self._state.sizes.astype(int))
         return f"<Study: {self._state.counts.shape[1]} bins, specimens {sizes}>"
-
-    def _write(self, path: str | os.PathLike[str]) -> None:
-        entries = [specimen.entry() for specimen in self._entries]
-        files.write(path, self._design.content() | {"specimens": entries})
 
     def _next_number(self) -> int:
         return self._entries[-1].number + 1 if self._entries else 1
@@ -274,15 +268,21 @@ class Study:
         prevalence = design.prevalence.after(random.sum(axis=1))
         self._entries, self._state = entries, StudyState(design, design.tally(counted), prevalence)
 
-    def _history(self) -> list[ErrorEstimate]:
-        """The error estimate before the first specimen and after each."""
-        design, run = self._design, np.zeros(1, np.intp)
-        posterior = Posterior.of(design.prior, 0 * design.alpha, design.prevalence, design.loss)
-        history = [posterior.estimate(posterior.density().decisions[:, 0])]
-        for specimen in self.specimens:
-            label = run + design.classes.index(specimen.label)
-            posterior.add(run, label, run + specimen.bin)
-            if specimen.drawn == "random":
-                posterior.count_as_random(run, label)
-            history.append(posterior.estimate(posterior.density().decisions[:, 0]))
-        return history
+
+def design_of(study: Study) -> StudyDesign:
+    """The way in for the rest of workup, which sees no study's insides."""
+    return study._design  # noqa: SLF001
+
+
+def error_history(study: Study) -> list[ErrorEstimate]:
+    """The error estimate before the first specimen and after each."""
+    design, run = design_of(study), np.zeros(1, np.intp)
+    posterior = Posterior.of(design.prior, 0 * design.alpha, design.prevalence, design.loss)
+    history = [posterior.estimate(posterior.density().decisions[:, 0])]
+    for specimen in study.specimens:
+        label = run + design.classes.index(specimen.label)
+        posterior.add(run, label, run + specimen.bin)
+        if specimen.drawn == "random":
+            posterior.count_as_random(run, label)
+        history.append(posterior.estimate(posterior.density().decisions[:, 0]))
+    return history

@@ -7,7 +7,7 @@ import pandas as pd
 from workup._utils.limits import MAX_SPECIMENS, at_most
 from workup.data.frames import as_table
 from workup.data.names import Names
-from workup.errors import InputError
+from workup.errors import InputError, about
 from workup.study.design import Specimen, StudyDesign
 from workup.study.settings import is_random
 
@@ -22,13 +22,11 @@ def specimens_in(
     columns = [table.column(Names(table.names).require(name, "column")) for name in wanted]
     specimens = []
     for place, row in enumerate(zip(*map(_values, columns), strict=True)):
-        try:
+        with about(f"Specimen {place + 1} of the table"):
             if None in row:
                 raise InputError(f"{wanted[row.index(None)]!r} is empty. Fill it in or remove it.")
             found = dict(zip(wanted[1:], row[1:], strict=True)) if design.bins else row[1]
             specimens.append(design.specimen(first + place, row[0], found, drawn, ""))
-        except InputError as error:
-            raise InputError(f"Specimen {place + 1} of the table: {error}") from None
     return specimens
 
 

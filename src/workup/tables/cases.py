@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from workup._utils.atomic import FilePath
 from workup.data.cells import Form
 from workup.data.numbers import Gaps, Marks, NumberColumn, Readings
 from workup.data.values import fold
 from workup.data.words import labels, words_as_written, words_in_one_spelling
 from workup.errors import InputError, listed, notify, suggestion
-from workup.tables.files import FilePath, OpenTable, open_table
+from workup.tables.files import OpenTable, open_table
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,17 @@
 """Open a table of any supported format, as column names and blocks of cells."""
 
-import os
 import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from workup._utils.arrays import Ints
+from workup._utils.atomic import FilePath
 from workup._utils.limits import MAX_CELLS, MAX_COLUMNS, MAX_TEXT_BYTES, refuse_past
 from workup.data.cells import Cells, Form
 from workup.data.values import parse_number, tidy
@@ -20,8 +20,6 @@ from workup.tables.bulk import parse_regular
 from workup.tables.delimited import TextRows, find_encoding, find_separator
 from workup.tables.layout import Row, TableLayout, check_names, find_layout
 from workup.tables.workbooks import open_sheet, sheet_rows
-
-FilePath: TypeAlias = str | os.PathLike[str]
 
 _FIRST_CELLS = 30_000
 _BLOCK_CELLS = 300_000

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from workup._utils.arrays import Array, Floats, Ints
+from workup._utils.atomic import FilePath
 from workup._utils.limits import MAX_TESTS
 from workup.data.cells import Cells
 from workup.data.numbers import Gaps, Marks, NumberColumn, Readings
 from workup.data.values import fold, is_gap, readings
 from workup.errors import InputError, listed
-from workup.tables.files import FilePath, OpenTable, open_table
+from workup.tables.files import OpenTable, open_table
 from workup.tables.layout import check_names
 from workup.tables.writing import unguarded
 

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from workup._utils.atomic import replacing
-from workup.tables.files import FilePath
+from workup._utils.atomic import FilePath, replacing
 
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 _HARMLESS = re.compile(r"[+-]((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)?", re.ASCII)

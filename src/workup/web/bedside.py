@@ -2,20 +2,20 @@
 
 import math
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
 from workup._utils.arrays import Bools, Floats
-from workup.cascade.base import BaseCascade
 from workup.data.names import Names
 from workup.errors import InputError, suggestion
-from workup.policy.advising import condition, read_results
+from workup.policy.advising import advise, condition, read_results
+from workup.policy.fitted import FittedPolicy
 from workup.web.messages import (
     Answer,
     Case,
     ColumnFacts,
     ModelFacts,
-    Option,
     Outcome,
     Query,
     TestFacts,
@@ -30,9 +30,9 @@ _RANGE_TOLERANCE = 1e-5
 class Bedside:
     """Holds what depends on the model alone, and nothing of any case."""
 
-    def __init__(self, model: BaseCascade, name: str, note: str | None = None) -> None:
-        self._model, self._task = model, model._task
-        self._policy = model._policy(model._goal.rules)
+    def __init__(self, fitted: FittedPolicy, name: str, note: str | None = None) -> None:
+        self._fitted, self._task = fitted, fitted.goal.task
+        self._policy = fitted.policy()
         self._what_if = WhatIf(self._task, self._policy)
         self._inputs = Names(self._task.schema.inputs)
         self._tests = Names(test.name for test in self._task.menu.tests)
@@ -54,7 +54,7 @@ class Bedside:
                 for column in self._columns.values()
             ],
             tests=[TestFacts(**asdict(t), intake=t.at_intake) for t in self._task.menu.tests],
-            max_cost=model._goal.max_cost,
+            max_cost=fitted.goal.max_cost,
         )
         self._opening = self._work_out(Case())
 
@@ -65,16 +65,11 @@ class Bedside:
 
     def _work_out(self, case: Case) -> Answer:
         results, unused = self._sift(case)
-        advice = self._model.advise(results, ordered=case.ordered, unavailable=case.unavailable)
+        advice = advise(self._fitted, results, case.ordered, case.unavailable)
         values, given = read_results(self._task, results)
+        fields: dict[str, Any] = advice.to_dict() | {"diagnosis": str(advice.diagnosis)}
         return Answer(
-            action=advice.action,
-            test=advice.test,
-            diagnosis=str(advice.diagnosis),
-            probabilities={str(label): p for label, p in advice.probabilities.items()},
-            spent=advice.spent,
-            reason=advice.reason,
-            options=[Option(**vars(option)) for option in advice.options],
+            **fields,
             outcomes=self._outcomes(advice.test, values, given, case.ordered or []),
             queries=self._queries(values),
             unused=unused,

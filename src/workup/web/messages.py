@@ -1,12 +1,13 @@
 """What the JSON API takes and gives. These fields are public: add to them, never change them."""
 
 import json
-from collections import Counter
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator
 
-from workup.errors import InputError, listed, suggestion
+from workup._utils.records import Record, complaint, without_repeats
+from workup.errors import InputError
+from workup.policy.advice import Option
 
 MAX_TEXT_LENGTH = 1000
 
@@ -26,21 +27,14 @@ def _one_complaint(value: Any, validate: Any) -> Any:
 Result = Annotated[Text | float | bool | None, WrapValidator(_one_complaint)]
 
 
-class Case(BaseModel):
+class Case(Record):
     """One case so far. A result of null is a test that was paid for and failed."""
 
-    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
 
-    results: dict[Text, Result] = {}
+    results: dict[Text, Result] = Field(default={})
     ordered: list[Text] | None = None
-    unavailable: list[Text] = []
-
-
-class Option(BaseModel):
-    test: str
-    price: float
-    gain: float
-    gain_per_cost: float
+    unavailable: list[Text] = Field(default=[])
 
 
 class Outcome(BaseModel):
@@ -113,26 +107,12 @@ class Problem(BaseModel):
 
 def read_case(body: bytes) -> Case:
     try:
-        content = json.loads(body, object_pairs_hook=_without_repeats, parse_int=float)
-    except InputError:
-        raise
+        content = json.loads(body, object_pairs_hook=without_repeats, parse_int=float)
     except (ValueError, RecursionError) as error:
         raise InputError(f"The request is not valid JSON: {error}.") from None
     if not isinstance(content, dict):
         raise InputError('The request must be a JSON object, such as {"results": {}}.')
-    for key in content.keys() - Case.model_fields.keys():
-        key = key[:MAX_TEXT_LENGTH]
-        raise InputError(f"Unknown field {key!r}. {suggestion(key, Case.model_fields)}")
     try:
         return Case.model_validate(content)
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(str(part)[:80] for part in first["loc"])
-        raise InputError(f"{place}: {first['msg'].removeprefix('Value error, ')}.") from None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON parsers keep the last of two values; for a patient's results that is a guess."""
-    if repeated := [key for key, uses in Counter(key for key, _ in pairs).items() if uses > 1]:
-        raise InputError(f"The request gives {listed(repeated)} twice; keep one.")
-    return dict(pairs)
+        raise InputError(f"{complaint(error)}.") from None

@@ -1,5 +1,6 @@
 """Which result of a test would change the diagnosis."""
 
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -20,7 +21,7 @@ class WhatIf:
 
     def __init__(self, task: Task, policy: Policy) -> None:
         self._task, self._policy = task, policy
-        self._trials: dict[int, tuple[Floats, Array, Ints]] = {}
+        self._trial = cache(self._trial_of)
 
     def outcomes(self, state: State, index: int) -> list[Outcome]:
         policy, column = self._policy, self._task.schema.columns[index]
@@ -57,13 +58,11 @@ class WhatIf:
             )
         return outcomes
 
-    def _trial(self, index: int) -> tuple[Floats, Array, Ints]:
+    def _trial_of(self, index: int) -> tuple[Floats, Array, Ints]:
         """The values to try, the readings that the policy tells apart, and each value's reading."""
-        if index not in self._trials:
-            values = _values_to_try(self._task.schema.columns[index])
-            readings = self._policy.read(np.full(len(values), index), values)
-            self._trials[index] = (values, *np.unique(readings, return_inverse=True))
-        return self._trials[index]
+        values = _values_to_try(self._task.schema.columns[index])
+        readings = self._policy.read(np.full(len(values), index), values)
+        return values, *np.unique(readings, return_inverse=True)
 
 
 def _values_to_try(column: Column) -> Floats:

@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from workup import Menu
 from workup._utils.parallel import one_thread
 from workup.evaluation.fixed_panel.search import PanelSearch
 from workup.evaluation.metrics import Sample
+from workup.problem.task import Task
 
 NAMES = ["noise", "weak", "strong", "other"]
 
@@ -25,7 +29,9 @@ def search(rows, values=None, truth=None, is_category=(False,) * 4):
     if values is None:
         values, truth = cases(400)
     sample = Sample(truth, np.ones(len(truth)), np.arange(len(truth)))
-    return PanelSearch(Menu(rows), NAMES, is_category, values, sample, 2, seed=0)
+    kinds = {name: "category" for name, coded in zip(NAMES, is_category, strict=True) if coded}
+    task = Task.learn(pd.DataFrame(values, columns=NAMES).astype(kinds), truth, None)
+    return PanelSearch(replace(task, menu=Menu(rows)), values, sample, seed=0)
 
 
 def test_a_panel_is_the_best_that_the_budget_buys():

@@ -1,80 +1,59 @@
 """`workup study`: which class of specimen to collect next."""
 
-import json
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from workup.cli.console import progress_bars
-from workup.cli.outputs import check_outputs
-from workup.cli.reading import Encoding, Sheet, Target
-from workup.cli.study.flags import Json, Random, Specimens, StudyFile, pairs, read_specimens
+import workup
+from workup import workflows
+from workup.cli.console import beside, print_json, progress_bars
+from workup.cli.expanding import expanded
+from workup.cli.flags import Json, Texts, argument, option, pairs
+from workup.cli.study.flags import Specimens, StudyFile
 from workup.cli.study.new import new
-from workup.errors import InputError, notify
-from workup.report.study import wording as say
-
-_LATEST_SHOWN = 5
-_USUAL_FORECAST = 30  # specimens
+from workup.errors import InputError
 
 app = typer.Typer(
     no_args_is_help=True, help="Plan a small study: which class of specimen to collect next."
 )
-app.command(short_help="Start a study file.")(new)
+app.command(short_help="Start a study file.")(expanded(new))
 
-Budget = Annotated[float | None, typer.Option(metavar="MONEY", help="The money that is left.")]
+Budget = Annotated[float | None, option("MONEY", "The money that is left.")]
 
 
 @app.command()
+@expanded
 def add(
     file: StudyFile,
-    label: Annotated[str | None, typer.Argument(metavar="CLASS", help="Its class.")] = None,
+    label: Annotated[str | None, argument("CLASS", "Its class.")] = None,
     results: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="BIN | COL=VALUE...", help="Its bin, from 0, or its results."),
+        Texts,
+        argument("BIN | COL=VALUE...", "Its bin, from 0, or its results."),
     ] = None,
-    random: Random = False,
-    note: Annotated[str, typer.Option(metavar="TEXT", help="Such as its lab number.")] = "",
-    specimens: Specimens = None,
-    target: Target = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
+    *,
+    note: Annotated[str, option("TEXT", "Such as its lab number.")] = "",
+    specimens: Specimens,
 ) -> None:
     """Record a specimen, or a table of them."""
-    from workup.study import Study
+    from workup.report.study import text
 
-    if (specimens is None) == (label is None) or (label is not None and not results):
+    if (specimens.path is None) == (label is None) or (label is not None and not results):
         raise InputError("Give a class and its bin or results, or else --specimens TABLE.")
-    drawn = "random" if random else "chosen"
-    with Study.editing(file) as study:
-        before, bins = len(study.specimens), study._design.bins
-        if specimens is None:
-            study.add(label, _found(results or []), drawn=drawn, note=note)
-        else:
-            worded = [c.name for c in bins.columns if c.cuts is None] if bins else []
-            table = read_specimens(specimens, target, worded, sheet, encoding)
-            study.add_table(table, str(target), drawn=drawn)
-    first, *others = study.specimens[before:]
-    if others:
-        print(f"Recorded specimens {first.number} to {others[-1].number}.")
-    else:
-        place = f" ({bins.describe(first.bin)})" if bins else ""
-        print(f"Recorded specimen {first.number}: {first.label}, bin {first.bin}{place}.")
-    print(f"Expected {say.measure(study)}: {say.level(study, study.error)}.")
+    study, added = workflows.record_specimens(file, specimens, label, _found(results or []), note)
+    print(text.recorded(study, added))
 
 
 @app.command()
 def undo(
     file: StudyFile,
-    number: Annotated[
-        int | None, typer.Argument(metavar="NUMBER", help="By default, the latest specimen.")
-    ] = None,
+    number: Annotated[int | None, argument("NUMBER", "By default, the latest specimen.")] = None,
 ) -> None:
     """Stop counting a specimen. It stays in the file, marked."""
-    from workup.study import Study
-
-    with Study.editing(file) as study:
+    with workup.Study.editing(file) as study:
         specimen = study.undo(number)
     print(f"Undid specimen {specimen.number}: {specimen.label}, bin {specimen.bin}.")
 
@@ -85,46 +64,37 @@ def advise(
     budget: Budget = None,
     rule: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME",
-            help="horizon (the default with a budget), knowledge-gradient (without), one-step, "
+        option(
+            "NAME",
+            "horizon (the default with a budget), knowledge-gradient (without), one-step, "
             "balanced or random.",
         ),
     ] = None,
     error_worth: Annotated[
         float | None,
-        typer.Option(
-            metavar="MONEY",
-            help="What the whole of the error is worth: 100 times a percentage point. "
+        option(
+            "MONEY",
+            "What the whole of the error is worth: 100 times a percentage point. "
             "Advises to stop when no specimens would pay.",
         ),
     ] = None,
-    batch: Annotated[
-        int | None, typer.Option(metavar="N", help="Split the next N specimens between classes.")
-    ] = None,
+    batch: Annotated[int | None, option("N", "Split the next N specimens between classes.")] = None,
     batch_budget: Annotated[
-        float | None, typer.Option(metavar="MONEY", help="Split a batch that may cost this much.")
+        float | None, option("MONEY", "Split a batch that may cost this much.")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Say which class to collect next, or how to split a batch."""
-    from workup.study import Study
+    from workup.report.study import text
 
-    study = Study.load(file)
-    if batch is not None or batch_budget is not None:
-        if (budget, rule, error_worth) != (None, None, None):
-            raise InputError("A batch takes none of --budget, --rule and --error-worth.")
-        plan = study.plan(batch, budget=batch_budget)
-        print(_json(asdict(plan)) if as_json else "\n".join(say.plan_lines(study, plan)))
-        return
-    advice = study.recommend(rule, budget=budget, error_worth=error_worth)
-    if as_json:
-        print(_json(asdict(advice)))
-        return
-    print(say.headline(advice), advice.reason, sep="\n")
-    print(
-        "", _aligned(say.gains_table(study, advice)), "", *say.cross_checks(study, advice), sep="\n"
-    )
+    study, batched = workup.Study.load(file), batch is not None or batch_budget is not None
+    if batched and (budget, rule, error_worth) != (None, None, None):
+        raise InputError("A batch takes none of --budget, --rule and --error-worth.")
+    if batched:
+        _show(study, study.plan(batch, budget=batch_budget), as_json, text.batch)
+    else:
+        advice = study.recommend(rule, budget=budget, error_worth=error_worth)
+        _show(study, advice, as_json, text.next_specimen)
 
 
 @app.command()
@@ -132,85 +102,54 @@ def status(
     file: StudyFile,
     report: Annotated[
         Path | None,
-        typer.Option(metavar="HTML", help="Plot the error so far and a forecast, in one page."),
+        option("HTML", "Plot the error so far and a forecast, in one page."),
     ] = None,
     budget: Annotated[
         float | None,
-        typer.Option(metavar="MONEY", help="How far the report looks; by default 30 specimens."),
+        option("MONEY", "How far the report looks; by default 30 specimens."),
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Show the specimens, the classifier and its expected error."""
-    from workup.study import Study
+    from workup.report.study import text
 
-    check_outputs([report], [file])
     if budget is not None and report is None:
         raise InputError("--budget sets the forecast in a report. Add --report FILE.html.")
-    study = Study.load(file)
-    for warning in study.warnings:
-        notify(warning)
-    if report is not None:
-        from workup.report.study.page import write_study_report
-
-        costs = study._design.costs
-        usual = min(_USUAL_FORECAST * costs.mean(), 10 * _USUAL_FORECAST * costs.min())
-        with progress_bars():
-            money = float(usual) if budget is None else budget
-            write_study_report(report, study, budget=money, title=f"Study: {file.stem}")
-    estimate, histogram = study.estimate_error(), study.estimate_error("histogram")
-    if as_json:
-        parts = ("least_error", "counts", "prevalence", "decisions", "warnings")
-        summary = estimate._asdict() | {name: getattr(study, name) for name in parts}
-        specimens = [specimen.entry() for specimen in study.specimens]
-        print(_json(summary | {"histogram": histogram._asdict(), "specimens": specimens}))
-        return
-    print(
-        f"Expected {say.measure(study)}: {say.level(study, estimate.error)}, give or take "
-        f"{say.change(study, estimate.rmse)} (root MSE).\n"
-        f"The histogram rule: {say.level(study, histogram.error)}. "
-        f"With endless specimens: {say.level(study, study.least_error)}.\n{say.settings(study)}"
-    )
-    tables = [say.classes_table(study), say.bins_table(study)]
-    for table in [*tables, say.specimens_table(study, _LATEST_SHOWN)]:
-        if table[1:]:
-            print("", _aligned(table), sep="\n")
-    if report is not None:
-        print(f"\nWrote {report}.")
+    with progress_bars():
+        study = workflows.report_on_study(file, report, budget)
+    with beside(report):
+        if as_json:
+            print_json(_status(study))
+        else:
+            print(text.status(study) + ("" if report is None else f"\n\nWrote {report}."))
 
 
 @app.command()
 def simulate(
     file: StudyFile,
-    budget: Annotated[float, typer.Option(metavar="MONEY", help="The money to spend.")],
+    budget: Annotated[float, option("MONEY", "The money to spend.")],
     rule: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A rule to set beside balanced and random. Repeatable."),
+        Texts,
+        option("NAME", "A rule to set beside balanced and random. Repeatable."),
     ] = None,
-    repetitions: Annotated[
-        int | None, typer.Option(metavar="N", help="By default, up to 2,000.")
-    ] = None,
+    repetitions: Annotated[int | None, option("N", "By default, up to 2,000.")] = None,
     truth: Annotated[
         str,
-        typer.Option(
-            metavar="prior|flat",
-            help="Draw the truths from what the study believes, or from a flat prior and the "
+        option(
+            "prior|flat",
+            "Draw the truths from what the study believes, or from a flat prior and the "
             "specimens, to see the price of a wrong prior.",
         ),
     ] = "prior",
     as_json: Json = False,
 ) -> None:
     """Compare sampling rules on simulated continuations of the study."""
-    from workup.study import Study
+    from workup.report.study import text
 
-    study, rules = Study.load(file), [*(rule or ["horizon"]), "balanced", "random"]
+    study, rules = workup.Study.load(file), [*(rule or ["horizon"]), "balanced", "random"]
     with progress_bars():
         forecast = study.simulate(budget, rules=rules, repetitions=repetitions, truth=truth)
-    if as_json:
-        print(_json(asdict(forecast)))
-        return
-    source = "what the study believes" if truth == "prior" else "a flat prior and the specimens"
-    print(f"{forecast.repetitions:,} continuations, with truths drawn from {source}.\n")
-    print(_aligned(say.forecast_table(study, forecast)))
+    _show(study, forecast, as_json, partial(text.simulation, truth=truth))
 
 
 def _found(texts: list[str]) -> Any:
@@ -219,10 +158,18 @@ def _found(texts: list[str]) -> Any:
     return pairs("The specimen", texts, "COL=VALUE for each column, or one bin")
 
 
-def _json(content: Any) -> str:
-    return json.dumps(content, indent=2, default=lambda array: array.tolist())
+def _show(study: Any, finding: Any, as_json: bool, in_words: Callable[[Any, Any], str]) -> None:
+    if as_json:
+        print_json(asdict(finding))
+    else:
+        print(in_words(study, finding))
 
 
-def _aligned(table: say.TextTable) -> str:
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+def _status(study: Any) -> dict[str, Any]:
+    parts = ("least_error", "counts", "prevalence", "decisions", "warnings")
+    return {
+        **study.estimate_error()._asdict(),
+        **{name: getattr(study, name) for name in parts},
+        "histogram": study.estimate_error("histogram")._asdict(),
+        "specimens": [specimen.entry() for specimen in study.specimens],
+    }

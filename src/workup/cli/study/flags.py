@@ -1,41 +1,43 @@
-"""Flags that the study commands share, and the reading of NAME=VALUE."""
+"""Flags that the study commands share, and the numbers and lists in them."""
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-import typer
-
+from workup.cli.expanding import FlagGroup
+from workup.cli.flags import (
+    Encoding,
+    OptionalTarget,
+    Sheet,
+    argument,
+    option,
+    pairs,
+    switch,
+)
 from workup.data.values import parse_number
 from workup.errors import InputError
+from workup.workflows.options import SpecimenOptions, TableOptions
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="The study file.")]
-Specimens = Annotated[
-    Path | None,
-    typer.Option(metavar="TABLE", help="Specimens to record, a row each. Needs --target."),
-]
-Random = Annotated[
-    bool,
-    typer.Option(
-        "--random", help="The specimens came from the population; their class was not chosen."
-    ),
-]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+StudyFile = Annotated[Path, argument("STUDY", "The study file.")]
 
 
-def pairs(flag: str, texts: Iterable[str] | None, form: str) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for text in texts or ():
-        name, equals, value = text.rpartition("=")
-        if not equals or not name.strip():
-            raise InputError(f"{flag} {text}: write {form}.")
-        if name.strip() in found:
-            raise InputError(f"{flag} names {name!r} twice. Give it once.")
-        found[name.strip()] = value.strip()
-    return found
+def _specimen_options(
+    specimens: Annotated[
+        Path | None, option("TABLE", "Specimens to record, a row each. Needs --target.")
+    ] = None,
+    target: OptionalTarget = None,
+    random: Annotated[
+        bool,
+        switch("--random", "The specimens came from the population; their class was not chosen."),
+    ] = False,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+) -> SpecimenOptions:
+    drawn = "random" if random else "chosen"
+    return SpecimenOptions(specimens, target, drawn, TableOptions(sheet, encoding))
+
+
+Specimens = Annotated[SpecimenOptions, FlagGroup(_specimen_options)]
 
 
 def number(flag: str, text: str) -> float:
@@ -54,12 +56,5 @@ def items(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
 
 
-def read_specimens(
-    path: Path, target: str | None, worded: Iterable[str], sheet: str | None, encoding: str | None
-) -> "pd.DataFrame":
-    """`worded` names the columns whose levels must keep their spelling, as 01 must."""
-    from workup.tables.cases import read_table
-
-    if target is None:
-        raise InputError(f"Name the column of {path} that holds the class, with --target.")
-    return read_table(path, target=target, sheet=sheet, encoding=encoding, categorical=worded)
+def lists_by_name(flag: str, texts: Iterable[str] | None, form: str) -> dict[str, list[str]]:
+    return {name: items(text) for name, text in pairs(flag, texts, form).items()}

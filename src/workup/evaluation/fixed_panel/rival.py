@@ -1,13 +1,15 @@
 """Put the best fixed panels beside a policy: chosen on some cases, and run on others."""
 
+from functools import cache, partial
+
 import numpy as np
 from sklearn import config_context
 
-from workup._utils.arrays import Floats, Ints
-from workup.cascade.base import BaseCascade
+from workup._utils.arrays import Ints
 from workup.evaluation.fixed_panel.search import Panel, PanelSearch
-from workup.evaluation.metrics import Outcomes
 from workup.evaluation.strategies import sample_of
+from workup.policy.fitted import FittedPolicy
+from workup.policy.trail import Outcomes, outcomes_of
 from workup.problem.losses import Losses
 from workup.problem.task import Cases
 
@@ -18,24 +20,14 @@ class FixedPanels:
     """Panels learned from the `train` rows of `cases`, to be run on the `test` rows."""
 
     def __init__(
-        self, model: BaseCascade, cases: Cases, train: Ints, test: Ints, seed: int
+        self, fitted: FittedPolicy, cases: Cases, train: Ints, test: Ints, seed: int
     ) -> None:
-        task, training = model._task, cases.take(train)
-        self._menu, self._max_cost = task.menu, model._goal.rules.max_cost
+        task, training = fitted.goal.task, cases.take(train)
+        self._menu, self._max_cost = task.menu, fitted.goal.rules.max_cost
         self._cheapest = min((t.cost for t in task.menu.tests if t.cost > 0), default=0.0)
-        self._values, self._test = cases.values[test], test
-        self._probs: dict[Panel, Floats] = {}
-        is_category = [column.categories is not None for column in task.schema.columns]
-        sample = sample_of(model, training)
-        self._search = PanelSearch(
-            task.menu,
-            task.schema.names,
-            is_category,
-            training.values,
-            sample,
-            len(task.labels),
-            seed,
-        )
+        self._search = PanelSearch(task, training.values, sample_of(fitted, training), seed)
+        self._probs = cache(partial(self._search.class_probs, new_values=cases.values[test]))
+        self._test = test
 
     def run(self, rows: Ints, spend: float, losses: Losses) -> tuple[Panel, list[Outcomes]]:
         """The panel for a policy of this mean `spend`; its outcomes, then those at other budgets.
@@ -55,13 +47,11 @@ class FixedPanels:
             return panel, [self._apply(each, rows, losses) for each in panels]
 
     def _apply(self, panel: Panel, rows: Ints, losses: Losses) -> Outcomes:
-        if panel not in self._probs:
-            self._probs[panel] = self._search.class_probs(panel, self._values)
-        probs, each = self._probs[panel][np.searchsorted(self._test, rows)], np.ones(len(rows))
+        probs, each = self._probs(panel)[np.searchsorted(self._test, rows)], np.ones(len(rows))
         return Outcomes(*losses.decide(probs), panel.price * each, len(panel.tests) * each, probs)
 
 
-def mean_spend(model: BaseCascade, cases: Cases, seed: int) -> float:
+def mean_spend(fitted: FittedPolicy, cases: Cases, seed: int) -> float:
     """What the policy spends on a sample of these cases."""
     few = cases.sample(1000, seed)
-    return sample_of(model, few).mean(model._paths(few.values).spent)
+    return sample_of(fitted, few).mean(outcomes_of(fitted.policy(), few.values).cost)

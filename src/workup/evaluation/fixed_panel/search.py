@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -10,8 +11,8 @@ from workup._utils.arrays import Floats, Ints
 from workup.evaluation.fixed_panel.learners import LARGE, InputEncoder, Learners
 from workup.evaluation.metrics import Sample
 from workup.fitting.folds import split
-from workup.problem.menu import Menu
 from workup.problem.ordering import OrderingRules
+from workup.problem.task import Task
 
 MAX_SEARCH_CASES = 6000
 MAX_FIT_CASES = 50_000
@@ -45,35 +46,26 @@ class PanelSearch:
     `values` has shape (cases, columns), with categories as codes and gaps as NaN.
     """
 
-    def __init__(
-        self,
-        menu: Menu,
-        names: Sequence[str],
-        is_category: Sequence[bool],
-        values: Floats,
-        sample: Sample,
-        n_classes: int,
-        seed: int,
-    ) -> None:
-        self._rules, self._n_classes = OrderingRules(menu, names), n_classes
+    def __init__(self, task: Task, values: Floats, sample: Sample, seed: int) -> None:
+        self._rules, self._n_classes = OrderingRules(task.menu, task.schema.names), len(task.labels)
+        is_category = [column.categories is not None for column in task.schema.columns]
         rows = np.random.default_rng(seed).permutation(len(values))[:MAX_FIT_CASES]
         values, truth, weights = values[rows], sample.truth[rows], sample.weights[rows]
-        self._design = InputEncoder(values, is_category)
-        self._blocks = self._design.blocks(values)
-        self._learners = Learners(truth, weights, n_classes)
+        self._encoder = InputEncoder(values, is_category)
+        self._blocks = self._encoder.blocks(values)
+        self._learners = Learners(truth, weights, self._n_classes)
 
         few = slice(MAX_SEARCH_CASES)
         folds = split(truth[few], sample.patients[rows][few], 2 if len(rows) > LARGE else 3, seed)
         self._folds = [
-            (train, test, Learners(truth[train], weights[train], n_classes))
+            (train, test, Learners(truth[train], weights[train], self._n_classes))
             for train, test in folds
         ]
         held = np.concatenate([test for _, test in folds])
         self._held_truth, self._held_weights = truth[held], weights[held]
         self._held_bins = [_bins(*pair) for pair in zip(values[held].T, is_category, strict=True)]
-        self._trials: dict[tuple[int, ...], _PanelScore] = {}
+        self._trial, self._promises = cache(self._validate), cache(self._promise)
         self._losses: dict[Panel, float] = {}
-        self._promises: dict[tuple[int, ...], Floats] = {}
 
     def best_within(self, budget: float, shortlist: int = SHORTLIST) -> Panel:
         """Search for the best panel at no more than `budget`; required tests regardless."""
@@ -97,7 +89,7 @@ class PanelSearch:
         if not columns or not self._learners.can_learn:
             return np.tile(self._learners.prior, (len(new_values), 1))
         train = _side_by_side(self._blocks, columns)
-        new = _side_by_side(self._design.blocks(new_values), columns)
+        new = _side_by_side(self._encoder.blocks(new_values), columns)
         share = self._trial(columns).tree_share
         probs = np.zeros((len(new), self._n_classes))
         if share < 1:
@@ -129,9 +121,7 @@ class PanelSearch:
             prices[test] += rules.tariff.discounted_cost[lacking].sum()
             adds[test] |= rules.reveals[lacking].any(axis=0)
         adds[:, list(have)] = False
-        if have not in self._promises:
-            self._promises[have] = self._promise(self._trial(have).probs)
-        promise = adds @ self._promises[have]
+        promise = adds @ self._promises(have)
 
         def worth(gain: float, price: float) -> float:
             return gain / max(price, PRICE_SLACK) if by_price and gain > 0 else gain
@@ -148,9 +138,9 @@ class PanelSearch:
             default=None,
         )
 
-    def _promise(self, probs: Floats) -> Floats:
-        """For each column, a score statistic: how far its bins explain the present errors."""
-        weights = self._held_weights[:, None]
+    def _promise(self, have: tuple[int, ...]) -> Floats:
+        """For each column, a score statistic: how far its bins explain the errors that are left."""
+        weights, probs = self._held_weights[:, None], self._trial(have).probs
         errors = weights * (np.eye(self._n_classes)[self._held_truth] - probs)
         spreads = np.square(errors) / 2 + np.square(weights) * probs * (1 - probs) / 2
         promise = np.zeros(len(self._held_bins))
@@ -177,11 +167,6 @@ class PanelSearch:
         if panel not in self._losses:
             self._losses[panel] = self._trial(self._columns(panel)).log_loss
         return self._losses[panel]
-
-    def _trial(self, columns: tuple[int, ...]) -> _PanelScore:
-        if columns not in self._trials:
-            self._trials[columns] = self._validate(columns)
-        return self._trials[columns]
 
     def _validate(self, columns: tuple[int, ...]) -> _PanelScore:
         linear, trees = [], []

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from sklearn.metrics import roc_auc_score
 
 from workup._utils.arrays import Floats, Ints
-from workup.cascade.base import BaseCascade
-from workup.certification.cases import are_training_cases
 from workup.data.column import Column
 from workup.evaluation.fixed_panel.learners import Learners
-from workup.evaluation.strategies import Evaluation, patients_of
+from workup.evaluation.strategies import Evaluation
 from workup.fitting.folds import split
+from workup.policy.fitted import FittedPolicy
+from workup.problem.overlap import are_training_cases
 from workup.problem.task import Cases
 
 _MAX_CASES = 5000
@@ -27,14 +27,14 @@ _ID_NAME = re.compile(
 )
 
 
-def cautions(model: BaseCascade, evaluation: Evaluation) -> list[dict[str, Any]]:
+def cautions(fitted: FittedPolicy, evaluation: Evaluation) -> list[dict[str, Any]]:
     """Each has a `kind`, a `message` and, where it is about one, a `column`."""
-    task, cases = model._task, evaluation.cases.sample(_MAX_CASES, 0)
-    found = list(_about_the_policy(model, evaluation))
+    task, cases = fitted.goal.task, evaluation.cases.sample(_MAX_CASES, 0)
+    found = list(_about_the_policy(fitted, evaluation))
     if evaluation.design == "new_cases" and are_training_cases(task, evaluation.cases):
         message = "These are the cases that the model was fitted on, so every figure flatters it."
         found.insert(0, {"kind": "training_cases", "message": message})
-    if len(np.unique(patients_of(cases))) < _MIN_CASES or not np.ptp(cases.truth):
+    if len(np.unique(cases.patients)) < _MIN_CASES or not np.ptp(cases.truth):
         return found
     folds = split(cases.truth, cases.groups, 2, 0)
     found += _about_gaps(cases, folds, task.schema.names, task.labels.plain)
@@ -54,7 +54,7 @@ def cautions(model: BaseCascade, evaluation: Evaluation) -> list[dict[str, Any]]
     return found
 
 
-def _about_the_policy(model: BaseCascade, evaluation: Evaluation) -> Iterator[dict[str, Any]]:
+def _about_the_policy(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[dict[str, Any]]:
     policy, truth = evaluation.run.policy, evaluation.sample.truth
     if policy.referred.mean() >= _NEARLY_ALL:
         yield {"kind": "trivial", "message": "The policy refers nearly everyone."}
@@ -63,7 +63,7 @@ def _about_the_policy(model: BaseCascade, evaluation: Evaluation) -> Iterator[di
     # With a rare disease, a good policy also calls nearly everyone healthy, but not the ill.
     others = policy.diagnosis[truth != usual]
     if len(others) and min((policy.diagnosis == usual).mean(), (others == usual).mean()) >= 0.95:
-        label = str(model._task.labels.plain[usual])
+        label = str(fitted.goal.task.labels.plain[usual])
         tests = "order nothing" if policy.n_tests.mean() < 0.1 else "whatever the tests show"
         yield {
             "kind": "trivial",
@@ -88,9 +88,8 @@ def _about_gaps(
     best, label = _TELLING_AUC, None
     for k in np.unique(cases.truth):
         has = cases.truth == k
-        n, rest = (len(np.unique(patients_of(cases)[side])) for side in (has, ~has))
-        ranks = pd.Series(scores[:, k]).rank().to_numpy()
-        auc = (ranks[has].mean() - ranks[~has].mean()) / len(cases) + 0.5
+        n, rest = (len(np.unique(cases.patients[side])) for side in (has, ~has))
+        auc = roc_auc_score(has, scores[:, k])
         if auc > max(best, 0.5 + 3 * ((n + rest + 1) / (12 * n * rest)) ** 0.5):
             best, label = auc, k
     if label is not None:

@@ -11,7 +11,6 @@ from workup._utils.limits import MAX_SUBGROUPS
 from workup.data.column import Column
 from workup.data.names import Names
 from workup.errors import InputError
-from workup.evaluation.metrics import Sample
 from workup.evaluation.strategies import Evaluation
 from workup.problem.task import Cases, Task
 
@@ -61,13 +60,12 @@ def subgroup_figures(
     evaluation: Evaluation, subgroups: dict[str, pd.Categorical], healthy: int
 ) -> list[dict[str, Any]]:
     """`sensitivity` is for all diseases together, and `specificity` for the healthy class."""
-    whole, rows = evaluation.sample, []
+    rows = []
     for column, levels in subgroups.items():
         codes = levels.codes[evaluation.run.rows]
         for code in sorted(set(codes.tolist()), key=lambda code: (code < 0, code)):
             members = np.flatnonzero(codes == code)
-            sample = Sample(whole.truth[members], whole.weights[members], whole.patients[members])
-            policy = evaluation.run.policy.take(members)
+            sample, policy = evaluation.sample.take(members), evaluation.run.policy.take(members)
             right = policy.diagnosis == sample.truth
             found = right & ~policy.referred
             rows.append(

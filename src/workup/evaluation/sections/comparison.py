@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from workup._utils.arrays import Array
-from workup.cascade.base import BaseCascade
 from workup.data.values import fold
-from workup.evaluation.metrics import Estimate, Outcomes, Sample
-from workup.evaluation.strategies import Evaluation, stated_losses
+from workup.evaluation.metrics import Estimate, Sample
+from workup.evaluation.strategies import Evaluation
+from workup.policy.fitted import FittedPolicy
+from workup.policy.trail import Outcomes
 from workup.problem.losses import Losses
 
 RIVALS = ("fixed_panel", "recorded_practice", "all_tests", "intake_only")
@@ -18,17 +19,16 @@ _HEALTHY_WORDS = {
 }
 
 
-def healthy_class(model: BaseCascade, label: Any = None) -> int:
+def healthy_class(fitted: FittedPolicy, label: Any = None) -> int:
     """The class without disease: the one named, or else the first that a clue singles out."""
-    task = model._task
+    task = fitted.goal.task
     if label is not None:
         return task.labels.index(label, "healthy label")
-    certificate = getattr(model, "certificate_", None)
-    with_floor = [claim.label for claim in certificate.claims] if certificate else []
+    with_floor = [claim.label for claim in fitted.certificate.claims] if fitted.certificate else []
     clues: list[Any] = [
         [fold(str(name)) in _HEALTHY_WORDS for name in task.labels.plain],
         [name not in with_floor for name in task.labels.plain],
-        -stated_losses(model).regrets.sum(axis=1),
+        -fitted.goal.losses.regrets.sum(axis=1),
         [str(name) in ("0", "0.0", "False") for name in task.labels.plain],
         [fold(str(name)).startswith(("no ", "not", "non")) for name in task.labels.plain],
     ]
@@ -38,9 +38,9 @@ def healthy_class(model: BaseCascade, label: Any = None) -> int:
     return int(task.class_counts.argmax())
 
 
-def compare(model: BaseCascade, evaluation: Evaluation, healthy: int) -> dict[str, Any]:
+def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int) -> dict[str, Any]:
     """A rival's `difference` is the policy's figure less its own."""
-    sample, run, losses = evaluation.sample, evaluation.run, stated_losses(model)
+    sample, run, losses = evaluation.sample, evaluation.run, fitted.goal.losses
 
     def measures(outcomes: Outcomes) -> dict[str, Array]:
         return _measures(sample, outcomes, losses, healthy)
@@ -78,7 +78,7 @@ def compare(model: BaseCascade, evaluation: Evaluation, healthy: int) -> dict[st
 
 def by_class(sample: Sample, outcomes: Outcomes, labels: list[Any]) -> list[dict[str, Any]]:
     """A referred case counts against both sensitivity and specificity, as in a certificate."""
-    rows, counts = [], sample.confusion(outcomes, len(labels))
+    rows, counts = [], outcomes.confusion(sample.truth, len(labels))
     for k, label in enumerate(labels):
         has, said = sample.truth == k, (outcomes.diagnosis == k) & ~outcomes.referred
         rows.append(

@@ -6,22 +6,22 @@ from typing import Any
 import numpy as np
 
 from workup._utils.arrays import Bools
-from workup.cascade.base import BaseCascade
 from workup.evaluation.sections.usage import order_rates
 from workup.evaluation.strategies import Evaluation
+from workup.policy.fitted import FittedPolicy
 
 
-def gap_figures(model: BaseCascade, evaluation: Evaluation) -> dict[str, Any]:
+def gap_figures(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
     """The ranges assume nothing about the missing results.
 
     With its result, a case could have ended right or wrong, and could have stopped at that test
     or gone on to all that it may buy. The other cases would have gone exactly as they did.
     """
-    run, sample, menu = evaluation.run, evaluation.sample, model._task.menu
+    run, sample, menu = evaluation.run, evaluation.sample, fitted.goal.task.menu
     right, cost = run.policy.diagnosis == sample.truth, run.policy.cost
     # Bought in another order, tests with a shared fee can cost more than the menu's order does.
     everything = max(run.rivals["all_tests"].cost.max(), cost.max())
-    most = min(everything, model._goal.rules.max_cost)
+    most = min(everything, fitted.goal.rules.max_cost)
     price = cache(menu.price)
 
     def reach(affected: Bools, tests: list[str]) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from workup._utils.arrays import Bools, Floats
-from workup.evaluation.metrics import Outcomes, Sample
+from workup.evaluation.metrics import Sample
+from workup.policy.trail import Outcomes
 
 N_BINS = 10
 THRESHOLDS = np.arange(1, 100) / 100

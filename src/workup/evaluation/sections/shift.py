@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.stats import chi2_contingency
 
 from workup._utils.arrays import Ints
-from workup.certification.cases import binned
 from workup.problem.task import Cases, Task
 
 # A shift must be both sizeable and, across all columns, unlikely to be chance.
@@ -24,14 +23,16 @@ def shifts(task: Task, cases: Cases) -> dict[str, Any]:
         if not before.sum() or not now.sum():
             return None, False
         distance = float(np.abs(before / before.sum() - now / now.sum()).sum() / 2)
-        return distance, distance >= MIN_DISTANCE and _chance(before, now, worth) < level
+        table = np.array([before, now])[:, before + now > 0] * worth
+        chance = chi2_contingency(table, correction=False).pvalue
+        return distance, bool(distance >= MIN_DISTANCE and chance < level)
 
     columns = []
     for column, values in zip(task.schema.columns, cases.values.T, strict=True):
         if column.name not in task.priced or column.categories == ():
             continue
         known = values[~np.isnan(values)]
-        distance, moved = compare(column.counts, binned(column, values))
+        distance, moved = compare(column.counts, column.binned(values))
         _, gaps_moved = compare(
             np.array([column.gaps, n_before - column.gaps]),
             np.array([len(values) - len(known), len(known)]),
@@ -63,10 +64,3 @@ def shifts(task: Task, cases: Cases) -> dict[str, Any]:
         "classes_in_training": task.shares,
         "classes_here": counts / len(cases),
     }
-
-
-def _chance(before: Ints, now: Ints, worth: float) -> float:
-    """The p-value of Pearson's test that both counts come from one distribution."""
-    table = np.array([before, now])[:, before + now > 0] * worth
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    return float(chdtrc(table.shape[1] - 1, (np.square(table - expected) / expected).sum()))

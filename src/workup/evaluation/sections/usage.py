@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workup.evaluation.metrics import Outcomes, Sample
+from workup.evaluation.metrics import Sample
+from workup.policy.trail import Outcomes
 
 TestsByCase = Sequence[tuple[str, ...]]
 

@@ -61,12 +61,12 @@ class ChartLayout:
     height: float = 0
 
 
-def lay_out(rule: Flowchart) -> ChartLayout:
-    layout, numbers = ChartLayout(), box_numbers(rule)
+def lay_out(chart: Flowchart) -> ChartLayout:
+    layout, numbers = ChartLayout(), box_numbers(chart)
     links: list[tuple[Shape, Shape, str, bool]] = []
 
     def place(node: Node, column: int, row: int) -> Shape:
-        shape = _shape(rule, node, numbers, row, MARGIN + column * (WIDTH + ACROSS))
+        shape = _shape(chart, node, numbers, row, MARGIN + column * (WIDTH + ACROSS))
         layout.shapes.append(shape)
         if isinstance(node, Box):
             right, down = node.sides
@@ -79,12 +79,12 @@ def lay_out(rule: Flowchart) -> ChartLayout:
     def next_row() -> int:
         return layout.shapes[-1].row + 1
 
-    if rule.required:
-        order = _order(rule, rule.required, rule.required_price)
+    if chart.required:
+        order = _order(chart, chart.required, chart.required_price)
         layout.shapes.append(start := Shape("box", 1, order, _wrapped("for every case"), 0, MARGIN))
-        links.append((start, place(rule.root, 0, 1), "", False))
+        links.append((start, place(chart.root, 0, 1), "", False))
     else:
-        place(rule.root, 0, 0)
+        place(chart.root, 0, 0)
 
     top: float = MARGIN
     for row in range(next_row()):
@@ -99,24 +99,24 @@ def lay_out(rule: Flowchart) -> ChartLayout:
     return layout
 
 
-def _shape(rule: Flowchart, node: Node, numbers: dict[Box, int], row: int, x: float) -> Shape:
+def _shape(chart: Flowchart, node: Node, numbers: dict[Box, int], row: int, x: float) -> Shape:
     if isinstance(node, Leaf):
-        label = rule.task.labels.plain[node.diagnosis]
+        label = chart.task.labels.plain[node.diagnosis]
         kind = "refer" if node.referred else f"class{node.diagnosis % 5}"
         text = "Refer" if node.referred else f"Diagnose {label}"
         return Shape(f"verdict {kind}", None, [], _wrapped(text), row, x)
-    question, column = node.question, rule.task.schema.columns[node.question.column]
+    question, column = node.question, chart.task.schema.columns[node.question.column]
     if question.cut is None:
         words = column.categories or ()
         asked = "is " + " or ".join(words[code] for code in question.categories)
     else:
         asked = f"≤\N{NO-BREAK SPACE}{number_text(question.cut)}"
-    order = _order(rule, node.tests, node.price)
+    order = _order(chart, node.tests, node.price)
     return Shape("box", numbers[node], order, _wrapped(f"{column.name} {asked}?"), row, x)
 
 
-def _order(rule: Flowchart, tests: tuple[int, ...], price: float) -> list[str]:
-    names = ", then ".join(rule.task.menu.tests[test].name for test in tests)
+def _order(chart: Flowchart, tests: tuple[int, ...], price: float) -> list[str]:
+    names = ", then ".join(chart.task.menu.tests[test].name for test in tests)
     return _wrapped(f"Order {names} ({money(price)})", size=13) if tests else []
 
 

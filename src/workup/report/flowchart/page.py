@@ -1,4 +1,4 @@
-"""A scored rule as one printable page."""
+"""A scored chart as one printable page."""
 
 from workup.flowchart.chart import boxes
 from workup.flowchart.scoring import ScoredFlowchart
@@ -10,10 +10,10 @@ from workup.report.rendering import render
 MAX_CLASSES_LISTED = 6
 
 
-def flowchart_page(scored: ScoredFlowchart, *, title: str, weighted: bool, certified: bool) -> str:
-    rule = scored.rule
-    asked = {rule.task.schema.names[box.question.column] for box in boxes(rule.root)}
-    intake = (name for test in rule.task.menu.tests if test.at_intake for name in test.reveals)
+def flowchart_page(scored: ScoredFlowchart, title: str) -> str:
+    chart = scored.chart
+    asked = {chart.task.schema.names[box.question.column] for box in boxes(chart.root)}
+    intake = (name for test in chart.task.menu.tests if test.at_intake for name in test.reveals)
     least_found = sorted(scored.found.items(), key=lambda pair: pair[1])[:MAX_CLASSES_LISTED]
     return render(
         __package__,
@@ -22,13 +22,12 @@ def flowchart_page(scored: ScoredFlowchart, *, title: str, weighted: bool, certi
         say=wording,
         scored=scored,
         method=method(scored),
-        caveats=caveats(scored, certified),
-        weighted=weighted,
+        caveats=caveats(scored),
         sizes=layout,
-        layout=layout.lay_out(rule),
+        layout=layout.lay_out(chart),
         intake=[name for name in dict.fromkeys(intake) if name in asked],
-        found=[(rule.task.labels.plain[label], *shares) for label, shares in least_found],
-        table=rule_table(rule),
+        found=[(chart.task.labels.plain[label], *shares) for label, shares in least_found],
+        table=rule_table(chart),
     )
 
 
@@ -49,16 +48,31 @@ def method(scored: ScoredFlowchart) -> str:
     )
 
 
-def caveats(scored: ScoredFlowchart, certified: bool) -> list[str]:
+def caveats(scored: ScoredFlowchart) -> list[str]:
     said = []
     if not scored.refitted:
         said.append(
             "If the model was trained on any of the scored cases, the figures are optimistic."
         )
-    if certified:
+    if scored.of_certified_policy:
         said.append("The model's certificate does not cover the flowchart.")
-    if certified and scored.refitted:
+    if scored.of_certified_policy and scored.refitted:
         said.append(
             "The refits keep its weights and threshold, which some of these cases helped to choose."
         )
     return said
+
+
+def summary(scored: ScoredFlowchart) -> list[str]:
+    """The page's figures as lines of text."""
+    lines = [f"Decision boxes: {len(list(boxes(scored.chart.root)))}. {method(scored)}"]
+    for name, score in (("Flowchart", scored.score), ("Full policy", scored.policy)):
+        referred = f", {wording.percent(score.referred)} referred" if score.referred else ""
+        lines.append(
+            f"  {name:<13}accuracy {wording.percent(score.accuracy.value)} "
+            f"(95% interval {wording.interval(score.accuracy)}), mean spend "
+            f"{wording.money(score.mean_cost)} on {score.mean_tests:.1f} tests{referred}"
+        )
+    at = ", at the stated prevalence" if scored.weighted else ""
+    gain = f"Accuracy against the policy{at}: {wording.points(scored.accuracy_gain)}."
+    return [*lines, gain, *caveats(scored)]

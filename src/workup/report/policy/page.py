@@ -1,6 +1,5 @@
 """Fill the report's template and write it."""
 
-import os
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from workup._utils.atomic import replacing
+from workup._utils.atomic import FilePath, write_file
 from workup.report import wording
 from workup.report.policy import plots
 from workup.report.rendering import inline_svg, render
@@ -25,7 +24,7 @@ _WIDTH = 8.6
 
 def write_report(
     result: Mapping[str, Any],
-    path: str | os.PathLike[str],
+    path: FilePath,
     *,
     title: str = "Report on a diagnostic policy",
     note: str | None = None,
@@ -56,8 +55,7 @@ def write_report(
             if value is not None
         },
     )
-    with replacing(path) as stream:
-        stream.write(html.encode())
+    write_file(path, html.encode())
 
 
 def _chart(result: Mapping[str, Any], name: str, inches: float) -> Markup:

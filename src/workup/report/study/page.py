@@ -1,23 +1,20 @@
 """A study's report: the error so far, the advice, and what further spending should buy."""
 
-import os
 from collections.abc import Callable
 
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from workup._utils.atomic import replacing
+from workup._utils.atomic import FilePath, write_file
 from workup.report.rendering import inline_svg, render
 from workup.report.study import wording
 from workup.report.study.plots import finish, plot_history, plot_rules
 from workup.report.wording import money
-from workup.study.study import Study
+from workup.study.study import Study, design_of, error_history
 
 
-def write_study_report(
-    path: str | os.PathLike[str], study: Study, *, budget: float, title: str
-) -> None:
+def write_study_report(path: FilePath, study: Study, *, budget: float, title: str) -> None:
     """Write one HTML file that needs no network and no script."""
     forecast = study.simulate(budget)
 
@@ -35,17 +32,16 @@ def write_study_report(
         advice=study.recommend(budget=budget),
         budget=money(budget),
         forecast=forecast,
-        history_chart=_svg(study, lambda ax: plot_history(ax, study._history())),
+        history_chart=_svg(study, lambda ax: plot_history(ax, error_history(study))),
         forecast_chart=_svg(study, plot_forecast),
     )
-    with replacing(path) as stream:
-        stream.write(html.encode())
+    write_file(path, html.encode())
 
 
 def _svg(study: Study, plot: Callable[[Axes], None]) -> Markup:
     def draw(figure: Figure) -> None:
         figure.set_layout_engine("constrained")
         plot(ax := figure.add_subplot())
-        finish(ax, f"Expected {wording.measure(study)}", study._design.counts_errors)
+        finish(ax, f"Expected {wording.measure(study)}", design_of(study).counts_errors)
 
     return inline_svg(draw, 8, 3.3)

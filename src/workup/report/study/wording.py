@@ -1,30 +1,28 @@
 """Sentences and tables about a study, shared by its report and the terminal."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from workup.report.wording import money
-
-if TYPE_CHECKING:
-    from workup.study.sampling.advice import Plan, Recommendation
-    from workup.study.sampling.forecast import Forecast
-    from workup.study.study import Study
+from workup.study.sampling.advice import Recommendation
+from workup.study.sampling.forecast import Forecast
+from workup.study.study import Study, design_of
 
 TextTable = list[list[str]]  # the header, then the rows
 
 MAX_BINS_SHOWN = 16
 
 
-def measure(study: "Study") -> str:
-    return "error" if study._design.counts_errors else "loss"
+def measure(study: Study) -> str:
+    return "error" if design_of(study).counts_errors else "loss"
 
 
-def level(study: "Study", error: float, digits: int = 1) -> str:
-    return f"{100 * error:.{digits}f}%" if study._design.counts_errors else f"{error:#.4g}"
+def level(study: Study, error: float, digits: int = 1) -> str:
+    return f"{100 * error:.{digits}f}%" if design_of(study).counts_errors else f"{error:#.4g}"
 
 
-def change(study: "Study", difference: float) -> str:
-    if not study._design.counts_errors:
+def change(study: Study, difference: float) -> str:
+    if not design_of(study).counts_errors:
         return f"{difference:.2g}"
     points = 100 * difference
     return f"{points:.2f} points" if abs(points) >= 0.01 else f"{points:.1g} points"
@@ -38,7 +36,7 @@ def split(counts: Mapping[Any, float]) -> str:
     return ", ".join(f"{round(count, 1):g} of {str(label)!r}" for label, count in counts.items())
 
 
-def headline(advice: "Recommendation") -> str:
+def headline(advice: Recommendation) -> str:
     if advice.stop:
         return "Stop."
     if advice.tied:
@@ -46,7 +44,7 @@ def headline(advice: "Recommendation") -> str:
     return f"Collect {either([advice.label])} next."
 
 
-def cross_checks(study: "Study", advice: "Recommendation") -> list[str]:
+def cross_checks(study: Study, advice: Recommendation) -> list[str]:
     if advice.stop and not advice.balanced_choice:
         return []
     flat = "survives a flat prior" if advice.survives_flat else "rests on the stated prior"
@@ -58,46 +56,27 @@ def cross_checks(study: "Study", advice: "Recommendation") -> list[str]:
         f"This advice {flat}.",
         f"Balanced sampling would take {either(advice.balanced_choice)}; "
         "random sampling, whoever comes next.",
-        *_prevalence_caveat(study),
+        *prevalence_caveat(study),
     ]
 
 
-def _prevalence_caveat(study: "Study") -> list[str]:
+def prevalence_caveat(study: Study) -> list[str]:
     caveat = (
         "Only random specimens narrow the uncertain prevalence, which may be worth more: "
         "`workup study simulate` shows."
     )
-    return [] if study._design.prevalence.worth is None else [caveat]
+    return [] if design_of(study).prevalence.worth is None else [caveat]
 
 
-def gains_table(study: "Study", advice: "Recommendation") -> TextTable:
+def gains_table(study: Study, advice: Recommendation) -> TextTable:
     return [["Class", "Specimens ahead", f"Expected fall in {measure(study)}"]] + [
         [str(label), str(advice.ahead[label]), change(study, gain)]
         for label, gain in advice.gains.items()
     ]
 
 
-def plan_lines(study: "Study", plan: "Plan") -> list[str]:
-    lines = [f"Collect {split(plan.counts)}, for {money(plan.cost)}."]
-    if others := [split(counts) for counts in plan.tied if counts != plan.counts]:
-        more = f"; and {len(others) - 3} more" if len(others) > 3 else ""
-        lines.append(f"A tie. Just as good: {'; '.join(others[:3])}{more}.")
-    after, balanced, by_prevalence = (
-        level(study, error, 2)
-        for error in (plan.error, plan.balanced_error, plan.proportional_error)
-    )
-    verdict = "survives a flat prior" if plan.survives_flat else "rests on the stated prior"
-    return [
-        *lines,
-        f"Expected {measure(study)}: {level(study, study.error, 2)} now, {after} afterwards.",
-        f"A balanced batch would leave {balanced}, and one split by prevalence {by_prevalence}.",
-        f"This plan {verdict}; a flat one would choose {split(plan.flat_counts)}.",
-        *_prevalence_caveat(study),
-    ]
-
-
-def classes_table(study: "Study") -> TextTable:
-    design, header = study._design, ["Class", "Specimens", "Prevalence", "Prior's worth", "Cost"]
+def classes_table(study: Study) -> TextTable:
+    design, header = design_of(study), ["Class", "Specimens", "Prevalence", "Prior's worth", "Cost"]
     return [header] + [
         [str(label), str(sum(counts)), f"{share:.1%}", f"{alpha.sum():,.6g}", money(cost)]
         for (label, counts), share, alpha, cost in zip(
@@ -106,9 +85,13 @@ def classes_table(study: "Study") -> TextTable:
     ]
 
 
-def bins_table(study: "Study") -> TextTable:
+def bins_table(study: Study) -> TextTable:
     """All bins, or the fullest if there are many."""
-    bins, counts, decisions = study._design.bins, study._state.counts, study.decisions
+    bins, counts, decisions = (
+        design_of(study).bins,
+        design_of(study).tally(list(study.specimens)),
+        study.decisions,
+    )
     shown = sorted((-counts.sum(axis=0)).argsort(kind="stable")[:MAX_BINS_SHOWN].tolist())
     title = "Bin" if len(shown) == len(decisions) else f"Bin (fullest of {len(decisions):,})"
     return [[title, *map(str, study.counts), "Decision"]] + [
@@ -121,14 +104,14 @@ def bins_table(study: "Study") -> TextTable:
     ]
 
 
-def specimens_table(study: "Study", latest: int) -> TextTable:
+def specimens_table(study: Study, latest: int) -> TextTable:
     return [["No.", "Class", "Bin", "Drawn", "Recorded", "Note"]] + [
         [str(one.number), str(one.label), str(one.bin), one.drawn, one.recorded[:10], one.note]
         for one in study.specimens[-latest:]
     ]
 
 
-def forecast_table(study: "Study", forecast: "Forecast") -> TextTable:
+def forecast_table(study: Study, forecast: Forecast) -> TextTable:
     first = next(iter(forecast.errors))
     table = [["Rule", f"Final {measure(study)}", f"Against {first}", "Mean specimens"]]
     for rule, errors in forecast.errors.items():
@@ -139,8 +122,8 @@ def forecast_table(study: "Study", forecast: "Forecast") -> TextTable:
     return table
 
 
-def settings(study: "Study") -> str:
-    design = study._design
+def settings(study: Study) -> str:
+    design = design_of(study)
     guard = "The guard against a wrong prior is " + ("on." if design.guard else "off.")
     floors = zip(design.classes.texts, design.floor, strict=True)
     floor = ", ".join(f"{share:.1%} for {name!r}" for name, share in floors if share)

@@ -41,7 +41,7 @@ class Network:
     @classmethod
     def _from_tables(cls, tables: dict[str, Bools], held: dict[str, bool]) -> "Network":
         network = cls.__new__(cls)
-        network._next, network._held = tables, held
+        network._next, network._held = tables, held  # noqa: SLF001
         return network
 
     @property

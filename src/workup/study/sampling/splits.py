@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
+from functools import cache
 from itertools import count
 
 import numpy as np
@@ -23,19 +24,20 @@ class Splits:
 
     def __init__(self, density: EffectiveDensity, reach: Ints, seed: int) -> None:
         self._density, self._reach, self._seed = density, reach, seed
-        self._known: dict[Split, float] = {}
-        self._streams: dict[int, Ints] = {}
+        self._gain, self._stream = cache(self._gain_of), cache(self._stream_of)
 
     def gain(self, counts: Ints) -> float:
-        split = tuple(counts.tolist())
-        if split not in self._known:
-            if np.count_nonzero(counts) <= 1:
-                label = int(counts.argmax())
-                gain = self._density.gains(label, counts[label].reshape(1, 1)).item()
-            else:
-                gain = self._of_two(counts) if len(counts) == 2 else self._of_many(counts)
-            self._known[split] = gain if gain >= NO_GAIN * self._density.loss.max() else 0.0
-        return self._known[split]
+        """The expected fall in error from buying `counts` (classes,) specimens."""
+        return self._gain(tuple(counts.tolist()))
+
+    def _gain_of(self, split: Split) -> float:
+        counts = np.array(split)
+        if np.count_nonzero(counts) <= 1:
+            label = int(counts.argmax())
+            gain = self._density.gains(label, counts[label].reshape(1, 1)).item()
+        else:
+            gain = self._of_two(counts) if len(counts) == 2 else self._of_many(counts)
+        return gain if gain >= NO_GAIN * self._density.loss.max() else 0.0
 
     def _savings(self, counts: Ints) -> tuple[Floats, list[Floats]]:
         """What each rival decision saves in a bin with no hit, and per hit of each class."""
@@ -75,15 +77,13 @@ class Splits:
             saving += steps[label][:, None] * hits
         return float(np.maximum(saving.max(axis=0), 0).sum() / n_scenarios)
 
-    def _stream(self, label: int, n_scenarios: int) -> Ints:
+    def _stream_of(self, label: int, n_scenarios: int) -> Ints:
         """(specimens, scenarios): cells of a (scenarios, bins) table. Every split shares them."""
-        if label not in self._streams:
-            rng = np.random.default_rng([self._seed, label])
-            alpha = self._density.means[label, :, 0] * self._density.strength[label]
-            edges = rng.dirichlet(alpha, n_scenarios).cumsum(axis=1)[:, :-1]
-            bins = [row.searchsorted(rng.random(self._reach[label]), "right") for row in edges]
-            self._streams[label] = np.array(bins).T + len(alpha) * np.arange(n_scenarios)
-        return self._streams[label]
+        rng = np.random.default_rng([self._seed, label])
+        alpha = self._density.means[label, :, 0] * self._density.strength[label]
+        edges = rng.dirichlet(alpha, n_scenarios).cumsum(axis=1)[:, :-1]
+        bins = [row.searchsorted(rng.random(self._reach[label]), "right") for row in edges]
+        return np.asarray(np.array(bins).T + len(alpha) * np.arange(n_scenarios))
 
     def best(self, budget: float, costs: Floats, sizes: Floats, floor: Floats) -> list[Ints]:
         """The best split that keeps to the floor as far as any can, and those that tie with it."""

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from workup._utils.atomic import is_stream
 from workup.errors import InputError
 
 
@@ -14,6 +15,10 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
     for path in outputs:
         if path is None or path.is_char_device() or path.is_fifo():
             continue
+        if any(_same(path, source) for source in sources):
+            raise InputError(f"{path} is an input and would be overwritten. Choose another name.")
+        if is_stream(path):
+            continue
         folder = path.resolve().parent
         if path.is_dir():
             raise InputError(f"{path} is a folder. Give the name of a file to write.")
@@ -21,11 +26,14 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
             raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it.")
         if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
             raise InputError(f"Cannot write {path}: permission denied. Choose another place.")
-        if any(_same(path, source) for source in sources):
-            raise InputError(f"{path} is an input and would be overwritten. Choose another name.")
         if any(_same(path, other) for other in earlier):
             raise InputError(f"{path} is named for two outputs. Give each its own name.")
         earlier.append(path)
+
+
+def require_csv(path: Path, what: str) -> None:
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
+        raise InputError(f"The {what} is a CSV file. Name it {path.with_suffix('.csv')}.")
 
 
 def _same(one: Path, other: Path) -> bool:

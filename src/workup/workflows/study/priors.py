@@ -1,19 +1,24 @@
-"""From the flags of `workup study new` to a prior for each class."""
+"""From what a researcher states to a prior for each class."""
 
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from workup.cli.study.flags import items, pairs
 from workup.errors import InputError
 from workup.study import Study, flat_prior, shares_prior, table_prior
 from workup.study.bins import Bins
+from workup.study.priors.logic import read_rules, rule_lines
+from workup.study.priors.networks import Network
+from workup.study.priors.pathways import prior_from_lines
 from workup.study.settings import Choices, as_alpha, bin_count
+from workup.study.study import design_of
+from workup.study.tables import specimens_in
+from workup.workflows.options import PathwayOptions
 
 
 class Knowledge:
-    """Gathers what the flags say. A class takes its prior from one source."""
+    """Gathers what is stated. A class takes its prior from one source."""
 
     def __init__(self, classes: Choices, columns: dict[str, Any], n_bins: int, worth: Any) -> None:
         self.classes, self._columns = classes, columns
@@ -25,11 +30,11 @@ class Knowledge:
         )
         self._priors: dict[int, Any] = {}
 
-    def take_counts(self, counts: dict[str, list[float]]) -> None:
+    def take_counts(self, counts: Mapping[str, list[float]]) -> None:
         for label, row in self.classes.given(counts, "--prior").items():
             self._take(label, row if len(row) != 1 else row[0])
 
-    def take_guesses(self, guesses: dict[str, float]) -> None:
+    def take_guesses(self, guesses: Mapping[str, float]) -> None:
         by_class: dict[int, dict[str, dict[str, float]]] = {}
         columns = self._columns or {"bin": list(range(self._n_bins))}
         bins = Bins.of(columns)
@@ -50,31 +55,17 @@ class Knowledge:
                 )
             self._take(index, shares_prior(shares, self._worth[index], columns))
 
-    def take_pathways(
-        self,
-        genes: str | None,
-        file: Path | None,
-        off: list[str] | None,
-        on: list[str] | None,
-        statements: list[str] | None,
-        trust: float,
-    ) -> None:
-        if (off or on) and file is None:
+    def take_pathways(self, stated: PathwayOptions) -> None:
+        if (stated.off or stated.on) and stated.network is None:
             raise InputError("--off and --on need --network.")
-        if file is None and not statements:
+        if stated.network is None and not stated.statements:
             return
-        from workup.study.priors.logic import read_rules, rule_lines
-        from workup.study.priors.networks import Network
-        from workup.study.priors.pathways import prior_from_lines
-
-        measured = items(genes or "")
-        if not measured or measured != list(self._columns):
+        genes = list(stated.genes)
+        if not genes or genes != list(self._columns):
             raise InputError("A pathway prior needs --genes, and takes no other columns.")
-        network = None if file is None else Network.read(file)
-        held_off, held_on, paths = (
-            self.classes.given(pairs(flag, texts, "CLASS=VALUE"), flag)
-            for flag, texts in (("--off", off), ("--on", on), ("--statements", statements))
-        )
+        network = None if stated.network is None else Network.read(stated.network)
+        off, on = self.classes.given(stated.off, "--off"), self.classes.given(stated.on, "--on")
+        paths = self.classes.given(stated.statements, "--statements")
         for label in range(len(self.classes)):
             lines: list[tuple[str, str]] = []
             if label in paths:
@@ -82,11 +73,9 @@ class Knowledge:
             elif network is None or label in self._priors:
                 continue
             if network is not None:
-                mutant = network.mutant(
-                    *(items(held.get(label, "")) for held in (held_off, held_on))
-                )
-                lines += [(line, str(file)) for line in mutant.statements(measured)]
-            self._take(label, prior_from_lines(measured, lines, trust, self._worth.get(label)))
+                mutant = network.mutant(off.get(label, []), on.get(label, []))
+                lines += [(line, str(stated.network)) for line in mutant.statements(genes)]
+            self._take(label, prior_from_lines(genes, lines, stated.trust, self._worth.get(label)))
 
     def priors(self) -> dict[str, Any]:
         rows = [
@@ -99,13 +88,11 @@ class Knowledge:
     def with_earlier(
         self, priors: dict[str, Any], table: Any, target: str, discount: float
     ) -> dict[str, Any]:
-        from workup.study.tables import specimens_in
-
-        earlier = Study(priors, columns=self._columns or None, guard=False)
-        earlier._keep(specimens_in(table, target, earlier._design, 1, "chosen"))
+        design = design_of(Study(priors, columns=self._columns or None, guard=False))
+        tally = design.tally(specimens_in(table, target, design, 1, "chosen"))
         return {
             label: table_prior(counts, discount, base=priors[label])
-            for label, counts in earlier.counts.items()
+            for label, counts in design.classes.keyed(tally).items()
         }
 
     def _take(self, label: int, prior: Any) -> None:

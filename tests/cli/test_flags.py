@@ -1,13 +1,12 @@
 import pytest
 
 from workup import InputError
-from workup.cli.settings import parse_settings
-
-FLAGS = ["error_cost", "mean_cost", "max_cost", "refer_cost", "prevalence", "planner"]
+from workup.cli.flags import goal_options
+from workup.workflows.goals import arguments_for
 
 
 def parse(classes=("a", "b", "c"), **given):
-    return parse_settings(classes, **dict.fromkeys(FLAGS) | given)
+    return arguments_for(goal_options(**given), classes, [], "cases.csv")
 
 
 def test_a_flag_left_out_is_absent_and_none_clears():

@@ -1,0 +1,71 @@
+"""Between a fitted model and its records: where the code's names meet the stored ones."""
+
+from typing import Any
+
+from workup.data.binning import Binning
+from workup.data.column import Column
+from workup.data.schema import Schema
+from workup.diagnosis.boosting import BoostedTrees
+from workup.diagnosis.calibrator import Calibrator
+from workup.fitting.fitted_planner import FittedPlanner
+from workup.model_file import schema
+from workup.model_file.values import pack, unpack
+from workup.policy.certificate import Candidate, Certificate, Claim
+from workup.policy.fitted import FittedPolicy
+from workup.policy.frontier import Frontier, OperatingPoint
+from workup.policy.goal import Goal
+from workup.problem.labels import Labels
+from workup.problem.losses import Losses
+from workup.problem.menu import Menu, Test
+from workup.problem.task import Task
+
+
+def store_common(fitted: FittedPolicy) -> dict[str, Any]:
+    """The fields of `schema.StoredModel`."""
+    task, has_menu = fitted.goal.task, fitted.settings["menu"] is not None
+    classes, tests = pack(task.labels.classes), task.menu.tests
+    entry = schema.StoredTask.of(
+        task.schema, classes=classes, class_counts=task.class_counts, tests=tests
+    )
+    settings = {name: pack(value) for name, value in (fitted.settings | {"menu": has_menu}).items()}
+    goal = schema.StoredGoal.of(fitted.goal, task=entry)
+    return {"estimator": fitted.estimator, "settings": settings, "goal": goal}
+
+
+def restore_common(stored: schema.StoredModel) -> tuple[dict[str, Any], Goal]:
+    """The settings and the goal."""
+    entry = stored.goal.task
+    columns = entry.build(Schema, columns=tuple(each.build(Column) for each in entry.columns))
+    menu = Menu([test.build(Test) for test in entry.tests])
+    task = Task(columns, Labels(unpack(entry.classes)), menu, entry.class_counts)
+    settings = {name: unpack(value) for name, value in stored.settings.items()}
+    settings["menu"] = menu if settings["menu"] else None
+    return settings, stored.goal.build(Goal, task=task, losses=stored.goal.losses.build(Losses))
+
+
+def store_planner(fitted: FittedPlanner) -> schema.StoredPlanner:
+    belief, certificate = fitted.belief, None
+    if fitted.certificate is not None:
+        claims = [schema.StoredClaim.of(c, label=pack(c.label)) for c in fitted.certificate.claims]
+        certificate = schema.StoredCertificate.of(fitted.certificate, claims=claims)
+    parts = {"binning": belief.binning, "belief": belief.stored(), "certificate": certificate}
+    return schema.StoredPlanner.of(fitted, **store_common(fitted), **parts)
+
+
+def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
+    (settings, goal), trees = restore_common(stored), stored.calibrator.trees
+    fitted = stored.build(
+        FittedPlanner,
+        settings=settings,
+        goal=goal,
+        belief=stored.belief.restore(stored.binning.build(Binning)),
+        calibrator=stored.calibrator.build(Calibrator, trees=trees and trees.build(BoostedTrees)),
+        point=stored.point.build(OperatingPoint),
+        frontiers=tuple(frontier.build(Frontier) for frontier in stored.frontiers),
+        certificate=None,
+    )
+    if (entry := stored.certificate) is None:
+        return fitted
+    claims = tuple(claim.build(Claim, label=unpack(claim.label)) for claim in entry.claims)
+    candidate = entry.policy.build(Candidate)
+    return fitted.certified(entry.build(Certificate, claims=claims, policy=candidate))

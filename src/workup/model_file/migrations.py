@@ -1,0 +1,66 @@
+"""Bring the content of an older file up to the next version, as plain data.
+
+The rest of the code moves on, so what a version left unsaid is written out here.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from workup.model_file.values import unpack
+
+
+def _from_version_1(content: Any) -> Any:
+    """Version 1 wrapped each record as ``{"type": name, "fields": {...}}``."""
+    model, settings = _unwrapped(content["model"]), dict(content["settings"]["items"])
+    task = model["goal"]["task"]
+    task |= task.pop("schema") | task.pop("labels") | task.pop("menu")
+    settings["menu"] = settings["menu"] is not None
+    common = {"estimator": content["estimator"], "settings": settings, "goal": model["goal"]}
+    return common | (_planner(model) if content["estimator"] == "Cascade" else _network(model))
+
+
+def _unwrapped(tree: Any) -> Any:
+    if isinstance(tree, list):
+        return [_unwrapped(item) for item in tree]
+    if not isinstance(tree, dict) or "fields" not in tree:
+        return tree
+    kind = {"kind": tree["type"]} if tree["type"] in ("gaussian", "mixture", "pool") else {}
+    return kind | {name: _unwrapped(part) for name, part in tree["fields"].items()}
+
+
+def _planner(model: Any) -> Any:
+    belief, calibrator, point = model["belief"], model["correction"], model["plan"]
+    binning, *_ = [member.pop("grid") for member in belief.get("members", [belief])]
+    counts = binning["level_counts"]
+    middles = (np.cumsum(counts, axis=1) - counts / 2) / counts.sum(axis=1, keepdims=True)
+    binning["level_scores"] = np.where(counts > 0, ndtri(middles.clip(1e-9, 1 - 1e-9)), 0.0)
+    calibrator |= {"knots": np.array([1, 3, 8, 20, 60]), "floors": np.array([1e-7, 0.05])}
+    if calibrator["trees"] is not None:
+        calibrator["trees"]["silent_up_to"] = min(8, len(counts) // 2)
+    point["cap"] = np.inf if (allowance := point.pop("allowance", None)) is None else allowance
+    for entry in (point, model["certificate"]["policy"]) if model["certificate"] else (point,):
+        entry["threshold"] = unpack(entry["threshold"])
+    return {name: model[name] for name in ("seed", "belief", "graph", "keys", "certificate")} | {
+        "binning": binning,
+        "belief_weights": unpack(model["weights"]),
+        "calibrator": calibrator,
+        "point": point,
+        "frontiers": model["curves"],
+    }
+
+
+def _network(model: Any) -> Any:
+    return {
+        "architecture": model["design"] | {"own_share": 0.2},
+        "features": model["features"] | {"max_score": 6},
+        "weights": unpack(model["weights"]),
+        "fixed": unpack(model["fixed"]),
+        "learning_curve": unpack(model["curve"]),
+    }
+
+
+# By the version that each one reads.
+MIGRATIONS: dict[int, Callable[[Any], Any]] = {1: _from_version_1}

@@ -1,0 +1,84 @@
+"""A fitted model of either kind, as evaluation, reports, the flowchart and the page see it."""
+
+import copy
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any, ClassVar, Protocol, Self
+
+import pandas as pd
+from sklearn.utils import check_random_state
+
+from workup._utils.arrays import Floats
+from workup.policy.certificate import Certificate
+from workup.policy.goal import Goal
+from workup.policy.protocol import Policy
+from workup.problem.losses import Losses
+from workup.problem.ordering import OrderingRules
+from workup.problem.task import Task
+
+
+class FittedPolicy(Protocol):
+    """Immutable, and free of the cases that it was fitted on."""
+
+    estimator: ClassVar[str]  # the name of its public class
+    libraries: ClassVar[tuple[str, ...]]  # that its fit needs beyond the usual ones
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The estimator's arguments, as they were when it was fitted."""
+
+    @property
+    def goal(self) -> Goal:
+        """The task, and the prices and budgets as the user stated them."""
+
+    @property
+    def losses(self) -> Losses:
+        """What it steers by. A certified policy weighs errors otherwise than the goal does."""
+
+    @property
+    def certificate(self) -> Certificate | None: ...
+
+    @property
+    def belief_weights(self) -> dict[str, float] | None: ...
+
+    @property
+    def frontier_table(self) -> pd.DataFrame | None:
+        """A row of out-of-fold figures for each operating point, as `Cascade.frontier_` has."""
+
+    @property
+    def graph(self) -> Floats | None:
+        """(columns, columns) partial correlations, if it learned a sparse covariance."""
+
+    def policy(self, rules: OrderingRules | None = None) -> Policy:
+        """The policy to replay or consult, under the goal's rules or else under these."""
+
+    def refit(self, X: Any, y: Any, groups: Any, unlabelled: Any = None, **changes: Any) -> Self:
+        """The whole fit again on other cases, with these changes to the settings."""
+
+    def at_site(self, changes: Mapping[str, Any]) -> Self:
+        """Under another `menu` or `prevalence`, with nothing learned from the site's cases."""
+
+
+def kept_settings(settings: Mapping[str, Any], task: Task) -> dict[str, Any]:
+    """A copy that later changes to the arguments cannot reach, and that a file can hold."""
+    seed = settings["random_state"]
+    kept = {
+        "menu": None if settings["menu"] is None else task.menu,
+        "random_state": seed if isinstance(seed, Integral) else None,
+    }
+    return copy.deepcopy({**settings, **kept})
+
+
+def draw_seed(settings: Mapping[str, Any]) -> int:
+    return int(check_random_state(settings["random_state"]).randint(2**31 - 1))
+
+
+def stated_seed(fitted: FittedPolicy) -> int:
+    """The seed of whatever is done around a fit, such as its outer folds."""
+    return int(fitted.settings["random_state"] or 0)
+
+
+def chosen_point(fitted: FittedPolicy) -> pd.Series | None:
+    """The frontier's figures for the operating point in use, where it has any."""
+    table = fitted.frontier_table
+    return None if table is None or not table["chosen"].any() else table[table["chosen"]].iloc[0]

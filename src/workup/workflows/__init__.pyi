@@ -1,0 +1,10 @@
+from . import demo as demo
+from .check import check_table as check_table
+from .export import export_flowchart as export_flowchart
+from .fit import fit_and_judge as fit_and_judge
+from .replay import replay_file as replay_file
+from .retarget import retarget_model as retarget_model
+from .study.progress import record_specimens as record_specimens
+from .study.progress import report_on_study as report_on_study
+from .study.start import start_study as start_study
+from .validate import validate_model as validate_model

@@ -1,0 +1,99 @@
+"""Learn a policy from files, save it, and judge it on cases that it did not see."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from workup._utils import parallel
+from workup.cascade.base import estimator_of, fitted_policy
+from workup.cascade.estimator import Cascade
+from workup.errors import InputError, about
+from workup.evaluation.certified import fit_and_certify
+from workup.evaluation.figures import figures
+from workup.evaluation.outer import evaluate
+from workup.evaluation.sections.cohort import subgroups_of
+from workup.evaluation.sections.comparison import healthy_class
+from workup.neural.estimator import NeuralCascade
+from workup.problem.labels import Labels
+from workup.problem.menu import Menu
+from workup.tables.cases import read_table
+from workup.workflows.cases import for_fitting, read_cases, spelled
+from workup.workflows.findings import provenance, write_findings
+from workup.workflows.goals import arguments_for
+from workup.workflows.options import (
+    CasesFile,
+    CertificateOptions,
+    Compute,
+    GoalOptions,
+    ReportOptions,
+    TableOptions,
+)
+from workup.workflows.outputs import check_outputs
+
+_PLANNED_ONLY = ("mean_cost", "refer_cost", "prevalence", "belief", "planner")
+
+
+def fit_and_judge(
+    cases: CasesFile,
+    goal: GoalOptions,
+    output: Path,
+    report: ReportOptions,
+    compute: Compute,
+    *,
+    drop: Sequence[str] = (),
+    unlabelled: Path | None = None,
+    certificate: CertificateOptions | None = None,
+) -> dict[str, Any]:
+    """The figures, once the model and any report are written. A `method` makes it neural."""
+    if neural := "method" in goal.settings:
+        _check_neural(goal.settings, certificate)
+    inputs = [cases.path, goal.settings.get("menu"), unlabelled]
+    check_outputs([output, report.path], inputs)
+    as_read = read_cases(cases)
+    table = for_fitting(cases.path, as_read, drop)
+    with about(cases.path):
+        subgroups = subgroups_of(as_read.X, report.by or None)
+        if report.healthy is not None:
+            Labels.learn(table.y).index(report.healthy, "label for --healthy:")
+    arguments = arguments_for(goal, table.y.unique(), table.X.columns, cases.path)
+    model = NeuralCascade(**arguments) if neural else Cascade(**arguments, n_jobs=compute.n_jobs)
+    more = unlabelled and _read_unlabelled(unlabelled, cases.reading, table.X, model.menu)
+    source, full = provenance(report, inputs), bool(report.path or report.as_json or report.by)
+    with parallel.scheduler(compute.scheduler):
+        if certificate is None:
+            model.fit(*table, more).save(output)
+            fitted = fitted_policy(model)
+            evaluation = evaluate(fitted, table, unlabelled=more, full=full, n_jobs=compute.n_jobs)
+        else:
+            fitted, evaluation = fit_and_certify(
+                model.get_params(), table, **vars(certificate), unlabelled=more, full=full
+            )
+            estimator_of(Cascade, fitted).save(output)
+        healthy = healthy_class(fitted, report.healthy)
+        result = figures(fitted, evaluation, subgroups, healthy, full) | source
+    write_findings(result, report, f"Diagnosing “{cases.target}” in {cases.path.name}")
+    return result
+
+
+def _check_neural(settings: Mapping[str, Any], certificate: CertificateOptions | None) -> None:
+    unfit = [name for name in _PLANNED_ONLY if name in settings]
+    if certificate is not None:
+        unfit.append("min_sensitivity" if certificate.terms["min_sensitivity"] else "max_error")
+    if unfit:
+        raise InputError(
+            f"--{unfit[0].replace('_', '-')} does not apply to a neural cascade (--method), which "
+            "is trained for one --error-cost and at most a --max-cost. Leave out one of them."
+        )
+    if settings.get("error_cost") is None:
+        raise InputError("--method needs --error-cost: the price of a wrong diagnosis.")
+
+
+def _read_unlabelled(
+    path: Path, reading: TableOptions, X: pd.DataFrame, menu: Menu | None
+) -> pd.DataFrame:
+    table = read_table(path, **vars(replace(reading, sheet=None, categorical=())))
+    needed = X.columns if menu is None else [name for test in menu.tests for name in test.reveals]
+    return table[spelled(path, "--unlabelled", needed, table.columns)]

@@ -1,0 +1,92 @@
+"""What a front end hands to a workflow. It imports nothing heavy, so `--help` stays quick."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """The arguments of `read_table` that say how a file is laid out."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    header: bool = True
+    categorical: Sequence[str] = ()
+    missing: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class CasesFile:
+    path: Path
+    target: str  # the column of labels
+    group: str | None = None  # the column of patients
+    reading: TableOptions = TableOptions()
+
+
+@dataclass(frozen=True)
+class GoalOptions:
+    """The estimator's arguments that were given, and the columns to make free.
+
+    None clears a setting. `menu` is a path, and `error_cost` may have keys TRUTH:DIAGNOSIS.
+    """
+
+    settings: Mapping[str, Any]
+    intake: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class CertificateOptions:
+    terms: Mapping[str, Any]  # the keyword arguments of `Cascade.certify`
+    share: float  # of the cases, set aside
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    path: Path | None = None
+    as_json: bool = False
+    by: Sequence[str] = ()
+    healthy: str | None = None
+    command: str | None = None  # that would repeat the run
+    title: str | None = None
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Compute:
+    n_jobs: int | None = None
+    scheduler: str | None = None
+
+
+@dataclass(frozen=True)
+class SpecimenOptions:
+    """A table of specimens, if any, and how they and any other table are to be taken."""
+
+    path: Path | None = None
+    target: str | None = None
+    drawn: str = "chosen"
+    reading: TableOptions = TableOptions()
+
+
+@dataclass(frozen=True)
+class PriorOptions:
+    """What is known before a study. The mappings are by class."""
+
+    counts: Mapping[str, list[float]]
+    guesses: Mapping[str, float]  # or by CLASS:COLUMN:LEVEL
+    worth: float | dict[str, float] | None
+    earlier: Path | None
+    discount: float
+
+
+@dataclass(frozen=True)
+class PathwayOptions:
+    """The measured genes, and what is known of them. The mappings are by class."""
+
+    genes: Sequence[str]
+    network: Path | None
+    off: Mapping[str, list[str]]
+    on: Mapping[str, list[str]]
+    statements: Mapping[str, str]  # paths
+    trust: float

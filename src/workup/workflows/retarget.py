@@ -1,0 +1,48 @@
+"""Turn a saved model to a new goal."""
+
+from pathlib import Path
+from typing import Any
+
+from workup._utils import parallel
+from workup.cascade.base import fitted_policy
+from workup.cascade.estimator import Cascade
+from workup.errors import InputError, notify
+from workup.loading import load
+from workup.policy.fitted import chosen_point
+from workup.workflows.cases import for_fitting, read_cases
+from workup.workflows.goals import arguments_for
+from workup.workflows.options import CasesFile, GoalOptions
+from workup.workflows.outputs import check_outputs
+
+
+def retarget_model(
+    model_file: Path,
+    goal: GoalOptions,
+    output: Path,
+    cases: CasesFile | None = None,
+    scheduler: str | None = None,
+) -> Any:
+    """Save the model under these changes to its goal. `cases` draw a new frontier.
+
+    Returns the frontier's row for the new operating point, or None if it has none.
+    """
+    check_outputs([output], [model_file, cases.path if cases else None, goal.settings.get("menu")])
+    model = load(model_file)
+    if not isinstance(model, Cascade):
+        raise InputError(
+            f"{model_file} is a neural cascade, which is trained for one set of prices. "
+            "Fit again with the new settings."
+        )
+    task = fitted_policy(model).goal.task
+    changes = arguments_for(goal, model.classes_, task.schema.names, model_file, task.menu)
+    if not changes and cases is None:
+        raise InputError("Nothing to change. Give a setting, such as --mean-cost 50.")
+    table = () if cases is None else for_fitting(cases.path, read_cases(cases))
+    if scheduler is not None:
+        changes["n_jobs"] = None
+    with parallel.scheduler(scheduler):
+        retargeted = model.retarget(*table, **changes)
+    retargeted.save(output)
+    if model.certificate_ is not None:
+        notify("Retargeting voids the certificate: the new model has none, nor its class weights.")
+    return chosen_point(fitted_policy(retargeted))

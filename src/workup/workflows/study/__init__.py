@@ -1,0 +1,1 @@
+"""Start a study from files and stated knowledge, add to it, and report on it."""

@@ -1,0 +1,56 @@
+"""Add specimens to a study file, and report on where it stands."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from workup.errors import InputError, notify
+from workup.study.design import Specimen
+from workup.study.study import Study, design_of
+from workup.tables.cases import read_table
+from workup.workflows.options import SpecimenOptions
+from workup.workflows.outputs import check_outputs
+
+_USUAL_FORECAST = 30  # specimens
+
+
+def record_specimens(
+    file: Path, options: SpecimenOptions, label: str | None, found: Any, note: str
+) -> tuple[Study, Sequence[Specimen]]:
+    """Add the table in `options`, or else one specimen. Returns the study and its new specimens."""
+    with Study.editing(file) as study:
+        before, bins = len(study.specimens), design_of(study).bins
+        if options.path is None:
+            study.add(label, found, drawn=options.drawn, note=note)
+        else:
+            worded = [c.name for c in bins.columns if c.cuts is None] if bins else []
+            table = read_specimens(options.path, options, worded)
+            study.add_table(table, str(options.target), drawn=options.drawn)
+    return study, study.specimens[before:]
+
+
+def read_specimens(path: Path, options: SpecimenOptions, worded: Sequence[str]) -> pd.DataFrame:
+    """`worded` names the columns whose levels must keep their spelling, as 01 must."""
+    if options.target is None:
+        raise InputError(f"Name the column of {path} that holds the class, with --target.")
+    reading = replace(options.reading, categorical=worded)
+    return read_table(path, target=options.target, **vars(reading))
+
+
+def report_on_study(file: Path, report: Path | None, budget: float | None) -> Study:
+    """The study, once any report is written. `budget` is how far its forecast looks."""
+    check_outputs([report], [file])
+    study = Study.load(file)
+    for warning in study.warnings:
+        notify(warning)
+    if report is not None:
+        from workup.report.study.page import write_study_report  # Matplotlib is slow to import
+
+        costs = design_of(study).costs
+        usual = _USUAL_FORECAST * float(min(costs.mean(), 10 * costs.min()))
+        money = usual if budget is None else budget
+        write_study_report(report, study, budget=money, title=f"Study: {file.stem}")
+    return study
