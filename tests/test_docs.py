@@ -34,7 +34,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {})
 
 
-@pytest.mark.parametrize("page", [PROJECT / "README.md", *PAGES], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PROJECT.glob("*.md"), *PAGES], ids=lambda page: page.name)
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
@@ -46,3 +46,9 @@ def test_every_public_name_is_there_and_documented():
         for name in module.__all__:
             assert getattr(module, name).__doc__
             assert f"`{name}" in reference
+
+
+def test_the_map_has_a_line_for_each_folder():
+    guide = (PROJECT / "CONTRIBUTING.md").read_text(encoding="utf-8")
+    folders = {path.parent.name for path in (PROJECT / "src" / "workup").glob("*/__init__.py")}
+    assert set(re.findall(r"^\| `(\w+)/` \|", guide, re.M)) == folders

@@ -9,7 +9,6 @@ import pandas as pd
 from sklearn.datasets import make_blobs, make_classification
 
 from workup._utils.arrays import Ints
-from workup.cascade.base import fitted_policy
 from workup.fitting.folds import split
 from workup.problem.task import Cases, Task
 
@@ -48,13 +47,11 @@ class DataSet:
 
     @cached_property
     def cases(self) -> Cases:
-        return fitted_policy(self).goal.task.cases(self.X, self.y)
+        return self._task.cases(self.X, self.y)
 
     def task(self, labelled: Ints) -> Task:
         """Folds share the list of categories, so that they share a compilation, and no more."""
-        return replace(
-            fitted_policy(self).goal.task, class_counts=np.bincount(self.cases.truth[labelled])
-        )
+        return replace(self._task, class_counts=np.bincount(self.cases.truth[labelled]))
 
     def n_rounds(self, method: str) -> int:
         """On the two wide sets a round of "full" takes over ten times as long as any other."""

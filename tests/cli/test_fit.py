@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from workup import load
+from workup import NeuralCascade, load
 
 QUICK = "--belief", "gaussian", "--planner", "greedy"
 
@@ -106,3 +106,31 @@ def test_bad_input_is_one_message_and_touches_no_file(fit, tmp_path, flags, mess
 def test_a_link_to_an_input_is_an_input(fit, tmp_path):
     (tmp_path / "link").symlink_to("cases.csv")
     assert "is an input" in fit("-o", "link")[2]
+
+
+def test_a_method_trains_a_neural_cascade(fit, workup):
+    pytest.importorskip("jax")
+    flags = ("--menu", "costs.csv", "--method", "diagonal", "--error-cost", "500")
+    code, out, _ = fit(*flags, "--max-cost", "30", "-o", "m.workup", "--json")
+    model, result = load("m.workup"), json.loads(out)
+    assert (code, type(model), model.method, model.max_cost) == (0, NeuralCascade, "diagonal", 30)
+    assert result["policy"]["accuracy"]["low"] > 0.65  # guessing gives 0.6
+    assert 0 < result["policy"]["mean_cost"]["value"] <= 30
+    assert workup("next", "m.workup", "age>=50=no")[1].startswith("Order: ")
+
+
+def test_a_scheduler_does_the_work_and_changes_no_figure(fit):
+    distributed = pytest.importorskip("distributed")
+    flags = ("--menu", "costs.csv", "--error-cost", "500", *QUICK, "-o", "m.workup")
+    cluster = distributed.LocalCluster(
+        n_workers=1,
+        threads_per_worker=2,
+        processes=False,
+        dashboard_address=None,
+        host="127.0.0.1",
+        protocol="tcp",
+    )
+    with cluster, distributed.Client(cluster) as client, distributed.get_task_stream(client) as log:
+        spread = fit(*flags, "--scheduler", cluster.scheduler_address)
+    assert len(log.data) >= 5
+    assert spread[:2] == (0, fit(*flags)[1])

@@ -3,6 +3,7 @@ import sys
 import warnings
 
 import pytest
+from released.observe import commands
 
 from workup import Notice, __version__
 from workup._utils.progress import track
@@ -27,10 +28,15 @@ def test_next_imports_nothing_for_reports(clinic):
     assert not modules & {"matplotlib", "jinja2", "sklearn.ensemble", "workup.evaluation"}
 
 
-@pytest.mark.parametrize("command", ["demo", "check", "fit", "retarget", "next", "replay"])
-def test_every_command_has_help(workup, command):
-    code, out, _ = workup(command, "--help")
-    assert (code, out.split()[:3]) == (0, ["Usage:", "workup", command])
+@pytest.mark.parametrize(
+    ("words", "command"), list(commands()), ids=[" ".join(words) for words, _ in commands()]
+)
+def test_every_command_has_help(workup, words, command):
+    code, out, _ = workup(*words, "--help")
+    assert (code, out.split()[: 2 + len(words)]) == (0, ["Usage:", "workup", *words])
+    assert command.help.split()[0] in out
+    assert [each.name for each in command.params if not each.help] == []
+    assert [f for each in command.params for f in each.opts if f[0] == "-" and f not in out] == []
 
 
 def test_version(workup):

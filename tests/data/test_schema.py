@@ -76,12 +76,12 @@ def test_unusable_columns(cells, message):
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=2, max_size=120))
 def test_levels_rise_with_the_value_and_hold_the_cases_they_counted(numbers):
     cases = training(np.sort(numbers)[:, None], np.arange(len(numbers)) % 2)
-    levels, grid = cases.levels[:, 0], cases.grid
+    levels, binning = cases.levels[:, 0], cases.binning
     assert (np.diff(levels) >= 0).all()
-    np.testing.assert_array_equal(np.bincount(levels), grid.level_counts[0])
-    assert grid.n_bins[0] <= 16
-    bins = np.arange(grid.n_bins[0])
-    np.testing.assert_array_equal(grid.level_bins[0, grid.bin_levels[0, bins]], bins)
+    np.testing.assert_array_equal(np.bincount(levels), binning.level_counts[0])
+    assert binning.n_bins[0] <= 16
+    bins = np.arange(binning.n_bins[0])
+    np.testing.assert_array_equal(binning.level_bins[0, binning.bin_levels[0, bins]], bins)
 
 
 def test_a_sharp_threshold_in_the_tail_becomes_a_bin_edge():

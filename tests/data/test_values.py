@@ -92,5 +92,5 @@ def test_gap_words():
 
 
 def test_values_come_without_pandas():
-    code = "import sys, workup.tables.values; sys.exit('numpy' in sys.modules)"
+    code = "import sys, workup.data.values; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

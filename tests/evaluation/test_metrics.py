@@ -59,13 +59,15 @@ def test_three_disagreements_prove_nothing():
 def test_weights_and_referrals_in_a_score():
     sample = sample_of([0, 0, 1, 1], weights=[1.5, 1.5, 0.5, 0.5])
     outcomes = outcomes_of([0, 1, 0, 1], referred=[0, 1, 0, 0], cost=[10, 20, 30, 40])
-    score = sample.score(outcomes, Losses(np.array([[0, 100], [400, 0]]), True, 8.0, np.ones(2)))
+    score = sample.score(outcomes)
     assert score.accuracy.value == pytest.approx(2 / 4)
     assert score.accuracy_diagnosed.value == pytest.approx(2 / 2.5)
     assert score.referred == pytest.approx(1.5 / 4)
     assert score.mean_cost == pytest.approx((15 + 30 + 15 + 20) / 4)
-    assert score.mean_loss == pytest.approx((1.5 * 8 + 0.5 * 400) / 4)
-    assert sample.confusion(outcomes, 2).tolist() == [[1, 0, 1], [1, 1, 0]]
+    losses = Losses(np.array([[0, 100], [400, 0]]), True, 8.0, np.ones(2))
+    incurred = losses.incurred(sample.truth, outcomes.diagnosis, outcomes.referred)
+    assert sample.mean(incurred) == pytest.approx((1.5 * 8 + 0.5 * 400) / 4)
+    assert outcomes.confusion(sample.truth, 2).tolist() == [[1, 0, 1], [1, 1, 0]]
 
 
 def test_order_rates_and_routes():

@@ -1,7 +1,6 @@
-from types import SimpleNamespace
-
 import pytest
 
+from workup.cascade.base import fitted_policy
 from workup.evaluation.metrics import Estimate
 from workup.evaluation.verdict import _about_the_certificate, _about_the_panel
 from workup.policy.certificate import Certificate, Claim
@@ -15,11 +14,10 @@ from workup.policy.certificate import Certificate, Claim
         ((30, 10, 50), True, "here better"),
     ],
 )
-def test_a_claim_needs_its_interval(lead, as_good, claim):
-    model = SimpleNamespace(_model=SimpleNamespace(goal=SimpleNamespace(minimises_total=True)))
+def test_a_claim_needs_its_interval(model, lead, as_good, claim):
     own = dict.fromkeys(["spend", "tests", "misses", "referrals"], Estimate(0, 0, 0))
     panel = {"per_1000": own, "difference": {"per_1000": {"total": Estimate(*lead)}}}
-    verdict, sentence = _about_the_panel(model, panel, skill=True)
+    verdict, sentence = _about_the_panel(fitted_policy(model), panel, skill=True)
     assert (verdict, claim in sentence) == (as_good, True)
 
 
@@ -37,5 +35,5 @@ def test_a_ceiling_is_checked_at_another_site(accuracy, state):
         "method": {"design": "new_cases"},
         "policy": {"accuracy_diagnosed": Estimate(*accuracy)},
     }
-    (sentence,) = _about_the_certificate(SimpleNamespace(certificate_=certificate), found)
+    (sentence,) = _about_the_certificate(certificate, None, found)
     assert state in sentence

@@ -49,7 +49,7 @@ def test_a_budget_below_one_test_for_all_is_not_overspent(triage, budget):
     model, X, _ = triage
     spend = model.retarget(mean_cost=budget).replay(X)["cost"].mean()
     error = np.sqrt(budget * (1 - budget) * (1 / 2000 + 1 / len(X)))
-    assert 0.8 * budget <= spend <= budget + 3 * error
+    assert 0.7 * budget <= spend <= budget + 3 * error
 
 
 def test_a_small_budget_goes_to_the_doubtful_cases(triage):

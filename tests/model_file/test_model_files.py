@@ -1,6 +1,10 @@
 import io
 import json
+import re
+import shutil
 import zipfile
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +13,6 @@ import pytest
 from samples import clinic, clinic_menu
 
 from workup import Cascade, InputError, load
-from workup._utils.atomic import replacing
 from workup.model_file import archive
 
 
@@ -87,22 +90,12 @@ def test_a_file_past_the_limit_is_refused(path, monkeypatch):
         load(path)
 
 
-def test_an_interrupted_write_leaves_the_old_file_and_no_other(tmp_path):
-    def interrupted():
-        with replacing(tmp_path / "m") as stream:
-            stream.write(b"half")
-            raise KeyboardInterrupt
-
-    (tmp_path / "m").write_bytes(b"old")
-    with pytest.raises(KeyboardInterrupt):
-        interrupted()
-    assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [("m", b"old")]
-
-
-def test_a_file_of_format_version_1_opens_whole_and_answers_as_it_did():
+@pytest.mark.parametrize("version", range(1, archive.FORMAT_VERSION + 1))
+def test_a_file_of_each_format_version_opens_whole_and_answers_as_it_did(version):
     """The file holds every kind of record. Never write it again: add one for each new version."""
     folder = Path(__file__).parent
-    model, recorded = load(folder / "cascade-v1.workup"), pd.read_csv(folder / "cascade-v1.csv")
+    model = load(folder / f"cascade-v{version}.workup")
+    recorded = pd.read_csv(folder / "cascade-v1.csv")
     answers = ["diagnosis", "referred", "cost", "p_ill"]
     pd.testing.assert_frame_equal(model.replay(recorded)[answers], recorded[answers], atol=1e-9)
     assert model.belief_weights_ == {"gaussian": 0.4, "subgroups": 0.3, "forest": 0.3}
@@ -111,3 +104,34 @@ def test_a_file_of_format_version_1_opens_whole_and_answers_as_it_did():
     assert model.partial_correlations_.shape == (4, 4)
     assert model.certificate_.n_cases == 600
     assert model.retarget(mean_cost=4).frontier_["chosen"].sum() == 1
+
+
+def changed_array(path, place, change):
+    """The model in a copy of the file, with the array at this place in its document changed."""
+    with zipfile.ZipFile(path) as file:
+        name = reduce(getitem, place, json.loads(file.read("content.json"))["content"])["array"]
+        stream = io.BytesIO()
+        np.save(stream, change(np.load(io.BytesIO(file.read(name)))))
+    copy = Path(shutil.copy(path, path.with_name("changed")))
+    rewrite(copy, lambda member, data: stream.getvalue() if member == name else data)
+    return load(copy)
+
+
+@pytest.mark.parametrize(
+    "place", [("calibrator", "knots"), ("calibrator", "floors"), ("binning", "level_scores")]
+)
+def test_what_gives_the_numbers_their_meaning_comes_from_the_file(model, path, place):
+    case = {"scan": 2, "marker": 3, "urine": "heavy"}
+    assert changed_array(path, place, lambda array: array).advise(case) == model.advise(case)
+    changed = changed_array(path, place, lambda array: array + 1).advise(case)
+    assert changed.probabilities != pytest.approx(model.advise(case).probabilities, rel=1e-4)
+
+
+def test_the_stored_names_are_those_of_the_newest_version(tmp_path):
+    """If this fails, the schema has changed: see CONTRIBUTING.md."""
+    fixture = Path(__file__).with_name(f"cascade-v{archive.FORMAT_VERSION}.workup")
+    for source in (fixture, fixture.with_name("cascade-v1.workup")):
+        load(source).save(tmp_path / "again")
+        with zipfile.ZipFile(fixture) as then, zipfile.ZipFile(tmp_path / "again") as now:
+            documents = (re.sub(rb"arrays/\w+", b"", z.read("content.json")) for z in (then, now))
+            assert json.loads(next(documents)) == json.loads(next(documents))

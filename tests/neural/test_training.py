@@ -1,7 +1,9 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
+from samples import clinic, clinic_menu
 
 from workup import InputError, Menu
 from workup.cascade.base import fitted_policy
@@ -132,7 +134,24 @@ def test_a_seed_fixes_the_model(three_tests):
     ("error_cost", "diagnoses"), [({0: 30, 1: 120}, [0, 1, 1]), ({0: 120, 1: 30}, [0, 0, 1])]
 )
 def test_unequal_error_costs_shift_the_diagnosis(three_tests, error_cost, diagnoses):
-    """Only x0 fits the cap. Its outer results give odds of 15 to 1, and its middle one even odds."""
+    """Only x0 fits the cap. Its outer results give odds of 15 to 1, its middle one even odds."""
     model = fit(three_tests, error_cost=error_cost, max_cost=2)
     cases = three_tests[1].drop_duplicates("x0").sort_values("x0")
     assert model.predict(cases).tolist() == diagnoses
+
+
+def test_the_compiled_prices_are_the_tariffs(jax):
+    from workup.neural import rounds, training
+
+    task = Task.learn(*clinic(), clinic_menu())
+    goal, architecture = (
+        Goal.of(task, {"error_cost": 7}),
+        Architecture("network", "diagonal", "conditioned"),
+    )
+    features = TrainingData.of(architecture, task, task.cases(*clinic()), None).features
+    ordered = np.array(list(product([False, True], repeat=len(task.menu))))
+    prices = rounds._prices(
+        training._rules(goal, features), rounds.States(None, None, ordered, None)
+    )
+    assert len(np.unique(prices, axis=0)) > 1
+    np.testing.assert_allclose(7 * prices, goal.rules.tariff.prices(ordered), rtol=1e-6)

@@ -67,7 +67,7 @@ def test_a_failed_write_leaves_the_file_as_it_was(tmp_path, monkeypatch):
         ('"version": 1', '"version": 2', "newer workup"),
         ("workup study", "other", "not a study file"),
         ("  ]\n}", "", "damaged"),
-        ('"guard": false', '"guard": "false"', "as its 'guard'"),
+        ('"guard": false', '"guard": "false"', "guard: .* boolean"),
         ('"guard": false', '"guard": false, "guard": true', "twice"),
         ('"undone"', '"undon"', "Did you mean 'undone'"),
         ('"bin": 2', '"bin": 9', "Entry 4 of the specimens: Unknown bin 9"),

@@ -8,6 +8,7 @@ import pytest
 from samples import clinic, walk
 
 from workup import Cascade
+from workup.cascade.base import fitted_policy
 from workup.report.wording import money, probability
 
 
@@ -213,5 +214,7 @@ def chart_page():
 
     train = named(*clinic())
     model = Cascade(max_cost=3, belief="gaussian", planner="greedy", random_state=0)
-    scored = scored_flowchart(model.fit(train.X, train.y), named(*clinic(seed=1)), 15)
-    return flowchart_page(scored, title="Clinic", weighted=False, certified=False)
+    scored = scored_flowchart(
+        fitted_policy(model.fit(train.X, train.y)), named(*clinic(seed=1)), 15
+    )
+    return flowchart_page(scored, title="Clinic")

@@ -108,6 +108,7 @@ def normal_cdf(z: Floats) -> Floats:
 
 
 def fit_gaussian(training: TrainingSet) -> Gaussian:
+    """scores | class k ~ N(means[k], covariance), by EM over the gaps."""
     binning, settings = training.binning, training.settings
     rows = training.sample(_MAX_CELLS // len(binning))
     levels, truth, weight = training.levels[rows], training.truth[rows], np.ones(len(rows))

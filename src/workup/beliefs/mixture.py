@@ -20,7 +20,10 @@ _MIN_BIN_PROBABILITY = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """A belief is a weight per component. Components are sorted by class."""
+    """P(class k, bins) = Σ_{c of class k} prior[c] Π_j histograms[bin of column j, c].
+
+    A state is a weight per component, and their sums by class. Components are sorted by class.
+    """
 
     binning: Binning
     prior: Floats  # (components,)

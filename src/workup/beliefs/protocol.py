@@ -63,6 +63,7 @@ class Belief(Protocol):
 
 
 def take(state: State, rows: Ints) -> State:
+    """The histories at `rows`, which may repeat."""
     return tuple(part[rows] if isinstance(part, np.ndarray) else take(part, rows) for part in state)
 
 

@@ -100,9 +100,8 @@ def _bell_histograms(binning: Binning, columns: Ints, counts: Floats) -> Floats:
     )
     centre = np.where(fit_local > fit_pooled + _OWN_CENTRE_EVIDENCE, local, pooled)
     means = centre + _denoised(mean - centre, noise)
-    z = (binning.upper_scores[columns, None, None] - means[..., None]) / np.sqrt(variance)[
-        ..., None
-    ]
+    spread = np.sqrt(variance)[..., None]
+    z = (binning.upper_scores[columns, None, None] - means[..., None]) / spread
     return np.asarray(np.diff(normal_cdf(z), prepend=0).clip(0))
 
 

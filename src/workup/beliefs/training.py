@@ -10,7 +10,7 @@ from workup.data.binning import GAP, Binning
 from workup.problem.side_information import UNLABELLED, SideInformation
 from workup.problem.task import Cases, Task
 
-_MAX_GRID_CASES = 50_000
+_MAX_BINNING_CASES = 50_000
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class TrainingSet:
 
     @classmethod
     def of(cls, task: Task, cases: Cases, settings: BeliefSettings) -> "TrainingSet":
-        sample = cases.sample(_MAX_GRID_CASES, settings.seed)
+        sample = cases.sample(_MAX_BINNING_CASES, settings.seed)
         values, truth = sample.values, sample.truth
         if settings.side_information is not None:
             values = np.vstack([values, settings.side_information.values])

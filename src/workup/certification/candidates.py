@@ -61,10 +61,8 @@ def line_up(fitted: FittedPlanner, terms: Terms) -> list[Candidate]:
         if thorough in tried:
             continue
         tried.add(thorough)
-        trajectories = follow(
-            fitted.following(thorough).policy(), cases, max_tests=_most_tests(fitted)
-        )
-        levels = _thresholds(trajectories, _most_tests(fitted))
+        trajectories = follow(fitted.following(thorough).policy(), cases, max_tests=_reach(fitted))
+        levels = _thresholds(trajectories, _reach(fitted))
         family = [
             _prospect(
                 fitted, terms, replace(thorough, threshold=level, refer_cost=price), trajectories
@@ -85,7 +83,7 @@ def line_up(fitted: FittedPlanner, terms: Terms) -> list[Candidate]:
     return list(dict.fromkeys(prospect.candidate for prospect in line))
 
 
-def _most_tests(fitted: FittedPlanner) -> int:
+def _reach(fitted: FittedPlanner) -> int:
     """Far enough to pass the fitted policy, however many tests that orders."""
     frontier, own = fitted.frontier, 0.0
     if frontier is not None:
@@ -107,10 +105,10 @@ def _next_weights(fitted: FittedPlanner, weights: Floats, fullest: _Prospect) ->
     return np.asarray(weights / weights.min())
 
 
-def _thresholds(trajectories: Trajectories, most_tests: int) -> list[float]:
+def _thresholds(trajectories: Trajectories, max_tests: int) -> list[float]:
     """From above every rate seen down to the lowest, in even steps of the logarithm of tests."""
     rates = -np.sort(-trajectories.rate[np.isfinite(trajectories.rate)])
-    if trajectories.rate.shape[1] > most_tests:  # lower down, most cases would run off their ends
+    if trajectories.rate.shape[1] > max_tests:  # lower down, most cases would run off their ends
         rates = rates[rates >= np.median(trajectories.rate[:, -2])]
     if not len(rates):
         return [0.0]

@@ -92,6 +92,7 @@ class Binning:
         return levels
 
     def table_bins(self, levels: Ints) -> Ints:
+        """The (cases, columns) bins of a table of levels. `GAP` stays `GAP`."""
         bins = np.empty_like(levels)
         with_gap = np.pad(self.level_bins, ((0, 0), (0, 1)), constant_values=GAP)
         for part in _blocks(levels):
@@ -104,6 +105,7 @@ class Binning:
 
     @cached_property
     def n_bins(self) -> Ints:
+        """(columns,)."""
         return np.asarray(self.level_bins.max(axis=1).astype(np.intp) + 1)
 
     @cached_property
@@ -124,6 +126,7 @@ class Binning:
 
     @cached_property
     def bin_shares(self) -> Floats:
+        """(columns, MAX_BINS): of the training cases that have the result."""
         return np.asarray(self.bin_counts / self.bin_counts.sum(axis=1, keepdims=True))
 
     @cached_property
@@ -137,6 +140,7 @@ class Binning:
 
     @cached_property
     def bin_scores(self) -> Floats:
+        """(columns, MAX_BINS): Φ⁻¹ of the share of cases below each bin's middle one."""
         return _normal_scores(self.bin_counts)
 
     @cached_property
@@ -150,12 +154,8 @@ class Binning:
     @cached_property
     def _searchable_edges(self) -> Floats:
         width = self.edges.shape[1]
-        return np.pad(
-            self.edges,
-            ((0, 0), (0, 2 ** width.bit_length() - width)),
-            "constant",
-            constant_values=np.inf,
-        )
+        padding = (0, 0), (0, 2 ** width.bit_length() - width)
+        return np.pad(self.edges, padding, constant_values=np.inf)
 
 
 def _blocks(table: Array) -> Iterator[slice]:

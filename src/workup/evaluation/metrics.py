@@ -7,7 +7,6 @@ from scipy.special import stdtrit
 
 from workup._utils.arrays import Array, Bools, CaseArrays, Floats, Ints
 from workup.policy.trail import Outcomes
-from workup.problem.losses import Losses
 
 Z_95 = 1.959964
 
@@ -33,7 +32,6 @@ class Score:
 
     `accuracy` covers every case, a referred one by the diagnosis it would have got;
     `accuracy_diagnosed` leaves referred cases out, and is None if no other case is left.
-    `mean_loss` is the price of errors and referrals for a case, without the tests.
     """
 
     accuracy: Estimate
@@ -41,7 +39,6 @@ class Score:
     referred: float
     mean_cost: float
     mean_tests: float
-    mean_loss: float
 
 
 @dataclass(frozen=True)
@@ -57,10 +54,14 @@ class Sample(CaseArrays):
     patients: Ints
 
     def mean(self, values: Array) -> float:
+        """Σ w v / Σ w, for (cases,) values v."""
         return float(np.average(values, weights=self.weights))
 
     def share(self, hits: Bools) -> Estimate:
-        """Wilson's interval, at the number of independent cases that the sample is worth."""
+        """Wilson's interval for (cases,) hits, at the number of independent cases they are worth.
+
+        That number is p (1 - p) / Var(p). It is seldom whole, which SciPy's version requires.
+        """
         share = self.mean(hits)
         variance = self._variance_of_mean(hits)
         if hits.any() and not hits.all():
@@ -108,14 +109,12 @@ class Sample(CaseArrays):
         )
         value, values = min(max(self.mean(values), least), most), np.append(values, extra)
         quantile = stdtrit(len(np.unique(padded.patients)) - 1, 0.975)
-        centre, half = (
-            padded.mean(values),
-            float(quantile * padded._variance_of_mean(values) ** 0.5),
-        )
+        centre = padded.mean(values)
+        half = float(quantile * padded._variance_of_mean(values) ** 0.5)
         low, high = max(centre - half, least), min(centre + half, most)
         return Estimate(value, min(low, value), max(high, value))
 
-    def score(self, outcomes: Outcomes, losses: Losses) -> Score:
+    def score(self, outcomes: Outcomes) -> Score:
         right = outcomes.diagnosis == self.truth
         return Score(
             accuracy=self.share(right),
@@ -123,7 +122,6 @@ class Sample(CaseArrays):
             referred=self.mean(outcomes.referred),
             mean_cost=self.mean(outcomes.cost),
             mean_tests=self.mean(outcomes.n_tests),
-            mean_loss=self.mean(losses.incurred(self.truth, outcomes.diagnosis, outcomes.referred)),
         )
 
     def _variance_of_mean(self, values: Array) -> float:

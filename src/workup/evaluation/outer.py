@@ -42,7 +42,7 @@ def evaluate(
 
 
 def outer_folds(truth: Ints, patients: Ints, seed: int) -> list[tuple[Ints, Ints]]:
-    """Folds whose training part has every class, since the settings may name each of them."""
+    """(train, test) rows. Each training part has every class, since settings may name each."""
     folds, n_kept = [], 0
     n_folds = 1 if len(truth) > MAX_CASES_FOR_FOLDS else N_FOLDS
     for train, test in split(truth, patients, N_FOLDS, seed)[:n_folds]:

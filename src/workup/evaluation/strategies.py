@@ -65,6 +65,7 @@ class Evaluation:
 
 
 def sample_of(fitted: FittedPolicy, cases: Cases) -> Sample:
+    """The cases' classes and patients, weighted to the goal's prevalence."""
     return Sample(cases.truth, fitted.goal.losses.case_weights(cases.truth), cases.patients)
 
 

@@ -16,12 +16,7 @@ from workup.evaluation.fixed_panel.search import Panel
 from workup.evaluation.outer import MAX_CASES_FOR_FOLDS, N_FOLDS
 from workup.evaluation.sections.cohort import subgroups_of
 from workup.evaluation.sections.comparison import healthy_class
-from workup.evaluation.strategies import (
-    Evaluation,
-    StrategyRuns,
-    run_policy,
-    sample_of,
-)
+from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of
 from workup.fitting.folds import split
 from workup.policy.fitted import FittedPolicy, stated_seed
 from workup.policy.trail import Outcomes

@@ -29,6 +29,7 @@ def fit_members(
 def cross_fit(
     task: Task, cases: Cases, names: list[str], settings: BeliefSettings, n_jobs: int | None
 ) -> list[Fold]:
+    """For each fold, the beliefs of these `names`, fitted without its held-out cases."""
     sample = cases.sample(defaults.MAX_FOLD_CASES, settings.seed)
     if len(sample) < len(cases):
         parts = split(sample.truth, sample.groups, defaults.ONE_FOLD_IN, settings.seed)[:1]

@@ -65,9 +65,7 @@ class FoldReplays:
 
     goal: Goal
     point: OperatingPoint
-    own: (
-        Trajectories  # the final belief on its own cases, which tell its spend but not its accuracy
-    )
+    own: Trajectories  # of the final belief on its own cases: they tell its spend, not its accuracy
     held_out: list[HeldOutReplay]
 
 

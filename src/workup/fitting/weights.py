@@ -44,10 +44,8 @@ def _survey(goal: Goal, fold: Fold, cases: Cases) -> Trajectories:
 
 def _average_mix(right: Floats) -> Floats:
     """The mean of all mixes, each weighted by its Brier score: few cases leave it nearly even."""
-    parts = itertools.product(range(defaults.WEIGHT_PARTS + 1), repeat=right.shape[2])
-    mixes = (
-        np.array([mix for mix in parts if sum(mix) == defaults.WEIGHT_PARTS])
-        / defaults.WEIGHT_PARTS
-    )
+    n_parts = defaults.WEIGHT_PARTS
+    parts = itertools.product(range(n_parts + 1), repeat=right.shape[2])
+    mixes = np.array([mix for mix in parts if sum(mix) == n_parts]) / n_parts
     brier = ((1 - right @ mixes.T) ** 2).mean(axis=1).sum(axis=0)
     return np.asarray(softmax(-defaults.NATS_PER_BRIER * brier) @ mixes)

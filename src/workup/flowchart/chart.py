@@ -99,6 +99,7 @@ class Flowchart:
     root: Node
 
     def outcomes(self, values: Floats) -> Outcomes:
+        """What the chart does to (cases, columns) values. It states no probabilities."""
         path = follow(self.root, values)
         cost, n_tests = path.cost + self.required_price, path.n_tests + len(self.required)
         return replace(path, cost=cost, n_tests=n_tests)

@@ -25,7 +25,8 @@ _TRADES = np.geomspace(_SPEND_WORTH, 5, 40)
 _MAX_FINALISTS = 30
 
 
-def distil(fitted: FittedPolicy, cases: Cases, most_boxes: int, seed: int = 0) -> Flowchart:
+def distil(fitted: FittedPolicy, cases: Cases, max_boxes: int, seed: int = 0) -> Flowchart:
+    """The chart of least expected loss among those that spend about what the policy does."""
     targets = Targets.of(fitted, cases, seed)
     rules, task = fitted.goal.rules, fitted.goal.task
     root = ForkSearch(task.schema, rules, targets).grow(least_regret=_BOX_WORTH)
@@ -33,7 +34,7 @@ def distil(fitted: FittedPolicy, cases: Cases, most_boxes: int, seed: int = 0) -
     unit = max(targets.mean_spend, 1e-12)
     limit = fitted.goal.spend_limit
     budget = max(min(_SPEND_SLACK * targets.mean_spend, limit) - required_price, 0) + 1e-9 * unit
-    picker = _Picker(targets, len(task.labels), _TRADES / unit, most_boxes)
+    picker = _Picker(targets, len(task.labels), _TRADES / unit, max_boxes)
 
     def demerit(node: Node) -> float:
         loss, spend = picker.loss_and_spend(node, root.rows, targets.values)
@@ -43,10 +44,10 @@ def distil(fitted: FittedPolicy, cases: Cases, most_boxes: int, seed: int = 0) -
     table = picker.table(root)
     demerits = table.loss + _SPEND_WORTH * table.spend / unit
     demerits = np.where(table.spend <= budget, demerits, np.inf)
-    demerits += _BOX_WORTH * np.arange(most_boxes + 1)
+    demerits += _BOX_WORTH * np.arange(max_boxes + 1)
     # Branches for gaps move the spend a little, so the best few are built and measured.
     _, best = np.unique(demerits, return_index=True)
-    places = (divmod(int(place), most_boxes + 1) for place in best[:_MAX_FINALISTS])
+    places = (divmod(int(place), max_boxes + 1) for place in best[:_MAX_FINALISTS])
     finalists = [picker.verdict(root), *(picker.build(root, *place) for place in places)]
     return Flowchart(task, tuple(rules.required), required_price, min(finalists, key=demerit))
 
@@ -67,11 +68,11 @@ class _BestCharts:
 class _Picker:
     """Finds the best charts among a search's forks exactly, by dynamic programming."""
 
-    def __init__(self, targets: Targets, n_classes: int, rates: Floats, most_boxes: int) -> None:
+    def __init__(self, targets: Targets, n_classes: int, rates: Floats, max_boxes: int) -> None:
         self._targets, self._n_classes = targets, n_classes
         self._rates = rates[:, None]
-        self._shape = len(rates), most_boxes + 1
-        sizes = np.arange(most_boxes + 1)
+        self._shape = len(rates), max_boxes + 1
+        sizes = np.arange(max_boxes + 1)
         self._no_boxes = sizes[:, None] - 1 - sizes  # by the boxes in all, and on the yes side
         self._tables: dict[Group, _BestCharts] = {}
 

@@ -50,7 +50,7 @@ class ScoredFlowchart:
 def scored_flowchart(
     fitted: FittedPolicy,
     table: LabelledTable,
-    most_boxes: int,
+    max_boxes: int,
     *,
     score_on: LabelledTable | None = None,
     refit: bool = False,
@@ -72,29 +72,29 @@ def scored_flowchart(
         folds = outer_folds(cases.truth, cases.patients, seed)
         n_folds, scored = len(folds), cases.take(np.concatenate([test for _, test in folds]))
     with parallel.one_thread():
-        chart = distil(fitted, shaping, most_boxes, seed)
+        chart = distil(fitted, shaping, max_boxes, seed)
     if n_folds is None:
         parts = [_both_outcomes(fitted, chart, scored)]
     else:
-        jobs = [(fitted, table, train, test, most_boxes, refit, seed) for train, test in folds]
+        jobs = [(fitted, table, train, test, max_boxes, refit, seed) for train, test in folds]
         with without_notices():
             parts = parallel.run(_run_fold, jobs, 1, "Checking on unseen cases")
     ours, theirs = (Outcomes.joined(side) for side in zip(*parts, strict=True))
-    losses, sample = fitted.goal.losses, sample_of(fitted, scored)
+    sample = sample_of(fitted, scored)
     return ScoredFlowchart(
         chart,
         len(shaping),
         len(scored),
         n_folds,
         refit,
-        sample.score(ours, losses),
-        sample.score(theirs, losses),
+        sample.score(ours),
+        sample.score(theirs),
         sample.accuracy_gain(ours, theirs),
         {
             label: (_found(ours, scored.truth, label), _found(theirs, scored.truth, label))
             for label in np.unique(scored.truth).tolist()
         },
-        losses.prevalence is not None,
+        fitted.goal.losses.prevalence is not None,
         fitted.certificate is not None,
     )
 
@@ -114,7 +114,7 @@ def _run_fold(
     table: LabelledTable,
     train: Ints,
     test: Ints,
-    most_boxes: int,
+    max_boxes: int,
     refit: bool,
     seed: int,
 ) -> tuple[Outcomes, Outcomes]:
@@ -122,7 +122,7 @@ def _run_fold(
         fitted = _refitted(fitted, table.take(train), seed)
     # Each refit has its own list of categories, so the cases are encoded anew.
     shaping, scored = (fitted.goal.task.cases(*table.take(rows)) for rows in (train, test))
-    return _both_outcomes(fitted, distil(fitted, shaping, most_boxes, seed), scored)
+    return _both_outcomes(fitted, distil(fitted, shaping, max_boxes, seed), scored)
 
 
 def _refitted(fitted: FittedPolicy, table: LabelledTable, seed: int) -> FittedPolicy:

@@ -85,6 +85,7 @@ class Architecture:
     def values(
         self, maths: Maths, weights: Weights, fixed: Weights, x: Tensor, known: Tensor
     ) -> Values:
+        """`x` is (states, features), with zeros where `known`, a matrix of 0 and 1, is 0."""
         xp = maths.xp
         layers, scores = weights["rejector"], None
         if not self.generalised:

@@ -25,7 +25,7 @@ _ADAM = optax.scale_by_adam(b2=0.99)
 
 
 class RuleMatrices(NamedTuple):
-    """A catalogue as matrices, with money in units of an error. None stands for no such rule."""
+    """`OrderingRules` as matrices, with money in units of an error. None is no such rule."""
 
     price: Tensor
     discounted: Tensor
@@ -259,6 +259,7 @@ def _shown(rules: RuleMatrices, states: States) -> tuple[Tensor, Tensor]:
 
 
 def _prices(rules: RuleMatrices, states: States) -> Tensor:
+    """`Tariff.prices` in a form that JAX can trace. A test holds the two equal."""
     if rules.same_group is None:
         return rules.price
     return jnp.where(states.ordered @ rules.same_group > 0, rules.discounted, rules.price)

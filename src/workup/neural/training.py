@@ -65,7 +65,7 @@ def finish(
 def checkpoints(
     runs: Sequence[TrainingRun], n_rounds: int, most: int = _CHECKPOINTS
 ) -> Iterator[list[TrainedNetwork]]:
-    """Each run's model so far, at intervals. The runs share a design and the shapes of a menu."""
+    """Each run's model so far, at intervals. All share one architecture and a menu's shapes."""
     architecture, n_calls = runs[0].data.architecture, -(-n_rounds // ROUNDS_PER_CALL)
     rngs = [np.random.default_rng(run.seed) for run in runs]
     fixed = [

@@ -39,10 +39,8 @@ class TrainingData:
         values, truth, weight = cases.values, cases.truth, np.ones(len(cases))
         if side_information is not None:
             values = np.vstack([values, side_information.values])
-            truth, weight = (
-                np.append(truth, side_information.truth),
-                np.append(weight, side_information.weight),
-            )
+            truth = np.append(truth, side_information.truth)
+            weight = np.append(weight, side_information.weight)
         _check_size(architecture, task)
         features = Features.learn(task.schema, values, weight)
         x, theta = features.encode(values), None

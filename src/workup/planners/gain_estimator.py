@@ -35,11 +35,14 @@ class PossibleResults:
 
 
 class GainEstimator:
+    """gain(test) = U(now) - E[U(after its results)], with U one of `uncertainty.measure`."""
+
     def __init__(self, belief: Belief, rules: OrderingRules, losses: Losses, gain: Gain) -> None:
         self.belief, self.rules, self.losses = belief, rules, losses
         self._uncertainty = measure(gain, losses)
 
     def uncertainty(self, state: State) -> Floats:
+        """(histories,), at the prevalence of use."""
         probs = self.belief.class_probs(state)
         return self._uncertainty(probs.T) / (probs @ self.losses.shift)
 

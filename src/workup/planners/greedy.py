@@ -14,6 +14,8 @@ _PANELS_PER_STEP = 3
 
 
 class Greedy:
+    """rate(test) = gain(test) / price(test)."""
+
     def __init__(self, gain_estimator: GainEstimator) -> None:
         self.gain_estimator = gain_estimator
 
@@ -70,9 +72,8 @@ class Greedy:
         rules = self.gain_estimator.rules
         panels = np.flatnonzero(rules.widths > 1)
         open_ = wanted[:, panels] & (~orders.tried @ rules.reveals[panels].T.astype(int) > 1)
-        promise = rates(np.minimum(summed, self.gain_estimator.uncertainty(state)[:, None]), price)[
-            :, panels
-        ]
+        at_most = self.gain_estimator.uncertainty(state)[:, None]
+        promise = rates(np.minimum(summed, at_most), price)[:, panels]
         # In single precision, so that rounding in the last digits cannot reorder equals.
         order = np.argsort(np.where(open_, -promise, 1).astype(np.float32), axis=1, kind="stable")
         few = np.argsort(order, axis=1) < _PANELS_PER_STEP

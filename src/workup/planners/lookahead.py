@@ -39,16 +39,10 @@ class Lookahead:
         break_even: float | None = None,
         keys: Sequence[int] | None = None,
     ) -> None:
-        self.gain_estimator, self.greedy, self.break_even = (
-            gain_estimator,
-            Greedy(gain_estimator),
-            break_even,
-        )
-        self._known_keys = keys
-        rules = gain_estimator.rules
-        n_bins = np.where(
-            rules.columns < 0, 1.0, gain_estimator.belief.binning.n_bins[rules.columns]
-        )
+        self.gain_estimator, self.greedy = gain_estimator, Greedy(gain_estimator)
+        self.break_even, self._known_keys = break_even, keys
+        rules, binning = gain_estimator.rules, gain_estimator.belief.binning
+        n_bins = np.where(rules.columns < 0, 1.0, binning.n_bins[rules.columns])
         self._n_outcomes = n_bins[:, :DRAWS].prod(axis=1).clip(max=DRAWS) * ~rules.intake
         self._is_short = bool(np.count_nonzero(self._n_outcomes) <= _FEW_TESTS)
         self._depth = 3 if self._is_short and self._n_outcomes.sum() <= _FEW_OUTCOMES else 2
@@ -137,10 +131,8 @@ class Lookahead:
             if not higher.any():
                 break
             rate = np.where(higher, rates(gain, price), rate)
-            unlocks, plan_gain = (
-                np.where(higher, sequel, unlocks),
-                np.where(higher, gain, plan_gain),
-            )
+            unlocks = np.where(higher, sequel, unlocks)
+            plan_gain = np.where(higher, gain, plan_gain)
         merit = rate
         if self.break_even is not None:
             gain, price, _ = plans(np.full(len(orders), self.break_even))

@@ -43,8 +43,10 @@ class Ranking:
             getattr(self, field.name)[rows] = getattr(other, field.name)
 
     def choice(self, threshold: float) -> Ints:
+        """(histories,): the `best` test, or `STOP` where no rate is above the threshold."""
         return np.where(self.best_rate > threshold * (1 + _TIE), self.best, STOP)
 
 
 def rates(gain: Floats, price: Floats) -> Floats:
+    """gain / price, entry by entry."""
     return gain / np.maximum(price, MIN_PRICE)

@@ -33,7 +33,10 @@ class ReplayStep:
 
 @dataclass(frozen=True)
 class Paths:
-    """A row per case; `tests` is padded with `STOP`."""
+    """A row per case.
+
+    `tests` is (cases, steps), padded with `STOP`, and `probs` is (cases, classes) at the stop.
+    """
 
     tests: Ints
     spent: Floats
@@ -109,11 +112,7 @@ def replay(
 def by_first_result(policy: Policy, values: Floats) -> Ints:
     """An order of the cases in which those that share a history tend to be neighbours."""
     rules = policy.rules
-    first = [
-        *np.flatnonzero(rules.intake),
-        *replay(policy, values[:1], max_tests=1).tests[0],
-        0,
-    ]
+    first = [*np.flatnonzero(rules.intake), *replay(policy, values[:1], max_tests=1).tests[0], 0]
     return np.argsort(values[:, rules.columns[first[0], 0]].astype(np.float32))
 
 

@@ -45,6 +45,7 @@ class Trajectories:
         return np.asarray(above.sum(axis=1))
 
     def at(self, steps: Array, stops: Ints) -> Array:
+        """(cases, ...) from (cases, steps, ...): what each case held at its stop."""
         return np.asarray(steps[np.arange(len(self)), stops])
 
     @classmethod

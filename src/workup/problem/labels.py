@@ -57,6 +57,7 @@ class Labels:
         return list(pd.Index(self.classes, tupleize_cols=False))
 
     def encode(self, y: Any) -> Ints:
+        """(cases,): each label's position among the `classes`."""
         codes, distinct = pd.factorize(_as_vector(y))
         return np.array([self.index(label) for label in distinct], dtype=np.intp).take(
             np.asarray(codes)

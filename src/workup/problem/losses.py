@@ -55,6 +55,7 @@ class Losses:
 
     @cached_property
     def regrets(self) -> Floats:
+        """(truth, diagnosis): the loss beyond that of the best diagnosis for that truth."""
         return np.asarray(self.matrix - self.matrix.min(axis=1, keepdims=True))
 
     def in_use(self, training_probs: Floats) -> Floats:
@@ -70,7 +71,7 @@ class Losses:
         return np.asarray(weights / weights.mean())
 
     def risks(self, probs: Floats) -> Floats:
-        """The expected loss of each diagnosis."""
+        """(..., diagnoses) from (..., classes): Σ_k P(k) matrix[k, diagnosis]."""
         return np.asarray(np.einsum("...k,kd->...d", probs, self.matrix))
 
     def decide(self, probs: Floats) -> tuple[Ints, Bools]:
@@ -83,6 +84,7 @@ class Losses:
         return diagnosis, least > refer_cost * (1 + 1e-10)
 
     def incurred(self, truth: Ints, diagnosis: Ints, referred: Bools) -> Floats:
+        """Entry by entry: the price of the referral, or matrix[truth, diagnosis]."""
         return np.where(referred, self.refer_cost or 0.0, self.matrix[truth, diagnosis])
 
     def expected(self, probs: Floats) -> Floats:

@@ -70,6 +70,7 @@ class Task:
 
     @cached_property
     def shares(self) -> Floats:
+        """(classes,): of the training cases."""
         return np.asarray(self.class_counts / self.class_counts.sum())
 
     @cached_property
@@ -91,7 +92,10 @@ class Task:
         return replace(self, menu=_matched(menu, self.schema.names))
 
     def encode(self, X: Any) -> Floats:
-        """The results that this menu can reveal."""
+        """(cases, columns) floats: a number, a category's position, or NaN.
+
+        A column that this menu cannot reveal is all NaN.
+        """
         return self.schema.encode(X, self.priced)
 
     def cases(self, X: Any, y: Any, groups: Any = None) -> Cases:

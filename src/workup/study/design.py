@@ -84,6 +84,7 @@ class StudyDesign:
         return Specimen(number, label, int(found), results, drawn, str(note), now)
 
     def tally(self, specimens: list[Specimen]) -> Floats:
+        """(classes, bins) counts."""
         counts = np.zeros_like(self.alpha)
         for specimen in specimens:
             counts[self.classes.index(specimen.label), specimen.bin] += 1

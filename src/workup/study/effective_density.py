@@ -93,6 +93,7 @@ class EffectiveDensity:
 
 
 def bin_risks(chances: Floats, prevalence: Floats, loss: Floats) -> Floats:
+    """(decisions, bins, runs): Σ_k loss[k, decision] prevalence[k] chances[k, bin]."""
     return np.tensordot(loss.T, chances * prevalence[:, None], 1)
 
 

@@ -125,11 +125,11 @@ def as_alpha(classes: Choices, prior: Any, n_bins: int | None) -> Floats:
     return np.array(rows)
 
 
-def as_shares(choices: Choices, setting: Any, what: str, most_unstated: int) -> Floats:
+def as_shares(choices: Choices, setting: Any, what: str, max_unstated: int) -> Floats:
     """Shares that sum to 1. Those left unstated split what remains."""
     given = {i: amount(v, f"A share in {what}") for i, v in choices.given(setting, what).items()}
     unstated = len(choices) - len(given)
-    if unstated > most_unstated:
+    if unstated > max_unstated:
         choices.each(setting, what)
     rest = (1 - sum(given.values())) / max(unstated, 1)
     shares = np.array([given.get(index, rest) for index in range(len(choices))])

@@ -42,12 +42,12 @@ class OpenTable:
     # Takes the names whose cells must keep their text. A block's size depends on the file alone.
     blocks: Callable[[set[str]], Iterator[Block]]
 
-    def whole(self, keep_text: set[str], most_rows: int = MAX_CELLS) -> Block:
+    def whole(self, keep_text: set[str], max_rows: int = MAX_CELLS) -> Block:
         blocks, n_rows = [], 0
         for block in self.blocks(keep_text):
             n_rows += len(block.rows)
             refuse_past(MAX_CELLS, n_rows * len(self.names), "cells", self.source)
-            refuse_past(most_rows, n_rows, "rows", self.source)
+            refuse_past(max_rows, n_rows, "rows", self.source)
             blocks.append(block)
         if not blocks:
             raise InputError(f"{self.source} has column names but no rows.")

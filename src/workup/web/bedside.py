@@ -11,15 +11,7 @@ from workup.data.names import Names
 from workup.errors import InputError, suggestion
 from workup.policy.advising import advise, condition, read_results
 from workup.policy.fitted import FittedPolicy
-from workup.web.messages import (
-    Answer,
-    Case,
-    ColumnFacts,
-    ModelFacts,
-    Outcome,
-    Query,
-    TestFacts,
-)
+from workup.web.messages import Answer, Case, ColumnFacts, ModelFacts, Outcome, Query, TestFacts
 from workup.web.outcomes import WhatIf
 
 MAX_COLUMNS_EXPLAINED = 8

@@ -23,7 +23,7 @@ def listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except (OSError, TypeError) as error:
-        code = getattr(error, "errno", None)
+        code = error.errno if isinstance(error, OSError) else None
         cause = os.strerror(code) if code and code > 0 else "no such address"
         flag = "--port" if code in (errno.EADDRINUSE, errno.EACCES) else "--host"
         raise InputError(

@@ -31,8 +31,7 @@ def add(
     file: StudyFile,
     label: Annotated[str | None, argument("CLASS", "Its class.")] = None,
     results: Annotated[
-        Texts,
-        argument("BIN | COL=VALUE...", "Its bin, from 0, or its results."),
+        Texts, argument("BIN | COL=VALUE...", "Its bin, from 0, or its results.")
     ] = None,
     *,
     note: Annotated[str, option("TEXT", "Such as its lab number.")] = "",
@@ -101,12 +100,10 @@ def advise(
 def status(
     file: StudyFile,
     report: Annotated[
-        Path | None,
-        option("HTML", "Plot the error so far and a forecast, in one page."),
+        Path | None, option("HTML", "Plot the error so far and a forecast, in one page.")
     ] = None,
     budget: Annotated[
-        float | None,
-        option("MONEY", "How far the report looks; by default 30 specimens."),
+        float | None, option("MONEY", "How far the report looks; by default 30 specimens.")
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -129,8 +126,7 @@ def simulate(
     file: StudyFile,
     budget: Annotated[float, option("MONEY", "The money to spend.")],
     rule: Annotated[
-        Texts,
-        option("NAME", "A rule to set beside balanced and random. Repeatable."),
+        Texts, option("NAME", "A rule to set beside balanced and random. Repeatable.")
     ] = None,
     repetitions: Annotated[int | None, option("N", "By default, up to 2,000.")] = None,
     truth: Annotated[

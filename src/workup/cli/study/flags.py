@@ -5,15 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from workup.cli.expanding import FlagGroup
-from workup.cli.flags import (
-    Encoding,
-    OptionalTarget,
-    Sheet,
-    argument,
-    option,
-    pairs,
-    switch,
-)
+from workup.cli.flags import Encoding, OptionalTarget, Sheet, argument, option, pairs, switch
 from workup.data.values import parse_number
 from workup.errors import InputError
 from workup.workflows.options import SpecimenOptions, TableOptions

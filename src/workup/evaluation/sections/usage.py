@@ -1,6 +1,6 @@
 """Which tests a policy ordered, and in what order."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -26,11 +26,11 @@ class Route:
 
 def order_rates(ordered: TestsByCase, sample: Sample) -> dict[str, float]:
     """The share of cases for which each test was ordered; tests never ordered are absent."""
-    totals: dict[str, float] = {}
+    totals = defaultdict[str, float](float)
     for tests, share in zip(ordered, sample.weights / sample.weights.sum(), strict=True):
         for test in tests:
-            totals[test] = totals.get(test, 0.0) + float(share)
-    return totals
+            totals[test] += float(share)
+    return dict(totals)
 
 
 def commonest_routes(

@@ -87,11 +87,8 @@ def classes_table(study: Study) -> TextTable:
 
 def bins_table(study: Study) -> TextTable:
     """All bins, or the fullest if there are many."""
-    bins, counts, decisions = (
-        design_of(study).bins,
-        design_of(study).tally(list(study.specimens)),
-        study.decisions,
-    )
+    design, decisions = design_of(study), study.decisions
+    bins, counts = design.bins, design.tally(list(study.specimens))
     shown = sorted((-counts.sum(axis=0)).argsort(kind="stable")[:MAX_BINS_SHOWN].tolist())
     title = "Bin" if len(shown) == len(decisions) else f"Bin (fullest of {len(decisions):,})"
     return [[title, *map(str, study.counts), "Decision"]] + [

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from lark import Lark, Token, Tree, UnexpectedInput
+from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from workup._utils.arrays import Bools
 from workup._utils.limits import MAX_GENES, MAX_RULE_BYTES, at_most
@@ -39,7 +39,7 @@ def parse(line: str, kind: str, where: str) -> Tree[Token]:
     try:
         return _parser().parse(line, start=kind)
     except UnexpectedInput as error:
-        ended = getattr(getattr(error, "token", None), "type", None) == "$END"
+        ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
         rest = line[error.pos_in_stream or 0 :][:30]
         fault = "it ends too soon" if ended else f"cannot read {rest!r}"
         raise InputError(
