@@ -90,7 +90,7 @@ class Truth:
     def total_cost(self, policy):
         """The policy's exact expected spend + errors."""
         paths = replay(policy, self.rows.astype(float))
-        diagnosis, referred = policy.losses.decide(paths.probs)
+        diagnosis, referred = policy.losses.diagnose(paths.probs)
         loss = policy.losses.matrix.T[diagnosis]
         loss[referred] = policy.losses.refer_cost
         return (self.joint * (paths.spent[:, None] + loss)).sum()

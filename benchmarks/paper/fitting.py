@@ -94,7 +94,7 @@ def paths(model: TrainedNetwork, cases: Cases) -> Paths:
 def figures(model: TrainedNetwork, cases: Cases) -> dict[str, float]:
     """Means over the cases. `cost` is tests and errors together, in errors."""
     walked, losses = paths(model, cases), model.goal.losses
-    accuracy = (losses.decide(walked.probs)[0] == cases.truth).mean()
+    accuracy = (losses.diagnose(walked.probs)[0] == cases.truth).mean()
     tests = walked.spent.mean()
     return {
         "accuracy": accuracy,

@@ -16,10 +16,11 @@ from workup.policy.fitted import FittedPolicy
 def load(path: FilePath) -> Any:
     """The fitted estimator that `save` wrote. No code in the file is run."""
     with reading_model(path) as stored:
+        model: Cascade | NeuralCascade
         if isinstance(stored, StoredPlanner):
-            model = estimator_of(Cascade, restore_planner(stored))
+            model = estimator_of(Cascade(), restore_planner(stored))
         else:
-            model = estimator_of(NeuralCascade, FittedNetwork.restore(stored))
+            model = estimator_of(NeuralCascade(), FittedNetwork.restore(stored))
         model.advise({})  # parts that do not fit together fail here, not at the bedside
     return model
 

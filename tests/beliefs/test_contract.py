@@ -113,3 +113,11 @@ def test_that_a_result_was_recorded_is_no_evidence(name):
     gaps = np.isnan(X[:, 0])  # by themselves they would give 0.94 and 0.17
     assert probs[gaps].mean() == pytest.approx(0.5, abs=0.03)
     assert probs[~gaps].mean() == pytest.approx(0.5, abs=0.03)
+
+
+def test_a_caller_may_overwrite_a_joint_table(belief):
+    state = belief.start()
+    for table in (lambda: belief.joint(state), lambda: belief.column_joint(state, FIRST, FIRST)):
+        total = table().sum()
+        table()[:] = 0
+        assert table().sum() == total > 0

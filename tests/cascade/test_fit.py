@@ -162,3 +162,17 @@ def test_repeated_patients_fool_the_frontier_unless_groups_are_given():
     model = Cascade(belief="forest", random_state=0)
     assert model.fit(X, y).frontier_["accuracy"].iloc[-1] > 0.9
     assert model.fit(X, y, groups).frontier_["accuracy"].iloc[-1] < 0.65
+
+
+class Quick(Cascade):
+    def __init__(self, max_cost=None, remark=""):
+        super().__init__(max_cost=max_cost, belief="gaussian", random_state=0)
+        self.remark = remark
+
+
+def test_a_subclass_may_fix_some_arguments_and_add_others(tmp_path):
+    model = Quick(2, "ours").fit(*clinic(100)).retarget(max_cost=1)
+    assert (type(model), model.get_params()) == (Quick, {"max_cost": 1, "remark": "ours"})
+    with pytest.warns(Notice, match="open as a Cascade"):
+        model.save(tmp_path / "m")
+    assert load(tmp_path / "m").advise({}) == model.advise({})

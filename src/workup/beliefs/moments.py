@@ -56,7 +56,9 @@ def estimate(
 def complete(
     residuals: Floats, covariance: Floats, weight: Floats | None = None
 ) -> tuple[Floats, Floats]:
-    """Gaps filled with their conditional means, and the summed conditional covariances."""
+    """(cases, columns) residuals with their conditional means in the gaps, and the (columns,
+    columns) weighted sum of the conditional covariances.
+    """
     gaps = np.isnan(residuals)
     hidden = np.zeros(covariance.size)
     if gaps.any():

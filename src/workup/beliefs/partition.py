@@ -20,7 +20,7 @@ _STANDS_OUT = 0.05  # the prior chance that a class has its own mean in a column
 
 
 def find_subgroups(training: TrainingSet) -> tuple[Ints, Ints]:
-    """Each case's subgroup, and the columns that define them."""
+    """(cases,) subgroup numbers, and the positions of the columns that define them."""
     columns, low, high = _candidates(training)
     rows = training.sample(_MAX_CASES)
     scores, truth = training.binning.scores(training.levels[rows]), training.truth[rows]

@@ -19,20 +19,30 @@ class StoredBelief(Record, ABC):
 
     kind: str
 
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if _FORMS.setdefault(kind := cls.model_fields["kind"].default, cls) is not cls:
+            raise TypeError(f"{cls.__name__} needs a kind of its own, not {kind!r}.")
+
     @abstractmethod
     def restore(self, binning: Binning) -> "Belief": ...
 
 
+_FORMS: dict[str, type[StoredBelief]] = {}
+
+
 def _of_its_kind(entry: Any) -> Any:
-    forms = {form.model_fields["kind"].default: form for form in StoredBelief.__subclasses__()}
-    return forms[entry["kind"]].model_validate(entry) if isinstance(entry, dict) else entry
+    return _FORMS[entry["kind"]].model_validate(entry) if isinstance(entry, dict) else entry
 
 
 AnyStoredBelief = SerializeAsAny[Annotated[StoredBelief, BeforeValidator(_of_its_kind)]]
 
 
 class Belief(Protocol):
-    """The joint distribution of the class and of every column's bin, given the results so far."""
+    """The joint distribution of the class and of every column's bin, given the results so far.
+
+    A state is never changed. A joint table is a new array, which the caller may overwrite.
+    """
 
     @property
     def binning(self) -> Binning: ...

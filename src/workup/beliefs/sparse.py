@@ -14,7 +14,7 @@ _NO_EDGE = 1e-4
 
 
 def sparse_precision(covariance: Floats, n_cases: float) -> Floats:
-    """A sparse inverse of `covariance`, with the penalty chosen by the extended BIC."""
+    """A sparse (columns, columns) inverse, with the penalty chosen by the extended BIC."""
     from sklearn.covariance import graphical_lasso  # only fitting needs it
     from sklearn.exceptions import ConvergenceWarning
 

@@ -1,6 +1,7 @@
 """What every cascade estimator offers once it has a policy."""
 
 import copy
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self, TypeVar
@@ -12,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from workup._utils.arrays import Array, Floats
 from workup._utils.atomic import FilePath
+from workup.errors import notify
 from workup.model_file.archive import write_model
 from workup.model_file.schema import StoredModel
 from workup.policy.advice import Advice
@@ -44,7 +46,10 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         unlabelled : array or frame, optional
             More cases, with the same columns and no diagnosis, for the Gaussians to learn from.
         """
-        return _adopt(self, self._learn(self.get_params(deep=False), X, y, groups, unlabelled))
+        # Not `get_params`, since a user's subclass may fix some arguments and add others.
+        ours = next(kind for kind in type(self).__mro__ if BaseCascade in kind.__bases__)
+        settings = {name: getattr(self, name) for name in inspect.signature(ours).parameters}
+        return _adopt(self, self._learn(settings, X, y, groups, unlabelled))
 
     def advise(
         self,
@@ -84,12 +89,13 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         """The diagnosis of least loss where each case stops, even if the case is referred."""
-        diagnosis, _ = fitted_policy(self).losses.decide(self.predict_proba(X))
+        diagnosis, _ = fitted_policy(self).losses.diagnose(self.predict_proba(X))
         return np.asarray(self.classes_[diagnosis])
 
     def save(self, path: FilePath) -> None:
         """Write the model to one file, which `workup.load` opens."""
-        check_is_fitted(self)
+        if (name := type(self).__name__) != (kind := fitted_policy(self).estimator):
+            notify(f"The file will open as a {kind}, without anything that {name} adds to it.")
         write_model(path, self._stored())
 
     @property
@@ -113,13 +119,15 @@ def fitted_policy(model: BaseCascade) -> FittedPolicy:
 
 
 def jobs_of(model: BaseCascade) -> int | None:
-    n_jobs: int | None = model.get_params(deep=False).get("n_jobs")
+    n_jobs: int | None = vars(model).get("n_jobs")
     return n_jobs
 
 
-def estimator_of(kind: type[Estimator], fitted: FittedPolicy, **arguments: Any) -> Estimator:
-    """The reverse of `fitted_policy`. Its arguments are the fitted settings, unless given."""
-    return _adopt(kind(**copy.deepcopy(fitted.settings) | arguments), fitted)
+def estimator_of(like: Estimator, fitted: FittedPolicy, **arguments: Any) -> Estimator:
+    """The reverse of `fitted_policy`: a copy of `like` with the fitted settings, unless given."""
+    model = copy.copy(like)
+    vars(model).update(copy.deepcopy(fitted.settings) | arguments)
+    return _adopt(model, fitted)
 
 
 def _adopt(model: Estimator, fitted: FittedPolicy) -> Estimator:

@@ -132,8 +132,8 @@ class Cascade(BaseCascade):
         changes = {"n_jobs": self.n_jobs, "planner": self._fitted.goal.planner} | settings
         changes["planner"] = changes["planner"] or "auto"
         if X is None:
-            return estimator_of(type(self), self._fitted.retargeted(changes), **changes)
-        return estimator_of(type(self), self._fitted.redrawn(changes, X, y, groups), **changes)
+            return estimator_of(self, self._fitted.retargeted(changes), **changes)
+        return estimator_of(self, self._fitted.redrawn(changes, X, y, groups), **changes)
 
     def certify(
         self,
@@ -176,7 +176,7 @@ class Cascade(BaseCascade):
         terms = Terms.of(goal, min_sensitivity, max_error, max_referral, confidence)
         sequence, _ = sequence_for(self._fitted, terms, goal.task.cases(X, y, groups), self.n_jobs)
         certified = self._fitted.certified(sequence.certificate())
-        return estimator_of(type(self), certified, n_jobs=self.n_jobs)
+        return estimator_of(self, certified, n_jobs=self.n_jobs)
 
     @property
     def certificate_(self) -> Certificate | None:

@@ -122,7 +122,7 @@ def _prospect(
 ) -> _Prospect:
     stated, stops = fitted.goal.losses, trajectories.stops(candidate.threshold)
     probs = trajectories.at(trajectories.watched, stops)
-    diagnosis, referred = candidate.losses(stated).decide(probs)
+    diagnosis, referred = candidate.losses(stated).diagnose(probs)
     mix = fitted.goal.task.shares if stated.prevalence is None else stated.prevalence
     said = np.eye(len(mix) + 1)[np.where(referred, len(mix), diagnosis)]
     odds = probs / mix / (probs / mix).max(axis=1, keepdims=True)

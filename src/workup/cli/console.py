@@ -40,7 +40,7 @@ class _Forgiving:
 
 @contextmanager
 def forgiving_streams() -> Iterator[None]:
-    """Nothing that is printed can stop the work, or make finished work look as if it failed."""
+    """Neither a console's encoding nor a reader who leaves can stop the work."""
     out, err = (_Forgiving(stream or io.StringIO()) for stream in (sys.stdout, sys.stderr))
     with redirect_stdout(out), redirect_stderr(err):
         yield

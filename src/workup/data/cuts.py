@@ -28,7 +28,10 @@ def bin_cuts(class_counts: Floats, totals: Floats, valley: int) -> Ints:
 
 
 def valley_cut(distinct: Floats, totals: Floats) -> int:
-    """The cut between two clearly separate clumps of values (Otsu's), or 0 if there is none."""
+    """The cut between two clearly separate clumps of values (Otsu's), or 0 if there is none.
+
+    `totals` counts the cases at each of the rising `distinct` values.
+    """
     if len(distinct) < 2:
         return 0
     shares = totals / totals.sum()
@@ -41,7 +44,7 @@ def valley_cut(distinct: Floats, totals: Floats) -> int:
 
 
 def level_cuts(totals: Floats, bins: Ints) -> Ints:
-    """Split the bins further, in even steps of the normal score."""
+    """The cuts of `bins`, and more in even steps of the normal score. `totals` is as above."""
     below = np.cumsum(totals)
     finer = np.searchsorted(below, _LEVEL_QUANTILES * below[-1]) + 1
     # A value that holds many cases swallows the quantiles inside it; keep it apart from both sides.

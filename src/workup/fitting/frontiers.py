@@ -46,7 +46,7 @@ def _frontier(
 ) -> Frontier:
     """The trajectories were made at `last`, and every earlier stop is read from them."""
     truth, weights = held_out.truth, losses.case_weights(held_out.truth)
-    diagnosis, referred = losses.decide(held_out.watched)
+    diagnosis, referred = losses.diagnose(held_out.watched)
     right = diagnosis == truth[:, None]
     loss = losses.incurred(truth[:, None], diagnosis, referred) / losses.scale
     expected = losses.expected(held_out.watched) / losses.scale

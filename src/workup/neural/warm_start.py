@@ -18,7 +18,10 @@ _POOLED_CASES = 5  # each class's variances are drawn toward the pooled ones by 
 def warm_start(
     x: Floats, truth: Ints, weight: Floats, fixed: Weights, covariance: str
 ) -> tuple[Weights, Weights]:
-    """θ, and `fixed` with what the covariance needs. `x` has NaN for gaps."""
+    """θ, and `fixed` with what the covariance needs.
+
+    `x` is (cases, features) with NaN for gaps; `truth` and `weight` are (cases,).
+    """
     shares, floor = np.exp(fixed["log_shares"]), fixed["floor"]
     unlabelled = truth == UNLABELLED
     member = np.eye(len(shares))[truth] * ~unlabelled[:, None]

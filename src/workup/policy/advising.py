@@ -76,7 +76,7 @@ def advise(
     bought = None if ordered is None else positions_of_tests(task, ordered)
     orders, state = charge(rules, given, bought), condition(policy, values)
     probs = policy.class_probs(state)
-    (diagnosis,), (referred,) = policy.losses.decide(probs)
+    (diagnosis,), (referred,) = policy.losses.diagnose(probs)
     (test,), (rate,), ranking = decide(policy, state, orders, explained=True)
     assert ranking is not None
 

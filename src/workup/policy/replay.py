@@ -184,6 +184,7 @@ def distinct_rows(table: Array, within: Ints | None = None) -> Ints:
 
 
 def stack_tests(parts: list[Ints]) -> Ints:
+    """Several (cases, steps) arrays of tests as one, padded with `STOP`."""
     longest = max(part.shape[1] for part in parts)
     return np.vstack(
         [

@@ -33,7 +33,7 @@ class Outcomes(CaseArrays):
     @classmethod
     def of(cls, policy: Policy, paths: Paths) -> "Outcomes":
         n_tests = (paths.tests != STOP).sum(axis=1).astype(float)
-        return cls(*policy.losses.decide(paths.probs), paths.spent, n_tests, paths.probs)
+        return cls(*policy.losses.diagnose(paths.probs), paths.spent, n_tests, paths.probs)
 
     def confusion(self, truth: Ints, n_classes: int) -> Ints:
         """(classes, classes + 1) counts of truth by diagnosis. The last column counts referrals."""
@@ -49,6 +49,7 @@ def replay_table(fitted: FittedPolicy, X: Any, n_jobs: int | None) -> pd.DataFra
 
 
 def outcomes_of(policy: Policy, values: Floats, n_jobs: int | None = 1) -> Outcomes:
+    """What the policy does to (cases, columns) values."""
     return Outcomes.of(policy, replay_in_jobs(policy, values, n_jobs))
 
 
@@ -78,7 +79,7 @@ def trail(
     policy: Policy, labels: Labels, values: Floats, paths: Paths, index: Any = None
 ) -> pd.DataFrame:
     """A row per case, with the columns that `Cascade.replay` describes."""
-    rules, (diagnosis, referred) = policy.rules, policy.losses.decide(paths.probs)
+    rules, (diagnosis, referred) = policy.rules, policy.losses.diagnose(paths.probs)
     columns = {
         "diagnosis": labels.classes[diagnosis],
         "referred": referred,

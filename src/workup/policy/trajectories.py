@@ -67,7 +67,10 @@ def follow(
     watch: Callable[[State], Array] | None = None,
     max_tests: int | None = None,
 ) -> Trajectories:
-    """Replay and keep every step; by default, watch the class probabilities."""
+    """Replay and keep every step.
+
+    `watch` gives a row per history; by default, the (histories, classes) probabilities.
+    """
     paths = replay(policy, cases.values, watch=watch or policy.class_probs, max_tests=max_tests)
     shape = len(cases), paths.tests.shape[1] + 1
     rate, spent = np.full(shape, -np.inf), np.zeros(shape)

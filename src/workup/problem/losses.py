@@ -74,7 +74,7 @@ class Losses:
         """(..., diagnoses) from (..., classes): Σ_k P(k) matrix[k, diagnosis]."""
         return np.asarray(np.einsum("...k,kd->...d", probs, self.matrix))
 
-    def decide(self, probs: Floats) -> tuple[Ints, Bools]:
+    def diagnose(self, probs: Floats) -> tuple[Ints, Bools]:
         """The diagnosis of least loss, and whether referring costs less still."""
         risks = self.risks(probs)
         least = risks.min(axis=-1)

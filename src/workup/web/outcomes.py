@@ -31,7 +31,7 @@ class WhatIf:
         rows = np.zeros(len(readings), dtype=np.intp)
         after = policy.class_probs(policy.observe(state, rows, rows + index, readings))
         probs = np.vstack([policy.class_probs(state), after[reading_of_value]])
-        diagnosis, referred = policy.losses.decide(probs)
+        diagnosis, referred = policy.losses.diagnose(probs)
         # A referral is one verdict, whichever diagnosis is best behind it.
         verdict = np.where(referred, -1, diagnosis)
         now, verdict, probs = verdict[0], verdict[1:], probs[1:]
@@ -41,7 +41,7 @@ class WhatIf:
             runs = [np.flatnonzero(verdict == one) for one in dict.fromkeys(verdict)]
         outcomes = []
         for run in runs:
-            best = int(policy.losses.decide(probs[run].mean(axis=0))[0])
+            best = int(policy.losses.diagnose(probs[run].mean(axis=0))[0])
             words = column.categories
             outcomes.append(
                 Outcome(

@@ -71,7 +71,7 @@ def fit_and_judge(
             fitted, evaluation = fit_and_certify(
                 model.get_params(), table, **vars(certificate), unlabelled=more, full=full
             )
-            estimator_of(Cascade, fitted).save(output)
+            estimator_of(model, fitted).save(output)
         healthy = healthy_class(fitted, report.healthy)
         result = figures(fitted, evaluation, subgroups, healthy, full) | source
     write_findings(result, report, f"Diagnosing “{cases.target}” in {cases.path.name}")

@@ -48,7 +48,7 @@ class FixedPanels:
 
     def _apply(self, panel: Panel, rows: Ints, losses: Losses) -> Outcomes:
         probs, each = self._probs(panel)[np.searchsorted(self._test, rows)], np.ones(len(rows))
-        return Outcomes(*losses.decide(probs), panel.price * each, len(panel.tests) * each, probs)
+        return Outcomes(*losses.diagnose(probs), panel.price * each, len(panel.tests) * each, probs)
 
 
 def mean_spend(fitted: FittedPolicy, cases: Cases, seed: int) -> float:

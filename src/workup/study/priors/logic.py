@@ -49,7 +49,7 @@ def parse(line: str, kind: str, where: str) -> Tree[Token]:
 
 
 def evaluate(expression: Tree[Token], values: Mapping[str, Bools], where: str) -> Bools:
-    """The expression's value in every state. No recursion, so any depth of brackets will do."""
+    """(states,): the expression's value. No recursion, so any depth of brackets will do."""
     n_states = len(next(iter(values.values())))
     done: dict[int, Bools] = {}
     for node in expression.iter_subtrees():
@@ -71,7 +71,7 @@ def evaluate(expression: Tree[Token], values: Mapping[str, Bools], where: str) -
 
 
 def gene_states(genes: Sequence[str]) -> dict[str, Bools]:
-    """Each gene's value in every state. The first gene is the highest bit."""
+    """Each gene's value in all 2 ** genes states. The first gene is the highest bit."""
     if isinstance(genes, str) or not len(genes):
         raise InputError(f"Give the genes as a list of names, not {genes!r}.")
     at_most(MAX_GENES, len(genes), "genes", "Keep to the part of the pathway that matters.")

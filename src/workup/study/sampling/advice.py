@@ -76,6 +76,7 @@ def specimens(count: int) -> str:
 
 
 def starvation(sizes: Floats, classes: Choices, lead: str) -> list[str]:
+    """A warning for each class that has hardly any of the (classes,) `sizes`."""
     total = int(sizes.sum())
     if total < _ENOUGH_TO_JUDGE * len(sizes):
         return []

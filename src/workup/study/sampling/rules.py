@@ -68,8 +68,10 @@ def doublings(last: int) -> Ints:
 
 
 def affordable(budget: Floats | float, costs: Floats) -> Ints:
+    """How many specimens each price buys; `budget` and `costs` broadcast."""
     return np.asarray(np.clip(budget / costs + _ROUNDING, 0, MAX_AHEAD), np.intp)
 
 
 def least_sizes(floor: Floats, total: Floats | float) -> Floats:
+    """⌊floor * total⌋: the fewest specimens that each class may have."""
     return np.asarray(np.floor(floor * total + _ROUNDING))
