@@ -126,7 +126,7 @@ def jobs_of(model: BaseCascade) -> int | None:
 def estimator_of(like: Estimator, fitted: FittedPolicy, **arguments: Any) -> Estimator:
     """The reverse of `fitted_policy`: a copy of `like` with the fitted settings, unless given."""
     model = copy.copy(like)
-    vars(model).update(copy.deepcopy(fitted.settings) | arguments)
+    model.__dict__.update(copy.deepcopy(fitted.settings) | arguments)
     return _adopt(model, fitted)
 
 
