@@ -15,7 +15,7 @@ from benchmarks.protocol import Split, arguments, quietly_on_one_thread, splits
 from benchmarks.tables import markdown
 from workup import Cascade
 
-SETS = ("spambase", "thyroid", "bank_marketing", "physionet")
+SETS = ("spambase", "hypothyroid", "bank_marketing", "physionet")
 MEAN_COSTS = (0, 1, 1.5, 2, 3, 5, 8)
 MAX_TEST_CASES = 4000
 

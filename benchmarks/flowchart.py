@@ -60,7 +60,7 @@ def measure(folder: Path, name: str, n_splits: int) -> list[dict[str, object]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds NAME/data.csv and NAME/costs.csv")
-    parser.add_argument("--sets", nargs="+", default=["thyroid", "heart"])
+    parser.add_argument("--sets", nargs="+", default=["hypothyroid", "heart"])
     parser.add_argument("--splits", type=int, default=N_SPLITS)
     options = parser.parse_args()
     warnings.simplefilter("ignore", Notice)

@@ -12,15 +12,20 @@ from matplotlib.figure import Figure
 
 from benchmarks.exact import random_problem
 from benchmarks.protocol import quietly_on_one_thread
-from benchmarks.synthetic import cube, cube_nm, parity
+from benchmarks.synthetic import cube, cube_nm, parity, syn1
 from benchmarks.tables import markdown
 from workup import Cascade
 from workup.policy.frontier import OperatingPoint
 
-PROBLEMS = {"CUBE": (cube, 700), "CUBE-NM": (cube_nm, 700), "parity": (parity, 1000)}
+PROBLEMS = {
+    "CUBE": (cube, 700),
+    "CUBE-NM": (cube_nm, 700),
+    "parity": (parity, 1000),
+    "Syn1": (syn1, 8400),
+}
 CAPS = (2, 3, 5, 7, 10)
 PLANNERS = ("auto", "greedy")
-TEST_CASES = 1000
+TEST_CASES = 2000
 
 
 def measure(name: str, seed: int) -> tuple[list[list[float]], float]:
@@ -51,7 +56,7 @@ def main() -> None:
     parser.add_argument("--problems", type=int, default=200, help="with a known optimum")
     parser.add_argument("--plot", type=Path, metavar="PNG")
     options = parser.parse_args()
-    figure, rows = Figure(figsize=(9.6, 3.2), layout="constrained"), []
+    figure, rows = Figure(figsize=(12, 3.2), layout="constrained"), []
     with quietly_on_one_thread():
         for axis, name in zip(figure.subplots(1, len(PROBLEMS)), PROBLEMS, strict=True):
             accuracies, seconds = zip(

@@ -19,7 +19,7 @@ from workup.cascade.base import fitted_policy
 from workup.evaluation.strategies import ordering_everything
 from workup.policy.trail import outcomes_of
 
-SETS = ("heart", "pima", "hepatitis", "thyroid")
+SETS = ("heart", "pima", "hepatitis", "hypothyroid")
 ERROR_COSTS = (100, 300, 1000, 3000)
 PLOTTED_COSTS = (10, 30, *ERROR_COSTS, 10_000)
 PRODUCT, PEERS = "workup", {"Fixed panel": fixed_panels, "CEGB": cegb}

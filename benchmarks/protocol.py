@@ -14,10 +14,10 @@ from threadpoolctl import threadpool_limits
 
 from workup import Notice
 
-SETS = ("wdbc", "heart", "mammographic", "pima", "thyroid", "spambase")
+SETS = ("wdbc", "heart", "mammographic", "pima", "hypothyroid", "spambase")
 N_SPLITS = 5
 CAPS = (1, 2, 3, 5, 8)
-MEAN_COSTS = {"wdbc": 2.0, "heart": 3.0, "thyroid": 1.5, "spambase": 4.0}
+MEAN_COSTS = {"wdbc": 2.0, "heart": 3.0, "hypothyroid": 1.5, "spambase": 4.0}
 
 
 @dataclass(frozen=True)

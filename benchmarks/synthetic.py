@@ -42,3 +42,11 @@ def parity(n_cases: int, seed: int) -> Problem:
     rng = np.random.default_rng(seed)
     values = rng.integers(2, size=(n_cases, 10))
     return _at_unit_prices(values, values[:, rng.choice(10, 2, replace=False)].sum(axis=1) % 2)
+
+
+def syn1(n_cases: int, seed: int) -> Problem:
+    """From INVASE (Yoon, Jordon and van der Schaar, 2019). The last column says which matter."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(n_cases, 11))
+    logit = np.where(x[:, 10] < 0, 4 * x[:, 0] * x[:, 1], 1.2 * (x[:, 2:6] ** 2).sum(axis=1) - 4.2)
+    return _at_unit_prices(x, (rng.random(n_cases) < 1 / (1 + np.exp(logit))).astype(int))

@@ -18,7 +18,7 @@ def main() -> None:
         "refits": lambda: intervals.table({"Refits": list(intervals.refits(given.refits))}),
     }
     on_data = {
-        "thyroid": lambda: real.thyroid(given.data, given.splits),
+        "hypothyroid": lambda: real.hypothyroid(given.data, given.splits),
         "promises": lambda: real.promises(given.data, given.splits),
         "time": lambda: real.report_time(given.data),
     }

@@ -17,12 +17,12 @@ from workup.cascade.base import fitted_policy
 from workup.evaluation.metrics import Sample
 from workup.evaluation.sections.probabilities import calibration
 
-BUDGETS = {"thyroid": (1.2, 1.5, 3), "spambase": (2, 4, 8), "physionet": (2, 4, 8)}
+BUDGETS = {"hypothyroid": (1.2, 1.5, 3), "spambase": (2, 4, 8), "physionet": (2, 4, 8)}
 
 
-def thyroid(folder: Path, n_splits: int) -> list[dict[str, str]]:
-    X = pd.read_csv(folder / "thyroid" / "data.csv")
-    y, menu = X.pop("target"), Menu.read(folder / "thyroid" / "costs.csv")
+def hypothyroid(folder: Path, n_splits: int) -> list[dict[str, str]]:
+    X = pd.read_csv(folder / "hypothyroid" / "data.csv")
+    y, menu = X.pop("target"), Menu.read(folder / "hypothyroid" / "costs.csv")
     floors, rows = dict.fromkeys(sorted(set(y) - {"normal"}), 0.9), []
     for seed in range(100, 100 + n_splits):
         X_fit, X_aside, y_fit, y_aside = train_test_split(

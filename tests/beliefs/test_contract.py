@@ -9,6 +9,8 @@ from workup.beliefs.pool import Pool
 from workup.beliefs.protocol import take
 from workup.beliefs.registry import FITTERS
 from workup.data.binning import GAP
+from workup.planners.gain_estimator import GainEstimator
+from workup.problem.losses import Losses
 from workup.problem.task import Task
 
 FIRST = np.zeros(1, dtype=int)
@@ -121,3 +123,15 @@ def test_a_caller_may_overwrite_a_joint_table(belief):
         total = table().sum()
         table()[:] = 0
         assert table().sum() == total > 0
+
+
+@pytest.mark.parametrize("columns", [(0, 3), (1, 2, 5)])
+def test_a_panel_tells_what_its_columns_do_in_turn(belief, cases, columns):
+    state, rows = after(belief, cases.levels[:6], [4]), np.arange(6)
+    tables = belief.panel_joints(state, columns)
+    np.testing.assert_allclose(sum(t.sum(axis=2) for t in tables).T, belief.class_probs(state))
+    losses = Losses(1 - np.eye(3), False, None, np.ones(3))
+    gains = GainEstimator(belief, None, losses, "entropy")
+    together, _ = gains.panel_gains(state, rows, np.isin(np.tile(np.arange(6), (6, 1)), columns))
+    in_turn = gains.chained_gains(state, rows, np.tile(columns, (6, 1)))
+    assert together == pytest.approx(in_turn, abs=0.12)

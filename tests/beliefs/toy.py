@@ -34,6 +34,11 @@ class Toy:
     def column_joint(self, state, rows, columns):
         return state[0][rows].T[:, :, None] * self.chances[:, columns]
 
+    def panel_joints(self, state, columns):
+        """A panel is worth at least its first column."""
+        rows = np.arange(len(state[0]))
+        return [self.column_joint(state, rows, np.full(len(rows), columns[0]))]
+
     def stored(self):
         return StoredToy(shares=self.shares, chances=self.chances)
 

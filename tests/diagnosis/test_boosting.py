@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from samples import clinic, training
 from scipy.special import softmax
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 
 from workup.data.binning import GAP
-from workup.diagnosis.boosting import _flattened
+from workup.diagnosis.boosting import _boosted, _flattened, fit_bagged_trees
 
 
 def fitted(n_classes):
@@ -14,7 +15,7 @@ def fitted(n_classes):
         (levels[:, 0] * levels[:, 1] + levels[:, 2] + rng.integers(4, size=500)) // 5 % n_classes
     )
     reference = HistGradientBoostingClassifier(max_iter=4, max_leaf_nodes=7).fit(levels, truth)
-    return levels, reference, _flattened(reference, n_classes)
+    return levels, reference, _flattened(_boosted(reference, n_classes))
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -43,3 +44,15 @@ def test_with_gaps_they_equal_a_plain_recursion():
         [sum(expected(t.nodes, 0, c) for (t,) in reference._predictors) for c in cases]
     )
     np.testing.assert_allclose(trees.scores(cases), np.outer(plain - plain[0], [0, 1]), atol=1e-12)
+
+
+def test_bagged_trees_vote_as_scikit_learns_do():
+    cases = training(*clinic(200, gaps=0))
+    settings = {"min_samples_leaf": 2, "max_features": 0.15, "random_state": cases.settings.seed}
+    votes = (
+        RandomForestClassifier(40, **settings)
+        .fit(cases.levels, cases.truth)
+        .predict_proba(cases.levels)
+    )
+    scores = fit_bagged_trees(cases).scores(cases.levels)
+    np.testing.assert_allclose(scores - scores[0], 6 * (votes - votes[0]), atol=1e-9)

@@ -67,7 +67,11 @@ def test_a_budget_that_no_threshold_can_use_becomes_a_cap():
     model = Cascade(mean_cost=1, belief="gaussian", planner="greedy", random_state=0)
     trail = model.fit(X[:600], truth[:600]).replay(X[600:])
     assert set(trail["tests"]) == {("x0",)}
-    assert not model.frontier_["chosen"].any()
+    point = model.frontier_.query("chosen").squeeze()
+    assert (point.cap, point.mean_cost) == (1, 1)
+    assert point.accuracy == pytest.approx(norm.cdf(0.5), abs=0.05)
+    moved = model.retarget(mean_cost=2).retarget(mean_cost=1.2)
+    assert moved.frontier_.query("chosen").squeeze().equals(point)
     advice = model.advise({"x0": 0.5})
     assert (advice.action, advice.options) == ("diagnose", ())
     assert "mean budget" in advice.reason

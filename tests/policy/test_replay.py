@@ -1,9 +1,12 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 from samples import CLINIC_ROWS, clinic, walk
 
 from workup import Cascade, Menu, load
+from workup._utils import parallel
 
 SETTINGS = [
     {},
@@ -93,3 +96,19 @@ def test_a_result_that_nobody_recorded_is_paid_for_and_counted(model, new_cases)
 
 def test_no_cases_give_an_empty_trail(model, new_cases):
     assert list(model.replay(new_cases[:0])) == list(model.replay(new_cases))
+
+
+def test_a_job_for_a_cluster_carries_only_its_own_cases(model, monkeypatch):
+    X, sizes, run = clinic(4000, seed=3)[0], [], parallel.run
+
+    def through_pickles(function, jobs, *rest):
+        sizes.extend(len(pickle.dumps(job[1])) for job in jobs)
+        return run(
+            function, [(policy, pickle.loads(pickle.dumps(part))) for policy, part in jobs], *rest
+        )
+
+    expected = model.replay(X)
+    monkeypatch.setattr(parallel, "run", through_pickles)
+    trail = model.retarget(n_jobs=4).replay(X)
+    assert trail["tests"].equals(expected["tests"])
+    assert sizes == pytest.approx([8 * X.size / 4] * 4, rel=0.05)

@@ -32,6 +32,11 @@ def models():
     fitted = Cascade(required, error_cost=300, refer_cost=70, planner="greedy", **quick).fit(X, y)
     terms = {"min_sensitivity": {"tumour": 0.7}, "max_error": 0.2}
     yield "certified", fitted.certify(*clinic(600, seed=2), **terms)
+    alone = [row for row in CLINIC_ROWS if "reveals" not in row]
+    alone[1:3] = [row | {"discounted_cost": 1} for row in alone[1:3]]  # a fee worth a bundle
+    singles = Cascade(alone, error_cost=300, planner="lookahead", **quick).fit(X, y)
+    yield "single_tests", singles
+    yield "single_tests_certified", singles.certify(*clinic(600, seed=2), **terms)
     neural = NeuralCascade(clinic_menu(), error_cost=400, n_rounds=200, random_state=0)
     yield "neural", neural.set_params(covariance="full", density="outside").fit(X, y, None, X[:50])
     yield (
@@ -67,6 +72,9 @@ def record(folder):
     (folder / ".pilot.study.json.lock").unlink(missing_ok=True)
     write(folder / "study.json", observe.study_answers(folder / "pilot.study.json"))
     write(folder / "routes.json", observe.route_answers(folder / "panels.workup"))
+    write(
+        folder / "single_tests_routes.json", observe.route_answers(folder / "single_tests.workup")
+    )
     write(folder / "signatures.json", observe.signatures())
     write(folder / "flags.json", observe.flags())
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Self, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -21,3 +22,14 @@ class CaseArrays:
 
     def take(self, rows: Ints | Bools) -> Self:
         return type(self)(*(array[rows] for array in vars(self).values()))
+
+
+def distinct_rows(table: Array, within: Ints | None = None) -> Ints:
+    """Number the distinct rows from 0, in order of appearance; `within` counts as a column."""
+    key = np.zeros(len(table), dtype=np.int64) if within is None else within
+    if not table.shape[1]:
+        return np.asarray(pd.factorize(key)[0])
+    for column in table.T:
+        codes, distinct = pd.factorize(column, use_na_sentinel=False)
+        key = pd.factorize(key * len(distinct) + codes)[0]
+    return key

@@ -8,7 +8,7 @@ from workup.beliefs.smoothing import Smoother, count, kernels
 from workup.beliefs.training import TrainingSet
 
 # A step takes time in proportion to trees x columns, so very wide tables get fewer trees.
-_MAX_TREES, _MIN_TREES, _TREES_TIMES_COLUMNS = 24, 10, 6000
+_MAX_TREES, _MIN_TREES, _TREES_TIMES_COLUMNS = 24, 10, 3000
 _JUDGING_TREES = 6
 _GROWING_SHARE = 0.6
 _MAX_GROWING_CASES = 20_000

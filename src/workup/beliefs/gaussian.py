@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import ndtri, softmax
 
 from workup._utils.arrays import Floats, Ints
 from workup._utils.records import axes
 from workup.beliefs.moments import estimate
-from workup.beliefs.protocol import State, StoredBelief
+from workup.beliefs.protocol import PANEL_DRAWS, State, StoredBelief
 from workup.beliefs.sparse import sparse_precision
 from workup.beliefs.training import TrainingSet
 from workup.data.binning import GAP, Binning
@@ -79,6 +79,24 @@ class Gaussian:
         table = np.diff(normal_cdf(z), prepend=0).clip(0)
         return np.asarray(table * self.class_probs(state)[rows].T[:, :, None])
 
+    def panel_joints(self, state: State, columns: tuple[int, ...]) -> list[Floats]:
+        """Only the Mahalanobis distances between the class means matter, so draws need only as
+        many dimensions as there are classes, less one."""
+        means, factors = state[1][:, :, columns], state[3][:, :, columns]
+        covariance = self.covariance[np.ix_(columns, columns)] - factors.mT @ factors
+        covariance += _MIN_VARIANCE * np.eye(len(columns))
+        shifts = means - means[:, :1]
+        centres = np.linalg.solve(np.linalg.cholesky(covariance), shifts.mT).mT
+        if len(columns) >= (size := len(self.prior) - 1):
+            gram = centres[:, 1:] @ centres[:, 1:].mT + _MIN_VARIANCE * np.eye(size)
+            centres = np.pad(np.linalg.cholesky(gram), ((0, 0), (1, 0), (0, 0)))
+        draws = centres[:, :, None] + _normal_draws(*centres.shape[1:])
+        draws = draws.reshape(len(centres), -1, centres.shape[2])
+        log_likelihood = centres @ draws.mT - (centres**2).sum(axis=2, keepdims=True) / 2
+        chances = softmax(log_likelihood, axis=1)  # over the draws' own density, up to a constant
+        chances *= (self.class_probs(state) / chances.sum(axis=2))[:, :, None]
+        return [chances.swapaxes(0, 1)]
+
     def stored(self) -> "StoredGaussian":
         return StoredGaussian(prior=self.prior, means=self.means, covariance=self.covariance)
 
@@ -93,6 +111,14 @@ class StoredGaussian(StoredBelief):
 
     def restore(self, binning: Binning) -> Gaussian:
         return Gaussian(binning, self.prior, self.means, self.covariance)
+
+
+def _normal_draws(n_classes: int, n_dimensions: int) -> Floats:
+    """(classes, draws of each, dimensions): a fixed Latin hypercube."""
+    each = max(PANEL_DRAWS // 2 // n_classes, 4)
+    quantiles = ndtri((np.arange(each) + 0.5) / each)
+    every = np.tile(quantiles[:, None] / quantiles.std(), (n_classes, 1, n_dimensions))
+    return np.random.default_rng(0).permuted(every, axis=1)
 
 
 def normal_cdf(z: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """A mixture in which each component belongs to one class and has one histogram per column."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -9,13 +10,14 @@ import numpy as np
 
 from workup._utils.arrays import Floats, Ints
 from workup._utils.records import axes
-from workup.beliefs.protocol import State, StoredBelief
+from workup.beliefs.protocol import PANEL_DRAWS, State, StoredBelief
 from workup.data.binning import GAP, Binning
 from workup.data.cuts import MAX_BINS
 
 # Added to each weight: smaller ones would turn subnormal in single precision, which is slow.
 _NEGLIGIBLE = np.float32(1e-24)
 _MIN_BIN_PROBABILITY = 1e-9
+_MAX_PANELS_KEPT = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +75,14 @@ class Mixture:
             joint[:, alike, :n_bins] = self._product(state[0][rows[alike]], histograms)
         return joint
 
+    def panel_joints(self, state: State, columns: tuple[int, ...]) -> list[Floats]:
+        if (likelihood := self._panels.get(columns)) is None:
+            if len(self._panels) >= _MAX_PANELS_KEPT:
+                self._panels.clear()
+            likelihood = self._panels[columns] = self._panel_likelihood(list(columns))
+        joint = self._product(state[0], likelihood) + 1e-300
+        return [joint * (state[1].T / joint.sum(axis=2))[:, :, None]]
+
     def stored(self) -> "StoredMixture":
         return StoredMixture(
             prior=self.prior, class_starts=self.class_starts, histograms=self.histograms
@@ -84,6 +94,41 @@ class Mixture:
         for table, (start, end) in zip(joint, bounds, strict=True):
             np.matmul(weights[:, start:end], histograms[:, start:end].T, out=table)
         return joint
+
+    def _panel_likelihood(self, columns: list[int]) -> Floats:
+        """(outcomes, components): P(outcome | component); for draws, over P(draw)."""
+        sizes = self.binning.n_bins[columns].tolist()
+        listed = math.prod(sizes) <= 2 * PANEL_DRAWS
+        bins = np.indices(sizes).reshape(len(sizes), -1) if listed else self._draws[columns]
+        likelihood = np.ones((bins.shape[1], len(self.prior)))
+        for start, outcomes in zip(self.binning.offsets[columns], bins, strict=True):
+            likelihood *= self.histograms[start + outcomes]
+            if not listed:
+                likelihood /= (likelihood @ self._balanced)[:, None]
+        return likelihood
+
+    @cached_property
+    def _panels(self) -> dict[tuple[int, ...], Floats]:
+        return {}
+
+    @cached_property
+    def _balanced(self) -> Floats:
+        """The prior with equal classes, so that a rare one gets its draws."""
+        sizes = np.diff(self.class_starts, append=len(self.prior))
+        return np.asarray(self.prior / (len(sizes) * self.start()[1][0]).repeat(sizes))
+
+    @cached_property
+    def _draws(self) -> Ints:
+        """(columns, draws): the bins of whole cases, drawn once. Every panel shares them."""
+        strata = (np.arange(PANEL_DRAWS) + 0.5) / PANEL_DRAWS
+        components = np.searchsorted(np.cumsum(self._balanced), strata)
+        rng, drawn = np.random.default_rng(0), self.histograms[:, components]
+        return np.array(
+            [
+                (table.cumsum(axis=0)[:-1] < rng.permutation(strata)).sum(axis=0)
+                for table in np.split(drawn, self.binning.offsets[1:])
+            ]
+        )
 
     @cached_property
     def _double_histograms(self) -> Floats:

@@ -13,7 +13,7 @@ from workup.beliefs.training import TrainingSet
 
 _MAX_SUBGROUPS = 8
 _MAX_CASES = 4000
-_MAX_CELLS = 4_000_000  # of candidates x classes x columns
+_MAX_CELLS = 500_000  # of candidates x classes x columns
 _MIN_SIDE = 15
 _MIN_EVIDENCE = 12  # in nats, beyond what the best of the candidates gets by chance
 _STANDS_OUT = 0.05  # the prior chance that a class has its own mean in a column

@@ -44,6 +44,13 @@ class Pool:
             member.column_joint(part, rows, columns) for member, part in self._each(state)
         )
 
+    def panel_joints(self, state: State, columns: tuple[int, ...]) -> list[Floats]:
+        return [
+            weight * table
+            for (member, part), weight in zip(self._each(state), self.weights, strict=True)
+            for table in member.panel_joints(part, columns)
+        ]
+
     def stored(self) -> "StoredPool":
         return StoredPool(members=[each.stored() for each in self.members], weights=self.weights)
 

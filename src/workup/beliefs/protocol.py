@@ -10,6 +10,8 @@ from workup._utils.arrays import Floats, Ints
 from workup._utils.records import Record
 from workup.data.binning import Binning
 
+PANEL_DRAWS = 64  # outcomes of a panel that has too many to list
+
 # A batch of beliefs: nested tuples of arrays, each with a row per history.
 State: TypeAlias = tuple[Any, ...]
 
@@ -67,6 +69,13 @@ class Belief(Protocol):
 
     def column_joint(self, state: State, rows: Ints, columns: Ints) -> Floats:
         """(classes, rows, MAX_BINS): one column's part of the precise `joint` for each row."""
+
+    def panel_joints(self, state: State, columns: tuple[int, ...]) -> list[Floats]:
+        """(classes, histories, outcomes): P(class, outcome | results) for these columns together.
+
+        The outcomes may be a sample, but the same one in any batch. A pool has a table for each
+        member, and together the tables sum to `class_probs`.
+        """
 
     def stored(self) -> StoredBelief:
         """All that it needs, besides the binning, to come back from a model file."""

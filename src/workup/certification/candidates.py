@@ -52,7 +52,8 @@ def line_up(fitted: FittedPlanner, terms: Terms) -> list[Candidate]:
     if refer_cost is not None:
         refer_costs += [factor * refer_cost for factor in _REFERRAL_FACTORS]
 
-    plain = Candidate((1.0,) * n_classes, refer_cost, fitted.point.gain, fitted.point.threshold)
+    point = fitted.point
+    plain = Candidate((1.0,) * n_classes, refer_cost, point.gain, point.threshold, point.cap)
     own = _prospect(fitted, terms, plain, follow(fitted.following(plain).policy(), cases))
     prospects, tried = [own], set()
     weights: Floats = np.ones(n_classes)
@@ -87,7 +88,8 @@ def _reach(fitted: FittedPlanner) -> int:
     """Far enough to pass the fitted policy, however many tests that orders."""
     frontier, own = fitted.frontier, 0.0
     if frontier is not None:
-        own = frontier.mean_tests[frontier.threshold >= fitted.point.threshold].max(initial=0)
+        within = (frontier.threshold >= fitted.point.threshold) & (frontier.cap <= fitted.point.cap)
+        own = frontier.mean_tests[within].max(initial=0)
     return max(_MAX_TESTS, int(2 * own)) + len(fitted.goal.rules.required)
 
 

@@ -17,6 +17,7 @@ from workup.data.schema import Schema
 
 GAP = -1
 _RARE_CATEGORY = 10
+_MANY_COLUMNS, _BINS_IF_MANY = 150, 10  # each step of a policy weighs every bin
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,7 @@ class Binning:
     def learn(cls, schema: Schema, values: Floats, truth: Ints, n_classes: int) -> "Binning":
         """`truth` is -1 for a case without a label."""
         ranks, edges, level_bins, level_counts, valleys = [], [], [], [], []
+        n_bins = MAX_BINS if len(schema.columns) <= _MANY_COLUMNS else _BINS_IF_MANY
         for index, column in enumerate(schema.columns):
             known = ~np.isnan(values[:, index])
             cells, labels = values[known, index], truth[known]
@@ -47,7 +49,7 @@ class Binning:
             tally = _tally(codes, len(distinct), labels, n_classes)
             totals = tally.sum(axis=1) if len(distinct) else np.ones(1)
             valley = valley_cut(distinct, totals)
-            bins = bin_cuts(tally[:, 1:], totals, valley)
+            bins = bin_cuts(tally[:, 1:], totals, valley, n_bins)
             cuts = level_cuts(totals, bins)
             below, above = distinct[cuts - 1], distinct[cuts]
             valleys.append(np.searchsorted(cuts, valley, side="right"))

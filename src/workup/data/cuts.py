@@ -14,8 +14,8 @@ _CLUMPED = 0.8
 _LEVEL_QUANTILES = ndtr(np.linspace(-3, 3, 41))
 
 
-def bin_cuts(class_counts: Floats, totals: Floats, valley: int) -> Ints:
-    """At most `MAX_BINS` bins: cut at a valley and where the class mix changes, then evenly.
+def bin_cuts(class_counts: Floats, totals: Floats, valley: int, n_bins: int) -> Ints:
+    """About `n_bins` bins, at most `MAX_BINS`: at a valley, where the class mix changes, then even.
 
     `class_counts` is (distinct values, classes); `totals` also counts cases without a label.
     """
@@ -24,7 +24,7 @@ def bin_cuts(class_counts: Floats, totals: Floats, valley: int) -> Ints:
     fixed = _supervised_cuts(class_counts)
     if valley:
         fixed = np.union1d(fixed, [valley])
-    return np.union1d(fixed, _even_cuts(totals, MAX_BINS - len(fixed)))
+    return np.union1d(fixed, _even_cuts(totals, max(n_bins - len(fixed), 1)))
 
 
 def valley_cut(distinct: Floats, totals: Floats) -> int:

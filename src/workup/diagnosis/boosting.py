@@ -1,4 +1,4 @@
-"""Boosted trees that score the classes from whichever results are known.
+"""Boosted or bagged trees that score the classes from whichever results are known.
 
 An unknown result sends a case down both branches, in the shares that training saw, so a gap is
 never evidence.
@@ -7,7 +7,7 @@ never evidence.
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from workup.data.binning import GAP, Binning
 _MAX_CELLS = 1_000_000
 _TREES = 60
 _MIN_ROUNDS = 20
+_BAGGED_TREES, _ALL_VOTES = 40, 6  # nats
 _CASES_PER_BLOCK = 256
 
 
@@ -80,34 +81,72 @@ def fit_boosted_trees(training: TrainingSet) -> BoostedTrees:
             early_stopping=False,
             random_state=training.settings.seed,
         ).fit(training.filled[rows], training.truth[rows])
-    return _flattened(fitted, training.n_classes, few_results(training.binning))
+    return _flattened(_boosted(fitted, training.n_classes), few_results(training.binning))
 
 
-def _flattened(fitted: Any, n_classes: int, silent_up_to: int = 0) -> BoostedTrees:
-    # scikit-learn has no public view of these trees; a test compares us with its predictions.
-    layer = [
-        (0, tree.nodes, 0, label)
-        for trees in fitted._predictors  # noqa: SLF001
-        for tree, label in zip(trees, fitted.classes_[-len(trees) :], strict=True)
+def fit_bagged_trees(training: TrainingSet) -> BoostedTrees:
+    """For few cases of many columns, where boosting overfits. The scores are the trees' votes."""
+    from sklearn.ensemble import RandomForestClassifier  # only fitting needs it
+
+    forest = RandomForestClassifier(
+        _BAGGED_TREES, min_samples_leaf=2, max_features=0.15, random_state=training.settings.seed
+    ).fit(training.filled, training.truth)
+    votes = np.eye(training.n_classes)[forest.classes_] * _ALL_VOTES / _BAGGED_TREES
+    trees = [
+        _Tree(
+            tree.children_left,
+            tree.children_right,
+            tree.feature,
+            tree.threshold,
+            tree.weighted_n_node_samples,
+            tree.value[:, 0] @ votes,
+        )
+        for tree in (each.tree_ for each in forest.estimators_)
     ]
+    return _flattened(trees, few_results(training.binning))
+
+
+class _Tree(NamedTuple):
+    """An entry per node. A leaf has no `left` above 0."""
+
+    left: Ints
+    right: Ints
+    column: Ints
+    threshold: Floats
+    n_cases: Floats
+    values: Floats  # (nodes, classes)
+
+
+def _boosted(fitted: Any, n_classes: int) -> list[_Tree]:
+    # scikit-learn has no public view of these trees; a test compares us with its predictions.
+    fields = ("left", "right", "feature_idx", "num_threshold", "count")
+    return [
+        _Tree._make([*(tree.nodes[f] for f in fields), np.outer(tree.nodes["value"], label)])
+        for trees in fitted._predictors  # noqa: SLF001
+        for tree, label in zip(
+            trees, np.eye(n_classes)[fitted.classes_[-len(trees) :]], strict=True
+        )
+    ]
+
+
+def _flattened(trees: list[_Tree], silent_up_to: int = 0) -> BoostedTrees:
+    layer = [(0, tree, 0) for tree in trees]
     splits: list[tuple[int, int, int, float]] = []
     depth_starts, leaves = [0], []
     while layer:
         below = []
-        for branch, nodes, index, label in layer:
-            node = nodes[index]
-            if node["is_leaf"]:
-                leaves.append((branch, label, node["value"]))
+        for branch, tree, node in layer:
+            if (left := tree.left[node]) <= 0:
+                leaves.append((branch, tree.values[node]))
                 continue
-            share = nodes[node["left"]]["count"] / node["count"]
-            splits.append((branch, node["feature_idx"], int(node["num_threshold"]), share))
-            below.append((2 * len(splits) - 1, nodes, node["left"], label))
-            below.append((2 * len(splits), nodes, node["right"], label))
+            share = tree.n_cases[left] / tree.n_cases[node]
+            splits.append((branch, tree.column[node], int(tree.threshold[node]), share))
+            below += [(2 * len(splits) - 1, tree, left), (2 * len(splits), tree, tree.right[node])]
         depth_starts.append(len(splits))
         layer = below
-    values = np.zeros((2 * len(splits) + 1, n_classes))
-    for branch, label, value in leaves:
-        values[branch, label] += value
+    values = np.zeros((2 * len(splits) + 1, trees[0].values.shape[1]))
+    for branch, value in leaves:
+        values[branch] += value
     table = np.array(splits).reshape(-1, 4)
     parent, column, level = table[:, :3].T.astype(np.intp)
     arrays = parent, column, level.astype(np.int8), table[:, 3].copy(), np.array(depth_starts)

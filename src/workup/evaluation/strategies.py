@@ -6,12 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from workup._utils.arrays import Bools, Floats, Ints
+from workup._utils.arrays import Bools, Floats, Ints, distinct_rows
 from workup.evaluation.fixed_panel.search import Panel
 from workup.evaluation.metrics import Sample
 from workup.policy.fitted import FittedPolicy
 from workup.policy.protocol import Policy
-from workup.policy.replay import distinct_rows
 from workup.policy.trail import Outcomes, outcomes_of, replay_in_jobs, trail
 from workup.problem.cover import charge
 from workup.problem.menu import Menu

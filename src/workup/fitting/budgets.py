@@ -2,13 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from workup.errors import InputError
+from workup._utils.arrays import Floats
+from workup.errors import InputError, notify
 from workup.fitting import defaults
-from workup.planners.uncertainty import Gain
-from workup.policy.frontier import Frontier, OperatingPoint
+from workup.fitting.points import steady_loss
+from workup.policy.frontier import THOROUGH, Frontier, OperatingPoint
 from workup.policy.goal import Goal
 
 _NO_FRONTIER = (
@@ -18,7 +20,6 @@ _NO_FRONTIER = (
 
 
 class Budget(ABC):
-    gains: tuple[Gain, ...] = ("entropy",)  # each gets a frontier; the first serves any budget
     trades_spend_for_errors = False
 
     def __init__(self, goal: Goal) -> None:
@@ -35,12 +36,13 @@ class Budget(ABC):
         """Whether a frontier that ends at this threshold and mean spend holds the point to pick."""
         return True
 
-    def break_even(self, planner: str, gain: Gain) -> float | None:
-        """The rate at which a test just pays for itself, where the planner can use that."""
-        return None
+    def rivals(self, planner: str, is_small: bool) -> list[OperatingPoint]:
+        """Other ways to plan that deserve a frontier. A small problem can be planned to its end."""
+        return []
 
     def prefers(self, ours: Frontier, rival: Frontier, margin: float) -> bool:
         """Whether `ours` loses less, by `margin` standard errors, over the spends that matter."""
+        ours, rival = ours.uncapped, rival.uncapped
         spends = np.linspace(0, max(ours.mean_cost[-1], rival.mean_cost[-1]), 50)[1:]
         loss, theirs = (np.interp(spends, f.mean_cost, f.loss).mean() for f in (ours, rival))
         error = np.interp(spends, ours.mean_cost, ours.loss_se).mean()
@@ -60,50 +62,79 @@ class Budget(ABC):
 class TotalCost(Budget):
     """An `error_cost` with no `mean_cost`: the least spend + errors."""
 
-    gains = ("entropy", "risk")
     trades_spend_for_errors = True
 
     def pick(self, frontiers: Sequence[Frontier]) -> OperatingPoint:
-        """Each frontier's best point; a rival to the first must beat it by a margin."""
-        scale, weight = self.goal.losses.scale, defaults.EXPECTED_LOSS_WEIGHT
-        totals, points = [], []
-        for rank, frontier in enumerate(frontiers):
-            loss = scale * (frontier.loss + weight * frontier.expected_loss) / (1 + weight)
-            best = int((frontier.mean_cost + loss).argmin())
-            margin = frontier.loss_se[best] * defaults.RIVAL_MARGIN * (rank > 0)
-            totals.append(frontier.mean_cost[best] + scale * (frontier.loss[best] + margin))
-            points.append(frontier.point(best))
-        return points[int(np.argmin(totals))]
+        scale, choices = self.goal.losses.scale, []
+        for frontier in (each.uncapped for each in frontiers):
+            total = frontier.mean_cost + scale * steady_loss(frontier)
+            if frontier.gain != "entropy":  # which is not on the scale of errors
+                total = _blurred(total, frontier.threshold) + scale * self._handicap(frontier)
+            choices.append((total.min(), frontier.point(int(total.argmin()))))
+        return min(choices, key=lambda choice: choice[0])[1]
+
+    def _handicap(self, frontier: Frontier) -> Floats:
+        """(points,), in average errors: more the further from break-even, and infinite where a
+        test could be ordered that costs more than any case can expect to lose."""
+        losses, prices = self.goal.losses, self.goal.rules.tariff.discounted_cost
+        payback = (frontier.threshold * losses.scale).clip(1e-9, 1e9)
+        # A point stands for every threshold between those of its neighbours.
+        below, above = np.append(payback[1:], 0), np.append(np.inf, payback[:-1])
+        distance = np.log(np.clip(1, below, above))
+        on_offer = ~losses.never_pay(prices, frontier.break_even)
+        never_pays = prices[on_offer & losses.never_pay(prices, 1 / losses.scale)].min(
+            initial=np.inf
+        )
+        reckless = frontier.threshold * losses.scale < losses.worst_risk / never_pays
+        pull = defaults.PULL_TO_BREAK_EVEN * np.median(frontier.loss_se) * np.abs(distance)
+        return np.where(reckless, np.inf, pull)
 
     def pick_without_frontier(self, old: Budget, point: OperatingPoint) -> OperatingPoint:
-        losses, before = self.goal.losses, old.goal.losses
-        same_trade = old.trades_spend_for_errors and before.scale == losses.scale
-        if same_trade and before.proportional_to(losses):
-            return point
-        break_even = self.break_even(point.planner, "risk")
-        return OperatingPoint(point.planner, "risk", 1 / losses.scale, break_even)
+        """After a small change, a test must repay the same share of its price as before."""
+        scale, before = self.goal.losses.scale, old.goal.losses.scale
+        if old.trades_spend_for_errors and self.goal.is_near(old.goal, defaults.SMALL_CHANGE):
+            point = point.converted(scale / before)
+        else:
+            notify(
+                "The stored frontier does not hold for these settings, so the policy stops by a "
+                "general rule, which may spend too much or too little. Give retarget the training "
+                "cases to choose the stopping point from them."
+            )
+            point = OperatingPoint(point.planner, THOROUGH.gain, 1 / scale, 1 / scale)
+        same_cap = self.goal.rules.max_cost == old.goal.rules.max_cost
+        return point if same_cap else replace(point, break_even=1 / scale)
 
     def is_passed(self, threshold: float, spend: float) -> bool:
         return threshold * self.goal.losses.scale < defaults.MIN_PAYBACK
 
-    def break_even(self, planner: str, gain: Gain) -> float | None:
-        return 1 / self.goal.losses.scale if (planner, gain) == ("lookahead", "risk") else None
+    def rivals(self, planner: str, is_small: bool) -> list[OperatingPoint]:
+        rate, points = 1 / self.goal.losses.scale, []
+        some_never_pay = self.goal.losses.never_pay(
+            self.goal.rules.tariff.discounted_cost, rate
+        ).any()
+        if (self.goal.rules.is_knapsack or some_never_pay) and planner != "lookahead":
+            points.append(replace(THOROUGH, break_even=rate))
+        if planner == "lookahead" or (planner == "auto" and is_small):
+            points.append(OperatingPoint("lookahead", "risk", 0.0, rate))
+        return points
 
     def worth_of_loss(self, point: OperatingPoint) -> float:
         return 1.0
 
 
 class MeanSpend(Budget):
-    """A `mean_cost` that binds: the dearest point within it."""
+    """A `mean_cost` that binds: the dearest point within it, or the dearest cap if better."""
 
     def pick(self, frontiers: Sequence[Frontier]) -> OperatingPoint:
         frontier, limit = frontiers[0], self.goal.spend_limit
-        within = np.maximum(frontier.mean_cost, frontier.own_cost) <= limit * (1 + 1e-9)
-        last, spend = int(np.flatnonzero(within).max(initial=0)), frontier.own_cost
-        # All cases start alike, so the least threshold that orders at all may already overspend.
-        rules = self.goal.rules.capped(limit)
+        within, has_cap = frontier.spend <= limit * (1 + 1e-9), frontier.cap < np.inf
+        dearest = [np.flatnonzero(within & kind) for kind in (~has_cap, has_cap)]
+        loss = steady_loss(frontier)
+        last = min((int(p[-1]) for p in dearest if len(p)), key=loss.__getitem__, default=0)
+        # A frontier from a version-1 file has no caps inside its first jump.
+        spend, rules = frontier.own_cost, self.goal.rules.capped(limit)
         buys_more = rules.orderable(rules.buy_all(rules.start(), rules.required)).any()
-        if spend[last] <= spend[0] < spend[-1] and buys_more:
+        if frontier.gain == "entropy" and spend[last] <= spend[0] < spend[-1] and buys_more:
             return OperatingPoint(frontier.planner, frontier.gain, 0.0, cap=limit)
         return frontier.point(last)
 
@@ -121,9 +152,10 @@ class CapOnly(Budget):
         return OperatingPoint(frontiers[0].planner, frontiers[0].gain, 0.0)
 
     def pick_without_frontier(self, old: Budget, point: OperatingPoint) -> OperatingPoint:
-        return OperatingPoint(point.planner, "entropy", 0.0)
+        return replace(THOROUGH, planner=point.planner)
 
     def prefers(self, ours: Frontier, rival: Frontier, margin: float) -> bool:
+        ours, rival = ours.uncapped, rival.uncapped
         return bool(ours.loss[-1] + margin * ours.loss_se[-1] <= rival.loss[-1] + 1e-12)
 
 
@@ -131,13 +163,21 @@ class NoBudget(Budget):
     """Nothing stated: the cheapest point within one standard error of the best."""
 
     def pick(self, frontiers: Sequence[Frontier]) -> OperatingPoint:
-        loss, best = frontiers[0].loss, frontiers[0].loss.argmin()
-        return frontiers[0].point(int((loss <= loss[best] + frontiers[0].loss_se[best]).argmax()))
+        frontier = frontiers[0].uncapped
+        loss, best = frontier.loss, frontier.loss.argmin()
+        return frontier.point(int((loss <= loss[best] + frontier.loss_se[best]).argmax()))
 
     def pick_without_frontier(self, old: Budget, point: OperatingPoint) -> OperatingPoint:
         if isinstance(old, NoBudget) and old.goal.task.menu == self.goal.task.menu:
             return point
         raise InputError(f"Choosing where to stop {_NO_FRONTIER}")
+
+
+def _blurred(totals: Floats, thresholds: Floats) -> Floats:
+    """Each total, averaged over thresholds near its own. The `thresholds` fall."""
+    nearby = np.outer(defaults.THRESHOLD_BLUR, thresholds)
+    places = np.searchsorted(-thresholds, -nearby, side="right") - 1
+    return np.asarray(totals[places.clip(0)].mean(axis=0))
 
 
 def budget_of(goal: Goal) -> Budget:

@@ -31,10 +31,11 @@ def cross_fit(
 ) -> list[Fold]:
     """For each fold, the beliefs of these `names`, fitted without its held-out cases."""
     sample = cases.sample(defaults.MAX_FOLD_CASES, settings.seed)
-    if len(sample) < len(cases):
+    if len(cases) >= defaults.CASES_FOR_ONE_FOLD:
         parts = split(sample.truth, sample.groups, defaults.ONE_FOLD_IN, settings.seed)[:1]
     else:
-        n_folds = defaults.N_FOLDS_IF_MANY if len(cases) > defaults.MANY_CASES else defaults.N_FOLDS
+        many = len(cases) > defaults.MANY_CASES or len(task.schema.names) > defaults.MANY_COLUMNS
+        n_folds = defaults.N_FOLDS_IF_MANY if many else defaults.N_FOLDS
         parts = split(sample.truth, sample.groups, n_folds, settings.seed)
     jobs = [(task, sample.take(train), names, settings) for train, _ in parts]
     fitted = parallel.run(fit_members, jobs, n_jobs, "Fitting folds")

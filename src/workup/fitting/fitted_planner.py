@@ -14,17 +14,18 @@ from workup._utils.checks import one_of
 from workup.beliefs.gaussian import Gaussian
 from workup.beliefs.pool import pooled
 from workup.beliefs.protocol import Belief
-from workup.beliefs.registry import FITTERS
+from workup.beliefs.registry import FITTERS, UNDERSTUDIES
 from workup.beliefs.sparse import COVARIANCES, partial_correlations
 from workup.beliefs.training import BeliefSettings
 from workup.diagnosis.calibrator import Calibrator
 from workup.errors import InputError, listed, notify
+from workup.fitting import defaults
 from workup.fitting.budgets import budget_of
 from workup.fitting.calibration import calibrators_by_fold, fit_calibrator
 from workup.fitting.crossfit import cross_fit, fit_members
 from workup.fitting.frontiers import draw_frontiers
 from workup.fitting.sweep import Sweep
-from workup.fitting.weights import choose_weights
+from workup.fitting.weights import choose_weights, without_understudies
 from workup.planners.gain_estimator import GainEstimator
 from workup.planners.lookahead import Lookahead
 from workup.policy.certificate import Candidate, Certificate
@@ -73,8 +74,11 @@ class FittedPlanner:
             )
         how, n_jobs = BeliefSettings(seed, covariance, side_information), settings["n_jobs"]
         with parallel.one_thread():
-            names = list(FITTERS) if belief == "auto" else [belief]
-            folds = cross_fit(task, cases, names, how, n_jobs)
+            names = [belief]
+            if belief == "auto":
+                many = len(cases) >= defaults.CASES_FOR_ONE_FOLD
+                names = [name for name in FITTERS if many or name not in UNDERSTUDIES]
+            folds = without_understudies(task, cross_fit(task, cases, names, how, n_jobs))
             weights, sparse = choose_weights(task, folds, n_jobs), covariance == "sparse"
             job = task, cases, sorted({*weights, *["gaussian"] * sparse}), how
             ((training, members),) = parallel.run(fit_members, [job], 1, "Fitting on all cases")
@@ -115,7 +119,9 @@ class FittedPlanner:
         with parallel.one_thread():
             folds = cross_fit(task, cases, list(self.belief_weights), how, n_jobs)
             sweep = Sweep(self.belief, self.belief_weights, folds, cases, n_jobs)
-            calibrators = calibrators_by_fold(self.calibrator, folds, n_jobs)
+            calibrators = calibrators_by_fold(
+                self.calibrator, int(task.class_counts.sum()), folds, n_jobs
+            )
             frontiers = draw_frontiers(sweep, calibrators, goal)
         return self._aimed(changes, goal, budget_of(goal).pick(frontiers), frontiers)
 
@@ -148,9 +154,9 @@ class FittedPlanner:
 
     @property
     def frontier(self) -> Frontier | None:
-        """The stored frontier with the planner and gain of `point`."""
-        ours = self.point.planner, self.point.gain
-        return next((f for f in self.frontiers if (f.planner, f.gain) == ours), None)
+        """The stored frontier that plans as `point` does."""
+        ours = self.point.planner, self.point.gain, self.point.break_even
+        return next((f for f in self.frontiers if (f.planner, f.gain, f.break_even) == ours), None)
 
     @property
     def frontier_table(self) -> pd.DataFrame | None:
@@ -173,11 +179,12 @@ class FittedPlanner:
         """The point, and the frontiers that still hold."""
         budget = budget_of(goal)
         frontiers = tuple(f for f in self.frontiers if goal.planner in ("auto", f.planner))
-        if not frontiers or not goal.shares_frontier_with(self.goal):
+        if not frontiers or (rate := goal.frontier_rate(self.goal)) is None:
             planner = self.point.planner if goal.planner == "auto" else goal.planner
             point = replace(self.point, planner=planner)
             return budget.pick_without_frontier(budget_of(self.goal), point), ()
-        end = frontiers[0].point(-1)
+        frontiers = tuple(frontier.converted(rate) for frontier in frontiers)
+        end = frontiers[0].uncapped.point(-1)
         if end.threshold > 0 and budget.pick(frontiers[:1]) == end:
             notify(
                 f"The stored frontier ends at a mean spend of {frontiers[0].mean_cost[-1]:.4g}. "

@@ -9,7 +9,7 @@ import numpy as np
 from workup._utils import parallel
 from workup.beliefs.pool import pooled
 from workup.beliefs.protocol import Belief
-from workup.data.binning import GAP, Binning
+from workup.data.binning import GAP
 from workup.diagnosis.boosting import BoostedTrees
 from workup.diagnosis.calibrator import Calibrator, ClassEvidence
 from workup.fitting import defaults
@@ -31,7 +31,7 @@ class HeldOutReplay:
 
     cases: Cases
     trajectories: Trajectories
-    binning: Binning
+    belief: Belief
     rules: OrderingRules
 
     @cached_property
@@ -40,15 +40,15 @@ class HeldOutReplay:
         return cache(self._gather)
 
     def _gather(self, trees: BoostedTrees | None) -> ClassEvidence:
-        tests = self.trajectories.tests
+        tests, binning = self.trajectories.tests, self.belief.binning
         revealed_at = np.where(self.rules.start().tried, 0, np.full((len(tests), 1), np.inf))
         for step, test in reversed(list(enumerate(tests.T, start=1))):
             shown = self.rules.reveals[test] & (test != STOP)[:, None] & (revealed_at > 0)
             revealed_at[shown] = step
         case, step = np.nonzero(self.trajectories.reached)
-        levels = self.binning.table_levels(self.cases.values)[case]
+        levels = binning.table_levels(self.cases.values)[case]
         levels[revealed_at.astype(np.float32)[case] > step[:, None]] = GAP
-        return ClassEvidence.of(self.trajectories.watched[case, step], levels, self.binning, trees)
+        return ClassEvidence.of(self.trajectories.watched[case, step], levels, binning, trees)
 
     def reported(self, calibrator: Calibrator, losses: Losses) -> Trajectories:
         """The trajectories with the probabilities that a user would see."""
@@ -81,12 +81,17 @@ class Sweep:
         self.beliefs = [belief, *(pooled(fold.members, weights) for fold in folds)]
         self.folds, self.n_jobs = folds, n_jobs
         self._seed = folds[0].training.settings.seed
-        self._own_cases = cases.sample(defaults.OWN_CASES, self._seed)
+        wide = len(belief.binning) > defaults.MANY_COLUMNS
+        n_own = defaults.OWN_CASES_IF_MANY_COLUMNS if wide else defaults.OWN_CASES
+        self._own_cases = cases.sample(n_own, self._seed)
+        self._mean_tests = (
+            defaults.FRONTIER_MEAN_TESTS_IF_MANY_COLUMNS if wide else defaults.FRONTIER_MEAN_TESTS
+        )
         self._done: list[FoldReplays] = []
 
     def replays(self, goal: Goal, point: OperatingPoint) -> FoldReplays:
         for done in self._done:
-            if goal.shares_frontier_with(done.goal) and replace(done.point, threshold=0) == point:
+            if goal.frontier_rate(done.goal) == 1 and replace(done.point, threshold=0) == point:
                 spend = np.mean(
                     [replay.trajectories.spent[:, -1].mean() for replay in done.held_out]
                 )
@@ -97,11 +102,13 @@ class Sweep:
         n_cases = max(
             defaults.MIN_FRONTIER_CASES, int(defaults.MAX_FRONTIER_STEPS / (1 + mean_tests))
         )
+        if point.cap < np.inf and self._done:  # on the same cases as the thresholds that it rivals
+            n_cases = sum(len(replay.cases) for replay in self._done[-1].held_out)
         samples = [self._own_cases, *held_out_samples(self.folds, n_cases)]
         jobs = [(goal, point, *pair) for pair in zip(self.beliefs, samples, strict=True)]
         trajectories = parallel.run(_follow, jobs, self.n_jobs, "Drawing the frontier")
         held_out = [
-            HeldOutReplay(cases, path, belief.binning, goal.rules)
+            HeldOutReplay(cases, path, belief, goal.rules)
             for cases, path, belief in zip(samples, trajectories, self.beliefs, strict=True)
         ]
         self._done.append(FoldReplays(goal, point, trajectories[0], held_out[1:]))
@@ -110,11 +117,10 @@ class Sweep:
     def _reach(self, goal: Goal, point: OperatingPoint) -> tuple[OperatingPoint, float]:
         """The lowest threshold worth replaying, and its mean number of tests, from a few cases."""
         prices = goal.rules.tariff.cost[~goal.rules.intake]
-        if len(prices) <= defaults.FRONTIER_MEAN_TESTS:
-            return point, len(prices)
-        most = 4 * max(
-            defaults.FRONTIER_MEAN_TESTS, (goal.mean_cost or 0) / max(prices.min(), 1e-9)
-        )
+        n_tests = min(len(prices), point.cap / prices.min(initial=1e300).clip(1e-9))
+        if n_tests <= self._mean_tests:
+            return point, n_tests
+        most = 4 * max(self._mean_tests, (goal.mean_cost or 0) / max(prices.min(), 1e-9))
         cases = self.folds[0].held_out.sample(defaults.PILOT_CASES, self._seed)
         pilot = _follow(goal, point, self.beliefs[1], cases, int(most))
         taken = pilot.tests != STOP
@@ -122,7 +128,7 @@ class Sweep:
         rates = pilot.rate[:, :-1][taken][order]
         spends = np.cumsum(np.diff(pilot.spent)[taken][order]) / len(cases)
         budget = budget_of(goal)
-        for count in range(defaults.FRONTIER_MEAN_TESTS * len(cases), len(rates)):
+        for count in range(self._mean_tests * len(cases), len(rates)):
             if rates[count] < np.inf and budget.is_passed(rates[count], spends[count]):
                 return replace(point, threshold=float(rates[count])), count / len(cases)
         return point, len(rates) / len(cases)

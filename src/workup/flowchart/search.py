@@ -91,7 +91,7 @@ class ForkSearch:
         free = np.where(known, cuts.gain, 0)
         ways = {(_NO_TEST, int(free.argmax())): free.max()} if free.max() > 0 else {}
 
-        prices = self._prices(group.orders)
+        prices = self._rules.chain_prices(group.orders)[0, self._tests]
         by_column = np.where(self._reveals & ~known, cuts.gain, 0)
         gains = np.where(np.isfinite(prices), by_column.max(axis=1), 0)
         if gains.any():
@@ -115,14 +115,6 @@ class ForkSearch:
             yes |= gap
         parts = (self._group(group.rows[side], orders) for side in (yes, ~yes))
         return Fork(tuple(tests), float(orders.spent[0] - group.orders.spent[0]), question, *parts)
-
-    def _prices(self, orders: Orders) -> Floats:
-        """Of each of the policy's tests with its prerequisites; infinite if it passes the cap."""
-        rules = self._rules
-        prices = rules.prices(orders)[0]
-        for test in rules.prerequisites.keys() & set(self._tests.tolist()):
-            prices[test] = rules.tariff.bill(orders.ordered, rules.in_buying_order([test]))[0]
-        return np.where(rules.fits(orders.spent + prices), prices, np.inf)[self._tests]
 
     def _ordered_next(self, group: Group) -> Floats:
         """For how many of these cases each test is the policy's first that they still lack."""

@@ -63,6 +63,7 @@ def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
         point=stored.point.build(OperatingPoint),
         frontiers=tuple(frontier.build(Frontier) for frontier in stored.frontiers),
         certificate=None,
+        steering=stored.steering and stored.steering.build(Candidate),
     )
     if (entry := stored.certificate) is None:
         return fitted

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
+from workup.errors import notify
 from workup.model_file.values import unpack
 
 
@@ -41,15 +42,44 @@ def _planner(model: Any) -> Any:
     if calibrator["trees"] is not None:
         calibrator["trees"]["silent_up_to"] = min(8, len(counts) // 2)
     point["cap"] = np.inf if (allowance := point.pop("allowance", None)) is None else allowance
-    for entry in (point, model["certificate"]["policy"]) if model["certificate"] else (point,):
-        entry["threshold"] = unpack(entry["threshold"])
-    return {name: model[name] for name in ("seed", "belief", "graph", "keys", "certificate")} | {
+    point["threshold"] = unpack(point["threshold"])
+    certificate, steering = model["certificate"], None
+    if certificate is not None:
+        steering = certificate["policy"]
+        steering |= {"threshold": unpack(steering["threshold"]), "cap": point["cap"]}
+        certificate = _if_still_valid(certificate, model["goal"], point["cap"])
+    frontiers = [
+        curve | {"cap": np.full(len(curve["threshold"]), np.inf)} for curve in model["curves"]
+    ]
+    return {name: model[name] for name in ("seed", "belief", "graph", "keys")} | {
         "binning": binning,
         "belief_weights": unpack(model["weights"]),
         "calibrator": calibrator,
         "point": point,
-        "frontiers": model["curves"],
+        "frontiers": frontiers,
+        "certificate": certificate,
+        "steering": steering,
     }
+
+
+def _if_still_valid(certificate: Any, goal: Any, cap: float) -> Any:
+    """Version 1 valued panels otherwise, and let a cheap test shut out a dear one under a cap."""
+    paid = [test for test in goal["task"]["tests"] if test["cost"] or test["after"]]
+    prices = {test[name] for test in paid for name in ("cost", "discounted_cost")}
+    cap = min(cap, np.inf if goal["max_cost"] is None else goal["max_cost"])
+    unequal = len(prices) > 1 or any(test["after"] for test in paid)
+    if any(len(test["reveals"]) > 1 for test in paid):
+        why = "values panels differently"
+    elif unequal and cap < sum(test["cost"] for test in paid):
+        why = "spends a cap differently"
+    else:
+        return certificate
+    notify(
+        f"This model has lost its certificate: an earlier workup made it, and this one {why}, "
+        "so some orders may change. It keeps its class weights and threshold. To certify it again, "
+        "call `certify` with cases that it has not seen, or repeat its `workup fit` command."
+    )
+    return None
 
 
 def _network(model: Any) -> Any:

@@ -110,7 +110,7 @@ class StoredCalibrator(Record):
 
 class StoredPlanning(Record):
     planner: Literal["greedy", "lookahead"]
-    gain: Literal["entropy", "risk"]
+    gain: Literal["share", "entropy", "risk"]
     break_even: float | None
 
 
@@ -123,6 +123,7 @@ class StoredFrontier(StoredPlanning):
     """Losses are in average errors."""
 
     threshold: ByPoint
+    cap: ByPoint
     mean_cost: ByPoint
     mean_tests: ByPoint
     accuracy: ByPoint
@@ -145,8 +146,9 @@ class StoredClaim(Record):
 class StoredCandidate(Record):
     class_weights: tuple[float, ...]
     refer_cost: float | None
-    gain: Literal["entropy", "risk"]
+    gain: Literal["share", "entropy", "risk"]
     threshold: Unbounded
+    cap: Unbounded
 
 
 class StoredCertificate(Record):
@@ -169,6 +171,7 @@ class StoredPlanner(StoredModel):
     frontiers: list[StoredFrontier]
     keys: tuple[int, ...] | None  # the tests that lookahead follows
     certificate: StoredCertificate | None
+    steering: StoredCandidate | None  # followed in place of the losses and the point
 
 
 class StoredArchitecture(Record):

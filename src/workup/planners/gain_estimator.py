@@ -1,10 +1,11 @@
 """What a belief expects of each test: its gain, and the ways in which it may come out."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from workup._utils.arrays import Floats, Ints
+from workup._utils.arrays import Bools, Floats, Ints, distinct_rows
 from workup.beliefs.protocol import Belief, State, n_histories, take
 from workup.data.binning import GAP
 from workup.data.cuts import MAX_BINS
@@ -14,6 +15,7 @@ from workup.problem.ordering import OrderingRules, Orders
 
 # A test with more outcomes than this is judged on this many draws, the same for every test.
 DRAWS = 8
+_BITS_TO_LIST = 4
 _TESTS_PER_BLOCK = 24
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 # Gains below this, or below this share of the uncertainty, are rounding.
@@ -37,29 +39,59 @@ class PossibleResults:
 class GainEstimator:
     """gain(test) = U(now) - E[U(after its results)], with U one of `uncertainty.measure`."""
 
-    def __init__(self, belief: Belief, rules: OrderingRules, losses: Losses, gain: Gain) -> None:
+    def __init__(
+        self, belief: Belief, rules: OrderingRules, losses: Losses, gain: Gain | Literal["last"]
+    ) -> None:
         self.belief, self.rules, self.losses = belief, rules, losses
         self._uncertainty = measure(gain, losses)
+        self._is_share, self._risk = gain == "share", measure("risk", losses)
 
     def uncertainty(self, state: State) -> Floats:
         """(histories,), at the prevalence of use."""
         probs = self.belief.class_probs(state)
         return self._uncertainty(probs.T) / (probs @ self.losses.shift)
 
+    def worth(self, state: State) -> Floats:
+        """(histories,): the average errors that a unit of gain is taken to save.
+
+        For the gain "share", removing a share of the entropy removes that share of the risk.
+        """
+        probs = self.belief.class_probs(state).T
+        if not self._is_share:
+            return np.ones(probs.shape[1])
+        return (self._risk(probs) + MIN_GAIN) / (self._uncertainty(probs) + MIN_GAIN)
+
     def column_gains(self, state: State, orders: Orders, precise: bool) -> Floats:
         """(histories, columns): the expected fall in uncertainty from each column alone."""
         offsets = self.belief.binning.offsets
         joint = self.belief.joint(state, precise)
-        before = self._uncertainty(np.add.reduceat(joint, offsets, axis=2, dtype=np.float64))
-        by_column = _beyond_rounding(
-            before, np.add.reduceat(self._uncertainty(joint), offsets, axis=1)
-        )
-        by_column /= (self.belief.class_probs(state) @ self.losses.shift)[:, None]
+        probs = self.belief.class_probs(state)
+        # Each column's own sums cancel the rounding of its histograms.
+        before = np.add.reduceat(joint, offsets, axis=2) if precise else probs.T[:, :, None]
+        after = np.add.reduceat(self._uncertainty(joint), offsets, axis=1)
+        by_column = _beyond_rounding(self._uncertainty(before), after)
+        by_column /= (probs @ self.losses.shift)[:, None]
         by_column[orders.tried] = 0
         return by_column
 
-    def joint_gains(self, state: State, rows: Ints, columns: Ints) -> Floats:
-        """The gain to belief `rows[i]` of all of `columns[i]` together."""
+    def panel_gains(self, state: State, rows: Ints, columns: Bools) -> tuple[Floats, Floats]:
+        """The gain to belief `rows[i]` of all the columns marked in `columns[i]`, taken as one,
+        and the fall in its risk."""
+        falls, panel = np.zeros((2, len(rows))), distinct_rows(np.packbits(columns, axis=1))
+        for number in range(panel.max(initial=-1) + 1):
+            alike = np.flatnonzero(panel == number)
+            if not (marked := tuple(np.flatnonzero(columns[alike[0]]).tolist())):
+                continue
+            joints = self.belief.panel_joints(take(state, rows[alike]), marked)
+            for fall, level in zip(falls, (self._uncertainty, self._risk), strict=True):
+                before = np.sum([level(joint.sum(axis=2)) for joint in joints], axis=0)
+                after = np.sum([level(joint).sum(axis=1) for joint in joints], axis=0)
+                fall[alike] = _beyond_rounding(before, after)
+        gains, risks = falls / (self.belief.class_probs(state)[rows] @ self.losses.shift)
+        return gains, risks
+
+    def chained_gains(self, state: State, rows: Ints, columns: Ints) -> Floats:
+        """The gains of `unfold` alone. Slower than `panel_gains`, and closer for few columns."""
         gains = np.zeros(len(rows))
         for start in range(0, len(rows), _TESTS_PER_BLOCK):
             block = slice(start, start + _TESTS_PER_BLOCK)
@@ -77,6 +109,9 @@ class GainEstimator:
         gains = np.zeros(len(rows))
         outcomes = PossibleResults(state, rows, np.arange(len(rows)), np.ones(len(rows)))
         slots = columns.T[(columns >= 0).any(axis=0)]
+        n_bins = np.where(columns < 0, 1.0, self.belief.binning.n_bins[columns])
+        # A plan follows every outcome of a panel that has few.
+        few = ((columns >= 0).sum(axis=1) > 1) & (np.log2(n_bins).sum(axis=1) <= _BITS_TO_LIST)
         for step, slot in enumerate(slots, start=1):
             column = slot[outcomes.owner]
             joint = self.belief.column_joint(outcomes.state, outcomes.rows, column.clip(0))
@@ -91,15 +126,20 @@ class GainEstimator:
             if step < len(slots) or to_the_end:
                 chances /= total[:, None]
                 chances[column < 0] = np.arange(MAX_BINS) == 0
-                outcomes = self._branch(outcomes, column, chances)
+                outcomes = self._branch(outcomes, column, chances, few & to_the_end)
         return gains, outcomes
 
-    def _branch(self, outcomes: PossibleResults, column: Ints, chances: Floats) -> PossibleResults:
+    def _branch(
+        self, outcomes: PossibleResults, column: Ints, chances: Floats, whole: Bools
+    ) -> PossibleResults:
         binning = self.belief.binning
         chances = chances * (binning.used[column] & (chances > 1e-7))
         parent, bins = np.nonzero(chances)
         weight = _thinned(
-            outcomes.owner[parent], outcomes.weight[parent] * chances[parent, bins], column[parent]
+            outcomes.owner[parent],
+            outcomes.weight[parent] * chances[parent, bins],
+            column[parent],
+            whole,
         )
         kept = weight > 0
         parent, bins, weight = parent[kept], bins[kept], weight[kept]
@@ -114,11 +154,14 @@ def _beyond_rounding(before: Floats, after: Floats) -> Floats:
     return np.where(fall > MIN_GAIN + _MIN_SHARE * before, fall, 0.0)
 
 
-def _thinned(owner: Ints, weight: Floats, column: Ints) -> Floats:
-    """New weights that sum to 1 for each owner (sorted), with at most `DRAWS` above zero."""
+def _thinned(owner: Ints, weight: Floats, column: Ints, whole: Bools) -> Floats:
+    """New weights that sum to 1 for each owner (sorted).
+
+    At most `DRAWS` are above zero, unless the owner is kept `whole`.
+    """
     sizes = np.bincount(owner)
     weight = weight / np.bincount(owner, weight)[owner]
-    crowded = sizes > DRAWS
+    crowded = (sizes > DRAWS) & ~whole
     if not crowded.any():
         return weight
     firsts = np.cumsum(sizes) - sizes

@@ -10,7 +10,7 @@ from workup.problem.ordering import Orders
 
 # Single precision moves a gain by less than this share of the uncertainty.
 _SINGLE_PRECISION_ERROR = 2e-5
-_PANELS_PER_STEP = 3
+_PANELS_PER_STEP = 5
 
 
 class Greedy:
@@ -19,10 +19,11 @@ class Greedy:
     def __init__(self, gain_estimator: GainEstimator) -> None:
         self.gain_estimator = gain_estimator
 
-    def rank(self, state: State, orders: Orders, threshold: float | None = None) -> Ranking:
-        """Given a `threshold`, only the choice at that threshold is sure to be precise."""
+    def rank(self, state: State, orders: Orders, threshold: Floats | None = None) -> Ranking:
+        """Given each history's `threshold`, only the choice there is sure to be precise."""
+        n_panels = np.count_nonzero(self.gain_estimator.rules.widths > 1)
         # Which panels are worth a closer look is a choice too, so it is made precisely.
-        if threshold is None or self.gain_estimator.rules.widths.max() > 1:
+        if threshold is None or n_panels > _PANELS_PER_STEP:
             return self.rank_in(state, orders, precise=True)
         ranking = self.rank_in(state, orders, precise=False)
         # Single precision rounds differently in a batch, so it must not settle a close call.
@@ -47,16 +48,19 @@ class Greedy:
         gain = parts.max(axis=2)
         if with_panels and rules.widths.max() > 1:
             rows, tests = self._promising_panels(state, orders, wanted, parts.sum(axis=2), price)
-            columns = rules.new_columns(orders.take(rows), tests)
-            together = self.gain_estimator.joint_gains(state, rows, columns)
+            columns = rules.reveals[tests] & ~orders.tried[rows]
+            together, _ = self.gain_estimator.panel_gains(state, rows, columns)
             gain[rows, tests] = np.maximum(gain[rows, tests], together)
         rate = np.where(orderable, rates(gain, price), -np.inf)
         unlocks = np.full(rate.shape, -1)
+        whole = rules.chain_prices(orders) if locked else price
         for test in locked:
             # A prerequisite is worth what it leads to, at the price of the whole chain.
             chain = rules.in_buying_order([test])
             first = np.array(chain)[orders.ordered[:, chain].argmin(axis=1)]
-            chain_rate = self._chain_rate(orders, chain, gain)
+            chain_rate = np.where(
+                whole[:, test] < np.inf, rates(gain[:, test], whole[:, test]), -np.inf
+            )
             rows = np.flatnonzero(
                 (chain_rate > rate[np.arange(len(orders)), first]) & (first != test)
             )
@@ -80,16 +84,9 @@ class Greedy:
         rows, which = np.nonzero(open_ & (few | (orders.spent == 0)[:, None]))
         return rows, panels[which]
 
-    def _chain_rate(self, orders: Orders, chain: list[int], gain: Floats) -> Floats:
-        rules = self.gain_estimator.rules
-        total = rules.tariff.bill(orders.ordered, chain)
-        possible = (orders.ordered[:, chain] | rules.available[chain]).all(axis=1)
-        possible &= ~orders.ordered[:, chain[-1]] & rules.fits(orders.spent + total)
-        return np.where(possible, rates(gain[:, chain[-1]], total), -np.inf)
-
-    def _close_calls(self, state: State, ranking: Ranking, threshold: float) -> Bools:
+    def _close_calls(self, state: State, ranking: Ranking, threshold: Floats) -> Bools:
         blur = _SINGLE_PRECISION_ERROR * self.gain_estimator.uncertainty(state) + MIN_GAIN
         error = rates(blur[:, None], ranking.price)
         at_least = (ranking.rate - error).max(axis=1, keepdims=True)
-        contenders = (ranking.rate + error > np.maximum(at_least, threshold)).sum(axis=1)
+        contenders = (ranking.rate + error > np.maximum(at_least, threshold[:, None])).sum(axis=1)
         return np.asarray(contenders > (at_least[:, 0] > threshold))

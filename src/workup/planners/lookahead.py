@@ -45,11 +45,12 @@ class Lookahead:
         n_bins = np.where(rules.columns < 0, 1.0, binning.n_bins[rules.columns])
         self._n_outcomes = n_bins[:, :DRAWS].prod(axis=1).clip(max=DRAWS) * ~rules.intake
         self._is_short = bool(np.count_nonzero(self._n_outcomes) <= _FEW_TESTS)
-        self._depth = 3 if self._is_short and self._n_outcomes.sum() <= _FEW_OUTCOMES else 2
+        self.is_thorough = self._is_short and bool(self._n_outcomes.sum() <= _FEW_OUTCOMES)
+        self._depth = 3 if self.is_thorough else 2
         fee_share = 1 - rules.tariff.discounted_cost / rules.tariff.cost.clip(1e-300)
         self._bundles = [g for g in rules.tariff.groups if fee_share[g].max() >= _MIN_FEE_SHARE]
 
-    def rank(self, state: State, orders: Orders, threshold: float | None = None) -> Ranking:
+    def rank(self, state: State, orders: Orders, threshold: Floats | None = None) -> Ranking:
         starts = np.full(len(self._n_outcomes), self._is_short)
         if not self._is_short:
             starts[list(self.keys)] = True
@@ -164,6 +165,6 @@ class Lookahead:
             columns = np.flatnonzero(rules.reveals[members].any(axis=0))
             new = (open_[rows] @ rules.reveals[members] & ~orders.tried[rows])[:, columns]
             cell = rows, first[rows]
-            gain[cell] = self.gain_estimator.joint_gains(state, rows, np.where(new, columns, -1))
+            gain[cell] = self.gain_estimator.chained_gains(state, rows, np.where(new, columns, -1))
             price[cell], sequel[cell] = total[rows], ranked[rows, 1]
         return gain, price, sequel

@@ -1,6 +1,6 @@
 """A planner's view of the tests, and the choice that follows from it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -41,6 +41,10 @@ class Ranking:
     def replace_rows(self, rows: Ints, other: "Ranking") -> None:
         for field in fields(self):
             getattr(self, field.name)[rows] = getattr(other, field.name)
+
+    def scaled(self, worth: Floats) -> "Ranking":
+        """With each history's gains and rates times its `worth`."""
+        return replace(self, gain=self.gain * worth[:, None], rate=self.rate * worth[:, None])
 
     def choice(self, threshold: float) -> Ints:
         """(histories,): the `best` test, or `STOP` where no rate is above the threshold."""

@@ -80,20 +80,21 @@ def advise(
     (test,), (rate,), ranking = decide(policy, state, orders, explained=True)
     assert ranking is not None
 
+    why_stop = _why_stop(fitted, policy, orders, ranking)
     action: Literal["order", "diagnose", "refer"] = "order"
     if rate == np.inf:
         reason = f"{rules.names[test]} is required for every case."
     elif test != STOP:
         reason = _why_order(policy, ranking, test)
     elif not referred:
-        action, reason = "diagnose", _why_stop(policy, orders, ranking)
+        action, reason = "diagnose", why_stop
     elif fitted.certificate is not None:  # its losses are weights, not money to be quoted
         action = "refer"
         reason = "The certified policy stops here, and no diagnosis is certain enough for it."
     else:
         action = "refer"
         reason = (
-            f"{_why_stop(policy, orders, ranking)} Referral costs {policy.losses.refer_cost:g}, "
+            f"{why_stop} Referral costs {policy.losses.refer_cost:g}, "
             f"less than the expected {policy.losses.risks(probs).min():.4g} for the best diagnosis."
         )
     ranked = sorted(
@@ -124,12 +125,12 @@ def _why_order(policy: Policy, ranking: Ranking, test: int) -> str:
     )
 
 
-def _why_stop(policy: Policy, orders: Orders, ranking: Ranking) -> str:
+def _why_stop(fitted: FittedPolicy, policy: Policy, orders: Orders, ranking: Ranking) -> str:
     rules = policy.rules
-    if ranking.best_rate[0] > -np.inf:
-        return "No further test is expected to be worth its price."
     if rules.orderable(orders).any():
-        return "No further test fits within the mean budget."
+        if ranking.best_rate[0] == -np.inf and fitted.goal.mean_cost is not None:
+            return "No further test fits within the mean budget."
+        return "No further test is expected to be worth its price."
     left = ~orders.ordered & rules.available
     if (left & ~rules.fits(orders.spent[:, None] + ranking.price)).any():
         return f"No further test fits within the cap of {rules.max_cost:g}."

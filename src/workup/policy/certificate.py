@@ -25,6 +25,7 @@ class Candidate:
     refer_cost: float | None
     gain: Gain
     threshold: float
+    cap: float = np.inf
 
     def losses(self, stated: Losses) -> Losses:
         """The stated losses, weighted, at the same price for an average error."""
@@ -37,7 +38,7 @@ class Candidate:
         return replace(stated, matrix=matrix, refer_cost=self.refer_cost)
 
     def point(self, fitted: OperatingPoint) -> OperatingPoint:
-        return replace(fitted, gain=self.gain, threshold=self.threshold)
+        return replace(fitted, gain=self.gain, threshold=self.threshold, cap=self.cap)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The settings that say what a policy should achieve, checked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -50,9 +50,27 @@ class Goal:
         """The most that the mean spend may be."""
         return np.inf if self.mean_cost is None else self.mean_cost
 
-    def shares_frontier_with(self, other: "Goal") -> bool:
-        return (
-            self.task.menu == other.task.menu
-            and self.max_cost == other.max_cost
-            and self.losses.proportional_to(other.losses)
+    def frontier_rate(self, other: "Goal") -> float | None:
+        """The factor on money that turns a frontier for `other` into one for this goal, if any."""
+        rate = self.price_level / other.price_level
+        ours, theirs = (
+            np.r_[rules.tariff.cost, rules.tariff.discounted_cost, rules.max_cost]
+            for rules in (self.rules, other.rules)
         )
+        unpriced = [
+            [replace(test, cost=0, discounted_cost=0) for test in goal.task.menu.tests]
+            for goal in (self, other)
+        ]
+        same = unpriced[0] == unpriced[1] and np.allclose(ours, rate * theirs, 1e-9, 0)
+        return rate if same and self.losses.proportional_to(other.losses) else None
+
+    def is_near(self, other: "Goal", factor: float) -> bool:
+        """Whether its losses, beside its prices, are within this factor of the other's."""
+        ours, theirs = (goal.losses.scale / goal.price_level for goal in (self, other))
+        alike = self.losses.proportional_to(other.losses, factor)
+        return alike and 1 / factor <= ours / theirs <= factor
+
+    @property
+    def price_level(self) -> float:
+        prices = self.rules.tariff.cost
+        return float(np.median(prices[prices > 0])) if prices.any() else 1.0

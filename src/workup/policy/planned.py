@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workup._utils.arrays import Array, Floats, Ints
-from workup.beliefs.protocol import Belief, State
+from workup._utils.arrays import Array, Bools, Floats, Ints
+from workup.beliefs.protocol import Belief, State, take
 from workup.data.binning import GAP
 from workup.diagnosis.calibrator import Calibrator, ClassEvidence
 from workup.planners.gain_estimator import GainEstimator
 from workup.planners.greedy import Greedy
+from workup.planners.knapsack import keep_room
 from workup.planners.lookahead import Lookahead
 from workup.planners.ranking import Ranking
 from workup.policy.frontier import OperatingPoint
@@ -29,10 +30,17 @@ class PlannedPolicy:
         """`keys` spares the lookahead planner from finding its keys again."""
         self.belief, self.rules, self.losses = belief, rules, losses
         self.threshold = point.threshold
-        gain_estimator = GainEstimator(belief, rules.capped(point.cap), losses, point.gain)
-        self.planner: Greedy | Lookahead = Greedy(gain_estimator)
+        too_dear = losses.never_pay(rules.tariff.discounted_cost, point.break_even)
+        own_rules = rules.capped(point.cap).without(np.flatnonzero(too_dear).tolist())
+        gains = GainEstimator(belief, own_rules, losses, point.gain)
+        self._point, self._is_knapsack = point, own_rules.is_knapsack
+        self._closer = Greedy(GainEstimator(belief, own_rules, losses, "last"))
+        self.planner: Greedy | Lookahead = Greedy(gains)
         if point.planner == "lookahead":
-            self.planner = Lookahead(gain_estimator, point.break_even, keys)
+            exact = point.break_even if point.gain == "risk" else None
+            self.planner = Lookahead(gains, exact, keys)
+            # Plans that are weighed whole, at the true prices, have already allowed for the cap.
+            self._is_knapsack &= not (self.planner.is_thorough and exact)
 
     def read(self, columns: Ints, values: Floats) -> Array:
         return self.belief.binning.levels(columns, values)
@@ -47,7 +55,32 @@ class PlannedPolicy:
         return self.losses.in_use(self.belief.class_probs(state))
 
     def rank(self, state: State, orders: Orders, threshold: float | None = None) -> Ranking:
-        return self.planner.rank(state, orders, threshold)
+        last = self._is_last(orders)
+        ranking = self._rank(self._closer if last.all() else self.planner, state, orders, threshold)
+        if last.any() and not last.all():
+            rows = np.flatnonzero(last)
+            closing = self._rank(self._closer, take(state, rows), orders.take(rows), threshold)
+            ranking.replace_rows(rows, closing)
+        return ranking
+
+    def _rank(
+        self, planner: Greedy | Lookahead, state: State, orders: Orders, threshold: float | None
+    ) -> Ranking:
+        worth = planner.gain_estimator.worth(state)
+        bar = None if threshold is None or self._is_knapsack else threshold / worth
+        ranking = planner.rank(state, orders, bar)
+        if self._is_knapsack:
+            toll = (self._point.break_even or 0) / worth
+            keep_room(planner.gain_estimator, state, orders, ranking, toll)
+        return ranking.scaled(worth)
+
+    def _is_last(self, orders: Orders) -> Bools:
+        """(histories,): whether the cap leaves room for one more test at most."""
+        rules = self.planner.gain_estimator.rules
+        if self._point.gain != "share" or rules.max_cost == np.inf:
+            return np.zeros(len(orders), bool)
+        prices = np.where(orders.ordered, np.inf, rules.tariff.discounted_cost)
+        return ~rules.fits(orders.spent + 2 * prices.min(axis=1))
 
 
 class CalibratedPolicy:

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from workup._utils.arrays import Array, Floats, Ints
+from workup._utils.arrays import Array, Floats, Ints, distinct_rows
 from workup.beliefs.protocol import State, bytes_per_history, take
 from workup.planners.ranking import STOP
 from workup.policy.decision import decide
@@ -170,17 +169,6 @@ def _advance(policy: Policy, block: _Histories) -> tuple[State, Orders]:
         state = policy.observe(state, rows, columns.clip(0), readings)
         rows = np.arange(len(rows))
     return state, block.orders.take(block.rows)
-
-
-def distinct_rows(table: Array, within: Ints | None = None) -> Ints:
-    """Number the distinct rows from 0, in order of appearance; `within` counts as a column."""
-    key = np.zeros(len(table), dtype=np.int64) if within is None else within
-    if not table.shape[1]:
-        return np.asarray(pd.factorize(key)[0])
-    for column in table.T:
-        codes, distinct = pd.factorize(column, use_na_sentinel=False)
-        key = pd.factorize(key * len(distinct) + codes)[0]
-    return key
 
 
 def stack_tests(parts: list[Ints]) -> Ints:

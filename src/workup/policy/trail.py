@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from workup._utils import parallel
-from workup._utils.arrays import Array, Bools, CaseArrays, Floats, Ints
+from workup._utils.arrays import Array, Bools, CaseArrays, Floats, Ints, distinct_rows
 from workup.planners.ranking import STOP
 from workup.policy.fitted import FittedPolicy
 from workup.policy.protocol import Policy
-from workup.policy.replay import Paths, by_first_result, distinct_rows, replay, stack_tests
+from workup.policy.replay import Paths, by_first_result, replay, stack_tests
 from workup.problem.labels import Labels
 from workup.problem.ordering import OrderingRules
 
@@ -63,7 +63,7 @@ def replay_in_jobs(policy: Policy, values: Floats, n_jobs: int | None = 1) -> Pa
     if n_parts == 1:
         return parallel.run(replay, [(policy, values)], n_jobs, "Replaying")[0]
     order = by_first_result(policy, values)
-    jobs = [(policy, values, rows) for rows in np.array_split(order, n_parts)]
+    jobs = [(policy, _Part(values, rows)) for rows in np.array_split(order, n_parts)]
     parts, back = parallel.run(_replay_rows, jobs, n_jobs, "Replaying"), np.empty_like(order)
     back[order] = np.arange(len(order))
     tests = stack_tests([part.tests for part in parts])
@@ -71,8 +71,19 @@ def replay_in_jobs(policy: Policy, values: Floats, n_jobs: int | None = 1) -> Pa
     return Paths(tests[back], spent[back], np.vstack([part.probs for part in parts])[back], [])
 
 
-def _replay_rows(policy: Policy, values: Floats, rows: Ints) -> Paths:
-    return replay(policy, values[rows])
+@dataclass(frozen=True)
+class _Part:
+    """Some rows of a table. A thread copies them for itself, and a cluster is sent no others."""
+
+    values: Floats
+    rows: Ints | slice
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Part, (self.values[self.rows], slice(None))
+
+
+def _replay_rows(policy: Policy, part: _Part) -> Paths:
+    return replay(policy, part.values[part.rows])
 
 
 def trail(

@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from workup._utils.arrays import Bools
+from workup._utils.arrays import Bools, Ints
 from workup.problem.ordering import OrderingRules, Orders
+
+# With more candidates than these, the exact search can take minutes.
+_MAX_EXACT_PANELS, _MAX_EXACT_TESTS = 30, 300
 
 
 def charge(rules: OrderingRules, given: Bools, ordered: list[int] | None) -> Orders:
@@ -27,27 +30,55 @@ def _cheapest_cover(rules: OrderingRules, orders: Orders, columns: Bools) -> lis
     covers = rules.reveals[:, columns & rules.reveals.any(axis=0)]
     # A result cannot have come from an unavailable test if another could have given it.
     covers = covers & (rules.available[:, None] | ~covers[rules.available].any(axis=0))
-    tariff, tests = rules.tariff, np.flatnonzero(covers.any(axis=1))
+    tests: Ints = np.flatnonzero(covers.any(axis=1))
     if (covers.sum(axis=0) > 1).any():
-        from scipy.optimize import LinearConstraint, milp
-
-        # Two variables for each test: it is bought, and it is the one that pays its group's fee.
-        same = np.eye(len(rules.names))
-        for members in tariff.groups:
-            same[members[:, None], members] = 1
-        same, one = same[tests[:, None], tests], np.eye(len(tests))
-        matrix = np.block([[covers[tests].T, 0 * covers[tests].T], [one, -one], [-one, same]])
-        least = np.repeat([1, 0], [covers.shape[1], 2 * len(tests)])
-        fees = rules.prices(orders)[0] - tariff.discounted_cost
-        prices = np.append(tariff.discounted_cost[tests], fees[tests]) / (tariff.cost.max() or 1)
-        # At equal prices, prefer tests that reveal nothing else.
-        prices[: len(tests)] += 1e-8 * (1 + (rules.reveals & ~columns)[tests].sum(axis=1))
-        solution = milp(
-            1e4 * prices,
-            integrality=1,
-            bounds=(0, 1),
-            constraints=LinearConstraint(matrix, lb=least),
-            options={"mip_rel_gap": 0},
+        n_panels = (covers.sum(axis=1) > 1).sum()
+        search = (
+            _exact_cover
+            if n_panels <= _MAX_EXACT_PANELS and len(tests) <= _MAX_EXACT_TESTS
+            else _greedy_cover
         )
-        tests = tests[solution.x[: len(tests)] > 0.5]
-    return tariff.cheapest_order(tests.tolist())
+        tests = search(rules, orders, tests, covers[tests], columns)
+    return rules.tariff.cheapest_order(tests.tolist())
+
+
+def _exact_cover(
+    rules: OrderingRules, orders: Orders, tests: Ints, covers: Bools, columns: Bools
+) -> Ints:
+    """`covers` is (tests, needed columns), and `columns` marks those among all columns."""
+    from scipy.optimize import LinearConstraint, milp
+
+    # Two variables for each test: it is bought, and it is the one that pays its group's fee.
+    tariff, one = rules.tariff, np.eye(len(tests))
+    same = one.copy()
+    for members in tariff.groups:
+        same[np.ix_(*[np.isin(tests, members)] * 2)] = 1
+    matrix = np.block([[covers.T, 0 * covers.T], [one, -one], [-one, same]])
+    least = np.repeat([1, 0], [covers.shape[1], 2 * len(tests)])
+    fees = rules.prices(orders)[0] - tariff.discounted_cost
+    prices = np.append(tariff.discounted_cost[tests], fees[tests]) / (tariff.cost.max() or 1)
+    # At equal prices, prefer tests that reveal nothing else.
+    prices[: len(tests)] += 1e-8 * (1 + (rules.reveals[tests] & ~columns).sum(axis=1))
+    solution = milp(
+        1e4 * prices,
+        integrality=1,
+        bounds=(0, 1),
+        constraints=LinearConstraint(matrix, lb=least),
+        options={"mip_rel_gap": 0},
+    )
+    return np.asarray(tests[solution.x[: len(tests)] > 0.5])
+
+
+def _greedy_cover(
+    rules: OrderingRules, orders: Orders, tests: Ints, covers: Bools, columns: Bools
+) -> Ints:
+    """The least price for each new column, in turn; then without the tests that became needless."""
+    chosen: list[int] = []
+    while (new := covers[:, ~covers[chosen].any(axis=0)].sum(axis=1)).any():
+        each = np.where(new > 0, rules.prices(orders)[0, tests] / new.clip(1), np.inf)
+        chosen.append(int(each.argmin()))
+        orders = rules.buy(orders, tests[chosen[-1:]])
+    for place in sorted(chosen, key=lambda place: -rules.tariff.discounted_cost[tests[place]]):
+        if covers[[other for other in chosen if other != place]].any(axis=0).all():
+            chosen.remove(place)
+    return tests[sorted(chosen)]

@@ -58,6 +58,18 @@ class Losses:
         """(truth, diagnosis): the loss beyond that of the best diagnosis for that truth."""
         return np.asarray(self.matrix - self.matrix.min(axis=1, keepdims=True))
 
+    @cached_property
+    def worst_risk(self) -> float:
+        """No case can expect to lose more: it could guess, keep to one diagnosis, or refer."""
+        guessing, keeping = self.matrix.mean(axis=1).max(), self.matrix.max(axis=0).min()
+        return float(min(guessing, keeping, np.inf if self.refer_cost is None else self.refer_cost))
+
+    def never_pay(self, prices: Floats, break_even: float | None) -> Bools:
+        """Which prices are above any possible saving, at this many average errors for a unit."""
+        return np.asarray(
+            prices * (break_even or 0) * self.scale >= self.worst_risk * (1 - 1e-9)
+        ) & (prices > 0)
+
     def in_use(self, training_probs: Floats) -> Floats:
         """Move (cases, classes) probabilities from the training prevalence to the stated one."""
         shifted = training_probs * self.shift
@@ -92,14 +104,14 @@ class Losses:
         least: Floats = self.risks(probs).min(axis=-1)
         return least if self.refer_cost is None else np.minimum(least, self.refer_cost)
 
-    def proportional_to(self, other: "Losses") -> bool:
-        """Whether the two lead to the same decisions from the same results."""
+    def proportional_to(self, other: "Losses", within: float = 1 + 1e-5) -> bool:
+        """Whether the two lead to the same decisions from the same results, up to this factor."""
         mine, theirs = (
-            np.append(losses.matrix, np.nan if losses.refer_cost is None else losses.refer_cost)
-            / losses.scale
-            for losses in (self, other)
+            np.r_[np.append(each.matrix, each.refer_cost or 0) / each.scale, each.shift]
+            for each in (self, other)
         )
-        return np.allclose(mine, theirs, equal_nan=True) and np.allclose(self.shift, other.shift)
+        alike = (mine <= within * theirs) & (theirs <= within * mine)
+        return bool(alike.all()) and (self.refer_cost is None) == (other.refer_cost is None)
 
 
 def _matrix(labels: Labels, error_cost: Any) -> Floats:

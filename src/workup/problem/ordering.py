@@ -47,8 +47,10 @@ class OrderingRules:
             row[[column_names.require(name, what) for name in test.reveals]] = True
         self.widths: Ints = self.reveals.sum(axis=1)
         # Each test's columns, padded with -1.
-        self.columns: Ints = np.argsort(~self.reveals, kind="stable")[:, : self.widths.max()].copy()
-        self.columns[np.arange(self.widths.max()) >= self.widths[:, None]] = -1
+        self.columns: Ints = np.full((len(tests), self.widths.max()), -1)
+        self.columns[np.arange(self.widths.max()) < self.widths[:, None]] = self.reveals.nonzero()[
+            1
+        ]
 
         # For each test that has any: all that must come first, in an order that can be bought.
         self.prerequisites: dict[int, list[int]] = {}
@@ -76,6 +78,18 @@ class OrderingRules:
         narrowed.max_cost = min(self.max_cost, max_cost)
         return narrowed
 
+    @property
+    def is_knapsack(self) -> bool:
+        """Whether one test can shut out a better one: under a cap, at unequal prices."""
+        prices = np.append(
+            self.tariff.cost[~self.intake], self.tariff.discounted_cost[~self.intake]
+        )
+        prices = prices[self.fits(prices)]
+        unequal = bool(self.prerequisites) or len(np.unique(prices)) > 1
+        return unequal and not self.fits(
+            self.tariff.cost[self.fits(self.tariff.discounted_cost)].sum()
+        )
+
     def in_buying_order(self, tests: Sequence[int]) -> list[int]:
         """These tests and their prerequisites, less those known at intake."""
         chains = (t for test in tests for t in (*self.prerequisites.get(test, ()), test))
@@ -89,6 +103,15 @@ class OrderingRules:
     def prices(self, orders: Orders) -> Floats:
         """(histories, tests): what each test would cost now."""
         return self.tariff.prices(orders.ordered)
+
+    def chain_prices(self, orders: Orders) -> Floats:
+        """(histories, tests): each test with its prerequisites, or inf if that cannot be bought."""
+        prices, lacking = self.prices(orders), ~orders.ordered
+        possible = lacking & self.available
+        for test, first in self.prerequisites.items():
+            prices[:, test] = self.tariff.bill(orders.ordered, self.in_buying_order([test]))
+            possible[:, test] &= ~(lacking[:, first] & ~self.available[first]).any(axis=1)
+        return np.where(possible & self.fits(orders.spent[:, None] + prices), prices, np.inf)
 
     def fits(self, total: Floats) -> Bools:
         return np.asarray(np.round(total, MONEY_DECIMALS) <= self.max_cost)
@@ -121,6 +144,18 @@ class OrderingRules:
         ordered[rows, tests] = True
         spent = np.round(orders.spent + self.prices(orders)[rows, tests], MONEY_DECIMALS)
         return Orders(ordered, orders.tried | self.reveals[tests], spent)
+
+    def buy_chains(self, orders: Orders, tests: Ints) -> Orders:
+        """The orders after each history has bought its test and the prerequisites. -1 is none."""
+        ordered, tried, spent = (part.copy() for part in vars(orders).values())
+        plain = np.flatnonzero((tests >= 0) & ~np.isin(tests, list(self.prerequisites)))
+        parts = [(plain, self.buy(orders.take(plain), tests[plain]))]
+        for test in self.prerequisites.keys() & set(tests.tolist()):
+            rows = np.flatnonzero(tests == test)
+            parts.append((rows, self.buy_all(orders.take(rows), self.in_buying_order([test]))))
+        for rows, part in parts:
+            ordered[rows], tried[rows], spent[rows] = part.ordered, part.tried, part.spent
+        return Orders(ordered, tried, spent)
 
     def buy_all(self, orders: Orders, tests: list[int]) -> Orders:
         """The orders after each history has bought those of `tests` that it lacks, in turn."""

@@ -1,0 +1,101 @@
+"""The figures of every operating point that can be read from one replay of the folds."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from workup._utils.arrays import Array, Floats
+from workup.fitting import defaults
+from workup.policy.frontier import Frontier, OperatingPoint
+from workup.policy.trajectories import Trajectories
+from workup.problem.losses import Losses
+from workup.problem.pricing import MONEY_DECIMALS
+
+
+class Scoreboard:
+    """The trajectories were made at `last`, and every earlier stop is read from them."""
+
+    def __init__(
+        self, last: OperatingPoint, losses: Losses, held_out: Trajectories, own: Trajectories
+    ) -> None:
+        self._last, self._held_out, self._own = last, held_out, own
+        truth = held_out.truth[:, None]
+        diagnosis, self._referred = losses.diagnose(held_out.watched)
+        self._right = diagnosis == truth
+        self._loss = losses.incurred(truth, diagnosis, self._referred) / losses.scale
+        self._expected = losses.expected(held_out.watched) / losses.scale
+        self._weights, self._own_weights = (losses.case_weights(t.truth) for t in (held_out, own))
+
+    def by_threshold(self) -> Frontier:
+        thresholds = _thresholds(self._held_out, self._last.threshold)
+        every = self._frontier(thresholds)
+        # Near a threshold at which the first order changes, the folds do not speak for the model.
+        alike = np.abs(every.mean_cost - every.own_cost) <= defaults.MAX_DISAGREEMENT * every.spend
+        alike[[0, -1]] = True
+        return every.take(np.flatnonzero(alike).tolist())
+
+    def at_the_end(self) -> Frontier:
+        return self._frontier([self._last.threshold])
+
+    def _frontier(self, thresholds: Iterable[float]) -> Frontier:
+        last = self._last
+        rows = [(threshold, last.cap, *self._figures(threshold)) for threshold in thresholds]
+        return Frontier(last.planner, last.gain, last.break_even, *np.array(rows).T.copy())
+
+    def _figures(self, threshold: float) -> tuple[Any, ...]:
+        held_out, own, weights = self._held_out, self._own, self._weights
+        stops = held_out.stops(threshold)
+
+        def mean_and_se(steps: Array) -> tuple[float, float]:
+            values = held_out.at(steps, stops)
+            mean = float(np.mean(weights * values))
+            return mean, float(np.linalg.norm(weights * (values - mean)) / len(values))
+
+        return (
+            np.mean(weights * held_out.at(held_out.spent, stops)),
+            np.mean(weights * stops),
+            *mean_and_se(self._right),
+            np.mean(weights * held_out.at(self._referred, stops)),
+            *mean_and_se(self._loss),
+            np.mean(weights * held_out.at(self._expected, stops)),
+            np.mean(self._own_weights * own.at(own.spent, own.stops(threshold))),
+        )
+
+
+def steady_loss(frontier: Frontier) -> Floats:
+    """(points,): the loss that was incurred, drawn toward the far less noisy expected one."""
+    weight = defaults.EXPECTED_LOSS_WEIGHT
+    return np.asarray((frontier.loss + weight * frontier.expected_loss) / (1 + weight))
+
+
+def with_better_caps(by_threshold: Frontier, capped: Sequence[Frontier]) -> Frontier:
+    """The frontier, with each capped point that beats the dearest point which spends no more."""
+    every = Frontier.joined([by_threshold, *capped])
+    has_cap, loss = np.arange(len(every.cap)) >= len(by_threshold.cap), steady_loss(every)
+    kept: list[int] = []
+    for index in np.lexsort((loss, has_cap, every.spend.round(MONEY_DECIMALS))).tolist():
+        if not has_cap[index] or (kept and loss[index] < loss[kept[-1]]):
+            kept.append(index)
+    return every.take(sorted(kept, key=lambda index: (every.mean_cost[index], index)))
+
+
+def _thresholds(trajectories: Trajectories, lowest: float) -> Floats:
+    """From ordering nothing down to `lowest`, in even steps of the spend's logarithm."""
+    taken = np.isfinite(trajectories.rate[:, :-1])
+    if not taken.any():
+        return np.array([lowest])
+    prices = np.diff(trajectories.spent)[taken]
+    rates, step = np.unique(-trajectories.rate[:, :-1][taken], return_inverse=True)
+    spend = np.cumsum(np.bincount(step, prices))
+    least = defaults.MIN_SPEND_SHARE * len(trajectories) * prices[prices > 0].min(initial=np.inf)
+    n_points = np.log(max(spend[-1] / least, 1)) / np.log(defaults.SPEND_STEP)
+    targets = spend[-1] / defaults.SPEND_STEP ** np.arange(n_points)
+    last = np.unique(np.searchsorted(spend[:-1], targets, side="right")) - 1
+    gaps = np.flatnonzero(rates[1:] / rates[:-1] < defaults.TOP_OF_A_GAP**2)
+    last = np.unique([*last[last >= 0], *gaps, len(rates) - 1])
+    above, below = -rates[last], np.append(-rates[1:], lowest)[last]
+    # Midway between two rates, a threshold is safe from rounding on either side. Across a wide gap
+    # there is also one near the top, which keeps out the poor tests below.
+    middle, top = np.sqrt(above * below), defaults.TOP_OF_A_GAP * above
+    return np.unique([np.inf, *middle[:-1], *top[top > middle], lowest])[::-1]

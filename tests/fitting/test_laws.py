@@ -1,0 +1,113 @@
+"""The policy is never foolish: the laws of `benchmarks.laws`, and the cases behind them."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks import laws
+from workup import Cascade, Menu, Notice
+
+pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
+clinic = cache(laws.Clinic)
+
+
+@pytest.mark.parametrize("law", laws.LAWS, ids=lambda law: law.__name__)
+@pytest.mark.parametrize("seed", [3, 22, 25])
+def test_a_law_holds_on_a_random_menu(law, seed):
+    assert law(clinic(seed)) <= laws.LAWS[law]
+
+
+def test_tiny_problems_are_solved_nearly_exactly():
+    gaps = np.array([laws.above_the_optimum(seed) for seed in (*range(40), 140, 179)])
+    assert -1e-4 < gaps.min() <= gaps.mean() < 1
+    assert gaps.max() < 5
+    assert laws.fitted_above_the_optimum(29, 5000) < 5
+
+
+def markers(n_cases, seed=0, **shifts):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=n_cases)
+    return pd.DataFrame({name: rng.normal(size=n_cases) + d * y for name, d in shifts.items()}), y
+
+
+@pytest.mark.parametrize(
+    ("settings", "test", "accuracy"),
+    [
+        ({}, "biopsy", 0.994),
+        ({"planner": "lookahead"}, "biopsy", 0.994),
+        ({"error_cost": 1000}, "biopsy", 0.994),
+        ({"error_cost": 100}, "history", 0.599),
+        ({"mean_cost": 5}, "history", 0.599),
+    ],
+)
+def test_a_weak_test_does_not_shut_out_a_decisive_one(settings, test, accuracy):
+    model = Cascade({"history": 1, "biopsy": 100}, max_cost=100, random_state=0, **settings)
+    model.fit(*markers(1000, history=0.5, biopsy=5))
+    X, y = markers(3000, 1, history=0.5, biopsy=5)
+    assert set(model.replay(X)["tests"]) == {(test,)}
+    assert model.score(X, y) == pytest.approx(accuracy, abs=0.02)
+
+
+def test_many_cheap_tests_win_where_together_they_tell_more():
+    shifts = {f"cheap{n}": 1 for n in range(8)} | {"dear": 1.5}
+    model = Cascade(dict.fromkeys(shifts, 1) | {"dear": 8}, max_cost=8, random_state=0)
+    trail = model.fit(*markers(1000, **shifts)).replay(markers(200, 1, **shifts)[0])
+    assert not any("dear" in tests for tests in trail["tests"])
+
+
+def test_room_is_kept_for_a_prerequisite_too():
+    rows = [{"test": "history", "cost": 1}, {"test": "consent", "cost": 2}]
+    menu = Menu([*rows, {"test": "biopsy", "cost": 100, "after": "consent"}])
+    X, y = markers(1000, history=0.7, consent=0, biopsy=5)
+    trail = Cascade(menu, max_cost=102, random_state=0).fit(X, y).replay(X[:50])
+    assert set(trail["tests"]) == {("consent", "biopsy")}
+
+
+def test_a_large_change_without_cases_asks_for_them():
+    model = clinic(22).model
+    with pytest.warns(Notice, match="training cases"):
+        model.retarget(error_cost={0: 10, 1: 500})
+
+
+@pytest.fixture
+def real(data_folder):
+    def read(name):
+        X = pd.read_csv(data_folder / name / "data.csv")
+        prices = data_folder / name / "costs.csv"
+        return Menu.read(prices) if prices.exists() else None, X, X.pop("target")
+
+    return read
+
+
+def test_pima_gets_its_glucose_and_keeps_its_budget(real):
+    menu, X, y = real("pima")
+    model = Cascade(menu, mean_cost=12, random_state=0).fit(X, y)
+    assert 11 < model.replay(X)["cost"].mean() < 12.4
+    assert model.retarget(mean_cost=None, max_cost=18).advise({}).test == "glucose"
+
+
+def test_heart_keeps_its_policy_through_small_changes_and_seeds(real):
+    menu, X, y = real("heart")
+    model = Cascade(menu, error_cost=3000, random_state=0).fit(X, y)
+    trail, nudged = model.replay(X), model.retarget(error_cost={0: 3000, 1: 3300}).replay(X)
+    assert nudged["cost"].mean() == pytest.approx(trail["cost"].mean(), rel=0.15)
+    cents = [
+        replace(t, cost=t.cost * 100, discounted_cost=t.discounted_cost * 100) for t in menu.tests
+    ]
+    assert model.retarget(menu=cents, error_cost=300_000).replay(X)["tests"].equals(trail["tests"])
+    fits = (Cascade(menu, error_cost=1000, random_state=seed).fit(X, y) for seed in range(3))
+    spends = [fit.replay(X)["cost"].mean() for fit in fits]
+    assert max(spends) < 1.3 * min(spends)
+
+
+def test_on_arrhythmia_every_result_is_no_worse_than_three(real):
+    _, X, y = real("arrhythmia")
+    gains = []
+    for new in (np.arange(len(X)) % 3 == fold for fold in range(3)):
+        model = Cascade(max_cost=3, random_state=0).fit(X[~new], y[~new])
+        everything = model.retarget(menu=dict.fromkeys(X, 0))
+        gains.append(everything.score(X[new], y[new]) - model.score(X[new], y[new]))
+    assert np.mean(gains) > 0
