@@ -177,12 +177,33 @@ def a_mean_budget(clinic: Clinic) -> float:
     return shortfall(clinic.right(ours), clinic.right(capped))
 
 
+def a_cap_beside_a_budget(clinic: Clinic) -> float:
+    """A cap that just lets the dearest test in, against one that just keeps it out."""
+    dearest = max(
+        clinic.menu.price(_with_prerequisites(clinic.menu, t.name)) for t in clinic.menu.tests
+    )
+    less, more = (
+        clinic.fit(mean_cost=dearest / 3, max_cost=cap) for cap in (dearest - 0.5, dearest)
+    )
+    return shortfall(clinic.right(more), clinic.right(less))
+
+
+def a_capped_model_at_a_new_error_cost(clinic: Clinic) -> float:
+    """Against a fit at that price."""
+    cap, costs = _caps(clinic)[-3], (clinic.error_cost,) * 2
+    ours = clinic.fit(max_cost=cap).retarget(error_cost=clinic.error_cost)
+    direct = clinic.fit(max_cost=cap, error_cost=clinic.error_cost)
+    return excess(clinic.totals(ours, costs), clinic.totals(direct, costs))
+
+
 # Each with the most that it may give.
 LAWS = {
     a_larger_cap: 2,
     the_best_single_test: 2,
     more_results: 2,
     a_mean_budget: 2,
+    a_cap_beside_a_budget: 2,
+    a_capped_model_at_a_new_error_cost: 3,
     a_test_that_cannot_pay: 3,
     a_small_change: 3,
     another_currency: 0,

@@ -9,6 +9,7 @@ mean_2 and mean_4. Tables of over 1,000 rows run their first two splits.
 import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.protocol import CAPS, Split, arguments, quietly_on_one_thread, splits
@@ -17,15 +18,8 @@ from workup import Cascade
 
 SETS = (
     *("arrhythmia", "audiology", "cad_alizadeh", "cardiotocography", "coimbra", "dermatology"),
-    *(
-        "hcv",
-        "hypothyroid",
-        "mi_complications",
-        "primary_tumor",
-        "retinopathy",
-        "soybean",
-        "splice",
-    ),
+    *("hcv", "hypothyroid", "mi_complications", "primary_tumor", "retinopathy", "soybean"),
+    "splice",
 )
 MEANS = (2, 4)
 
@@ -50,6 +44,12 @@ def in_percent(results: pd.DataFrame) -> pd.DataFrame:
     return 100 * pd.DataFrame(columns).groupby(results["dataset"]).mean()
 
 
+def of_the_peer(results: pd.DataFrame) -> pd.DataFrame:
+    """At a mean it gets the better of its curve and a fixed count; 4 is midway from 3 to 5."""
+    fixed = results.assign(mean_2=results["cap_2"], mean_4=results[["cap_3", "cap_5"]].mean(axis=1))
+    return in_percent(results).combine(in_percent(fixed), np.maximum)
+
+
 def main() -> None:
     parser = arguments(__doc__, SETS)
     parser.add_argument("--peers", type=Path, metavar="CSV")
@@ -67,7 +67,7 @@ def main() -> None:
         table[name] = figures
         if options.peers:
             peers = pd.read_csv(options.peers).query("method == 'GDFS'")
-            theirs = in_percent(peers.merge(results[["dataset", "split"]]))
+            theirs = of_the_peer(peers.merge(results[["dataset", "split"]]))
             table[f"Lead ({str(name).lower()})"] = figures - theirs[name]
     for mean in MEANS:
         table[f"Mean less cap of {mean}"] = 100 * (means[f"mean_{mean}"] - means[f"cap_{mean}"])

@@ -4,7 +4,7 @@ import argparse
 import warnings
 from pathlib import Path
 
-from benchmarks.evidence import certificates, intervals, real
+from benchmarks.evidence import certificates, decisions, intervals, real
 from benchmarks.tables import markdown
 from workup import Notice
 
@@ -15,7 +15,8 @@ def main() -> None:
     simulated = {
         "certificates": lambda: certificates.table(given.studies, N_MODELS),
         "intervals": lambda: intervals.validation_table(given.studies, N_MODELS),
-        "refits": lambda: intervals.table({"Refits": list(intervals.refits(given.refits))}),
+        "decisions": lambda: decisions.table(given.refits),
+        "refits": lambda: intervals.refits_table(given.refits),
     }
     on_data = {
         "hypothyroid": lambda: real.hypothyroid(given.data, given.splits),
@@ -27,7 +28,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--data", type=Path, help="a folder with NAME/data.csv for each set")
     parser.add_argument("--studies", type=int, default=500)
-    parser.add_argument("--refits", type=int, default=60, help="studies that each fit anew")
+    parser.add_argument("--refits", type=int, default=100, help="studies that each fit anew")
     parser.add_argument("--splits", type=int, default=5)
     given = parser.parse_args()
     available = parts if given.data else simulated

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import sem
 
 from benchmarks.evidence.world import draw, estimator
 from workup import Cascade
 from workup.cascade.base import fitted_policy
 from workup.data.frames import LabelledTable
-from workup.evaluation.figures import figures
+from workup.evaluation.figures import Questions, figures
 from workup.evaluation.outer import evaluate
 from workup.evaluation.strategies import Evaluation, run_policy, sample_of
 
@@ -26,6 +27,8 @@ FIGURES = {
     "Spend + errors": ("policy", "per_1000", "total"),
     "Sensitivity": ("classes", 0, "sensitivity"),
     "Specificity": ("classes", 0, "specificity"),
+    "Predictive value": ("classes", 0, "predictive_value"),
+    "Area under the ROC curve": ("policy", "auc"),
     "Accuracy, less all tests": (*_VERSUS, "accuracy"),
     "Misses, less all tests": (*_VERSUS, "per_1000", "misses"),
     "Spend + errors, less all tests": (*_VERSUS, "per_1000", "total"),
@@ -40,7 +43,7 @@ def on_new_cases(
     cases = fitted.goal.task.cases(X, y, groups)
     run = run_policy(fitted, cases.values, np.arange(len(X)), full=False)
     evaluation = Evaluation("new_cases", cases, 0, run, sample_of(fitted, cases))
-    return figures(fitted, evaluation, {}, 1, False)
+    return figures(fitted, evaluation, Questions(healthy=1), full=False)
 
 
 def covered(result: dict[str, Any], truth: dict[str, Any]) -> dict[str, bool]:
@@ -64,13 +67,20 @@ def validations(seed: int, n_studies: int, hard: bool) -> Iterator[dict[str, boo
         yield covered(on_new_cases(model, X.iloc[rows], y.iloc[rows], rows), truth)
 
 
-def refits(n_studies: int) -> Iterator[dict[str, bool]]:
+def refits_table(n_studies: int) -> list[dict[str, str]]:
+    """With a last row for optimism: the reported accuracy less the saved model's true one."""
+    studies, optimism = [], []
     for seed in range(n_studies):
         X, y = draw(N_CASES, seed)
-        model = estimator(seed).fit(X, y)
-        fitted = fitted_policy(model)
-        result = figures(fitted, evaluate(fitted, LabelledTable(X, y)), {}, 1, full=False)
-        yield covered(result, on_new_cases(model, *draw(POPULATION // 2, 10_000 + seed)))
+        fitted = fitted_policy(model := estimator(seed).fit(X, y))
+        evaluation = evaluate(fitted, LabelledTable(X, y))
+        result = figures(fitted, evaluation, Questions(healthy=1), full=False)
+        truth = on_new_cases(model, *draw(POPULATION // 2, 10_000 + seed))
+        studies.append(covered(result, truth))
+        ours, true = (each["policy"]["accuracy"]["value"] for each in (result, truth))
+        optimism.append(100 * (ours - true))
+    points = f"{np.mean(optimism):+.2f} (SE {sem(optimism):.2f})"
+    return [*table({"Refits": studies}), {"Figure": "Optimism, in points", "Refits": points}]
 
 
 def validation_table(n_studies: int, n_models: int) -> list[dict[str, str]]:

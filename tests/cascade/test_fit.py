@@ -155,11 +155,13 @@ def test_folds_keep_patients_whole_and_classes_even():
         assert len(set(groups[test][truth[test] == 1])) == 2
 
 
-def test_repeated_patients_fool_the_frontier_unless_groups_are_given():
+def test_a_patients_rows_stay_in_one_fold_if_equal_or_grouped():
     rng = np.random.default_rng(0)
     groups = np.arange(60).repeat(6)
     X, y = rng.normal(size=(60, 8))[groups], groups % 2
     model = Cascade(belief="forest", random_state=0)
+    assert model.fit(X, y).frontier_["accuracy"].iloc[-1] < 0.65
+    X += 1e-3 * rng.normal(size=X.shape)
     assert model.fit(X, y).frontier_["accuracy"].iloc[-1] > 0.9
     assert model.fit(X, y, groups).frontier_["accuracy"].iloc[-1] < 0.65
 

@@ -145,7 +145,7 @@ def test_skill_is_fishers_exact_test(model):
     terms = terms_of(model, {"ill": 0.5})
     for table in np.random.default_rng(0).integers(0, 12, (60, 2, 2)):
         exact = fisher_exact(table, "greater").pvalue <= 0.05
-        assert terms._has_skill(np.column_stack([table, [0, 0]])) == exact
+        assert terms.has_skill(np.column_stack([table, [0, 0]])) == exact
 
 
 def test_the_search_stops_at_a_failure_and_picks_by_the_users_prices(model):
@@ -212,3 +212,16 @@ def test_bad_requests(model, terms, message):
     X, y = draw(300, 0)
     with pytest.raises(InputError, match=message):
         model.certify(X[::-1], y[::-1], **terms)
+
+
+def test_a_safest_candidate_without_skill_does_not_end_the_search(model):
+    truth = np.repeat([0, 1], 100)
+    said = [0 * truth, truth]  # everyone is ill; then faultless
+    line = [Candidate((64.0, 1.0), None, "share", float(n)) for n in range(2)]
+
+    def run(candidate):
+        diagnoses = said[line.index(candidate)]
+        return Outcomes(diagnoses, np.zeros(200, bool), *np.ones((2, 200)), np.empty((200, 0)))
+
+    sequence = FixedSequence(terms_of(model, {"ill": 0.5}), line, truth, run, 1.0)
+    assert sequence.certificate().policy == line[1]

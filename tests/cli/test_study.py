@@ -1,4 +1,6 @@
+import html
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -47,9 +49,8 @@ def test_a_study_from_start_to_stop(study):
 
 
 def test_a_tie_is_shown(study):
-    study("new s.json --class a --class b --bins 3")
+    study("new s.json --class a --class b --bins 3 --prevalence a=50%")
     assert study("next s.json").startswith("Collect 'a' or 'b' next.\nA tie")
-    assert "uncertain prevalence" in study("next s.json --batch 4")
 
 
 def test_tables_and_guesses(study):
@@ -96,6 +97,35 @@ def test_the_report_keeps_names_as_text(study):
     assert "<b>" not in page
     assert "<i>" not in page
     assert all(rule in page for rule in ("horizon", "balanced", "random"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "headline"),
+    [
+        ("--rule one-step", "Collect 'healthy' next."),
+        ("--budget 3", "Collect 'ill' next."),
+        ("", "Collect"),
+        ("--error-worth 10", "Stop."),
+    ],
+)
+def test_the_page_gives_the_commands_advice(study, flags, headline):
+    study(EXAMPLE)
+    said, reason = study(f"next s.json {flags}").splitlines()[:2]
+    study(f"status s.json --report r.html --title Pilot {flags}")
+    texts = html.unescape(
+        re.sub("<[^>]+>", "", Path("r.html").read_text("utf-8").split("<body>")[1])
+    )
+    assert said.startswith(headline)
+    assert " ".join(texts.split()).startswith(f"Pilot {said} {reason}")
+
+
+def test_random_specimens_are_advised_where_the_prevalence_matters_most(study):
+    alike = "--prior healthy=50,50 --prior ill=50,50 --no-guard"
+    study(f"new s.json {alike}")
+    assert study("next s.json").startswith("Collect at random")
+    assert "uncertain prevalence" in study("next s.json --batch 4")
+    study(f"new known.json {alike} --prevalence ill=50%")
+    assert not json.loads(study("next known.json --json"))["at_random"]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from workup.cascade.base import fitted_policy
 from workup.data.frames import LabelledTable
 from workup.evaluation import outer
 from workup.evaluation.certified import fit_and_certify, set_aside
-from workup.evaluation.figures import figures
+from workup.evaluation.figures import Questions, figures
 from workup.evaluation.fixed_panel import search
 from workup.evaluation.outer import evaluate
 from workup.fitting import crossfit
@@ -38,7 +38,9 @@ def quick(**settings):
 
 def scored(X, y, full=False, **settings):
     fitted = fitted_policy(quick(**settings).fit(X, y))
-    return figures(fitted, evaluate(fitted, LabelledTable(X, y), full=full), {}, 0, full)
+    return figures(
+        fitted, evaluate(fitted, LabelledTable(X, y), full=full), Questions(healthy=0), full
+    )
 
 
 def test_shuffled_labels_show_no_skill():
@@ -51,7 +53,7 @@ def test_shuffled_labels_show_no_skill():
 
 
 def test_figures_match_the_known_truth_and_a_panel_as_good_is_named():
-    result = scored(*cases(500, [2, 0, 0]), True, max_cost=1)
+    result = scored(*cases(1500, [2, 0, 0]), True, max_cost=1)
     policy, rivals = result["policy"], result["rivals"]
     assert result["skill"]
     assert policy["accuracy"]["low"] < 0.841 < policy["accuracy"]["high"]  # Φ(1)
@@ -100,7 +102,7 @@ def test_a_certified_policy_is_scored_on_cases_set_aside_at_the_users_prices():
     settings = quick(error_cost=20).get_params()
     fitted, evaluation = fit_and_certify(settings, LabelledTable(X, y), WANTED, 0.4)
     assert (len(evaluation.run.rows), fitted.goal.task.class_counts.sum()) == (80, 120)
-    each = figures(fitted, evaluation, {}, 0, full=False)["policy"]["per_1000"]
+    each = figures(fitted, evaluation, Questions(healthy=0), full=False)["policy"]["per_1000"]
     assert each["loss"]["value"] == pytest.approx(20 * each["errors"]["value"])
 
 
@@ -139,7 +141,7 @@ def test_threads_change_nothing_and_folds_repeat_no_notice():
         fitted = fitted_policy(quick(menu={"c0": 1, "c1": 2}).fit(X, y))
     with warnings.catch_warnings(action="error"):
         one, two = (evaluate(fitted, LabelledTable(X, y), full=True, n_jobs=n) for n in (1, 2))
-    assert figures(fitted, one, {}, 0) == figures(fitted, two, {}, 0)
+    assert figures(fitted, one, Questions(healthy=0)) == figures(fitted, two, Questions(healthy=0))
 
 
 @pytest.mark.parametrize(("n_rare", "n_scored"), [(1, 59), (2, 60)])

@@ -1,12 +1,15 @@
 import json
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from scipy.stats import binom
+from sklearn.metrics import roc_auc_score
 
 from benchmarks.evidence import intervals
+from benchmarks.evidence.decisions import markers
 from benchmarks.evidence.world import PRICES, draw, estimator
 from workup import Cascade, InputError, Menu, Notice, validate
 from workup.cascade.base import fitted_policy
@@ -15,7 +18,7 @@ from workup.evaluation.metrics import Sample
 from workup.evaluation.sections.cautions import _is_identifier
 from workup.evaluation.sections.comparison import healthy_class
 from workup.evaluation.sections.probabilities import calibration, net_benefit
-from workup.evaluation.strategies import _recorded_bill
+from workup.evaluation.strategies import _recorded_bill, sample_of
 from workup.policy.trail import Outcomes
 from workup.problem.cover import charge
 from workup.problem.ordering import OrderingRules
@@ -235,3 +238,35 @@ def test_bad_input(model, change, message):
     X, y = draw(50, 1)
     with pytest.raises(InputError, match=message):
         validate(**{"model": model, "X": X, "y": y} | change(X, y))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_brier_and_auc_are_scikit_learns(n_classes):
+    rng = np.random.default_rng(0)
+    y = rng.integers(n_classes, size=400)
+    X = pd.DataFrame(rng.normal(size=(400, 2)) + y[:, None], columns=["a", "b"])
+    model = Cascade(max_cost=1, belief="gaussian", random_state=0).fit(X[:200], y[:200])
+    result, probs = (
+        validate(model, X[200:], y[200:], fixed_panel=False),
+        model.predict_proba(X[200:]),
+    )
+    squares = (probs - np.eye(n_classes)[y[200:]]) ** 2
+    brier = squares.sum(axis=1).mean() if n_classes > 2 else squares[:, 1].mean()
+    assert result["calibration"]["brier"] == pytest.approx(brier)
+    auc = roc_auc_score(y[200:], probs if n_classes > 2 else probs[:, 1], multi_class="ovr")
+    assert result["policy"]["auc"]["value"] == pytest.approx(auc)
+
+
+def test_the_predictive_value_of_a_rare_disease_is_covered():
+    rng, draw = np.random.default_rng(0), partial(markers, (2.5, 1.5, 1))
+    model = Cascade(error_cost=1000, prevalence={1: 0.02}, belief="gaussian", random_state=0)
+    fitted = fitted_policy(model.fit(*draw(1000, rng)))
+
+    def estimate(n):
+        X, y = draw(n, rng)
+        return sample_of(fitted, fitted.goal.task.cases(X, y)).share_of_class(
+            1, model.predict(X) == 1
+        )
+
+    true = estimate(100_000).value
+    assert sum(e.low <= true <= e.high for e in map(estimate, [120] * 60)) >= 55

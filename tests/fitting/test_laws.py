@@ -111,3 +111,14 @@ def test_on_arrhythmia_every_result_is_no_worse_than_three(real):
         everything = model.retarget(menu=dict.fromkeys(X, 0))
         gains.append(everything.score(X[new], y[new]) - model.score(X[new], y[new]))
     assert np.mean(gains) > 0
+
+
+def test_a_dear_test_that_fills_the_cap_leaves_a_small_budget_alone():
+    shifts, menu = {"a": 1.5, "b": 1.2, "g": 5}, {"a": 1, "b": 1, "g": 50}
+    capped = Cascade(menu, max_cost=50, random_state=0).fit(*markers(1000, **shifts))
+    X, y = markers(3000, 1, **shifts)
+    assert set(capped.replay(X)["tests"]) == {("g",)}
+    for goal in ({"error_cost": 20}, {"error_cost": 200}, {"mean_cost": 1.9}):
+        trail = capped.retarget(**goal).replay(X)
+        assert trail["cost"].max() == 2
+        assert (trail["diagnosis"] == y).mean() > 0.8

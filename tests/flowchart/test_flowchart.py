@@ -212,3 +212,20 @@ def test_training_cases_are_recognised_when_shuffled_or_among_others(model):
         scored_flowchart(fitted_policy(model), new, 3, score_on=more)
     with pytest.raises(InputError, match="those that shape"):
         scored_flowchart(fitted_policy(model), new, 3, score_on=new)
+
+
+def test_no_result_does_not_lead_to_a_verdict_that_is_wrong_for_most():
+    rng = np.random.default_rng(0)
+    y = (rng.random(500) < 0.3).astype(int)
+    X = pd.DataFrame({"scan": rng.normal(size=500) + 3 * y})
+    X["scan"] = X["scan"].mask(lacking := (y == 1) & (np.arange(500) < 100))
+    fitted = fitted_policy(Cascade(max_cost=1, **QUICK).fit(X, y))
+    cases = fitted.goal.task.cases(X, y)
+    assert set(distil(fitted, cases, 3).outcomes(cases.values).diagnosis[lacking]) == {1}
+
+
+def test_the_spend_is_the_charts_own_even_after_refits(model):
+    table, fitted = LabelledTable(*clinic()), fitted_policy(model)
+    scored = scored_flowchart(fitted, table, 3)
+    own = scored.chart.outcomes(fitted.goal.task.encode(table.X)).cost.mean()
+    assert (scored.refitted, scored.score.mean_cost) == (True, pytest.approx(own))

@@ -58,6 +58,12 @@ def model_answers(path, cases_path):
     return as_json(answers)
 
 
+def report(path):
+    """All that `write_report` and the plots are given."""
+    X = workup.read_table(path.with_name("cases.csv"), target="outcome")
+    return as_json(workup.validate(workup.load(path), X, X.pop("outcome"), by="age<50"))
+
+
 def study_answers(path):
     return {
         "status": command_json("study", "status", path),

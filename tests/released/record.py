@@ -68,6 +68,7 @@ def record(folder):
     for name, model in models():
         model.save(path := folder / f"{name}.workup")
         write(path.with_suffix(".json"), observe.model_answers(path, folder / "cases.csv"))
+    write(folder / "report.json", {"result": observe.report(folder / "certified.workup")})
     study().save(folder / "pilot.study.json")
     (folder / ".pilot.study.json.lock").unlink(missing_ok=True)
     write(folder / "study.json", observe.study_answers(folder / "pilot.study.json"))

@@ -5,6 +5,7 @@ Panels are now valued otherwise than in version 1, so there the orders need only
 """
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,9 @@ MODELS = [path for release in RELEASES for path in sorted(release.glob("*.workup
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 each_model = pytest.mark.parametrize("path", MODELS, ids=lambda p: f"{p.parent.name}-{p.stem}")
 REPLANNED = {"panels", "lookahead", "certified"}
+# Format 1 halved the Brier score of three classes, and took one blank for a whole missing panel.
+CORRECTED = r"/validate/(format|calibration/brier)"
+WITH_PANELS = r"/validate/(gaps|verdict/1|rivals/all_tests/\S*(cost|tests|spend|total)/)"
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 
 
@@ -57,7 +61,9 @@ def check_answers(path, original):
         assert after["value"] <= 1.03 * before["value"]
         kept = [{"probabilities": advice["probabilities"]} for advice in then["advice"]]
         then = {"settings": then["settings"], "attributes": then["attributes"], "advice": kept}
-    assert list(departures(then, now)) == []
+    # It also billed overlapping panels twice in "all tests".
+    corrected = f"{CORRECTED}|{WITH_PANELS}" if original.stem.startswith("neural") else CORRECTED
+    assert [place for place in departures(then, now) if not re.match(corrected, place)] == []
 
 
 @each_model

@@ -7,26 +7,23 @@ from workup._utils.arrays import Ints
 from workup.certification.candidates import line_up
 from workup.certification.sequence import FixedSequence
 from workup.certification.terms import Terms
-from workup.errors import InputError
+from workup.errors import InputError, notify
 from workup.fitting.budgets import budget_of
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.policy.certificate import Candidate
 from workup.policy.trail import Outcomes, outcomes_of
-from workup.problem.overlap import are_training_cases
-from workup.problem.task import Cases
+from workup.problem.overlap import are_training_cases, seen_in_training
+from workup.problem.task import Cases, Task
+
+_MAX_SHARE_DROPPED = 0.05
 
 
 def sequence_for(
     fitted: FittedPlanner, terms: Terms, cases: Cases, n_jobs: int | None
 ) -> tuple[FixedSequence, Ints]:
     """The sequence of tests on one case of each patient, and the rows of those cases."""
-    if are_training_cases(fitted.goal.task, cases):
-        raise InputError(
-            "These are the cases that the model was fitted on, so they can certify nothing. "
-            "Set some cases aside before the fit, and certify on those."
-        )
-    rows = _one_for_each_patient(cases, fitted.seed)
-    unit = "cases" if len(rows) == len(cases) else "patients"
+    rows = _independent_rows(fitted.goal.task, cases, fitted.seed)
+    unit = "patients" if cases.grouped else "cases"
     cases = cases.take(rows)
     terms.check_enough(np.bincount(cases.truth, minlength=len(fitted.goal.task.labels)), unit)
 
@@ -37,6 +34,38 @@ def sequence_for(
         line = line_up(fitted, terms)
     worth_of_loss = budget_of(fitted.goal).worth_of_loss(fitted.point)
     return FixedSequence(terms, line, cases.truth, run, worth_of_loss), rows
+
+
+def refuse_repeats(cases: Cases) -> None:
+    """A few repeated rows count once. Many mean that the table is not a row per patient."""
+    _, firsts, patient = np.unique(cases.patients, return_index=True, return_inverse=True)
+    later = np.flatnonzero(firsts[patient] != np.arange(len(cases)))
+    if not cases.grouped and len(later) > _MAX_SHARE_DROPPED * len(cases):
+        pairs = ", ".join(f"{row + 1} repeats {firsts[patient[row]] + 1}" for row in later[:3])
+        raise InputError(
+            f"{len(later):,} of the {len(cases):,} cases are repeated rows (counting cases from 1: "
+            f"{pairs}), which would prove the same thing many times. Remove the repeats, or name "
+            "each case's patient with groups (--group)."
+        )
+
+
+def _independent_rows(task: Task, cases: Cases, seed: int) -> Ints:
+    if task.grouped and not cases.grouped:
+        raise InputError(
+            "The model was fitted with groups, so a patient may have several cases here too. "
+            "Give certify the groups of these cases."
+        )
+    seen = seen_in_training(task, cases)
+    if are_training_cases(task, cases) or seen.mean() > _MAX_SHARE_DROPPED:
+        raise InputError(
+            "These cases include those that the model was fitted on, so they can certify nothing. "
+            "Set some cases aside before the fit, and certify on those."
+        )
+    refuse_repeats(cases)
+    if seen.any():
+        notify(f"Left out {seen.sum():,} cases that are also in the training table.")
+    rows = _one_for_each_patient(cases, seed)
+    return rows[~seen[rows]]
 
 
 def _one_for_each_patient(cases: Cases, seed: int) -> Ints:

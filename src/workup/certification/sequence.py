@@ -52,7 +52,11 @@ class FixedSequence:
         return self.best(self.passed(rows), rows) or self._line[0]
 
     def passed(self, rows: Ints) -> list[Candidate]:
-        return list(takewhile(lambda c: self._terms.hold(self._tally(c, rows)), self._line))
+        """A candidate without skill is passed over. It does not end the sequence, since the safest
+        may well give nearly everyone one diagnosis."""
+        terms = self._terms
+        held = takewhile(lambda candidate: terms.hold(self._tally(candidate, rows)), self._line)
+        return [c for c in held if terms.has_skill(self._tally(c, rows), len(self._line))]
 
     def best(self, passed: list[Candidate], rows: Ints) -> Candidate | None:
         budget, costs = self._terms.goal.spend_limit, {c: self._costs(c, rows) for c in passed}

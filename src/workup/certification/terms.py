@@ -112,7 +112,7 @@ class Terms:
         return [term for term in self.terms if term.kind != "referral" or self._may_refer]
 
     def hold(self, counts: Ints) -> bool:
-        return all(self._holds(term, counts) for term in self._tested) and self._has_skill(counts)
+        return all(self._holds(term, counts) for term in self._tested)
 
     def _holds(self, term: Term, counts: Array) -> bool:
         failures, cases = term.failures(counts)
@@ -133,11 +133,13 @@ class Terms:
         n_bounds = len(self.goal.task.labels) * (1 + (term.kind == "error" and self._may_refer))
         return self._risk / n_bounds
 
-    def _has_skill(self, counts: Ints) -> bool:
-        """Fisher's exact test, one-sided."""
+    def has_skill(self, counts: Ints, n_tried: int = 1) -> bool:
+        """Fisher's exact test, one-sided, with the risk shared among the candidates tried."""
         k, total = self.marked, counts.sum()
         own, said = counts[k].sum(), counts[:, k].sum()
-        return bool(hypergeom.sf(counts[k, k] - 1, total, own, said) <= self._risk * (1 + 1e-9))
+        return bool(
+            hypergeom.sf(counts[k, k] - 1, total, own, said) <= self._risk / n_tried * (1 + 1e-9)
+        )
 
     def margins(self, shares: Floats) -> tuple[Floats, float]:
         """How safely a tally that sums to 1 meets the terms: each class's floor, and the rest."""
@@ -176,7 +178,7 @@ class Terms:
             raise InputError(
                 f"Too few cases to certify {term} {at}: that needs {needed:,} {what}, and {have}."
             )
-        if not self._has_skill(faultless):
+        if not self.has_skill(faultless):
             own, label = int(class_counts[self.marked]), self.goal.task.labels.plain[self.marked]
             raise InputError(
                 f"Too few cases to show {at} that the policy tells {str(label)!r} from the rest: "

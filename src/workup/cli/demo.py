@@ -38,8 +38,8 @@ def _run(folder: Path) -> Path:
     model_file, report = folder / workflows.demo.MODEL, folder / workflows.demo.REPORT
     with progress_bars():
         result = workflows.demo.run(folder)
-    print(f"{workflows.demo.NOTE}\n\nSaved the cases and the price list to {folder}")
     summary.show(result, ReportOptions(report), model_file)
+    print(f"Saved the cases and the price list to {folder}\n\n{workflows.demo.NOTE}")
     case = workflows.demo.worked_case(folder)
     print(f"\nCase {case.number}, step by step:")
     for advice in case.steps:

@@ -30,6 +30,7 @@ def export(
     ] = False,
     group: flags.Group = None,
     seed: flags.Seed = 0,
+    title: flags.Title = None,
     reading: flags.Reading,
 ) -> None:
     """Distil the policy into a one-page flowchart and a rule table."""
@@ -38,7 +39,15 @@ def export(
     file = CasesFile(cases, target, group, reading)
     with progress_bars():
         scored, rules = workflows.export_flowchart(
-            model_file, file, output, rules, max_boxes, score_on=score_on, refit=refit, seed=seed
+            model_file,
+            file,
+            output,
+            rules,
+            max_boxes,
+            score_on=score_on,
+            refit=refit,
+            seed=seed,
+            title=title,
         )
     with beside(output, rules):
         print(f"Saved the flowchart to {output}\nSaved the rule table to {rules}\n")

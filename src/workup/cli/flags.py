@@ -41,6 +41,7 @@ Prevalence = Annotated[
     Texts, option("LABEL=SHARE", "A class's share where the model is used. Repeatable.")
 ]
 Json = Annotated[bool, switch("--json", "Print JSON, for programs.")]
+Title = Annotated[str | None, option("TEXT", "The page's heading.")]
 Seed = Annotated[int, option("N", "Seed of all random choices.", min=0, max=2**32 - 1)]
 Scheduler = Annotated[
     str | None, option("ADDRESS", "Run the jobs on this Dask scheduler's cluster.")
@@ -120,8 +121,19 @@ def report_options(
     healthy: Annotated[
         str | None, option("LABEL", "The class without disease. Guessed by default.")
     ] = None,
+    compare: Annotated[
+        Texts, option("COL", "A column of diagnoses on record, to compare with. Repeatable.")
+    ] = None,
+    margin: Annotated[
+        float,
+        option("POINTS", "The accuracy within which a simpler rival is as good.", min=0, max=100),
+    ] = 1.0,
+    title: Title = None,
 ) -> ReportOptions:
-    return ReportOptions(report, as_json, by or (), healthy, command_of(context))
+    command = command_of(context)
+    return ReportOptions(
+        report, as_json, by or (), healthy, command, title, None, compare or (), margin
+    )
 
 
 def compute_options(

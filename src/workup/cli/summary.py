@@ -12,13 +12,19 @@ from workup.workflows.options import ReportOptions
 
 def show(result: Mapping[str, Any], report: ReportOptions, model_file: Path | None = None) -> None:
     with beside(model_file, report.path):
-        for what, path in (("model", model_file), ("report", report.path)):
-            if path is not None:
-                print(f"Saved the {what} to {path}", file=sys.stderr if report.as_json else None)
         if report.as_json:
             print_json(result)
         else:
-            print("\n".join(_summary(result, bool(report.by))))
+            print("\n".join([*_decision(result), *_summary(result, bool(report.by)), ""]))
+        for what, path in (("model", model_file), ("report", report.path)):
+            if path is not None:
+                print(f"Saved the {what} to {path}", file=sys.stderr if report.as_json else None)
+
+
+def _decision(result: Mapping[str, Any]) -> list[str]:
+    decision = result["decision"]
+    headline = f"Decision: {wording.DECISIONS[decision['outcome']]}"
+    return [headline, decision["reason"], *decision["remarks"], f"Next: {decision['next_step']}"]
 
 
 def _summary(result: Mapping[str, Any], subgroups: bool) -> list[str]:
@@ -52,7 +58,9 @@ def _summary(result: Mapping[str, Any], subgroups: bool) -> list[str]:
     if (gaps := result.get("gaps")) and gaps["cases"]:
         least, most = map(wording.percent, gaps["accuracy_range"])
         lines.append(
-            f"For {wording.percent(gaps['share'])} of cases the policy ordered a result that "
+            f"For {wording.percent(gaps['share'])} of cases the policy ordered a test that "
             f"nobody recorded. With those results, accuracy could be from {least} to {most}."
         )
+    if not result["healthy_is_known"]:
+        return [*lines, "To count missed disease, name the healthy class with --healthy."]
     return [*lines, f"Misses take {str(result['healthy'])!r} as the healthy class (--healthy)."]

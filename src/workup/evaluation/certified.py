@@ -8,17 +8,16 @@ import pandas as pd
 
 from workup._utils.arrays import Ints
 from workup._utils.progress import track
-from workup.certification.certify import sequence_for
+from workup.certification.certify import refuse_repeats, sequence_for
 from workup.certification.terms import Terms
 from workup.data.frames import LabelledTable
 from workup.errors import InputError, listed, without_notices
-from workup.evaluation.fixed_panel.rival import FixedPanels, mean_spend
-from workup.evaluation.outer import N_FOLDS
-from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of
+from workup.evaluation.fixed_panel.rival import FixedPanels, inner_loss_with_all, mean_spend
+from workup.evaluation.outer import N_FOLDS, with_rivals
+from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of, saved_run
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.fitting.folds import split
 from workup.policy.goal import Goal
-from workup.policy.trail import outcomes_of
 from workup.problem.task import Cases, Task
 
 _PILES = 100
@@ -40,6 +39,7 @@ def fit_and_certify(
     """
     task, seed = Task.learn(table.X, table.y, settings["menu"]), settings["random_state"] or 0
     everyone = task.cases(*table)
+    refuse_repeats(everyone)
     train, aside = set_aside(everyone, share, seed)
     if absent := task.labels.absent_from(everyone.truth[train]):
         raise InputError(f"Setting cases aside leaves no case of {listed(absent)} to learn from.")
@@ -56,20 +56,17 @@ def fit_and_certify(
             f"{error} {len(aside):,} of the {len(cases):,} cases were set aside to certify; "
             "--certify-share changes that."
         ) from None
-    panels = FixedPanels(fitted, cases, train, aside, seed) if full else None
+    panels = FixedPanels(fitted, cases, train, aside, seed)
     runs, folds = [], split(cases.truth[aside], cases.take(aside).groups, N_FOLDS, seed)
     for others, fold in track(folds, "Checking on unseen cases", len(folds)):
         frozen = fitted.following(sequence.likely_choice(np.flatnonzero(np.isin(used, others))))
         run = run_policy(frozen, cases.values[aside[fold]], aside[fold], full)
-        if panels is not None:
-            spend = mean_spend(frozen, cases.take(train), seed)
-            panel, outcomes = panels.run(run.rows, spend, frozen.losses)
-            run = run.with_panels([panel], outcomes)
-        runs.append(run)
+        spend = mean_spend(frozen, cases.take(train), seed) if full else None
+        runs.append(with_rivals(run, panels, inner_loss_with_all(fitted), frozen, spend))
     run = StrategyRuns.joined(runs)
-    saved = outcomes_of(certified.policy(), cases.values[run.rows], settings["n_jobs"])
+    saved = saved_run(certified, cases.values[run.rows], settings["n_jobs"])
     sample = sample_of(fitted, cases.take(run.rows))
-    return certified, Evaluation("set_aside", cases, len(folds), run, sample, saved)
+    return certified, Evaluation("set_aside", cases, len(folds), run, sample, *saved)
 
 
 def set_aside(cases: Cases, share: float, seed: int) -> tuple[Ints, Ints]:

@@ -4,18 +4,26 @@ import math
 import platform
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from workup import __version__
+from workup._utils.arrays import Ints
+from workup._utils.checks import amount
 from workup.errors import notify
 from workup.evaluation.sections.cautions import cautions
-from workup.evaluation.sections.cohort import cohort, subgroup_figures
-from workup.evaluation.sections.comparison import by_class, compare
+from workup.evaluation.sections.cohort import cohort, subgroup_figures, subgroups_of
+from workup.evaluation.sections.comparison import (
+    by_class,
+    compare,
+    healthy_class,
+    on_record,
+    recorded_diagnoses,
+)
 from workup.evaluation.sections.gaps import gap_figures
 from workup.evaluation.sections.probabilities import calibration, net_benefit
 from workup.evaluation.sections.shift import shifts
@@ -24,27 +32,58 @@ from workup.evaluation.strategies import Evaluation
 from workup.evaluation.verdict import conclude
 from workup.policy.fitted import FittedPolicy
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_ROUTES = 8
 _MIN_LINK = 1e-3
+
+
+@dataclass(frozen=True)
+class Questions:
+    """What a user wants to know beyond the usual, for each case of an evaluation."""
+
+    subgroups: Mapping[str, pd.Categorical] = field(default_factory=dict)
+    healthy: int | None = None  # unknown, if nothing but its size points to a class
+    recorded: Mapping[str, Ints] = field(default_factory=dict)  # diagnoses to compare with
+    margin: float = 0.01
+
+
+class Asked(NamedTuple):
+    """The same, as `validate` takes it."""
+
+    by: Any = None
+    healthy: Any = None
+    compare: Any = None
+    margin: Any = 1.0
+
+    def about(self, fitted: FittedPolicy, table: pd.DataFrame) -> Questions:
+        task = fitted.goal.task
+        recorded = recorded_diagnoses(task.labels, table, self.compare, task.priced)
+        subgroups, healthy = subgroups_of(table, self.by), healthy_class(fitted, self.healthy)
+        return Questions(subgroups, healthy, recorded, amount(self.margin, "margin") / 100)
 
 
 def figures(
     fitted: FittedPolicy,
     evaluation: Evaluation,
-    subgroups: dict[str, pd.Categorical],
-    healthy: int,
+    questions: Questions,
     full: bool = True,
+    home: tuple[float, str] | None = None,
 ) -> dict[str, Any]:
-    """The verdict, the warnings and the comparison; if `full`, all the rest too."""
-    labels, run, sample = fitted.goal.task.labels.plain, evaluation.run, evaluation.sample
+    """The decision, the warnings and the comparison; if `full`, all the rest too."""
+    task, run, sample = fitted.goal.task, evaluation.run, evaluation.sample
+    labels, largest = task.labels.plain, int(task.class_counts.argmax())
+    healthy = largest if questions.healthy is None else questions.healthy
+    # A certificate's counts are the saved policy's, and each claim should have one count.
+    counted = evaluation.saved if evaluation.design == "set_aside" else None
     found = {
         "warnings": cautions(fitted, evaluation),
         "method": _method(fitted, evaluation),
         "healthy": labels[healthy],
+        "healthy_is_known": questions.healthy is not None,
         "certificate": fitted.certificate,
         **compare(fitted, evaluation, healthy),
-        "classes": by_class(sample, run.policy, labels),
+        "classes": by_class(sample, counted or run.policy, labels),
+        "compared": on_record(fitted, evaluation, questions.recorded, healthy),
     }
     if full:
         rivals = {name: each for name, each in run.rivals.items() if name != "recorded_practice"}
@@ -53,7 +92,7 @@ def figures(
             "panel_tests": Counter(t for panel in run.panels for t in panel.tests).most_common(),
             "calibration": calibration(sample, run.policy.probs, labels),
             "net_benefit": net_benefit(sample, {"policy": run.policy} | rivals, healthy),
-            "subgroups": subgroup_figures(evaluation, subgroups, healthy),
+            "subgroups": subgroup_figures(evaluation, questions.subgroups, healthy),
             "gaps": gap_figures(fitted, evaluation),
             "tests": _tests(fitted, evaluation),
             "routes": commonest_routes(run.ordered, run.policy, sample, MAX_ROUTES),
@@ -63,10 +102,12 @@ def figures(
             "versions": _versions(fitted),
         }
     if evaluation.design == "new_cases":
+        found["at_home"] = home and {"accuracy": home[0], "source": home[1]}
         found["shift"] = shifts(fitted.goal.task, evaluation.cases)
     for caution in found["warnings"]:
         notify(caution["message"])
-    return dict(plain({"format": FORMAT_VERSION} | conclude(fitted, found) | found))
+    conclusions = conclude(fitted, evaluation, found, questions.margin)
+    return dict(plain({"format": FORMAT_VERSION} | conclusions | found))
 
 
 def plain(tree: Any) -> Any:
@@ -76,7 +117,7 @@ def plain(tree: Any) -> Any:
     if isinstance(tree, pd.DataFrame | pd.Series):
         return plain(tree.to_dict())
     if is_dataclass(tree):
-        return {field.name: plain(getattr(tree, field.name)) for field in fields(tree)}
+        return {each.name: plain(getattr(tree, each.name)) for each in fields(tree)}
     if isinstance(tree, Mapping):
         return {str(key): plain(value) for key, value in tree.items()}
     if isinstance(tree, list | tuple):
@@ -92,7 +133,7 @@ def _method(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
         "design": evaluation.design,
         "cases": len(cases),
         "scored": len(evaluation.run.rows),
-        "patients": None if cases.groups is None else len(np.unique(cases.patients)),
+        "patients": None if not cases.grouped else len(np.unique(cases.patients)),
         "folds": evaluation.n_folds,
         "panel_folds": len(evaluation.run.panels),
         "weighted": fitted.losses.prevalence is not None,
@@ -113,8 +154,8 @@ def _frontier(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
 
 
 def _tests(fitted: FittedPolicy, evaluation: Evaluation) -> list[dict[str, Any]]:
-    """The price list, with the share of cases for which each test was ordered."""
-    rates = order_rates(evaluation.run.ordered, evaluation.sample)
+    """The price list, with the share of cases for which the saved model orders each test."""
+    rates = order_rates(evaluation.saved_orders or evaluation.run.ordered, evaluation.sample)
     return [
         asdict(test) | {"at_intake": test.at_intake, "ordered": rates.get(test.name, 0.0)}
         for test in fitted.goal.task.menu.tests

@@ -1,14 +1,17 @@
 """Figures with 95% intervals, from what a strategy did to each case."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import astuple, dataclass
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import stdtrit
 
 from workup._utils.arrays import Array, Bools, CaseArrays, Floats, Ints
 from workup.policy.trail import Outcomes
 
 Z_95 = 1.959964
+_MAX_AUC_WORTH = 3  # times the cases; near an area of 1, DeLong's variance is too small
 
 
 @dataclass(frozen=True)
@@ -62,18 +65,58 @@ class Sample(CaseArrays):
 
         That number is p (1 - p) / Var(p). It is seldom whole, which SciPy's version requires.
         """
-        share = self.mean(hits)
-        variance = self._variance_of_mean(hits)
+        share, variance = self.mean(hits), self._variance_of_mean(hits)
+        patient_weights = np.bincount(self.patients, self.weights)
+        n = patient_weights.sum() ** 2 / np.square(patient_weights).sum()
         if hits.any() and not hits.all():
-            n = min(share * (1 - share) / max(variance, 1e-300), len(hits))
-        else:
-            patient_weights = np.bincount(self.patients, self.weights)
-            n = patient_weights.sum() ** 2 / np.square(patient_weights).sum()
-        pull = Z_95**2 / n
-        centre = (share + pull / 2) / (1 + pull)
-        half = np.sqrt(pull * max(share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
-        low, high = float(centre - half), float(centre + half)
-        return Estimate(share, min(max(low, 0.0), share), max(min(high, 1.0), share))
+            # Under weights, a heavy class without a hit would make the variance look too small.
+            most = n if np.ptp(self.weights) else len(hits)
+            n = min(share * (1 - share) / max(variance, 1e-300), most)
+        return _wilson(share, n)
+
+    def share_of_class(self, label: int, among: Bools) -> Estimate | None:
+        """P(class | among), such as a predictive value.
+
+        At a stated prevalence it hangs on each class's rate of being `among`, even a rate that was
+        never seen. Their intervals are combined for a ratio, after Donner and Zou.
+        """
+        if not among.any() or not np.ptp(self.weights):
+            return self.share_among(self.truth == label, among)
+        parts = np.zeros((self.truth.max() + 1 + label, 3))
+        for k in np.unique(self.truth):
+            rate = self.take(self.truth == k).share(among[self.truth == k])
+            parts[k] = astuple(rate.times(self.weights[self.truth == k].sum()))
+        (own, own_low, own_high), rest = parts[label], np.delete(parts, label, axis=0)
+        others = rest[:, 0].sum()
+        below, above = (math.dist(rest[:, end], rest[:, 0]) for end in (1, 2))
+        low = _least_share(own, own - own_low, others, above)
+        high = 1 - _least_share(others, below, own, own_high - own)
+        return Estimate(float(own / (own + others)), low, high)
+
+    def auc(self, probs: Floats) -> Estimate | None:
+        """The area under the ROC curve from (cases, classes) probabilities.
+
+        With more than two classes it is the mean over each against the rest. The variance is
+        DeLong's, by patient, and the interval Wilson's at the number of cases that it is worth.
+        """
+        present = np.unique(self.truth)
+        if len(present) < 2:
+            return None
+        areas, influence = [], np.zeros(len(self.truth))
+        for k in present:
+            has, place = self.truth == k, np.unique(probs[:, k].round(12), return_inverse=True)[1]
+            ill, well = (self.weights * side / (self.weights @ side) for side in (has, ~has))
+            ill_below, well_below = (
+                (np.cumsum(mass) - mass / 2)[place]
+                for mass in (np.bincount(place, w) for w in (ill, well))
+            )
+            areas.append(ill @ well_below)
+            influence += ill * (well_below - areas[-1]) + well * (1 - ill_below - areas[-1])
+        area = float(np.clip(np.mean(areas), 0, 1))
+        variance = np.square(np.bincount(self.patients, influence / len(present))).sum()
+        fewest = min(len(np.unique(self.patients[self.truth == k])) for k in present)
+        n = area * (1 - area) / variance if variance > 1e-18 and 0 < area < 1 else fewest
+        return _wilson(area, min(n, _MAX_AUC_WORTH * fewest * len(present)))
 
     def share_among(self, hits: Bools, among: Bools) -> Estimate | None:
         return self.take(among).share(hits[among]) if among.any() else None
@@ -104,7 +147,7 @@ class Sample(CaseArrays):
     def _padded(self, values: Floats, extra: list[float], least: float, most: float) -> Estimate:
         padded = Sample(
             np.append(self.truth, [0] * len(extra)),
-            np.append(self.weights, [self.weights.mean()] * len(extra)),
+            np.append(self.weights, [self.weights.max()] * len(extra)),
             np.append(self.patients, self.patients.max() + 1 + np.arange(len(extra))),
         )
         value, values = min(max(self.mean(values), least), most), np.append(values, extra)
@@ -127,3 +170,20 @@ class Sample(CaseArrays):
     def _variance_of_mean(self, values: Array) -> float:
         by_patient = np.bincount(self.patients, self.weights * (values - self.mean(values)))
         return float(np.square(by_patient).sum() / self.weights.sum() ** 2)
+
+
+def _wilson(share: float, n: float) -> Estimate:
+    pull = Z_95**2 / n
+    centre = (share + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * max(share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
+    low, high = float(centre - half), float(centre + half)
+    return Estimate(share, min(max(low, 0.0), share), max(min(high, 1.0), share))
+
+
+def _least_share(part: float, down: float, rest: float, up: float) -> float:
+    """The least s with (1 - s) part - s rest within its error of 0; each may move so far."""
+
+    def slack(s: float) -> float:
+        return float((1 - s) * part - s * rest - np.hypot((1 - s) * down, s * up))
+
+    return float(brentq(slack, 0, 1)) if slack(0) > 0 > slack(1) else float(slack(0) > 0)

@@ -7,11 +7,10 @@ from workup._utils import parallel
 from workup._utils.arrays import Ints
 from workup.data.frames import LabelledTable
 from workup.errors import InputError, notify, without_notices
-from workup.evaluation.fixed_panel.rival import FixedPanels, mean_spend
-from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of
+from workup.evaluation.fixed_panel.rival import FixedPanels, inner_loss_with_all, mean_spend
+from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of, saved_run
 from workup.fitting.folds import split
-from workup.policy.fitted import FittedPolicy, chosen_point, stated_seed
-from workup.policy.trail import outcomes_of
+from workup.policy.fitted import FittedPolicy, stated_seed
 from workup.problem.task import Cases
 
 N_FOLDS = 5
@@ -28,17 +27,18 @@ def evaluate(
 ) -> Evaluation:
     """Score the settings that gave `fitted`, which must have been fitted on this table.
 
-    Unless `full`, the only rival is all tests.
+    Each refit is held to the mean spend of `fitted`. Unless `full`, the only rival is all tests.
     """
     with without_notices():
         cases = fitted.goal.task.cases(*table)
     folds = outer_folds(cases.truth, cases.patients, stated_seed(fitted))
-    jobs = [(fitted, table, unlabelled, cases, train, test, full) for train, test in folds]
+    spend = mean_spend(fitted, cases, stated_seed(fitted))
+    jobs = [(fitted, spend, table, unlabelled, cases, *fold, full) for fold in folds]
     with without_notices():  # here too, since threads share their filters
         run = StrategyRuns.joined(parallel.run(_run_fold, jobs, n_jobs, "Checking on unseen cases"))
     scored = cases.take(run.rows)
-    saved = outcomes_of(fitted.policy(), scored.values, n_jobs)
-    return Evaluation("refits", cases, len(folds), run, sample_of(fitted, scored), saved)
+    saved = saved_run(fitted, scored.values, n_jobs)
+    return Evaluation("refits", cases, len(folds), run, sample_of(fitted, scored), *saved)
 
 
 def outer_folds(truth: Ints, patients: Ints, seed: int) -> list[tuple[Ints, Ints]]:
@@ -63,6 +63,7 @@ def outer_folds(truth: Ints, patients: Ints, seed: int) -> list[tuple[Ints, Ints
 @without_notices()
 def _run_fold(
     fitted: FittedPolicy,
+    spend: float,
     table: LabelledTable,
     unlabelled: pd.DataFrame | None,
     cases: Cases,
@@ -70,14 +71,23 @@ def _run_fold(
     test: Ints,
     full: bool,
 ) -> StrategyRuns:
-    training, seed = table.take(train), stated_seed(fitted)
-    refit = fitted.refit(*training, unlabelled, n_jobs=1)
+    refit = fitted.refit(*table.take(train), unlabelled, n_jobs=1).held_to(spend)
     run = run_policy(refit, refit.goal.task.encode(table.X.iloc[test]), test, full)
-    if not full:
+    panels = FixedPanels(fitted, cases, train, test, stated_seed(fitted))
+    return with_rivals(run, panels, inner_loss_with_all(refit), fitted, spend if full else None)
+
+
+def with_rivals(
+    run: StrategyRuns,
+    panels: FixedPanels,
+    our_loss: float,
+    fitted: FittedPolicy,
+    spend: float | None,
+) -> StrategyRuns:
+    """With the better reading of all tests and, given the policy's `spend`, the fixed panels."""
+    probs = panels.better_reading(run.rows, run.rivals["all_tests"].probs, our_loss)
+    run = run.reading_all_with(probs, fitted.losses)
+    if spend is None:
         return run
-    if (point := chosen_point(refit)) is not None:
-        spend = float(point["mean_cost"])
-    else:
-        spend = mean_spend(refit, refit.goal.task.cases(*training), seed)
-    panel, outcomes = FixedPanels(fitted, cases, train, test, seed).run(test, spend, fitted.losses)
+    panel, outcomes = panels.run(run.rows, spend, fitted.losses)
     return run.with_panels([panel], outcomes)

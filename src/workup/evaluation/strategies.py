@@ -9,10 +9,12 @@ import numpy as np
 from workup._utils.arrays import Bools, Floats, Ints, distinct_rows
 from workup.evaluation.fixed_panel.search import Panel
 from workup.evaluation.metrics import Sample
+from workup.planners.ranking import STOP
 from workup.policy.fitted import FittedPolicy
 from workup.policy.protocol import Policy
-from workup.policy.trail import Outcomes, outcomes_of, replay_in_jobs, trail
+from workup.policy.trail import Outcomes, named_tests, outcomes_of, replay_in_jobs
 from workup.problem.cover import charge
+from workup.problem.losses import Losses
 from workup.problem.menu import Menu
 from workup.problem.ordering import OrderingRules
 from workup.problem.task import Cases
@@ -20,12 +22,17 @@ from workup.problem.task import Cases
 
 @dataclass(frozen=True)
 class StrategyRuns:
-    """What each strategy did to the cases at `rows`. `ordered` and `gaps` are the policy's."""
+    """What each strategy did to the cases at `rows`. `ordered` and `gaps` are the policy's.
+
+    `gaps` has the tests of which nothing was on record. `results` is (cases, 2): how many results
+    the policy ordered, and how many of those were missing.
+    """
 
     rows: Ints
     policy: Outcomes
     ordered: list[tuple[str, ...]]
     gaps: list[tuple[str, ...]]
+    results: Ints
     rivals: dict[str, Outcomes]
     panels: list[Panel] = field(default_factory=list)  # at the policy's spend, one for each fold
     panel_curve: list[Outcomes] = field(default_factory=list)  # at other budgets
@@ -33,6 +40,16 @@ class StrategyRuns:
     def with_panels(self, panels: list[Panel], outcomes: list[Outcomes]) -> "StrategyRuns":
         rivals = self.rivals | {"fixed_panel": outcomes[0]}
         return replace(self, rivals=rivals, panels=panels, panel_curve=outcomes[1:])
+
+    def reading_all_with(self, probs: Floats, losses: Losses) -> "StrategyRuns":
+        """With all tests, and recorded practice, diagnosed from these probabilities instead."""
+        diagnosis, referred = losses.diagnose(probs)
+        read = {
+            name: replace(outcomes, diagnosis=diagnosis, referred=referred, probs=probs)
+            for name, outcomes in self.rivals.items()
+            if name in ("all_tests", "recorded_practice")
+        }
+        return replace(self, rivals=self.rivals | read)
 
     @classmethod
     def joined(cls, parts: Sequence["StrategyRuns"]) -> "StrategyRuns":
@@ -42,6 +59,7 @@ class StrategyRuns:
             Outcomes.joined([part.policy for part in parts]),
             [order for part in parts for order in part.ordered],
             [gaps for part in parts for gaps in part.gaps],
+            np.vstack([part.results for part in parts]),
             {name: Outcomes.joined([p.rivals[name] for p in parts]) for name in parts[0].rivals},
             [panel for part in parts for panel in part.panels],
             [Outcomes.joined(outcomes) for outcomes in by_budget],
@@ -61,6 +79,7 @@ class Evaluation:
     run: StrategyRuns
     sample: Sample
     saved: Outcomes | None = None
+    saved_orders: list[tuple[str, ...]] | None = None
 
 
 def sample_of(fitted: FittedPolicy, cases: Cases) -> Sample:
@@ -77,16 +96,39 @@ def run_policy(
     """
     policy = fitted.policy()
     rules, paths = policy.rules, replay_in_jobs(policy, values, n_jobs)
-    rivals = {"all_tests": outcomes_of(ordering_everything(fitted), values, n_jobs)}
+    everything = outcomes_of(ordering_everything(fitted), values, n_jobs)
+    bill = _recorded_bill(rules, np.any(rules.reveals, axis=0, keepdims=True))
+    cost, n_tests = (np.repeat(part, len(values)) for part in bill)
+    rivals = {"all_tests": replace(everything, cost=cost, n_tests=n_tests)}
     if full:
         nothing = fitted.policy(rules.without(range(len(rules.names))))
         rivals["intake_only"] = outcomes_of(nothing, values)
         # Ordering everything reveals just what is on record, so only the bill differs.
         cost, n_tests = _recorded_bill(rules, ~np.isnan(values))
         rivals["recorded_practice"] = replace(rivals["all_tests"], cost=cost, n_tests=n_tests)
-    named = trail(policy, fitted.goal.task.labels, values, paths)
-    outcomes = Outcomes.of(policy, paths)
-    return StrategyRuns(rows, outcomes, list(named["tests"]), list(named["gaps"]), rivals)
+    empty, results = _unrecorded(rules, values, paths.tests)
+    ordered, gaps = (list(named_tests(rules, tests)) for tests in (paths.tests, empty))
+    return StrategyRuns(rows, Outcomes.of(policy, paths), ordered, gaps, results, rivals)
+
+
+def saved_run(
+    fitted: FittedPolicy, values: Floats, n_jobs: int | None
+) -> tuple[Outcomes, list[tuple[str, ...]]]:
+    """The last two fields of an `Evaluation`."""
+    policy = fitted.policy()
+    paths = replay_in_jobs(policy, values, n_jobs)
+    return Outcomes.of(policy, paths), list(named_tests(policy.rules, paths.tests))
+
+
+def _unrecorded(rules: OrderingRules, values: Floats, tests: Ints) -> tuple[Ints, Ints]:
+    """`tests` with only those of which nothing was recorded, and `StrategyRuns.results`."""
+    recorded, asked = ~np.isnan(values), np.zeros(values.shape, bool)
+    empty = np.full_like(tests, STOP)
+    for step, ordered in enumerate(tests.T):
+        columns = rules.reveals[ordered] & (ordered != STOP)[:, None]
+        empty[:, step] = np.where((columns & recorded).any(axis=1), STOP, ordered)
+        asked |= columns & ~rules.start().tried
+    return empty, np.column_stack([asked.sum(axis=1), (asked & ~recorded).sum(axis=1)])
 
 
 def ordering_everything(fitted: FittedPolicy) -> Policy:

@@ -10,16 +10,12 @@ from workup.cascade.base import BaseCascade, fitted_policy, jobs_of
 from workup.data.frames import as_table
 from workup.data.names import Names
 from workup.errors import InputError
-from workup.evaluation.figures import figures
+from workup.evaluation.figures import Asked, figures
 from workup.evaluation.fixed_panel.rival import FixedPanels
-from workup.evaluation.fixed_panel.search import Panel
-from workup.evaluation.outer import MAX_CASES_FOR_FOLDS, N_FOLDS
-from workup.evaluation.sections.cohort import subgroups_of
-from workup.evaluation.sections.comparison import healthy_class
+from workup.evaluation.outer import MAX_CASES_FOR_FOLDS, N_FOLDS, with_rivals
 from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of
 from workup.fitting.folds import split
-from workup.policy.fitted import FittedPolicy, stated_seed
-from workup.policy.trail import Outcomes
+from workup.policy.fitted import FittedPolicy, figure_at_home, stated_seed
 from workup.problem.task import Cases
 
 _MIN_PATIENTS_FOR_A_PANEL = 30
@@ -36,6 +32,8 @@ def validate(
     by: Any = None,
     healthy: Any = None,
     fixed_panel: bool = True,
+    compare: Any = None,
+    margin: float = 1.0,
 ) -> dict[str, Any]:
     """Score a fitted model on cases that it has not seen. Nothing is tuned on them.
 
@@ -54,6 +52,10 @@ def validate(
         The class without disease; a miss is an error on any other. Guessed by default.
     fixed_panel : bool
         Whether to compare with the best fixed panel, which takes most of the time.
+    compare : column name or list of them, optional
+        Columns of diagnoses on record, such as the doctors', to set beside the policy's.
+    margin : float
+        The points of accuracy within which a fixed panel counts as being as good.
 
     Returns
     -------
@@ -72,20 +74,22 @@ def validate(
     """
     if not isinstance(model, BaseCascade):
         raise InputError(f"validate needs a fitted model, not {model!r}. workup.load opens a file.")
-    fitted = at_site(fitted_policy(model), menu, prevalence)
-    return validation_figures(fitted, X, y, groups, by, healthy, jobs_of(model), fixed_panel)
+    home, asked = fitted_policy(model), Asked(by, healthy, compare, margin)
+    fitted = at_site(home, menu, prevalence)
+    return validation_figures(fitted, home, X, y, groups, asked, jobs_of(model), fixed_panel)
 
 
 def validation_figures(
     fitted: FittedPolicy,
+    home: FittedPolicy,
     X: Any,
     y: Any,
     groups: Any,
-    by: Any,
-    healthy: Any,
+    asked: Asked,
     n_jobs: int | None,
     fixed_panel: bool = True,
 ) -> dict[str, Any]:
+    """`home` is the model as it was saved, and `fitted` as it is used at this site."""
     table = as_table(X)
     task, frame = fitted.goal.task, table.frame
     if not len(table):
@@ -95,13 +99,13 @@ def validation_figures(
     cases = task.cases(table, y, groups)
     if not table.named:
         frame = frame.set_axis(list(task.schema.inputs), axis=1)
-    subgroups, well = subgroups_of(frame, by), healthy_class(fitted, healthy)
+    questions = asked.about(fitted, frame)
 
     run = run_policy(fitted, cases.values, np.arange(len(cases)), full=True, n_jobs=n_jobs)
     if fixed_panel and len(np.unique(cases.patients)) >= _MIN_PATIENTS_FOR_A_PANEL:
         run = _with_local_panel(fitted, cases, run, n_jobs)
     evaluation = Evaluation("new_cases", cases, 0, run, sample_of(fitted, cases))
-    return figures(fitted, evaluation, subgroups, well)
+    return figures(fitted, evaluation, questions, home=figure_at_home(home))
 
 
 def at_site(fitted: FittedPolicy, menu: Any, prevalence: Any) -> FittedPolicy:
@@ -119,15 +123,18 @@ def _with_local_panel(
     jobs = [(fitted, cases, run, train, test) for train, test in folds]
     parts = parallel.run(_panel_fold, jobs, n_jobs, "Choosing fixed panels")
     order = np.argsort(np.concatenate([test for _, test in folds]))
-    by_budget = zip(*(outcomes for _, outcomes in parts), strict=True)
-    outcomes = [Outcomes.joined(pieces).take(order) for pieces in by_budget]
-    return run.with_panels([panel for panel, _ in parts], outcomes)
+    joined = StrategyRuns.joined(parts)
+    read = run.reading_all_with(joined.rivals["all_tests"].probs[order], fitted.losses)
+    outcomes = [each.take(order) for each in (joined.rivals["fixed_panel"], *joined.panel_curve)]
+    return read.with_panels(joined.panels, outcomes)
 
 
 def _panel_fold(
     fitted: FittedPolicy, cases: Cases, run: StrategyRuns, train: Ints, test: Ints
-) -> tuple[Panel, list[Outcomes]]:
-    spend = sample_of(fitted, cases.take(train)).mean(run.policy.cost[train])
-    return FixedPanels(fitted, cases, train, test, stated_seed(fitted)).run(
-        test, spend, fitted.losses
-    )
+) -> StrategyRuns:
+    sample, ours = sample_of(fitted, cases.take(train)), run.rivals["all_tests"].take(train)
+    our_loss = sample.mean(fitted.goal.losses.incurred(sample.truth, ours.diagnosis, ours.referred))
+    rivals = {"all_tests": run.rivals["all_tests"].take(test)}
+    part = StrategyRuns(test, run.policy.take(test), [], [], run.results[test], rivals)
+    panels = FixedPanels(fitted, cases, train, test, stated_seed(fitted))
+    return with_rivals(part, panels, our_loss, fitted, sample.mean(run.policy.cost[train]))

@@ -10,6 +10,7 @@ from workup._utils.arrays import Floats
 from workup.errors import InputError, notify
 from workup.fitting import defaults
 from workup.fitting.points import steady_loss
+from workup.planners.uncertainty import Gain
 from workup.policy.frontier import THOROUGH, Frontier, OperatingPoint
 from workup.policy.goal import Goal
 
@@ -126,11 +127,17 @@ class MeanSpend(Budget):
     """A `mean_cost` that binds: the dearest point within it, or the dearest cap if better."""
 
     def pick(self, frontiers: Sequence[Frontier]) -> OperatingPoint:
-        frontier, limit = frontiers[0], self.goal.spend_limit
-        within, has_cap = frontier.spend <= limit * (1 + 1e-9), frontier.cap < np.inf
-        dearest = [np.flatnonzero(within & kind) for kind in (~has_cap, has_cap)]
-        loss = steady_loss(frontier)
-        last = min((int(p[-1]) for p in dearest if len(p)), key=loss.__getitem__, default=0)
+        limit, planner = self.goal.spend_limit, frontiers[0].planner
+        choices = [
+            (frontier, int(places[-1]))
+            for frontier in frontiers
+            if frontier.planner == planner and not frontier.break_even
+            for kind in (frontier.cap == np.inf, frontier.cap < np.inf)
+            if len(places := np.flatnonzero(kind & (frontier.spend <= limit * (1 + 1e-9))))
+        ]
+        frontier, last = min(
+            choices, key=lambda choice: steady_loss(choice[0])[choice[1]], default=(frontiers[0], 0)
+        )
         # A frontier from a version-1 file has no caps inside its first jump.
         spend, rules = frontier.own_cost, self.goal.rules.capped(limit)
         buys_more = rules.orderable(rules.buy_all(rules.start(), rules.required)).any()
@@ -149,10 +156,13 @@ class CapOnly(Budget):
     """A `max_cost` alone, or a `mean_cost` that cannot bind: order while a test tells anything."""
 
     def pick(self, frontiers: Sequence[Frontier]) -> OperatingPoint:
-        return OperatingPoint(frontiers[0].planner, frontiers[0].gain, 0.0)
+        return self._to_the_end(frontiers[0].planner, frontiers[0].gain)
 
     def pick_without_frontier(self, old: Budget, point: OperatingPoint) -> OperatingPoint:
-        return replace(THOROUGH, planner=point.planner)
+        return self._to_the_end(point.planner, THOROUGH.gain)
+
+    def _to_the_end(self, planner: str, gain: Gain) -> OperatingPoint:
+        return OperatingPoint(planner, gain, 0.0, 0.0 if self.goal.rules.is_knapsack else None)
 
     def prefers(self, ours: Frontier, rival: Frontier, margin: float) -> bool:
         ours, rival = ours.uncapped, rival.uncapped

@@ -20,7 +20,7 @@ from workup.beliefs.training import BeliefSettings
 from workup.diagnosis.calibrator import Calibrator
 from workup.errors import InputError, listed, notify
 from workup.fitting import defaults
-from workup.fitting.budgets import budget_of
+from workup.fitting.budgets import CapOnly, budget_of
 from workup.fitting.calibration import calibrators_by_fold, fit_calibrator
 from workup.fitting.crossfit import cross_fit, fit_members
 from workup.fitting.frontiers import draw_frontiers
@@ -59,6 +59,8 @@ class FittedPlanner:
     keys: tuple[int, ...] | None  # of the lookahead planner, found once
     certificate: Certificate | None = None
     steering: Candidate | None = None  # followed in place of the goal's losses and the point
+    voided: bool = False
+    accuracy_at_home: float | None = None
 
     @classmethod
     def fit(cls, settings: Mapping[str, Any], X: Any, y: Any, groups: Any, unlabelled: Any) -> Self:
@@ -66,7 +68,8 @@ class FittedPlanner:
         belief = one_of(settings["belief"], ("auto", *FITTERS), "belief")
         covariance = one_of(settings["covariance"], COVARIANCES, "covariance")
         task = Task.learn(X, y, settings["menu"])
-        goal, cases, seed = Goal.of(task, settings), task.cases(X, y, groups), draw_seed(settings)
+        cases, seed = task.cases(X, y, groups), draw_seed(settings)
+        goal = Goal.of(task := task.remembering(cases), settings)
         side_information = SideInformation.of(task, unlabelled, settings["prior"], seed)
         if belief not in ("auto", "gaussian") and (side_information or covariance != "full"):
             raise InputError(
@@ -142,11 +145,29 @@ class FittedPlanner:
             )
             return self._aimed(changes, goal, self.point, ())
 
+    def judged(self, accuracy: float) -> Self:
+        return replace(self, accuracy_at_home=accuracy)
+
+    def held_to(self, spend: float) -> Self:
+        if self.frontier is None or self.steering or isinstance(budget_of(self.goal), CapOnly):
+            return self
+        frontier = self.frontier if self.goal.mean_cost is not None else self.frontier.uncapped
+        gaps = np.abs(frontier.own_cost - spend)
+        nearest = np.flatnonzero(gaps <= gaps.min() + 1e-9 * spend).tolist()
+        points = [frontier.point(index) for index in nearest]
+        return self if self.point in points else replace(self, point=points[len(points) // 2])
+
     def following(self, candidate: Candidate) -> Self:
         return replace(self, steering=candidate)
 
     def certified(self, certificate: Certificate) -> Self:
-        return replace(self, certificate=certificate, steering=certificate.policy)
+        return replace(
+            self,
+            certificate=certificate,
+            steering=certificate.policy,
+            voided=False,
+            accuracy_at_home=None,
+        )
 
     @cached_property
     def losses(self) -> Losses:
@@ -203,7 +224,8 @@ class FittedPlanner:
         settings = kept_settings({**self.settings, **changes}, goal.task)
         learned = self.seed, self.belief, self.belief_weights, self.calibrator, self.graph
         keys = _keys(self.belief, goal, point)
-        return type(self)(settings, goal, *learned, point, frontiers, keys)
+        voided = self.voided or self.certificate is not None
+        return type(self)(settings, goal, *learned, point, frontiers, keys, voided=voided)
 
 
 def _keys(belief: Belief, goal: Goal, point: OperatingPoint) -> tuple[int, ...] | None:

@@ -18,7 +18,7 @@ from workup.problem.pricing import MONEY_DECIMALS
 
 
 def draw_frontiers(sweep: Sweep, calibrators: list[Calibrator], goal: Goal) -> tuple[Frontier, ...]:
-    """The first is the one for any budget; the others are rivals at a price for errors."""
+    """The first is the one for any budget; the others keep room under a cap or price the errors."""
     budget = budget_of(goal)
     lookahead = Lookahead(GainEstimator(sweep.beliefs[0], goal.rules, goal.losses, THOROUGH.gain))
 
@@ -28,28 +28,29 @@ def draw_frontiers(sweep: Sweep, calibrators: list[Calibrator], goal: Goal) -> t
         reported = [replay.reported(calibrator, goal.losses) for replay, calibrator in pairs]
         return Scoreboard(replays.point, goal.losses, Trajectories.joined(reported), replays.own)
 
-    def general(planner: str) -> Frontier:
+    def general(planner: str) -> list[Frontier]:
         point = replace(THOROUGH, planner=planner)
         by_threshold = scored(point).by_threshold()
-        caps = _caps_to_try(goal, by_threshold)
-        return with_better_caps(
-            by_threshold, [scored(replace(point, cap=c)).at_the_end() for c in caps]
-        )
+        caps = [
+            scored(replace(point, cap=c)).at_the_end() for c in _caps_to_try(goal, by_threshold)
+        ]
+        roomy = [replace(point, break_even=0.0)] if goal.rules.is_knapsack else []
+        return [with_better_caps(by_threshold, caps), *(scored(p).by_threshold() for p in roomy)]
 
     def rivals(planner: str) -> list[Frontier]:
         points = budget.rivals(planner, lookahead.is_thorough)
         return [scored(point).by_threshold() for point in points]
 
     if goal.planner != "auto":
-        return general(goal.planner), *rivals(goal.planner)
-    greedy = general("greedy"), *rivals("auto")
+        return *general(goal.planner), *rivals(goal.planner)
+    greedy = *general("greedy"), *rivals("auto")
     if (advantage := lookahead.advantages.max()) <= KEY_ADVANTAGE:
         return greedy
     ahead = general("lookahead")
     # Where greedy ordering is blind, its folds can only have kept up by luck.
     blind = advantage > defaults.BLIND_ADVANTAGE
-    if budget.prefers(ahead, greedy[0], (-1 if blind else 1) * defaults.RIVAL_MARGIN):
-        return ahead, *(each for each in greedy if not blind or each.planner == "lookahead")
+    if budget.prefers(ahead[0], greedy[0], (-1 if blind else 1) * defaults.RIVAL_MARGIN):
+        return *ahead, *(each for each in greedy if not blind or each.planner == "lookahead")
     return greedy
 
 

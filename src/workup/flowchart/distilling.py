@@ -4,8 +4,10 @@ The losses come from the policy's own probabilities where it stops, not from the
 """
 
 from dataclasses import dataclass
+from itertools import filterfalse
 
 import numpy as np
+from scipy.stats import binom
 
 from workup._utils.arrays import Floats, Ints
 from workup.flowchart.chart import Box, Flowchart, Leaf, Node, boxes, follow
@@ -23,6 +25,7 @@ _SPEND_WORTH = 0.002
 # What the policy's whole spend may be worth, in errors for each case.
 _TRADES = np.geomspace(_SPEND_WORTH, 5, 40)
 _MAX_FINALISTS = 30
+_VETO_LEVEL = 0.01
 
 
 def distil(fitted: FittedPolicy, cases: Cases, max_boxes: int, seed: int = 0) -> Flowchart:
@@ -122,13 +125,24 @@ class _Picker:
     def _gap_branch(self, group: Group, fork: Fork, yes: Node, no: Node, rate: float) -> Node:
         """The branch that would serve all of the group best without this result.
 
-        Judging it on the cases that really lack the result would take their gaps for evidence.
+        Judging it on the cases that really lack the result would take their gaps for evidence, so
+        those have only a veto, on a branch that is clearly wrong for most of them.
         """
         values = self._targets.values[group.rows]
+        truth = self._targets.truth[group.rows]
+        lacking = np.isnan(values[:, fork.question.column]) & (truth >= 0)
         values[:, fork.question.column] = np.nan
+
+        def vetoed(node: Node) -> bool:
+            ends = follow(node, values[lacking])
+            wrong = (ends.diagnosis != truth[lacking]) & ~ends.referred
+            return bool(binom.sf(wrong.sum() - 1, len(wrong), 0.5) < _VETO_LEVEL)
 
         def total(node: Node) -> float:
             loss, spend = self.loss_and_spend(node, group.rows, values)
             return round(loss + rate * spend, 12)
 
-        return min([yes, no, self.verdict(group)], key=total)
+        ranked = sorted([yes, no, self.verdict(group)], key=total)
+        if lacking.any():
+            ranked.append(Leaf(int(np.bincount(truth[lacking]).argmax()), referred=False))
+        return next(filterfalse(vetoed, ranked), ranked[0])

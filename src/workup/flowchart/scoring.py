@@ -1,6 +1,6 @@
 """Distil a chart, and score it beside its policy on cases that shaped neither."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from workup._utils import parallel
 from workup._utils.arrays import Ints
 from workup.data.frames import LabelledTable
 from workup.errors import InputError, listed, without_notices
+from workup.evaluation.fixed_panel.rival import mean_spend
 from workup.evaluation.metrics import Estimate, Score
 from workup.evaluation.outer import outer_folds
 from workup.evaluation.strategies import sample_of
@@ -29,9 +30,9 @@ MIN_CASES_TO_HALVE = 300
 class ScoredFlowchart:
     """With `n_folds` of None the figures are this very chart's.
 
-    Otherwise they are those of charts made the same way without the cases being scored, and if
-    `refitted`, from models fitted without them. `found` holds each class's share that the chart and
-    the policy diagnose rightly, without referral.
+    Otherwise all but the spend are those of charts made the same way without the cases being
+    scored, and if `refitted`, from models fitted without them. `found` holds each class's share
+    that the chart and the policy diagnose rightly, without referral.
     """
 
     chart: Flowchart
@@ -45,6 +46,7 @@ class ScoredFlowchart:
     found: dict[int, tuple[float, float]]
     weighted: bool  # to a stated prevalence
     of_certified_policy: bool
+    certificate_is_void: bool
 
 
 def scored_flowchart(
@@ -76,10 +78,14 @@ def scored_flowchart(
     if n_folds is None:
         parts = [_both_outcomes(fitted, chart, scored)]
     else:
-        jobs = [(fitted, table, train, test, max_boxes, refit, seed) for train, test in folds]
+        spend = mean_spend(fitted, cases, seed) if refit else None
+        jobs = [(fitted, table, train, test, max_boxes, spend, seed) for train, test in folds]
         with without_notices():
             parts = parallel.run(_run_fold, jobs, 1, "Checking on unseen cases")
     ours, theirs = (Outcomes.joined(side) for side in zip(*parts, strict=True))
+    if n_folds is not None:  # a bill needs no label, so it can be this very chart's and policy's
+        ours = _billed_as(ours, chart.outcomes(scored.values))
+        theirs = _billed_as(theirs, outcomes_of(fitted.policy(), scored.values))
     sample = sample_of(fitted, scored)
     return ScoredFlowchart(
         chart,
@@ -96,6 +102,7 @@ def scored_flowchart(
         },
         fitted.goal.losses.prevalence is not None,
         fitted.certificate is not None,
+        fitted.voided,
     )
 
 
@@ -115,11 +122,11 @@ def _run_fold(
     train: Ints,
     test: Ints,
     max_boxes: int,
-    refit: bool,
+    refit_at_spend: float | None,
     seed: int,
 ) -> tuple[Outcomes, Outcomes]:
-    if refit:
-        fitted = _refitted(fitted, table.take(train), seed)
+    if refit_at_spend is not None:
+        fitted = _refitted(fitted, table.take(train), seed).held_to(refit_at_spend)
     # Each refit has its own list of categories, so the cases are encoded anew.
     shaping, scored = (fitted.goal.task.cases(*table.take(rows)) for rows in (train, test))
     return _both_outcomes(fitted, distil(fitted, shaping, max_boxes, seed), scored)
@@ -146,6 +153,10 @@ def _both_outcomes(
     fitted: FittedPolicy, chart: Flowchart, cases: Cases
 ) -> tuple[Outcomes, Outcomes]:
     return chart.outcomes(cases.values), outcomes_of(fitted.policy(), cases.values)
+
+
+def _billed_as(stand_in: Outcomes, own: Outcomes) -> Outcomes:
+    return replace(stand_in, cost=own.cost, n_tests=own.n_tests)
 
 
 def _found(outcomes: Outcomes, truth: Ints, label: int) -> float:

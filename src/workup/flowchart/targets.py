@@ -23,6 +23,7 @@ class Targets:
     """
 
     values: Floats
+    truth: Ints  # -1 for a blended case
     weights: Floats
     spend_weights: Floats
     losses: Floats
@@ -41,6 +42,7 @@ class Targets:
         spend_weights[: len(real)] = losses.case_weights(real.truth) / len(real)
         return cls(
             cases.values,
+            np.where(spend_weights > 0, cases.truth, -1),
             losses.case_weights(cases.truth) / len(cases),
             spend_weights,
             expected / losses.scale,

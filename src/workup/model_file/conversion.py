@@ -1,5 +1,6 @@
 """Between a fitted model and its records: where the code's names meet the stored ones."""
 
+from dataclasses import replace
 from typing import Any
 
 from workup.data.binning import Binning
@@ -25,11 +26,20 @@ def store_common(fitted: FittedPolicy) -> dict[str, Any]:
     task, has_menu = fitted.goal.task, fitted.settings["menu"] is not None
     classes, tests = pack(task.labels.classes), task.menu.tests
     entry = schema.StoredTask.of(
-        task.schema, classes=classes, class_counts=task.class_counts, tests=tests
+        task.schema,
+        classes=classes,
+        class_counts=task.class_counts,
+        grouped=task.grouped,
+        tests=tests,
     )
     settings = {name: pack(value) for name, value in (fitted.settings | {"menu": has_menu}).items()}
     goal = schema.StoredGoal.of(fitted.goal, task=entry)
-    return {"estimator": fitted.estimator, "settings": settings, "goal": goal}
+    return {
+        "estimator": fitted.estimator,
+        "settings": settings,
+        "goal": goal,
+        "accuracy_at_home": fitted.accuracy_at_home,
+    }
 
 
 def restore_common(stored: schema.StoredModel) -> tuple[dict[str, Any], Goal]:
@@ -37,7 +47,7 @@ def restore_common(stored: schema.StoredModel) -> tuple[dict[str, Any], Goal]:
     entry = stored.goal.task
     columns = entry.build(Schema, columns=tuple(each.build(Column) for each in entry.columns))
     menu = Menu([test.build(Test) for test in entry.tests])
-    task = Task(columns, Labels(unpack(entry.classes)), menu, entry.class_counts)
+    task = Task(columns, Labels(unpack(entry.classes)), menu, entry.class_counts, entry.grouped)
     settings = {name: unpack(value) for name, value in stored.settings.items()}
     settings["menu"] = menu if settings["menu"] else None
     return settings, stored.goal.build(Goal, task=task, losses=stored.goal.losses.build(Losses))
@@ -69,4 +79,4 @@ def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
         return fitted
     claims = tuple(claim.build(Claim, label=unpack(claim.label)) for claim in entry.claims)
     candidate = entry.policy.build(Candidate)
-    return fitted.certified(entry.build(Certificate, claims=claims, policy=candidate))
+    return replace(fitted, certificate=entry.build(Certificate, claims=claims, policy=candidate))

@@ -17,9 +17,10 @@ def _from_version_1(content: Any) -> Any:
     """Version 1 wrapped each record as ``{"type": name, "fields": {...}}``."""
     model, settings = _unwrapped(content["model"]), dict(content["settings"]["items"])
     task = model["goal"]["task"]
-    task |= task.pop("schema") | task.pop("labels") | task.pop("menu")
+    task |= task.pop("schema") | task.pop("labels") | task.pop("menu") | {"grouped": False}
     settings["menu"] = settings["menu"] is not None
     common = {"estimator": content["estimator"], "settings": settings, "goal": model["goal"]}
+    common["accuracy_at_home"] = None
     return common | (_planner(model) if content["estimator"] == "Cascade" else _network(model))
 
 
@@ -59,14 +60,14 @@ def _planner(model: Any) -> Any:
         "frontiers": frontiers,
         "certificate": certificate,
         "steering": steering,
+        "voided": certificate is None and steering is not None,
     }
 
 
 def _if_still_valid(certificate: Any, goal: Any, cap: float) -> Any:
-    """Version 1 valued panels otherwise, and let a cheap test shut out a dear one under a cap."""
+    """Version 1 valued panels otherwise, and kept no room under the `cap` of a mean budget."""
     paid = [test for test in goal["task"]["tests"] if test["cost"] or test["after"]]
     prices = {test[name] for test in paid for name in ("cost", "discounted_cost")}
-    cap = min(cap, np.inf if goal["max_cost"] is None else goal["max_cost"])
     unequal = len(prices) > 1 or any(test["after"] for test in paid)
     if any(len(test["reveals"]) > 1 for test in paid):
         why = "values panels differently"

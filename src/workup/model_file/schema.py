@@ -49,6 +49,7 @@ class StoredTask(Record):
     columns: list[StoredColumn]
     classes: Packed
     class_counts: ByClass
+    grouped: bool  # whether the training cases came with their patients
     tests: list[StoredTest]
 
 
@@ -74,6 +75,7 @@ class StoredModel(Record):
     estimator: Literal["Cascade", "NeuralCascade"]
     settings: dict[str, Packed]
     goal: StoredGoal
+    accuracy_at_home: float | None  # on the outer folds
 
 
 class StoredBinning(Record):
@@ -171,6 +173,7 @@ class StoredPlanner(StoredModel):
     frontiers: list[StoredFrontier]
     keys: tuple[int, ...] | None  # the tests that lookahead follows
     certificate: StoredCertificate | None
+    voided: bool  # whether it once had a certificate
     steering: StoredCandidate | None  # followed in place of the losses and the point
 
 

@@ -1,7 +1,7 @@
 """A neural cascade, fitted: how it is learned from the estimator's arguments, and stored."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -43,9 +43,11 @@ class FittedNetwork:
     estimator: ClassVar[str] = "NeuralCascade"
     libraries: ClassVar[tuple[str, ...]] = ("jax", "optax")
     certificate = belief_weights = frontier_table = None
+    voided = False
 
     settings: dict[str, Any]
     network: TrainedNetwork
+    accuracy_at_home: float | None = None
 
     @classmethod
     def fit(cls, settings: Mapping[str, Any], X: Any, y: Any, groups: Any, unlabelled: Any) -> Self:
@@ -53,7 +55,8 @@ class FittedNetwork:
         training, architecture, seed = _training(), architecture_of(settings), draw_seed(settings)
         _check_training(**settings)
         task = Task.learn(X, y, settings["menu"])
-        goal, cases, held_out = Goal.of(task, settings), task.cases(X, y, groups), None
+        cases, held_out = task.cases(X, y, groups), None
+        goal = Goal.of(task := task.remembering(cases), settings)
         side_information = SideInformation.of(task, unlabelled, settings["prior"], seed)
         if architecture.density == "outside" and side_information is None:
             raise InputError('density="outside" needs unlabelled cases or a prior.')
@@ -69,6 +72,12 @@ class FittedNetwork:
 
     def refit(self, X: Any, y: Any, groups: Any, unlabelled: Any = None, **changes: Any) -> Self:
         return self.fit(self.settings | changes, X, y, groups, unlabelled)
+
+    def judged(self, accuracy: float) -> Self:
+        return replace(self, accuracy_at_home=accuracy)
+
+    def held_to(self, spend: float) -> Self:
+        return self
 
     def at_site(self, changes: Mapping[str, Any]) -> Self:
         raise InputError(
@@ -100,7 +109,8 @@ class FittedNetwork:
         settings, goal = restore_common(stored)
         parts = stored.architecture.build(Architecture), stored.features.build(Features)
         weights, fixed = (t.model_dump(exclude_none=True) for t in (stored.weights, stored.fixed))
-        return cls(settings, TrainedNetwork(goal, *parts, weights, fixed, stored.learning_curve))
+        network = TrainedNetwork(goal, *parts, weights, fixed, stored.learning_curve)
+        return cls(settings, network, stored.accuracy_at_home)
 
 
 def architecture_of(settings: Mapping[str, Any]) -> Architecture:

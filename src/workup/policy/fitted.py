@@ -39,6 +39,14 @@ class FittedPolicy(Protocol):
     def certificate(self) -> Certificate | None: ...
 
     @property
+    def voided(self) -> bool:
+        """Whether it has lost a certificate."""
+
+    @property
+    def accuracy_at_home(self) -> float | None:
+        """On the outer folds, if they were run."""
+
+    @property
     def belief_weights(self) -> dict[str, float] | None: ...
 
     @property
@@ -54,6 +62,12 @@ class FittedPolicy(Protocol):
 
     def refit(self, X: Any, y: Any, groups: Any, unlabelled: Any = None, **changes: Any) -> Self:
         """The whole fit again on other cases, with these changes to the settings."""
+
+    def judged(self, accuracy: float) -> Self:
+        """With this `accuracy_at_home`."""
+
+    def held_to(self, spend: float) -> Self:
+        """At the point nearest to this mean spend on its own cases, if it has a choice."""
 
     def at_site(self, changes: Mapping[str, Any]) -> Self:
         """Under another `menu` or `prevalence`, with nothing learned from the site's cases."""
@@ -82,3 +96,11 @@ def chosen_point(fitted: FittedPolicy) -> pd.Series | None:
     """The frontier's figures for the operating point in use, where it has any."""
     table = fitted.frontier_table
     return None if table is None or not table["chosen"].any() else table[table["chosen"]].iloc[0]
+
+
+def figure_at_home(fitted: FittedPolicy) -> tuple[float, str] | None:
+    """Its accuracy where it was fitted, and where that figure comes from."""
+    if fitted.accuracy_at_home is not None:
+        return fitted.accuracy_at_home, "outer folds"
+    point = chosen_point(fitted)
+    return None if point is None else (float(point["accuracy"]), "frontier")

@@ -18,7 +18,9 @@ class OperatingPoint:
     """How a belief is put to use: order while a test within `cap` has a rate above `threshold`.
 
     A rate is gain, in average errors, for each unit of price. Given `break_even`, a test that can
-    never pay is off the menu, and plans are weighed net of their price.
+    never pay is off the menu, and plans are weighed net of their price. Given that, even as 0, or
+    given a `cap`, room is kept for a dear test. That may leave nothing above a high threshold, so
+    without either the order is simply by rate.
     """
 
     planner: str

@@ -33,14 +33,17 @@ class PlannedPolicy:
         too_dear = losses.never_pay(rules.tariff.discounted_cost, point.break_even)
         own_rules = rules.capped(point.cap).without(np.flatnonzero(too_dear).tolist())
         gains = GainEstimator(belief, own_rules, losses, point.gain)
-        self._point, self._is_knapsack = point, own_rules.is_knapsack
+        self._point = point
+        self._keeps_room = own_rules.is_knapsack and (
+            point.break_even is not None or point.cap < np.inf
+        )
         self._closer = Greedy(GainEstimator(belief, own_rules, losses, "last"))
         self.planner: Greedy | Lookahead = Greedy(gains)
         if point.planner == "lookahead":
             exact = point.break_even if point.gain == "risk" else None
             self.planner = Lookahead(gains, exact, keys)
             # Plans that are weighed whole, at the true prices, have already allowed for the cap.
-            self._is_knapsack &= not (self.planner.is_thorough and exact)
+            self._keeps_room &= not (self.planner.is_thorough and exact)
 
     def read(self, columns: Ints, values: Floats) -> Array:
         return self.belief.binning.levels(columns, values)
@@ -67,9 +70,9 @@ class PlannedPolicy:
         self, planner: Greedy | Lookahead, state: State, orders: Orders, threshold: float | None
     ) -> Ranking:
         worth = planner.gain_estimator.worth(state)
-        bar = None if threshold is None or self._is_knapsack else threshold / worth
+        bar = None if threshold is None or self._keeps_room else threshold / worth
         ranking = planner.rank(state, orders, bar)
-        if self._is_knapsack:
+        if self._keeps_room:
             toll = (self._point.break_even or 0) / worth
             keep_room(planner.gain_estimator, state, orders, ranking, toll)
         return ranking.scaled(worth)

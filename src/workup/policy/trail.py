@@ -95,8 +95,8 @@ def trail(
         "diagnosis": labels.classes[diagnosis],
         "referred": referred,
         "cost": paths.spent,
-        "tests": _named(rules, paths.tests),
-        "gaps": _named(rules, _with_gaps(rules, values, paths.tests)),
+        "tests": named_tests(rules, paths.tests),
+        "gaps": named_tests(rules, _with_gaps(rules, values, paths.tests)),
     }
     columns |= {f"p_{label}": p for label, p in zip(labels.plain, paths.probs.T, strict=True)}
     return pd.DataFrame(columns, index=index)
@@ -113,7 +113,7 @@ def _with_gaps(rules: OrderingRules, values: Floats, tests: Ints) -> Ints:
     return failed
 
 
-def _named(rules: OrderingRules, tests: Ints) -> Array:
+def named_tests(rules: OrderingRules, tests: Ints) -> Array:
     """A tuple of test names for each row; equal rows share one tuple."""
     path = distinct_rows(tests[:, (tests != STOP).any(axis=0)])
     examples = np.empty(path.max(initial=-1) + 1, dtype=np.intp)

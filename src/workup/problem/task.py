@@ -16,6 +16,7 @@ from workup.data.schema import Schema
 from workup.errors import InputError, listed, notify
 from workup.problem.labels import Labels
 from workup.problem.menu import Menu, as_menu
+from workup.problem.repeats import digests, with_repeats
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Cases:
     values: Floats
     truth: Ints
     groups: Ints | None = None
+    grouped: bool = False  # by the user; otherwise `groups` only joins repeated rows
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -36,7 +38,7 @@ class Cases:
 
     def take(self, rows: Ints) -> "Cases":
         groups = None if self.groups is None else self.groups[rows]
-        return Cases(self.values[rows], self.truth[rows], groups)
+        return Cases(self.values[rows], self.truth[rows], groups, self.grouped)
 
     def sample(self, most: int, seed: int) -> "Cases":
         if len(self) <= most:
@@ -52,6 +54,8 @@ class Task:
     labels: Labels
     menu: Menu
     class_counts: Ints
+    grouped: bool = False  # whether its training cases came with their patients
+    digests: Ints | None = None  # of its training rows. No file holds them.
 
     @classmethod
     def learn(cls, X: Any, y: Any, menu: Any) -> "Task":
@@ -109,7 +113,16 @@ class Task:
                 )
         if patients is not None and patients.min() < 0:
             raise InputError(f"The group is missing for the case at position {patients.argmin()}.")
-        return Cases(values, truth, patients)
+        return Cases(values, truth, with_repeats(values, patients), groups is not None)
+
+    def remembering(self, cases: Cases) -> "Task":
+        """With what later checks need to know of its training cases."""
+        if not cases.grouped and (n_repeats := len(cases) - len(np.unique(cases.patients))):
+            notify(
+                f"{n_repeats:,} rows repeat an earlier one exactly, so they count as one patient "
+                "with it: they stay together in every fold."
+            )
+        return replace(self, grouped=cases.grouped, digests=np.unique(digests(cases.values)))
 
 
 def _revealed(menu: Menu) -> dict[str, None]:

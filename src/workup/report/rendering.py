@@ -18,6 +18,7 @@ _STYLE: Any = {
     "svg.hashsalt": "workup",
     "svg.fonttype": "none",  # the browser then draws the text, in any script
     "font.size": 10,
+    "font.sans-serif": ["DejaVu Sans", "Arial"],  # laid out for the first; the second is narrower
     "text.usetex": False,
 }
 

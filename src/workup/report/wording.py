@@ -15,6 +15,14 @@ STRATEGIES = {
     "all_tests": "All tests",
     "intake_only": "Intake only",
 }
+DECISIONS = {
+    "unusable": "Do not use this policy.",
+    "policy": "Adopt the policy.",
+    "simpler": "Adopt a simpler rule instead.",
+    "holds": "The policy holds here.",
+    "fails": "The policy fails here.",
+    "undecided": "Undecided.",
+}
 
 
 def percent(share: float) -> str:

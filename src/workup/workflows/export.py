@@ -27,6 +27,7 @@ def export_flowchart(
     score_on: Path | None = None,
     refit: bool = False,
     seed: int = 0,
+    title: str | None = None,
 ) -> tuple[ScoredFlowchart, Path]:
     """The chart with its figures, and where the rule table went: by default beside the page."""
     beside = Path(os.devnull) if is_stream(output) else output.parent / f"{output.stem}-rules.csv"
@@ -48,6 +49,6 @@ def export_flowchart(
     shaping, others = read(cases.path), None if score_on is None else read(score_on)
     scored = scored_flowchart(fitted, shaping, max_boxes, score_on=others, refit=refit, seed=seed)
     with replacing(output) as stream:  # so that the page is kept only if the table is
-        stream.write(flowchart_page(scored, f"Flowchart for “{cases.target}”").encode())
+        stream.write(flowchart_page(scored, title or "Which test to order next").encode())
         write_csv([rule_table(scored.chart)], rules)
     return scored, rules

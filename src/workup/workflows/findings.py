@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from workup.evaluation.figures import Asked
 from workup.workflows.options import ReportOptions
 
 
@@ -14,6 +15,10 @@ def provenance(report: ReportOptions, inputs: Iterable[Path | None]) -> dict[str
         return {}
     digests = {str(path): _digest(path) for path in inputs if path is not None}
     return {"source": {"command": report.command, "sha256": digests}}
+
+
+def asked_in(report: ReportOptions) -> Asked:
+    return Asked(report.by or None, report.healthy, report.compare, report.margin)
 
 
 def write_findings(result: dict[str, Any], report: ReportOptions, usual_title: str) -> None:

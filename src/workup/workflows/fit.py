@@ -10,18 +10,19 @@ import pandas as pd
 from workup._utils import parallel
 from workup.cascade.base import estimator_of, fitted_policy
 from workup.cascade.estimator import Cascade
+from workup.data.names import Names
 from workup.errors import InputError, about
 from workup.evaluation.certified import fit_and_certify
 from workup.evaluation.figures import figures
 from workup.evaluation.outer import evaluate
 from workup.evaluation.sections.cohort import subgroups_of
-from workup.evaluation.sections.comparison import healthy_class
+from workup.evaluation.sections.comparison import recorded_diagnoses
 from workup.neural.estimator import NeuralCascade
 from workup.problem.labels import Labels
 from workup.problem.menu import Menu
 from workup.tables.cases import read_table
 from workup.workflows.cases import for_fitting, read_cases, spelled
-from workup.workflows.findings import provenance, write_findings
+from workup.workflows.findings import asked_in, provenance, write_findings
 from workup.workflows.goals import arguments_for
 from workup.workflows.options import (
     CasesFile,
@@ -53,28 +54,39 @@ def fit_and_judge(
     inputs = [cases.path, goal.settings.get("menu"), unlabelled]
     check_outputs([output, report.path], inputs)
     as_read = read_cases(cases)
-    table = for_fitting(cases.path, as_read, drop)
-    with about(cases.path):
-        subgroups = subgroups_of(as_read.X, report.by or None)
+    compared = spelled(cases.path, "--compare", report.compare, as_read.X.columns)
+    table = for_fitting(cases.path, as_read, [*drop, *compared])
+    with about(cases.path):  # now, so that a slip does not cost a fit
+        subgroups_of(as_read.X, report.by or None)
+        recorded_diagnoses(Labels.learn(table.y), as_read.X, compared)
         if report.healthy is not None:
             Labels.learn(table.y).index(report.healthy, "label for --healthy:")
     arguments = arguments_for(goal, table.y.unique(), table.X.columns, cases.path)
+    if (menu := arguments.get("menu")) and any(
+        Names(compared).find(name) is not None for test in menu.tests for name in test.reveals
+    ):
+        raise InputError("A column to --compare with is never a test. Take it off the price list.")
     model = NeuralCascade(**arguments) if neural else Cascade(**arguments, n_jobs=compute.n_jobs)
     more = unlabelled and _read_unlabelled(unlabelled, cases.reading, table.X, model.menu)
-    source, full = provenance(report, inputs), bool(report.path or report.as_json or report.by)
+    source = provenance(report, inputs)
+    full = bool(report.path or report.as_json or report.by)
     with parallel.scheduler(compute.scheduler):
         if certificate is None:
-            model.fit(*table, more).save(output)
-            fitted = fitted_policy(model)
-            evaluation = evaluate(fitted, table, unlabelled=more, full=full, n_jobs=compute.n_jobs)
+            fitted, evaluation = fitted_policy(model.fit(*table, more)), None
         else:
             fitted, evaluation = fit_and_certify(
                 model.get_params(), table, **vars(certificate), unlabelled=more, full=full
             )
+        try:
+            evaluation = evaluation or evaluate(
+                fitted, table, unlabelled=more, full=full, n_jobs=compute.n_jobs
+            )
+            result = figures(fitted, evaluation, asked_in(report).about(fitted, as_read.X), full)
+            fitted = fitted.judged(result["policy"]["accuracy"]["value"])
+        finally:  # a model that could not be judged is still worth keeping
             estimator_of(model, fitted).save(output)
-        healthy = healthy_class(fitted, report.healthy)
-        result = figures(fitted, evaluation, subgroups, healthy, full) | source
-    write_findings(result, report, f"Diagnosing “{cases.target}” in {cases.path.name}")
+    result |= source
+    write_findings(result, report, "Should this testing policy be adopted?")
     return result
 
 

@@ -51,6 +51,8 @@ class ReportOptions:
     command: str | None = None  # that would repeat the run
     title: str | None = None
     note: str | None = None
+    compare: Sequence[str] = ()
+    margin: float = 1.0  # points of accuracy
 
 
 @dataclass(frozen=True)

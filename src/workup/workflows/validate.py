@@ -10,7 +10,7 @@ from workup.evaluation.validation import at_site, validation_figures
 from workup.loading import load_policy
 from workup.problem.menu import Menu
 from workup.workflows.cases import read_cases
-from workup.workflows.findings import provenance, write_findings
+from workup.workflows.findings import asked_in, provenance, write_findings
 from workup.workflows.options import CasesFile, Compute, ReportOptions
 from workup.workflows.outputs import check_outputs
 
@@ -26,10 +26,10 @@ def validate_model(
     """The figures, once any report is written. `menu` and `prevalence` are the site's own."""
     inputs = [model_file, cases.path, menu]
     check_outputs([report.path], inputs)
-    fitted = at_site(load_policy(model_file), menu and Menu.read(menu), prevalence)
-    table, by = read_cases(cases), report.by or None
+    home = load_policy(model_file)
+    fitted, table = at_site(home, menu and Menu.read(menu), prevalence), read_cases(cases)
     with parallel.scheduler(compute.scheduler), about(cases.path):
-        result = validation_figures(fitted, *table, by, report.healthy, compute.n_jobs)
+        result = validation_figures(fitted, home, *table, asked_in(report), compute.n_jobs)
     result |= provenance(report, inputs)
-    write_findings(result, report, f"Validating {model_file.name} on {cases.path.name}")
+    write_findings(result, report, "Does the testing policy hold on these cases?")
     return result

@@ -1,5 +1,6 @@
 import json
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from matplotlib.figure import Figure
 
 from workup import Cascade, InputError, plots, validate
 from workup.report.policy.page import write_report
+from workup.report.wording import DECISIONS
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 COLUMNS, LABELS = ["<b>x</b>", "$a^$", "age<50 & 血糖"], ["<i>$ill$</i>", "{{ well }}"]
@@ -104,3 +106,28 @@ def test_a_policy_that_orders_nothing(settings, tmp_path):
     assert "The policy ordered no test for any case." in Page(tmp_path / "r.html").texts
     with pytest.raises(InputError, match="sparse"):
         plots.plot_graph(result, Figure().add_subplot())
+
+
+def test_the_decision_comes_first(page, result):
+    start = page.texts.index(result["decision"]["reason"])
+    assert page.texts[start - 2 : start] == [
+        "<u>mine</u>",
+        DECISIONS[result["decision"]["outcome"]],
+    ]
+
+
+def test_the_released_json_still_gives_a_page(tmp_path):
+    released = Path(__file__).parents[2] / "released" / "version1" / "report.json"
+    result = json.loads(released.read_text("utf-8"))["result"]
+    write_report(result, tmp_path / "old.html")
+    assert (result["format"], result["verdict"][0] in Page(tmp_path / "old.html").texts) == (
+        1,
+        True,
+    )
+
+
+def test_a_void_certificate_shows(tmp_path):
+    model = Cascade(belief="gaussian", max_cost=2, random_state=0).fit(*draw(0))
+    model = model.certify(*draw(2), min_sensitivity={LABELS[0]: 0.5})
+    write_report(validate(model, *draw(1), prevalence={LABELS[0]: 0.1}), tmp_path / "r.html")
+    assert any("certificate is void" in text for text in Page(tmp_path / "r.html").texts)

@@ -12,7 +12,7 @@ import workup
 from workup import workflows
 from workup.cli.console import beside, print_json, progress_bars
 from workup.cli.expanding import expanded
-from workup.cli.flags import Json, Texts, argument, option, pairs
+from workup.cli.flags import Json, Texts, Title, argument, option, pairs
 from workup.cli.study.flags import Specimens, StudyFile
 from workup.cli.study.new import new
 from workup.errors import InputError
@@ -23,6 +23,23 @@ app = typer.Typer(
 app.command(short_help="Start a study file.")(expanded(new))
 
 Budget = Annotated[float | None, option("MONEY", "The money that is left.")]
+
+_Rule = Annotated[
+    str | None,
+    option(
+        "NAME",
+        "horizon (the default with a budget), knowledge-gradient (without), one-step, "
+        "balanced or random.",
+    ),
+]
+_ErrorWorth = Annotated[
+    float | None,
+    option(
+        "MONEY",
+        "What the whole of the error is worth: 100 times a percentage point. "
+        "Advises to stop when no specimens would pay.",
+    ),
+]
 
 
 @app.command()
@@ -61,22 +78,8 @@ def undo(
 def advise(
     file: StudyFile,
     budget: Budget = None,
-    rule: Annotated[
-        str | None,
-        option(
-            "NAME",
-            "horizon (the default with a budget), knowledge-gradient (without), one-step, "
-            "balanced or random.",
-        ),
-    ] = None,
-    error_worth: Annotated[
-        float | None,
-        option(
-            "MONEY",
-            "What the whole of the error is worth: 100 times a percentage point. "
-            "Advises to stop when no specimens would pay.",
-        ),
-    ] = None,
+    rule: _Rule = None,
+    error_worth: _ErrorWorth = None,
     batch: Annotated[int | None, option("N", "Split the next N specimens between classes.")] = None,
     batch_budget: Annotated[
         float | None, option("MONEY", "Split a batch that may cost this much.")
@@ -102,18 +105,21 @@ def status(
     report: Annotated[
         Path | None, option("HTML", "Plot the error so far and a forecast, in one page.")
     ] = None,
-    budget: Annotated[
-        float | None, option("MONEY", "How far the report looks; by default 30 specimens.")
-    ] = None,
+    budget: Budget = None,
+    rule: _Rule = None,
+    error_worth: _ErrorWorth = None,
+    title: Title = None,
     as_json: Json = False,
 ) -> None:
     """Show the specimens, the classifier and its expected error."""
     from workup.report.study import text
 
-    if budget is not None and report is None:
-        raise InputError("--budget sets the forecast in a report. Add --report FILE.html.")
+    if (budget, rule, error_worth, title) != (None,) * 4 and report is None:
+        raise InputError(
+            "--budget, --rule, --error-worth and --title shape a report. Add --report FILE.html."
+        )
     with progress_bars():
-        study = workflows.report_on_study(file, report, budget)
+        study = workflows.report_on_study(file, report, budget, rule, error_worth, title)
     with beside(report):
         if as_json:
             print_json(_status(study))

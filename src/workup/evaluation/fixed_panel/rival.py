@@ -5,9 +5,10 @@ from functools import cache, partial
 import numpy as np
 from sklearn import config_context
 
-from workup._utils.arrays import Ints
+from workup._utils.arrays import Floats, Ints
 from workup.evaluation.fixed_panel.search import Panel, PanelSearch
 from workup.evaluation.strategies import sample_of
+from workup.fitting.budgets import budget_of
 from workup.policy.fitted import FittedPolicy
 from workup.policy.trail import Outcomes, outcomes_of
 from workup.problem.losses import Losses
@@ -27,12 +28,13 @@ class FixedPanels:
         self._cheapest = min((t.cost for t in task.menu.tests if t.cost > 0), default=0.0)
         self._search = PanelSearch(task, training.values, sample_of(fitted, training), seed)
         self._probs = cache(partial(self._search.class_probs, new_values=cases.values[test]))
-        self._test = test
+        self._test, self._goal = test, fitted.goal
 
     def run(self, rows: Ints, spend: float, losses: Losses) -> tuple[Panel, list[Outcomes]]:
         """The panel for a policy of this mean `spend`; its outcomes, then those at other budgets.
 
         A panel cannot buy 2.7 tests, so it may pass the spend by just under the cheapest price.
+        Where spend is traded for errors, it chooses its own.
         """
         everything = self._menu.price(test.name for test in self._menu.tests)
         matched = min(spend + 0.999 * self._cheapest, self._max_cost)
@@ -43,8 +45,19 @@ class FixedPanels:
             search.best_within(0.0)
             fullest = search.best_within(np.inf, shortlist=1)  # only for the chart, so quicker
             panel = search.best_within(matched)
+            if budget_of(self._goal).trades_spend_for_errors:
+                search.best_within(min(self._goal.losses.worst_risk, self._max_cost), shortlist=1)
+                panel = search.best_in_total(self._max_cost, self._goal.losses)
             panels = [panel, *map(search.best_tried, others), fullest]
             return panel, [self._apply(each, rows, losses) for each in panels]
+
+    def better_reading(self, rows: Ints, ours: Floats, our_loss: float) -> Floats:
+        """Class probabilities from all tests: `ours`, unless a standard learner's loss is lower."""
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            everything = self._search.everything
+            if self._search.inner_loss(everything, self._goal.losses) >= our_loss:
+                return ours
+            return self._probs(everything)[np.searchsorted(self._test, rows)]
 
     def _apply(self, panel: Panel, rows: Ints, losses: Losses) -> Outcomes:
         probs, each = self._probs(panel)[np.searchsorted(self._test, rows)], np.ones(len(rows))
@@ -55,3 +68,9 @@ def mean_spend(fitted: FittedPolicy, cases: Cases, seed: int) -> float:
     """What the policy spends on a sample of these cases."""
     few = cases.sample(1000, seed)
     return sample_of(fitted, few).mean(outcomes_of(fitted.policy(), few.values).cost)
+
+
+def inner_loss_with_all(fitted: FittedPolicy) -> float:
+    """Its mean loss on its inner folds where it orders the most; infinite if it has no figures."""
+    table = fitted.frontier_table
+    return np.inf if table is None else float(table["mean_loss"].iloc[-1])

@@ -11,6 +11,7 @@ from workup._utils.arrays import Floats, Ints
 from workup.evaluation.fixed_panel.learners import LARGE, InputEncoder, Learners
 from workup.evaluation.metrics import Sample
 from workup.fitting.folds import split
+from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
 from workup.problem.task import Task
 
@@ -82,6 +83,29 @@ class PanelSearch:
         required = self._panel(self._rules.required)
         within = [panel for panel in self._losses if panel.price <= budget + PRICE_SLACK]
         return min(within, key=self._loss, default=required)
+
+    def best_in_total(self, budget: float, losses: Losses) -> Panel:
+        """Of the panels met so far within this budget, the one of least price + errors."""
+        within = [panel for panel in self._losses if panel.price <= budget + PRICE_SLACK]
+        required = self._panel(self._rules.required)
+
+        def total(panel: Panel) -> float:
+            probs = self._trial(self._columns(panel)).probs
+            # What a panel expects to lose is far less noisy than what it loses.
+            expected = np.average(losses.expected(probs), weights=self._held_weights)
+            return panel.price + (self.inner_loss(panel, losses) + float(expected)) / 2
+
+        return min([required, *within], key=total)
+
+    def inner_loss(self, panel: Panel, losses: Losses) -> float:
+        """The mean price of its errors on the inner folds."""
+        verdicts = losses.diagnose(self._trial(self._columns(panel)).probs)
+        incurred = losses.incurred(self._held_truth, *verdicts)
+        return float(np.average(incurred, weights=self._held_weights))
+
+    @property
+    def everything(self) -> Panel:
+        return self._panel(range(len(self._rules.names)))
 
     def class_probs(self, panel: Panel, new_values: Floats) -> Floats:
         """Fit the panel's classifier on the training cases and apply it to others."""

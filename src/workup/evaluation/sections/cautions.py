@@ -13,7 +13,7 @@ from workup.evaluation.fixed_panel.learners import Learners
 from workup.evaluation.strategies import Evaluation
 from workup.fitting.folds import split
 from workup.policy.fitted import FittedPolicy
-from workup.problem.overlap import are_training_cases
+from workup.problem.overlap import includes_training_cases
 from workup.problem.task import Cases
 
 _MAX_CASES = 5000
@@ -31,8 +31,13 @@ def cautions(fitted: FittedPolicy, evaluation: Evaluation) -> list[dict[str, Any
     """Each has a `kind`, a `message` and, where it is about one, a `column`."""
     task, cases = fitted.goal.task, evaluation.cases.sample(_MAX_CASES, 0)
     found = list(_about_the_policy(fitted, evaluation))
-    if evaluation.design == "new_cases" and are_training_cases(task, evaluation.cases):
-        message = "These are the cases that the model was fitted on, so every figure flatters it."
+    if fitted.voided:
+        message = (
+            "This model's certificate is void: its settings or its planner have changed since."
+        )
+        found.insert(0, {"kind": "void_certificate", "message": message})
+    if evaluation.design == "new_cases" and includes_training_cases(task, evaluation.cases):
+        message = "These include cases that the model was fitted on, so every figure flatters it."
         found.insert(0, {"kind": "training_cases", "message": message})
     if len(np.unique(cases.patients)) < _MIN_CASES or not np.ptp(cases.truth):
         return found

@@ -1,6 +1,6 @@
 """Who the cases are, and how the policy does for subgroups of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,7 @@ def _levels(cells: pd.Series) -> pd.Categorical:
 
 
 def subgroup_figures(
-    evaluation: Evaluation, subgroups: dict[str, pd.Categorical], healthy: int
+    evaluation: Evaluation, subgroups: Mapping[str, pd.Categorical], healthy: int
 ) -> list[dict[str, Any]]:
     """`sensitivity` is for all diseases together, and `specificity` for the healthy class."""
     rows = []

@@ -1,15 +1,21 @@
 """The figures of each strategy, and its paired differences from the policy."""
 
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from workup._utils.arrays import Array
-from workup.data.values import fold
+from workup._utils.arrays import Array, Ints
+from workup.data.names import Names
+from workup.data.values import fold, is_gap
+from workup.errors import InputError
 from workup.evaluation.metrics import Estimate, Sample
 from workup.evaluation.strategies import Evaluation
 from workup.policy.fitted import FittedPolicy
 from workup.policy.trail import Outcomes
+from workup.problem.labels import Labels
 from workup.problem.losses import Losses
 
 RIVALS = ("fixed_panel", "recorded_practice", "all_tests", "intake_only")
@@ -19,8 +25,8 @@ _HEALTHY_WORDS = {
 }
 
 
-def healthy_class(fitted: FittedPolicy, label: Any = None) -> int:
-    """The class without disease: the one named, or else the first that a clue singles out."""
+def healthy_class(fitted: FittedPolicy, label: Any = None) -> int | None:
+    """The class without disease: the one named, or the first that a clue singles out, if any."""
     task = fitted.goal.task
     if label is not None:
         return task.labels.index(label, "healthy label")
@@ -35,7 +41,7 @@ def healthy_class(fitted: FittedPolicy, label: Any = None) -> int:
     for clue in map(np.asarray, clues):
         if (clue == clue.max()).sum() == 1:
             return int(clue.argmax())
-    return int(task.class_counts.argmax())
+    return None
 
 
 def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int) -> dict[str, Any]:
@@ -76,6 +82,47 @@ def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int) -> dict[
     }
 
 
+def on_record(
+    fitted: FittedPolicy, evaluation: Evaluation, recorded: Mapping[str, Ints], healthy: int
+) -> dict[str, Any]:
+    """For each column of diagnoses, with -1 for none: its figures on the cases that have one."""
+    found = {}
+    for column, diagnoses in recorded.items():
+        has = (said := diagnoses[evaluation.run.rows]) >= 0
+        if not has.any():
+            raise InputError(f"Column {column!r} has no diagnosis for any of the scored cases.")
+        sample, policy = evaluation.sample.take(has), evaluation.run.policy.take(has)
+        rival = replace(policy, diagnosis=said[has], referred=np.zeros(has.sum(), bool))
+        ours, theirs = (_measures(sample, o, fitted.goal.losses, healthy) for o in (policy, rival))
+        names = [name for name in ("errors", "misses", "loss") if name in ours]
+        found[column] = {
+            "cases": has.sum(),
+            "accuracy": sample.share(rival.diagnosis == sample.truth),
+            "per_1000": _per_1000({n: _estimate(sample, n, theirs, None) for n in names}),
+            "difference": {
+                "accuracy": sample.accuracy_gain(policy, rival),
+                "per_1000": _per_1000({n: _estimate(sample, n, ours, theirs) for n in names}),
+            },
+        }
+    return found
+
+
+def recorded_diagnoses(
+    labels: Labels, table: pd.DataFrame, columns: Any, priced: Iterable[str] = ()
+) -> dict[str, Ints]:
+    """The named columns as class positions, with -1 for a blank."""
+    names, found = Names(map(str, table.columns)), {}
+    for asked in [columns] if isinstance(columns, str) else columns or ():
+        cells = table.iloc[:, names.require(asked, "column to compare:")]
+        if Names(priced).find(name := str(cells.name)) is not None:
+            raise InputError(f"Column {name!r} is a test of this model, so it cannot be its rival.")
+        codes, distinct = pd.factorize(cells)
+        what = f"diagnosis in column {name!r}:"
+        known = [-1 if is_gap(str(word)) else labels.index(word, what) for word in distinct]
+        found[name] = np.array([*known, -1])[codes]
+    return found
+
+
 def by_class(sample: Sample, outcomes: Outcomes, labels: list[Any]) -> list[dict[str, Any]]:
     """A referred case counts against both sensitivity and specificity, as in a certificate."""
     rows, counts = [], outcomes.confusion(sample.truth, len(labels))
@@ -89,7 +136,7 @@ def by_class(sample: Sample, outcomes: Outcomes, labels: list[Any]) -> list[dict
                 "referred": counts[k, -1],
                 "sensitivity": sample.share_among(said, has),
                 "specificity": sample.share_among(~said & ~outcomes.referred, ~has),
-                "predictive_value": sample.share_among(has, said),
+                "predictive_value": sample.share_of_class(k, said),
             }
         )
     return rows
@@ -125,6 +172,7 @@ def _strategy(sample: Sample, outcomes: Outcomes, per_case: dict[str, Estimate])
         "accuracy": sample.share(right),
         "accuracy_diagnosed": sample.share_among(right, ~outcomes.referred),
         "balanced_accuracy": sample.balanced_accuracy(outcomes.diagnosis),
+        "auc": sample.auc(outcomes.probs),
         "mean_cost": per_case["spend"],
         "mean_tests": per_case["tests"],
         "referred": per_case["referrals"],

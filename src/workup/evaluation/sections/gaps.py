@@ -15,12 +15,13 @@ def gap_figures(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
     """The ranges assume nothing about the missing results.
 
     With its result, a case could have ended right or wrong, and could have stopped at that test
-    or gone on to all that it may buy. The other cases would have gone exactly as they did.
+    or gone on to all that it may buy. The other cases, even those with part of a panel missing,
+    are taken to have gone as they did.
     """
     run, sample, menu = evaluation.run, evaluation.sample, fitted.goal.task.menu
     right, cost = run.policy.diagnosis == sample.truth, run.policy.cost
     # Bought in another order, tests with a shared fee can cost more than the menu's order does.
-    everything = max(run.rivals["all_tests"].cost.max(), cost.max())
+    everything = max(menu.price(test.name for test in menu.tests), cost.max())
     most = min(everything, fitted.goal.rules.max_cost)
     price = cache(menu.price)
 
@@ -43,4 +44,6 @@ def gap_figures(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
             tests.append({"test": test, "share_of_orders": figures["share"] / rate} | figures)
     firsts = [gaps[0] for gaps in run.gaps if gaps]
     overall = reach(np.array([bool(gaps) for gaps in run.gaps]), firsts)
+    asked, missing = sample.weights @ run.results
+    overall["share_of_results"] = missing / asked if asked else 0.0
     return overall | {"tests": sorted(tests, key=lambda figures: -figures["share"])}

@@ -18,10 +18,15 @@ def calibration(sample: Sample, probs: Floats, labels: list[Any]) -> dict[str, A
     actual = sample.truth[:, None] == np.arange(len(labels))
     return {
         "ece": _ece(sample, probs.max(axis=1), probs.argmax(axis=1) == sample.truth),
-        "brier": sample.mean(np.square(probs - actual).sum(axis=1)) / 2,
+        "brier": sample.mean(np.square(probs - actual).sum(axis=1))
+        / (2 if len(labels) == 2 else 1),
         "classes": [
-            {"label": label, "ece": _ece(sample, *pair), "bins": _reliability(sample, *pair)}
-            for label, *pair in zip(labels, probs.T, actual.T, strict=True)
+            {
+                "label": label,
+                "ece": _ece(sample, probs[:, k], actual[:, k]),
+                "bins": _reliability(sample, probs[:, k], k),
+            }
+            for k, label in enumerate(labels)
         ],
     }
 
@@ -51,13 +56,13 @@ def _ece(sample: Sample, chances: Floats, happened: Bools) -> float:
     return float(np.abs(excess).sum() / sample.weights.sum())
 
 
-def _reliability(sample: Sample, chances: Floats, happened: Bools) -> list[dict[str, Any]]:
+def _reliability(sample: Sample, chances: Floats, label: int) -> list[dict[str, Any]]:
     bins = _bins(chances)
     return [
         {
             "cases": within.sum(),
             "stated": np.average(chances[within], weights=sample.weights[within]),
-            "observed": sample.share_among(happened, within),
+            "observed": sample.share_of_class(label, within),
         }
         for within in (bins == index for index in np.unique(bins))
     ]

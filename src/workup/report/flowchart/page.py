@@ -42,9 +42,9 @@ def method(scored: ScoredFlowchart) -> str:
     why = ", which include the model's training cases" if scored.refitted else ""
     times = "" if scored.n_folds == 1 else f" {scored.n_folds} times,"
     return (
-        f"This flowchart was shaped by all {scored.n_shaping:,} cases{why}. The figures are those "
-        f"of its method: {again} again{times} without the cases being scored "
-        f"({scored.n_scored:,} in all)."
+        f"This flowchart was shaped by all {scored.n_shaping:,} cases{why}. The spend is its own. "
+        f"The accuracy is that of its method: {again} again{times} without the cases being "
+        f"scored ({scored.n_scored:,} in all)."
     )
 
 
@@ -54,6 +54,8 @@ def caveats(scored: ScoredFlowchart) -> list[str]:
         said.append(
             "If the model was trained on any of the scored cases, the figures are optimistic."
         )
+    if scored.certificate_is_void:
+        said.append("The model's certificate is void.")
     if scored.of_certified_policy:
         said.append("The model's certificate does not cover the flowchart.")
     if scored.of_certified_policy and scored.refitted:

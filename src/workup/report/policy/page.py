@@ -20,6 +20,7 @@ SETTINGS = {
     "random_state": "Seed",
 }
 _WIDTH = 8.6
+_MAX_CLASS_COLUMNS = 5  # that fit across A4
 
 
 def write_report(
@@ -47,6 +48,7 @@ def write_report(
         note=note,
         say=wording,
         r=result,
+        max_class_columns=_MAX_CLASS_COLUMNS,
         chart=partial(_chart, result),
         can_refer=settings.get("refer_cost") is not None,
         settings={
@@ -60,12 +62,8 @@ def write_report(
 
 def _chart(result: Mapping[str, Any], name: str, inches: float) -> Markup:
     def draw(figure: Figure) -> None:
-        ax = figure.add_subplot()
-        getattr(plots, f"plot_{name}")(result, ax)
-        # Margins in inches, by rule of thumb: a layout engine would draw each chart twice.
-        rows = [] if ax.get_ylabel() or not ax.axison else ax.get_yticklabels()
-        left = max([0.8, *(0.2 + 0.085 * len(row.get_text()) for row in rows)])
-        figure.subplots_adjust(left / _WIDTH, 0.55 / inches, 1 - 2.4 / _WIDTH, 1 - 0.1 / inches)
+        figure.set_layout_engine("tight")
+        getattr(plots, f"plot_{name}")(result, figure.add_subplot())
 
     return inline_svg(draw, _WIDTH, inches)
 

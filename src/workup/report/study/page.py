@@ -11,12 +11,20 @@ from workup.report.rendering import inline_svg, render
 from workup.report.study import wording
 from workup.report.study.plots import finish, plot_history, plot_rules
 from workup.report.wording import money
+from workup.study.sampling.advice import Recommendation
+from workup.study.sampling.forecast import usual_budget
 from workup.study.study import Study, design_of, error_history
 
 
-def write_study_report(path: FilePath, study: Study, *, budget: float, title: str) -> None:
+def write_study_report(
+    path: FilePath, study: Study, advice: Recommendation, budget: float | None, title: str
+) -> None:
     """Write one HTML file that needs no network and no script."""
-    forecast = study.simulate(budget)
+    costs = design_of(study).costs
+    if budget is None or budget < costs.min():
+        budget = usual_budget(costs)
+    advised = "random" if advice.at_random else advice.rule
+    forecast = study.simulate(budget, rules=[*dict.fromkeys([advice.rule, "balanced", "random"])])
 
     def plot_forecast(ax: Axes) -> None:
         plot_rules(ax, forecast.spend, forecast.errors)
@@ -29,7 +37,8 @@ def write_study_report(path: FilePath, study: Study, *, budget: float, title: st
         say=wording,
         study=study,
         estimate=study.estimate_error(),
-        advice=study.recommend(budget=budget),
+        advice=advice,
+        advised=advised,
         budget=money(budget),
         forecast=forecast,
         history_chart=_svg(study, lambda ax: plot_history(ax, error_history(study))),

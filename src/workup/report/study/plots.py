@@ -12,6 +12,7 @@ from workup.study.posterior import ErrorEstimate
 # Dashes tell the rules apart in black and white.
 STYLES = {
     "horizon": ("#0b6e99", "-"),
+    "knowledge-gradient": ("#0b6e99", "-"),  # never beside the horizon rule
     "balanced": ("#c2570c", "--"),
     "random": ("#3d4752", ":"),
     "one-step": ("#7b4ea3", "-."),

@@ -39,9 +39,19 @@ def split(counts: Mapping[Any, float]) -> str:
 def headline(advice: Recommendation) -> str:
     if advice.stop:
         return "Stop."
+    if advice.at_random:
+        return "Collect at random: whoever comes next."
     if advice.tied:
         return f"Collect {either(advice.tied)} next."
     return f"Collect {either([advice.label])} next."
+
+
+def next_step(advice: Recommendation) -> str:
+    if advice.stop:
+        return "Test the classifier on new cases."
+    return (
+        f"Record the specimen with workup study add{' --random' * advice.at_random}, and ask again."
+    )
 
 
 def cross_checks(study: Study, advice: Recommendation) -> list[str]:
@@ -56,7 +66,6 @@ def cross_checks(study: Study, advice: Recommendation) -> list[str]:
         f"This advice {flat}.",
         f"Balanced sampling would take {either(advice.balanced_choice)}; "
         "random sampling, whoever comes next.",
-        *prevalence_caveat(study),
     ]
 
 

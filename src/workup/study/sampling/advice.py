@@ -28,6 +28,7 @@ class Recommendation:
     survives_flat: bool
     balanced_choice: tuple[Any, ...]
     warnings: tuple[str, ...]
+    at_random: bool = False  # take whoever comes next; `label` is then only the second best
 
 
 @dataclass(frozen=True)

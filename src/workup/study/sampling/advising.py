@@ -14,6 +14,7 @@ from workup.study.effective_density import EffectiveDensity
 from workup.study.posterior import DirichletMixture, Posterior, Prevalence, pick
 from workup.study.priors.guard import conflicts
 from workup.study.sampling.advice import Plan, Recommendation, explain, starvation
+from workup.study.sampling.forecast import forecast, usual_budget
 from workup.study.sampling.rules import BASELINES, RULES, SamplingRule, affordable
 from workup.study.sampling.splits import Splits, proportional
 from workup.study.settings import whole
@@ -109,7 +110,7 @@ class StudyState:
                 survives_flat=flat_stops,
             )
         label = pick(verdict.best * self.density.prevalence, self._coin()).item()
-        return replace(
+        advice = replace(
             stop,
             label=classes.values[label],
             stop=False,
@@ -117,6 +118,13 @@ class StudyState:
             reason=explain(rule.name, verdict, label, classes, bool(np.ptp(costs))),
             survives_flat=bool(flat[label, 0]),
         )
+        if rule.name in BASELINES or not self._random_does_better(rule, budget):
+            return advice
+        reason = (
+            "Only random specimens narrow the uncertain prevalence, and in simulation they lower "
+            f"the error more. If you must choose a class: {advice.reason}"
+        )
+        return replace(advice, at_random=True, reason=reason)
 
     def plan(self, count: int | None, budget: float | None) -> Plan:
         design, sizes = self.design, self.sizes
@@ -151,6 +159,16 @@ class StudyState:
             survives_flat=flat.gain(chosen) >= _KEPT_GAIN * flat.gain(flat_chosen),
             warnings=(*self.conflicts.values(), *starved),
         )
+
+    def _random_does_better(self, rule: SamplingRule, budget: float | None) -> bool:
+        """The rules choose a class, so their gains leave out what is learned of the prevalence."""
+        if self.prevalence.worth is None:
+            return False
+        money = min(budget or np.inf, usual_budget(self.design.costs))
+        rules = {"advised": rule, "random": self.rule("random")}
+        ahead = forecast(self.posterior, None, rules, money, None, self.design.seed, effort=0.1)
+        gap, noise = ahead.differences["random"]
+        return gap < -2 * noise
 
     def _most_even(self, splits: list[Ints]) -> Ints:
         spreads = np.array([((self.sizes + split) ** 2).sum() for split in splits])

@@ -15,6 +15,7 @@ from workup.study.sampling.simulation import World, chunks, steps
 _USUAL_WORK, _MAX_WORK = 2e8, 1e10  # terms of the gains' sums: seconds, and minutes
 _MIN_RUNS, _USUAL_RUNS = 20, 2000
 _MAX_POINTS = 200
+_USUAL_AHEAD = 30  # specimens
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,16 +36,18 @@ def forecast(
     budget: float,
     n_runs: int | None,
     seed: int,
+    effort: float = 1.0,
 ) -> Forecast:
     """Truths come from `source`, or else from the study's own posterior.
 
     In its own worlds the study's error estimate is unbiased and far less noisy than the true
-    error, so it is the score. In any other world the true error is.
+    error, so it is the score. In any other world the true error is. Without `n_runs`, `effort`
+    scales the usual number.
     """
     costs = next(iter(rules.values())).costs
     n_classes, n_bins, _ = start.counts.shape
     most = int(affordable(budget, costs).max())
-    n_runs = _runs(n_runs, n_bins * n_classes * (n_classes - 1) * most * (most + 30) / 2)
+    n_runs = _runs(n_runs, n_bins * n_classes * (n_classes - 1) * most * (most + 30) / 2, effort)
     spend = np.linspace(0, budget, min(most, _MAX_POINTS) + 1)
     curves: dict[str, Floats] = {name: np.zeros(len(spend)) for name in rules}
     finals: dict[str, list[Floats]] = {name: [] for name in rules}
@@ -71,8 +74,13 @@ def forecast(
     return Forecast(spend, curves, differences, bought, n_runs)
 
 
-def _runs(asked: int | None, work: float) -> int:
-    n_runs = asked or int(np.clip(_USUAL_WORK / work, _MIN_RUNS, _USUAL_RUNS))
+def usual_budget(costs: Floats) -> float:
+    """How far to look ahead where no budget is stated."""
+    return _USUAL_AHEAD * float(min(costs.mean(), 10 * costs.min()))
+
+
+def _runs(asked: int | None, work: float, effort: float) -> int:
+    n_runs = asked or max(int(effort * min(_USUAL_WORK / work, _USUAL_RUNS)), _MIN_RUNS)
     if n_runs * max(work, 2000) > _MAX_WORK:
         raise InputError(
             f"Simulating this budget {n_runs:,} times would take more than a few minutes. "

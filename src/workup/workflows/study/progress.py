@@ -7,14 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from workup.errors import InputError, notify
+from workup.errors import InputError, notify, without_notices
 from workup.study.design import Specimen
 from workup.study.study import Study, design_of
 from workup.tables.cases import read_table
 from workup.workflows.options import SpecimenOptions
 from workup.workflows.outputs import check_outputs
-
-_USUAL_FORECAST = 30  # specimens
 
 
 def record_specimens(
@@ -40,8 +38,15 @@ def read_specimens(path: Path, options: SpecimenOptions, worded: Sequence[str]) 
     return read_table(path, target=options.target, **vars(reading))
 
 
-def report_on_study(file: Path, report: Path | None, budget: float | None) -> Study:
-    """The study, once any report is written. `budget` is how far its forecast looks."""
+def report_on_study(
+    file: Path,
+    report: Path | None,
+    budget: float | None = None,
+    rule: str | None = None,
+    error_worth: float | None = None,
+    title: str | None = None,
+) -> Study:
+    """The study, once any report is written with the advice that `recommend` gives."""
     check_outputs([report], [file])
     study = Study.load(file)
     for warning in study.warnings:
@@ -49,8 +54,7 @@ def report_on_study(file: Path, report: Path | None, budget: float | None) -> St
     if report is not None:
         from workup.report.study.page import write_study_report  # Matplotlib is slow to import
 
-        costs = design_of(study).costs
-        usual = _USUAL_FORECAST * float(min(costs.mean(), 10 * costs.min()))
-        money = usual if budget is None else budget
-        write_study_report(report, study, budget=money, title=f"Study: {file.stem}")
+        with without_notices():  # said above
+            advice = study.recommend(rule, budget=budget, error_worth=error_worth)
+        write_study_report(report, study, advice, budget, title or f"Study: {file.stem}")
     return study

@@ -1,0 +1,83 @@
+"""How often each decision is reached, in simulated studies whose right decision is known."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import norm
+
+from workup import Cascade, validate
+from workup.cascade.base import fitted_policy
+from workup.data.frames import LabelledTable
+from workup.evaluation.figures import Questions, figures
+from workup.evaluation.outer import evaluate
+
+Draw = Callable[[int, np.random.Generator], tuple[pd.DataFrame, np.ndarray]]
+OUTCOMES = ("policy", "simpler", "unusable", "holds", "fails", "undecided")
+QUICK: dict[str, Any] = {"belief": "gaussian", "planner": "greedy"}
+
+
+def markers(shifts: tuple[float, ...], n: int, rng: np.random.Generator) -> tuple[Any, Any]:
+    y = rng.integers(0, 2, n)
+    values = rng.normal(size=(n, len(shifts))) + np.outer(y, shifts)
+    return pd.DataFrame(values, columns=list("abc")[: len(shifts)]), y
+
+
+def two_wards(lead: float, n: int, rng: np.random.Generator) -> tuple[Any, Any]:
+    """Two pairs of classes, told apart by `c`. Each of `a` and `b` is the better test in one pair.
+
+    With one test for each case, choosing it by `c` is `lead` more accurate than either for all.
+    """
+    ward, ill = rng.integers(0, 2, (2, n))
+    weak = 2 * norm.ppf(norm.cdf(1) - 2 * lead)
+    shifts = np.where(ward[:, None], [weak, 2], [2, weak]) * (ill[:, None] - 0.5)
+    values = rng.normal(size=(n, 3)) + np.column_stack([shifts, 10 * ward])
+    return pd.DataFrame(values, columns=list("abc")), 2 * ward + ill
+
+
+def fits(draw: Draw, n_cases: int, settings: dict[str, Any], n_studies: int) -> Iterator[str]:
+    for seed in range(n_studies):
+        X, y = draw(n_cases, np.random.default_rng(seed))
+        fitted = fitted_policy(Cascade(**QUICK | settings, random_state=seed).fit(X, y))
+        evaluation = evaluate(fitted, LabelledTable(X, pd.Series(y)), full=True, n_jobs=1)
+        yield figures(fitted, evaluation, Questions(), full=False)["decision"]["outcome"]
+
+
+def validations(fall: float | None, n_studies: int) -> Iterator[str]:
+    """Labels are flipped until the model is truly `fall` below its figure at home."""
+    draw = partial(markers, (2, 1.5, 1))
+    for seed in range(n_studies):
+        rng = np.random.default_rng(seed)
+        model = Cascade(max_cost=2, **QUICK, random_state=seed).fit(*draw(1000, rng))
+        X, y = draw(2000, rng)
+        if fall is not None:
+            home = model.frontier_.query("chosen")["accuracy"].item()
+            true = model.score(*draw(40_000, rng))
+            y ^= rng.random(len(y)) < (true - home + fall) / (2 * true - 1)
+        yield validate(model, X, y, fixed_panel=False)["decision"]["outcome"]
+
+
+def table(n_studies: int) -> list[dict[str, str]]:
+    one = {"max_cost": 1, "menu": {"a": 1, "b": 1, "c": 0}}
+    studies = {
+        "5 points ahead of the panel, 2,000 cases": partial(
+            fits, partial(two_wards, 0.05), 2000, one
+        ),
+        "4 points ahead, 300 cases": partial(fits, partial(two_wards, 0.04), 300, one),
+        "Level with the panel, 300 cases": partial(fits, partial(two_wards, 0), 300, one),
+        "One decisive test, 4,000 cases": partial(
+            fits, partial(markers, (5, 0.5)), 4000, {"error_cost": 50}
+        ),
+        "Noise, 300 cases": partial(fits, partial(markers, (0, 0)), 300, {"max_cost": 1}),
+        "New site, same population": partial(validations, None),
+        "New site, just 5 points worse": partial(validations, 0.05),
+        "New site, 15 points worse": partial(validations, 0.15),
+    }
+    counts = {name: Counter(run(n_studies)) for name, run in studies.items()}
+    return [
+        {"Truth": name} | {outcome: str(found[outcome] or "") for outcome in OUTCOMES}
+        for name, found in counts.items()
+    ]
