@@ -32,6 +32,9 @@ def conclude(
     else:
         conclusion = decision.about_a_fit(evaluation, contests, skill)
     remarks = [*decision.weak_subgroups(found, _overall(fitted, evaluation, found))]
+    missed = [row for row in found["classes"] if row["cases"] and not row["sensitivity"].value]
+    if skill and missed:
+        remarks.append(f"It found no case of {listed([str(row['label']) for row in missed])}.")
     remarks += [_against_a_record(column, each) for column, each in found["compared"].items()]
 
     sentences, panel = [], contests.get("fixed_panel")
