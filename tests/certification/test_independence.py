@@ -65,3 +65,27 @@ def test_yes_no_rows_may_be_equal_by_chance(n_columns):
         return X.iloc[:, :n_columns] > 0.75, y
 
     assert quick().fit(*signs(0)).certify(*signs(1), **FLOOR).certificate_.n_cases == 600
+
+
+@pytest.mark.parametrize("varied", [False, True])
+def test_coarse_rows_that_repeat_beyond_chance_are_refused(model, varied):
+    X, y = draw(150, 1, shift=0.4)
+    rows = np.arange(150).repeat(np.random.default_rng(0).integers(1, 6, 150) if varied else 5)
+    with pytest.raises(InputError, match="repeated rows"):
+        model.certify(X.round().iloc[rows], y[rows], **FLOOR)
+
+
+def test_after_a_reload_the_training_table_is_seen_among_new_rows(model, tmp_path):
+    model.save(tmp_path / "model")
+    (X, y), (old_X, old_y) = draw(200, 1), draw(300, 0)
+    with pytest.raises(InputError, match="fitted on"):
+        load(tmp_path / "model").certify(pd.concat([X, old_X]), np.r_[y, old_y], **FLOOR)
+    with pytest.warns(Notice, match="holds no cases"):
+        load(tmp_path / "model").certify(X, y, **FLOOR)
+
+
+@pytest.mark.parametrize("digits", [0, 1])
+def test_a_larger_new_table_of_coarse_results_is_not_taken_for_the_old(digits):
+    (X, y), (new_X, new_y) = draw(200, 0), draw(4000, 1)
+    model = quick().fit(X.round(digits).clip(-1, 2), y)
+    assert model.certify(new_X.round(digits).clip(-1, 2), new_y, **FLOOR).certificate_

@@ -98,6 +98,7 @@ def test_it_fails_where_one_diagnosis_for_everyone_does_as_well(model):
     decision = validate(model, X[keep], y[keep], fixed_panel=False)["decision"]
     assert decision["outcome"] == "fails"
     assert "calling everyone '1'" in decision["reason"]
+    assert "shares differ" in decision["remarks"][0]
 
 
 def test_a_subgroup_that_does_worse_is_named(model):
@@ -119,6 +120,8 @@ def test_diagnoses_on_record_are_compared_case_by_case(model):
     assert "fewer errors than 'doctor'" in result["decision"]["remarks"][0]
     with pytest.raises(InputError, match="'a' is a test"):
         validate(model, X, y, compare="a")
+    with pytest.raises(InputError, match="name of a column"):
+        validate(model, X, y, compare=doctor)
 
 
 def test_a_guessed_healthy_class_gives_no_talk_of_disease():

@@ -12,7 +12,7 @@ from workup.fitting.budgets import budget_of
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.policy.certificate import Candidate
 from workup.policy.trail import Outcomes, outcomes_of
-from workup.problem.overlap import are_training_cases, seen_in_training
+from workup.problem.overlap import includes_training_cases, seen_in_training
 from workup.problem.task import Cases, Task
 
 _MAX_SHARE_DROPPED = 0.05
@@ -56,12 +56,17 @@ def _independent_rows(task: Task, cases: Cases, seed: int) -> Ints:
             "Give certify the groups of these cases."
         )
     seen = seen_in_training(task, cases)
-    if are_training_cases(task, cases) or seen.mean() > _MAX_SHARE_DROPPED:
+    if includes_training_cases(task, cases):
         raise InputError(
             "These cases include those that the model was fitted on, so they can certify nothing. "
             "Set some cases aside before the fit, and certify on those."
         )
     refuse_repeats(cases)
+    if task.digests is None:
+        notify(
+            "A saved model holds no cases, so workup cannot tell if some of these trained it. "
+            "The certificate holds only if none did."
+        )
     if seen.any():
         notify(f"Left out {seen.sum():,} cases that are also in the training table.")
     rows = _one_for_each_patient(cases, seed)

@@ -67,7 +67,7 @@ def figures(
     evaluation: Evaluation,
     questions: Questions,
     full: bool = True,
-    home: tuple[float, str] | None = None,
+    home: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
     """The decision, the warnings and the comparison; if `full`, all the rest too."""
     task, run, sample = fitted.goal.task, evaluation.run, evaluation.sample
@@ -102,7 +102,7 @@ def figures(
             "versions": _versions(fitted),
         }
     if evaluation.design == "new_cases":
-        found["at_home"] = home and {"accuracy": home[0], "source": home[1]}
+        found["at_home"] = home
         found["shift"] = shifts(fitted.goal.task, evaluation.cases)
     for caution in found["warnings"]:
         notify(caution["message"])

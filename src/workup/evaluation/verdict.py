@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from workup.errors import listed
 from workup.evaluation import claims, decision
 from workup.evaluation.phrases import difference, rounded
@@ -12,6 +14,7 @@ from workup.policy.fitted import FittedPolicy
 
 # Skill must clear this many times the interval: about a one-sided test at 0.5%.
 _SKILL_MARGIN = 1.3
+_OTHER_MIX = 0.1  # of the cases would have to change class
 _STATES = {
     True: "holds here",
     False: "does not hold here",
@@ -31,11 +34,9 @@ def conclude(
         conclusion = decision.about_a_site(fitted, evaluation, found)
     else:
         conclusion = decision.about_a_fit(evaluation, contests, skill)
-    remarks = [*decision.weak_subgroups(found, _overall(fitted, evaluation, found))]
-    missed = [row for row in found["classes"] if row["cases"] and not row["sensitivity"].value]
-    if skill and missed:
-        remarks.append(f"It found no case of {listed([str(row['label']) for row in missed])}.")
-    remarks += [_against_a_record(column, each) for column, each in found["compared"].items()]
+    remarks = list(_remarks(fitted, evaluation, found, skill))
+    if remarks and conclusion.outcome in ("policy", "holds"):
+        conclusion = conclusion._replace(next_step=f"Weigh the above first. {conclusion.next_step}")
 
     sentences, panel = [], contests.get("fixed_panel")
     if n_classes == 1:
@@ -57,6 +58,22 @@ def conclude(
         "skill": skill,
         "panel_as_good": panel and panel.as_good,
     }
+
+
+def _remarks(
+    fitted: FittedPolicy, evaluation: Evaluation, found: dict[str, Any], skill: bool
+) -> Iterator[str]:
+    """What a reader should know beside the decision, though it does not change it."""
+    yield from decision.weak_subgroups(found, _overall(fitted, evaluation, found))
+    missed = [row for row in found["classes"] if row["cases"] and not row["sensitivity"].value]
+    if skill and missed:
+        yield f"It found no case of {listed([str(row['label']) for row in missed])}."
+    if home := found.get("at_home"):
+        here = np.bincount(evaluation.sample.truth, evaluation.sample.weights, len(home["shares"]))
+        if np.abs(here / here.sum() - home["shares"]).sum() / 2 > _OTHER_MIX:
+            yield "The classes' shares differ from those at home, which alone can move accuracy."
+    for column, record in found["compared"].items():
+        yield _against_a_record(column, record)
 
 
 def _overall(fitted: FittedPolicy, evaluation: Evaluation, found: dict[str, Any]) -> dict[str, Any]:

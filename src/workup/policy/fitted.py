@@ -98,9 +98,16 @@ def chosen_point(fitted: FittedPolicy) -> pd.Series | None:
     return None if table is None or not table["chosen"].any() else table[table["chosen"]].iloc[0]
 
 
-def figure_at_home(fitted: FittedPolicy) -> tuple[float, str] | None:
-    """Its accuracy where it was fitted, and where that figure comes from."""
-    if fitted.accuracy_at_home is not None:
-        return fitted.accuracy_at_home, "outer folds"
-    point = chosen_point(fitted)
-    return None if point is None else (float(point["accuracy"]), "frontier")
+def figure_at_home(fitted: FittedPolicy) -> dict[str, Any] | None:
+    """Its `accuracy` where it was fitted, the `source` of that, and the classes' `shares` there."""
+    accuracy, source = (
+        fitted.accuracy_at_home,
+        "cases set aside" if fitted.certificate else "outer folds",
+    )
+    if accuracy is None:
+        if (point := chosen_point(fitted)) is None:
+            return None
+        accuracy, source = float(point["accuracy"]), "frontier"
+    stated = fitted.goal.losses.prevalence
+    shares = fitted.goal.task.shares if stated is None else stated
+    return {"accuracy": accuracy, "source": source, "shares": shares}

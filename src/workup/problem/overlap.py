@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import chi2, chi2_contingency
 
-from workup._utils.arrays import Bools
+from workup._utils.arrays import Bools, Floats
 from workup.problem.repeats import digests, too_detailed
 from workup.problem.task import Cases, Task
 
@@ -45,15 +45,23 @@ def are_training_cases(task: Task, cases: Cases) -> bool:
 
 
 def includes_training_cases(task: Task, cases: Cases) -> bool:
-    """Whether these are the training cases, or have every count and value kept of those."""
+    """Whether these are the training cases, or have every count and telling value kept of those."""
     if are_training_cases(task, cases) or seen_in_training(task, cases).mean() > 0.05:
         return True
     columns = zip(task.schema.columns, cases.values.T, strict=True)
     known = [(column, values) for column, values in columns if column.name in task.priced]
-    numbers = [(column, values) for column, values in known if column.low is not None]
+    kept = [(np.unique([c.low, *c.edges, c.high]), v) for c, v in known if c.low is not None]
     return (
-        bool(numbers)
-        and bool((np.bincount(cases.truth, minlength=len(task.labels)) >= task.class_counts).all())
+        bool((np.bincount(cases.truth, minlength=len(task.labels)) >= task.class_counts).all())
         and all((column.binned(values) >= column.counts).all() for column, values in known)
-        and all(np.isin(np.r_[c.low, c.edges, c.high], values).all() for c, values in numbers)
+        and all(np.isin(marks, values).all() for marks, values in kept)
+        and bool(
+            np.prod([_recurrence(values) ** len(marks) for marks, values in kept]) < _TOO_CLOSE
+        )
     )
+
+
+def _recurrence(values: Floats) -> float:
+    """A bound on the chance that a value of another sample is among these: 1 for coarse ones."""
+    counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
+    return float(min(2 * (counts[counts > 1].sum() + 1) / (counts.sum() + 1), 1))

@@ -1,9 +1,10 @@
-"""Rows that are equal, though too detailed to be so by chance: one case, entered again."""
+"""Rows that are equal, and too detailed or too many for chance: one case, entered again."""
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.special import bdtrc
 
 from workup._utils.arrays import Bools, Floats, Ints
 
@@ -11,6 +12,10 @@ _FALSE_ALARMS = 0.05  # chance pairs in the whole table
 # Columns of few values often go together, so only this share of their detail is counted.
 _FEW_VALUES, _SHARE_IF_FEW = 12, 0.25
 _MAX_JUDGES = 20_000
+_MIN_REPEATED = 20
+_MIN_ROOM = 50  # possible rows for each one seen; a fuller table must repeat itself
+_MOST_WITH_ONE_COUNT = 0.35  # of the rows seen, under any Poisson rate
+_MIN_NEAR = 1.5  # rows that differ from a repeated one in at most two columns
 
 
 def digests(values: Floats) -> Ints:
@@ -36,11 +41,30 @@ def too_detailed(values: Floats, rows: Ints, n_others: int) -> Bools:
     return np.asarray(nats > np.log(len(values) * n_others / _FALSE_ALARMS))
 
 
+def _too_many(distinct: Floats, copies: Ints) -> bool:
+    """Whether coarse rows, each of which might recur by chance, do so too much as a whole.
+
+    Chance gives Poisson numbers of copies, and more rows that nearly agree than rows that do.
+    """
+    cells, repeated = np.nan_to_num(distinct[:_MAX_JUDGES], nan=np.inf), copies[:_MAX_JUDGES] > 1
+    if repeated.sum() < max(_MIN_REPEATED, len(cells) / 10):
+        return False
+    if sum(np.log(len(np.unique(column))) for column in cells.T) < np.log(_MIN_ROOM * len(copies)):
+        return False
+    commonest = np.bincount(copies)[2:].max()
+    if bdtrc(commonest - 1, len(copies), _MOST_WITH_ONE_COUNT) < 1e-4:
+        return True
+    near = [((cells != row).sum(axis=1) <= 2).sum() - 1 for row in cells[repeated][:100]]
+    return bool(np.mean(near) * len(copies) / len(cells) < _MIN_NEAR)
+
+
 def with_repeats(values: Floats, patients: Ints | None) -> Ints | None:
     """Patient numbers under which repeated rows are one patient, or None if nothing is known."""
     _, firsts, kind = np.unique(digests(values), return_index=True, return_inverse=True)
     later = np.flatnonzero(firsts[kind] != np.arange(len(values)))
-    if not len(later) or not len(later := later[too_detailed(values, later, len(values))]):
+    if len(later) and not _too_many(values[firsts], np.bincount(kind)):
+        later = later[too_detailed(values, later, len(values))]
+    if not len(later):
         return patients
     own = np.arange(len(values)) if patients is None else patients
     links = np.ones(len(later)), (own[later], own[firsts[kind[later]]])

@@ -112,12 +112,15 @@ def recorded_diagnoses(
 ) -> dict[str, Ints]:
     """The named columns as class positions, with -1 for a blank."""
     names, found = Names(map(str, table.columns)), {}
-    for asked in [columns] if isinstance(columns, str) else columns or ():
+    columns = [] if columns is None else [columns] if isinstance(columns, str) else columns
+    if not isinstance(columns, list | tuple):
+        raise InputError("compare takes the name of a column of X, or a list of such names.")
+    for asked in columns:
         cells = table.iloc[:, names.require(asked, "column to compare:")]
         if Names(priced).find(name := str(cells.name)) is not None:
             raise InputError(f"Column {name!r} is a test of this model, so it cannot be its rival.")
         codes, distinct = pd.factorize(cells)
-        what = f"diagnosis in column {name!r}:"
+        what = f"diagnosis in column {name!r} (leave a cell blank where there is none):"
         known = [-1 if is_gap(str(word)) else labels.index(word, what) for word in distinct]
         found[name] = np.array([*known, -1])[codes]
     return found

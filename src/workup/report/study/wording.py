@@ -49,9 +49,8 @@ def headline(advice: Recommendation) -> str:
 def next_step(advice: Recommendation) -> str:
     if advice.stop:
         return "Test the classifier on new cases."
-    return (
-        f"Record the specimen with workup study add{' --random' * advice.at_random}, and ask again."
-    )
+    flag = " --random" if advice.at_random else ""
+    return f"Record the specimen with workup study add{flag}, and ask again."
 
 
 def cross_checks(study: Study, advice: Recommendation) -> list[str]:
