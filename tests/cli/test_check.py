@@ -16,12 +16,15 @@ def test_json_says_what_was_read_and_guessed(workup, cases):
     code, out, err = workup("check", cases, "--target", "ill", "--json")
     assert code == 0
     assert "above row 2" in err
+    unstated = {"label": None, "unit": None, "missing_codes": [], "blank": "unknown"}
+    unstated |= dict.fromkeys(["ordered", "ignored", "identifier"], False)
     assert json.loads(out) == {
         "rows": 3,
         "classes": {"no": 2, "yes": 1},
         "columns": {
-            "=1+1": {"kind": "number", "missing": 1},
-            "[red]x": {"kind": "category", "missing": 0},
+            "=1+1": {"kind": "number", "missing": 1, "levels": None} | unstated,
+            "[red]x": {"kind": "category", "missing": 0, "levels": ["\x1b[2J", ":smile:"]}
+            | unstated,
         },
         "file": {
             "format": "text",

@@ -51,7 +51,7 @@ def test_unlabelled_cases_and_covariance_reach_the_estimator(fit, tmp_path, monk
     given = []
 
     def stop(self, X, y, groups, unlabelled):
-        given.append((self.covariance, unlabelled["SCAN"].tolist()))
+        given.append((self.covariance, unlabelled["scan"].tolist()))
         raise SystemExit(0)
 
     monkeypatch.setattr("workup.Cascade.fit", stop)

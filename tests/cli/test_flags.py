@@ -6,7 +6,7 @@ from workup.workflows.goals import arguments_for
 
 
 def parse(classes=("a", "b", "c"), **given):
-    return arguments_for(goal_options(**given), classes, [], "cases.csv")
+    return arguments_for(goal_options(**given), classes, [], "cases.csv", unit_menu=None)
 
 
 def test_a_flag_left_out_is_absent_and_none_clears():

@@ -48,6 +48,8 @@ def test_frames_are_matched_by_name_and_arrays_by_position():
     learned = schema(a=[1, 2], b=[3, 4])
     shuffled = pd.DataFrame({"extra": ["x"], "B ": [9], "a": [8]})
     assert learned.encode(shuffled).tolist() == learned.encode([[8, 9]]).tolist() == [[8, 9]]
+    with pytest.raises(InputError, match="no column 'B'"):
+        schema(b=[1, 2], B=[3, 4]).encode(pd.DataFrame({"b": [1]}))
     with pytest.raises(InputError, match="no column 'b'"):
         learned.encode(pd.DataFrame({"a": [1]}))
 

@@ -84,7 +84,7 @@ def test_no_patient_crosses_any_fold(monkeypatch, certifying):
 
         monkeypatch.setattr(owner, name, staticmethod(checked) if name == "fit" else checked)
 
-    spy(FittedPlanner, "fit", lambda _, X, *rest: X.to_numpy())
+    spy(FittedPlanner, "fit", lambda _, X, *rest: X.frame.to_numpy())
     spy(crossfit, "fit_members", lambda _, cases, *rest: cases.values)
     spy(search.PanelSearch, "__init__", lambda *arguments: arguments[2])
     spy(search.Learners, "quick_logistic", lambda _, train, new: train)

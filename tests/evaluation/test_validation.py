@@ -13,9 +13,8 @@ from benchmarks.evidence.decisions import markers
 from benchmarks.evidence.world import PRICES, draw, estimator
 from workup import Cascade, InputError, Menu, Notice, validate
 from workup.cascade.base import fitted_policy
-from workup.data.column import Column
+from workup.data.oddities import is_record_number
 from workup.evaluation.metrics import Sample
-from workup.evaluation.sections.cautions import _is_identifier
 from workup.evaluation.sections.comparison import healthy_class
 from workup.evaluation.sections.probabilities import calibration, net_benefit
 from workup.evaluation.strategies import _recorded_bill, sample_of
@@ -155,7 +154,7 @@ def test_warnings(model, cells, kind):
 )
 def test_repeated_identifiers_are_known_by_name(name, is_one):
     values = np.arange(200.0) // 4
-    assert _is_identifier(Column.learn(name, pd.Series(values)), values) == is_one
+    assert is_record_number(name, values, np.zeros(200, int), worded=False) == is_one
 
 
 def test_the_gaps_in_ckd_predict_its_label(data_folder):

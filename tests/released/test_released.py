@@ -63,6 +63,9 @@ def check_answers(path, original):
         then = {"settings": then["settings"], "attributes": then["attributes"], "advice": kept}
     # It also billed overlapping panels twice in "all tests".
     corrected = f"{CORRECTED}|{WITH_PANELS}" if original.stem.startswith("neural") else CORRECTED
+    if original.stem == "small_budget":  # its marker was on another scale, which went unremarked
+        assert [caution["kind"] for caution in now["validate"]["warnings"]] == ["scale"]
+        now["validate"]["warnings"] = []
     assert [place for place in departures(then, now) if not re.match(corrected, place)] == []
 
 

@@ -8,8 +8,10 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from workup import Notice, read_table
+from workup.data.reading import ColumnReading
 from workup.tables import files
 from workup.tables.cases import iter_table
+from workup.tables.options import TableOptions
 
 
 @pytest.fixture(autouse=True)
@@ -28,6 +30,12 @@ def cases():
             "word": rng.choice(["a b", "None", "1"], n),
         }
     )
+
+
+def streamed(path, chunk_rows, numbers, categories):
+    trained = dict.fromkeys(numbers, ColumnReading("number"))
+    trained |= dict.fromkeys(categories, ColumnReading("category"))
+    return iter_table(path, chunk_rows, TableOptions(), trained)
 
 
 def read_with_notices(path):
@@ -68,9 +76,7 @@ def test_the_fast_way_equals_the_slow_way(saved, cases, line, place, monkeypatch
 @pytest.mark.parametrize("parquet", [False, True])
 def test_streamed_values_do_not_depend_on_the_chunk(saved, cases, chunk_rows, parquet):
     path = saved(cases.to_parquet() if parquet else cases.to_csv(index=False, sep=";", decimal=","))
-    chunks = list(
-        iter_table(path, chunk_rows, numbers=["EXACT", "gappy"], categories=["word", "z"])
-    )
+    chunks = list(streamed(path, chunk_rows, numbers=["EXACT", "gappy"], categories=["word", "z"]))
     assert {len(chunk) for chunk in chunks[:-1]} <= {chunk_rows}
     expected = cases.rename(columns={"exact": "EXACT"}).astype({"id": object, "word": object})
     assert_frame_equal(pd.concat(chunks), expected, check_exact=True)
@@ -79,7 +85,7 @@ def test_streamed_values_do_not_depend_on_the_chunk(saved, cases, chunk_rows, pa
 def test_a_stream_guesses_no_kind_and_names_strays_once(saved):
     path = saved("x,code\n" + "1.5,1\n" * 300 + "lost,2\n" * 300)
     with pytest.warns(Notice, match=r"'lost' in row 302 \(300 cells in all\)") as notices:
-        frame = pd.concat(iter_table(path, 50, numbers=["x"], categories=["code"]))
+        frame = pd.concat(streamed(path, 50, numbers=["x"], categories=["code"]))
     assert len(notices) == 1
     assert frame["x"].isna().tolist() == [False] * 300 + [True] * 300
     assert set(frame["code"]) == {"1", "2"}

@@ -1,6 +1,7 @@
 import gzip
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
@@ -33,7 +34,6 @@ VARIANTS = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "windows": GERMAN.replace("\n", "\r\n").encode("cp1252"),
     "utf-16": CLEAN.encode("utf-16"),
-    "utf-16 unmarked": CLEAN.encode("utf-16-be"),
     "old mac": CLEAN.replace("\n", "\r"),
     "title": "Ward 3, export\n\nDate:,2024\n" + CLEAN,
     "group headings": "Patient,Lab,,\n" + CLEAN,
@@ -142,7 +142,11 @@ def test_the_other_values_settle_a_separator(saved, cells, separator, first):
         ("x,ill\n5,0\n\n6,?\n", "row 4 has no label in column 'ill'"),
         ("x,ill\n" + "".join(f"1,no{n}\n" for n in range(9)), "every row is its own class"),
         ("x,illl\n5,0\n", "no column 'ill'.*Did you mean 'illl'"),
-        ("x,X,ill\n5,6,0\n", "two columns named 'x', 'X'"),
+        ("x,x ,ill\n5,6,0\n", "two columns named 'x'"),
+        (CLEAN.encode("utf-16-be"), "UTF-16.*--encoding"),
+        ('"x,ill"\n"5,0"\n"6,1"\n', "each line is quoted whole"),
+        ("% notes\n@RELATION ward\n@attribute x numeric\n@data\n5,0\n", "ARFF"),
+        ("id,redcap_repeat_instrument,x,ill\n1,,,0\n1,labs,5,\n", "REDCap.*row 3"),
         ("x,ill\n" + "".join(f"{n} {'mg' if n % 2 else 'g'},0\n" for n in range(30)), "mixes"),
         (BODY, "no header.*--no-header"),
         ("x,ill\n", "no rows"),
@@ -154,7 +158,7 @@ def test_the_other_values_settle_a_separator(saved, cells, separator, first):
         (b"x,ill\n\x81\x8d,1\n", "--encoding"),
         (",".join(f"c{n}" for n in range(20_001)), "more than 20,000 columns"),
     ],
-    ids=range(18),
+    ids=range(22),
 )
 def test_bad_files_get_one_message(saved, content, message):
     with pytest.raises(InputError, match=rf"table\.csv.*{message}"):
@@ -226,3 +230,48 @@ def test_real_files_that_need_a_message(raw_folder):
             read_table(raw_folder / name, target="7")
     with pytest.raises(InputError, match="every row is its own class"):
         read_table(raw_folder / "allhyper.data", target="30", header=False)
+
+
+def test_flags_dots_and_signs_lose_no_result(saved):
+    assert one_column(saved, ["5.7 H", "3.3 L", "4.1", "6.2 H"]).tolist() == [5.7, 3.3, 4.1, 6.2]
+    assert one_column(saved, [".", "1.5", ".", "."]).isna().tolist() == [True, False, True, True]
+    assert one_column(saved, ["≥90", 31]).tolist() == [90, 31]
+
+
+def test_codes_that_look_like_numbers(saved):
+    ticks = ["1", "1,2", "2,3", "3", "1,3"]
+    assert one_column(saved, ticks).tolist() == ticks
+    assert one_column(saved, ["0,5", "1", "1,5", "5"], ";").tolist() == [0.5, 1, 1.5, 5]
+    codes = ["042", "42", "250.00", "250"] * 2
+    for more in ([], range(100, 200)):
+        with pytest.warns(Notice, match="'042' has a leading zero.*--categorical"):
+            one_column(saved, [*codes, *more])
+    assert one_column(saved, codes, categorical="x").tolist() == codes
+
+
+def test_true_and_one_are_one_class(saved):
+    with pytest.warns(Notice, match="read 'TRUE', 'FALSE' as '1', '0'"):
+        frame = read_table(saved("x,y\n1,TRUE\n2,1\n3,FALSE\n4,0\n"), target="y")
+    assert frame["y"].tolist() == [1, 1, 0, 0]
+
+
+def test_names_that_differ_by_case_are_two_columns(saved):
+    frame = read_table(saved("b,B,y\n1,2,3\n4,5,6\n"), categorical="B")
+    assert frame.to_dict("list") == {"b": [1, 4], "B": ["2", "5"], "y": [3, 6]}
+
+
+def test_summaries_after_an_empty_row_are_passed_over_if_they_have_no_label(saved):
+    with pytest.warns(Notice, match="passed over the rows from 8 on"):
+        frame = read_table(saved(CLEAN + ",,,\nlowest,-3.25,,\n70,1234.5,,\n"), target="ill")
+    assert_frame_equal(frame, EXPECTED)
+    with pytest.raises(InputError, match="row 7 has no label"):
+        read_table(saved(CLEAN + "70,1234.5,Genève,\n"), target="ill")
+
+
+def test_hidden_rows_are_read_with_a_notice(workbook):
+    book = openpyxl.load_workbook(path := workbook(Notes=[["a"], ["b"]], Data=ROWS))
+    for sheet, row in [("Notes", 1), ("Data", 3), ("Data", 4), ("Data", 50)]:
+        book[sheet].row_dimensions[row].hidden = True
+    book.save(path)
+    with pytest.warns(Notice, match="'Data' has 2 hidden rows"):
+        assert len(read_table(path, target="ill")) == 5

@@ -49,6 +49,10 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         # Not `get_params`, since a user's subclass may fix some arguments and add others.
         ours = next(kind for kind in type(self).__mro__ if BaseCascade in kind.__bases__)
         settings = {name: getattr(self, name) for name in inspect.signature(ours).parameters}
+        if settings["dictionary"] is not None:
+            from workup.tables.dictionaries import dictionary_entries  # slow to import
+
+            settings["dictionary"] = dictionary_entries(settings["dictionary"])
         return _adopt(self, self._learn(settings, X, y, groups, unlabelled))
 
     def advise(
@@ -84,7 +88,7 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Floats:
         """The class probabilities where each case stops, in the order of `classes_`."""
-        values = fitted_policy(self).goal.task.encode(X)
+        values = fitted_policy(self).goal.task.encode(X, singly=False)
         return replay_in_jobs(self._fitted.policy(), values, jobs_of(self)).probs
 
     def predict(self, X: Any) -> Array:

@@ -56,6 +56,8 @@ class Cascade(BaseCascade):
         Of the Gaussian belief. "sparse" learns a graph of the columns.
     prior : {label: {"mean": ..., "sd" or "covariance": ..., "worth": cases}}, optional
         An expert's moments for the Gaussian belief, in the columns' own units.
+    dictionary : path or frame, optional
+        A data dictionary: each column's unit, kind, levels and codes for missing.
     random_state : int, RandomState or None
     n_jobs : int, optional
         Threads for folds and replays. The result does not depend on it.
@@ -99,6 +101,7 @@ class Cascade(BaseCascade):
         planner: str = "auto",
         covariance: str = "full",
         prior: Any = None,
+        dictionary: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -112,6 +115,7 @@ class Cascade(BaseCascade):
         self.planner = planner
         self.covariance = covariance
         self.prior = prior
+        self.dictionary = dictionary
         self.random_state = random_state
         self.n_jobs = n_jobs
 

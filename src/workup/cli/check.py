@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "blanks"}
 _MARKS = {".": "decimal point", ",": "decimal comma", "mixed": "decimal points and commas"}
-_MIN_ROWS_FOR_AN_ID = 20
+_FORMATS = {"parquet": "Parquet", "spss": "SPSS", "stata": "Stata", "sas": "SAS"}
 
 
 def check(
@@ -27,17 +27,28 @@ def check(
     menu_template: Annotated[
         Path | None, flags.option("FILE", "Write a CSV price list to fill in, a row per column.")
     ] = None,
+    dictionary_template: Annotated[
+        Path | None,
+        flags.option("FILE", "Write how each column is read, as a CSV file to correct."),
+    ] = None,
     reading: flags.Reading,
 ) -> None:
     """Show how a table of cases is read: its rows, classes and columns, and what was guessed."""
-    summary, frame = workflows.check_table(cases, target, reading, menu_template)
+    summary, frame = workflows.check_table(
+        cases, target, reading, menu_template, dictionary_template
+    )
     if menu_template is not None:
         print(
             f"Wrote {menu_template}. Fill in each cost (0 for what is known at intake), "
             "and delete the rows of columns that are no tests.",
             file=sys.stderr,
         )
-    with beside(menu_template):
+    if dictionary_template is not None:
+        print(
+            f"Wrote {dictionary_template}. Correct it, and pass it as --dictionary.",
+            file=sys.stderr,
+        )
+    with beside(menu_template, dictionary_template):
         if as_json:
             print_json(summary)
         else:
@@ -62,8 +73,10 @@ def _show(summary: dict[str, Any], frame: "pd.DataFrame", target: str | None) ->
     table.add_column("Gaps", justify="right", no_wrap=True)
     table.add_column("Values", overflow="fold")
     for name, column in summary["columns"].items():
-        gaps = f"{column['missing']:,}"
-        table.add_row(_printable(name), column["kind"], gaps, _values(frame[name].dropna()))
+        kind = "ignore" if column["ignored"] else "ordered" if column["ordered"] else column["kind"]
+        title = f"{name} ({column['label']})" if column["label"] else name
+        values = _printable(_values(frame[name], column))
+        table.add_row(_printable(title), kind, f"{column['missing']:,}", values)
     console.print(table)
 
 
@@ -73,8 +86,8 @@ def _printable(text: str) -> str:
 
 
 def _form(file: dict[str, Any]) -> str:
-    if file["format"] == "parquet":
-        return "Read as Parquet"
+    if file["format"] in _FORMATS:
+        return f"Read as {_FORMATS[file['format']]}"
     if file["format"] == "workbook":
         parts = [f"Read from sheet {file['sheet']!r}"]
     else:
@@ -85,19 +98,20 @@ def _form(file: dict[str, Any]) -> str:
     return ", ".join(parts)
 
 
-def _values(results: "pd.Series") -> str:
-    n_distinct = results.nunique()
-    if not n_distinct:
-        return "empty"
-    if results.dtype == float:
-        shown = f"{results.min():.6g} to {results.max():.6g}"
-        whole = bool((results % 1 == 0).all())
-        if whole and n_distinct <= 8:
-            shown = ", ".join(f"{value:.0f}" for value in sorted(results.unique()))
+def _values(cells: "pd.Series", column: dict[str, Any]) -> str:
+    import pandas as pd
+
+    if column["kind"] == "category":
+        counts = cells.value_counts()
+        words = column["levels"] if column["ordered"] else counts.index[counts > 0]
+        n_distinct, shown = len(words), listed((word[:30] for word in words), 4)
     else:
-        shown, whole = listed((word[:30] for word in results.value_counts().index), 4), True
-    if n_distinct == 1:
-        return f"always {shown}" if whole else f"always {results.iloc[0]:.6g}"
-    if whole and n_distinct >= max(_MIN_ROWS_FOR_AN_ID, 0.98 * len(results)):
-        return f"{shown} (an ID? fit can --drop it)"
-    return shown
+        numbers = pd.to_numeric(cells, errors="coerce").dropna().drop_duplicates().sort_values()
+        n_distinct, shown = len(numbers), f"{numbers.min():.6g} to {numbers.max():.6g}"
+        if n_distinct == 1 or (n_distinct <= 8 and (numbers % 1 == 0).all()):
+            shown = ", ".join(f"{number:.6g}" for number in numbers)
+        shown += f" {column['unit']}" if column["unit"] else ""
+        shown += ", or blank" if column["blank"] == "result" else ""
+    if n_distinct < 2:
+        return f"always {shown}" if n_distinct else "empty"
+    return f"{shown} (an ID: left out unless priced)" if column["identifier"] else shown

@@ -10,7 +10,8 @@ import typer
 from workup.cli.expanding import FlagGroup
 from workup.cli.shell import command_of
 from workup.errors import InputError
-from workup.workflows.options import Compute, GoalOptions, ReportOptions, TableOptions
+from workup.tables.options import TableOptions
+from workup.workflows.options import Compute, GoalOptions, ReportOptions
 
 Texts = list[str] | None
 
@@ -52,6 +53,9 @@ Sheet = Annotated[
 Encoding = Annotated[
     str | None, option("NAME", "If the text is not UTF-8, UTF-16 or Windows-1252.")
 ]
+Dictionary = Annotated[
+    Path | None, option("FILE", "A data dictionary: each column's unit, kind, levels and codes.")
+]
 
 
 def table_options(
@@ -65,10 +69,18 @@ def table_options(
         Texts, option("COL", "A column whose numbers are codes for categories. Repeatable.")
     ] = None,
     missing: Annotated[
-        Texts, option("WORD", "A word or number that means no result, as ? and NA do. Repeatable.")
+        Texts,
+        option(
+            "WORD",
+            "A word or number that means no result, as ? and NA do. COL=WORD is for one column. "
+            "Repeatable.",
+        ),
     ] = None,
+    dictionary: Dictionary = None,
 ) -> TableOptions:
-    return TableOptions(sheet, encoding, not no_header, categorical or (), missing or ())
+    return TableOptions(
+        sheet, encoding, not no_header, categorical or (), missing or (), dictionary
+    )
 
 
 def goal_options(

@@ -8,7 +8,7 @@ from workup.cli import flags
 from workup.cli.console import beside, progress_bars
 from workup.cli.expanding import FlagGroup
 from workup.report.wording import money
-from workup.workflows.options import TableOptions
+from workup.tables.options import TableOptions
 
 
 def replay(

@@ -41,14 +41,17 @@ class Binning:
             known = ~np.isnan(values[:, index])
             cells, labels = values[known, index], truth[known]
             rank: Floats = np.empty(0)
-            if column.categories is not None:
+            if column.reading.kind == "ordered":
+                rank = np.arange(len(column.counts), dtype=float)
+            elif column.categories is not None:
                 codes = cells.astype(np.intp)
                 rank = _ranks(_tally(codes, len(column.categories), labels, n_classes))
                 cells = rank[codes]
             distinct, codes = np.unique(cells, return_inverse=True)
             tally = _tally(codes, len(distinct), labels, n_classes)
             totals = tally.sum(axis=1) if len(distinct) else np.ones(1)
-            valley = valley_cut(distinct, totals)
+            has_blanks = len(distinct) > 1 and distinct[0] == column.blank
+            valley = 1 if has_blanks else valley_cut(distinct, totals)
             bins = bin_cuts(tally[:, 1:], totals, valley, n_bins)
             cuts = level_cuts(totals, bins)
             below, above = distinct[cuts - 1], distinct[cuts]

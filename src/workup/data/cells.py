@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -14,13 +15,14 @@ _PLAIN = "0123456789.,eE+-"
 _SURE_POINT = re.compile(r"\.(?!\d{3}\n)|\n[+-]?0?\.")  # one that cannot be marking thousands
 _NO_DIGITS = frozenset({"", "-", "--", "."})
 _FEW_TEXTS = 50
+PADDED = re.compile(r"0\d")  # as a code is, and a measurement is not
 
 
 @dataclass(frozen=True)
 class Form:
     """How a file was saved, as given or guessed."""
 
-    format: str  # "text", "workbook" or "parquet"
+    format: str  # "text", "workbook", "parquet", "spss", "stata" or "sas"
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
@@ -50,6 +52,8 @@ class Cells:
         codes = codes.astype(np.int32)
         if not keep_text and len(texts) > _FEW_TEXTS:
             plain = np.array([t not in _NO_DIGITS and not t.strip(_PLAIN) for t in texts.tolist()])
+            padded = (code for code, text in enumerate(texts.tolist()) if PADDED.match(text))
+            plain[list(islice(padded, 1))] = False  # so that the column can be queried
             if 2 * plain.sum() > len(texts) and (
                 found := _plain_numbers(texts[plain], sure_points)
             ):
@@ -81,6 +85,12 @@ class Cells:
         codes[plain] = len(self.texts) + positions
         texts = ["" if np.isnan(number) else number_text(number) for number in distinct]
         return Cells(np.full(len(codes), np.nan), codes, self.texts + texts)
+
+    def head(self, n_rows: int) -> "Cells":
+        """The first rows, without the texts that only later ones hold."""
+        used, codes = np.unique(np.append(-1, self.codes[:n_rows]), return_inverse=True)
+        texts = [self.texts[code] for code in used[1:]]
+        return Cells(self.numbers[:n_rows], (codes[1:] - 1).astype(np.int32), texts, self.n_commas)
 
     def tidied(self) -> Array:
         """Each cell's text, without stray blanks."""

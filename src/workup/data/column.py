@@ -1,7 +1,8 @@
-"""One column: whether it holds numbers or words, and how its results become floats."""
+"""One column as training saw it, and how its results become floats."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
@@ -11,80 +12,129 @@ import pandas as pd
 from pandas.api import types
 
 from workup._utils.arrays import Array, Floats, Ints
-from workup.data.names import Names
-from workup.data.values import is_gap, parse_number
-from workup.errors import InputError, listed, notify
+from workup.data.cells import Cells, Form
+from workup.data.numbers import BLANK_MARK, NumberCells, NumberColumn
+from workup.data.oddities import point_out_numbers, point_out_words
+from workup.data.reading import BLANK, ColumnReading
+from workup.data.values import number_text, parse_number
+from workup.data.words import check_listed, in_order
+from workup.errors import InputError, about, listed, notify
 
-# A column of text is numeric if this share of its entries are numbers.
-_MOSTLY_NUMBERS = 0.9
 _SUMMARY_BINS = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """A column as training saw it.
+    """`categories` is None for a number, and empty if they were as many as the cases.
 
-    `categories` is None for a number. `counts` holds the training cases in each category, or in
-    each interval that `edges` mark off; with `gaps` and the range they describe the training
-    cases to later checks of new data.
+    `counts` holds the training cases in each category, or in each interval that `edges` mark off;
+    with `gaps` and the range they describe the training cases to later checks of new data.
+    Among numbers, `blank` is the value, below them all, that stands for a blank that is a result.
     """
 
     name: str
+    reading: ColumnReading
     categories: tuple[str, ...] | None
     low: float | None
     high: float | None
     edges: Floats
     counts: Ints
     gaps: int
+    blank: float | None = None
 
     @classmethod
-    def learn(cls, name: str, cells: pd.Series) -> "Column":
-        categories = None if _holds_numbers(cells) else _categories(name, cells)
-        blank = cls(name, categories, None, None, np.empty(0), np.empty(0, np.int64), 0)
-        values = blank.encode(cells, quiet=True)
-        known = values[~np.isnan(values)]
-        gaps = len(values) - len(known)
+    def learn(cls, name: str, cells: pd.Series, stated: ColumnReading) -> "Column":
+        reading = _settled(name, cells, stated)
+        categories = _categories(name, cells, reading) if reading.holds_words else None
+        column = cls(name, reading, categories, None, None, np.empty(0), np.zeros(1, np.int64), 0)
+        values = column.encode(cells, quiet=True)
+        known = values[np.isfinite(values)]
+        gaps = cells.isna() if categories == () else np.isnan(values)
+        column = replace(column, gaps=int(gaps.sum()))
         if categories is not None:
             counts = np.bincount(known.astype(np.intp), minlength=len(categories))
-            return cls(name, categories, None, None, np.empty(0), counts, gaps)
+            return replace(column, counts=counts)
         if not len(known):
-            return cls(name, None, None, None, np.empty(0), np.zeros(1, np.int64), gaps)
+            return column
         known.sort()
+        point_out_numbers(name, known, reading)
         marks = np.unique(known[np.arange(1, _SUMMARY_BINS) * len(known) // _SUMMARY_BINS])
         edges = marks[marks < known[-1]]
         counts = np.diff(np.searchsorted(known, edges, "right"), prepend=0, append=len(known))
-        return cls(name, None, float(known[0]), float(known[-1]), edges, counts, gaps)
+        low, high = float(known[0]), float(known[-1])
+        blank = low - (high - low or abs(low) or 1) / 2 if BLANK_MARK in values else None
+        return replace(column, low=low, high=high, edges=edges, counts=counts, blank=blank)
+
+    @property
+    def title(self) -> str:
+        """Its name on a page."""
+        return self.reading.label or self.name
+
+    @cached_property
+    def parser(self) -> ColumnReading:
+        """The reading of new cases, whose levels are the categories that training saw."""
+        return replace(self.reading, levels=self.categories or ())
 
     def encode(self, cells: pd.Series, *, quiet: bool = False) -> Floats:
-        """Numbers as they are, categories as their position, and gaps as NaN."""
+        """A table's column: each cell as `read` gives it, but an empty one may be a blank."""
+        empty = self.read(BLANK) if self.reading.blank_is_result else None
         if self.categories is None and _is_real(cells):
             values: Floats = cells.to_numpy(dtype=np.float64, na_value=np.nan)
             if np.isinf(values).any():
                 raise self._infinite(f" in row {cells.index[np.isinf(values).argmax()]}")
-            return values
+            coded = np.isin(values, self.reading.missing_numbers)
+            values = values if empty is None else np.where(np.isnan(values), empty, values)
+            return np.where(coded, np.nan, values) if coded.any() else values
         codes, distinct = _factorize(self.name, cells)
+        distinct = [*distinct, *[""] * bool((codes < 0).any())]
+        distinct = [BLANK if self.reading.is_blank(str(cell)) else cell for cell in distinct]
         read = [self.read(cell) for cell in distinct]
-        strange = [_word(cell) for cell, value in zip(distinct, read, strict=True) if value is None]
+        strange = [_text(cell) for cell, value in zip(distinct, read, strict=True) if value is None]
         if strange and not quiet:
             notify(self.unreadable(strange))
-        return np.array([math.nan if value is None else value for value in [*read, None]])[codes]
+        return np.array([math.nan if value is None else value for value in read])[codes]
 
     def read(self, cell: object) -> float | None:
-        """One result: NaN for a gap, and None if it means nothing in this column."""
+        """One result: a number or `BLANK_MARK`, or a category's position.
+
+        NaN for a gap, and None if it means nothing in this column.
+        """
         if not types.is_scalar(cell):
             raise InputError(f"Column {self.name!r} holds {cell!r}; give one number or word.")
-        if pd.isna(cell):
+        if pd.isna(cell) or not (text := _text(cell)):
             return math.nan
-        value = _number(cell) if self.categories is None else self._position(cell)
-        if value is None:
-            return math.nan if is_gap(str(cell)) else None
-        if math.isinf(value):
+        if self.categories is not None:
+            word = self.parser.word(text)
+            return math.nan if word is None else self._positions.get(word)
+        if not _is_number(cell):
+            with about(f"Column {self.name!r}"):
+                return BLANK_MARK if self.parser.is_blank(text) else self.parser.number(text)
+        if math.isinf(value := float(cell)):  # type: ignore[arg-type]
             raise self._infinite("")
-        return value
+        return math.nan if value in self.reading.missing_numbers else value
+
+    def placed(self, values: Floats) -> Floats:
+        """With `blank` for each `BLANK_MARK`, and no number that could be taken for it."""
+        if self.blank is None:
+            return np.where(values == BLANK_MARK, np.nan, values)
+        return np.where(values == BLANK_MARK, self.blank, np.maximum(values, self.low or 0))
+
+    def measured(self, values: Floats) -> Floats:
+        """These values, less the gaps and the blanks among numbers."""
+        return np.asarray(values[np.isfinite(values) & (values != self.blank)])
+
+    def is_below_all(self, cut: float) -> bool:
+        """Whether only a blank is at or below this number."""
+        return self.low is not None and cut < self.low
+
+    def words(self, positions: Iterable[int]) -> list[str]:
+        """The categories that are read as these positions."""
+        wanted = set(positions)
+        return [word for word, position in self._positions.items() if position in wanted]
 
     def binned(self, values: Floats) -> Ints:
         """Counts of these results in the bins of `counts`."""
-        known = values[~np.isnan(values)]
+        known = self.measured(values)
         bins = np.searchsorted(self.edges, known) if self.categories is None else known
         return np.bincount(bins.astype(np.intp), minlength=len(self.counts))
 
@@ -93,27 +143,29 @@ class Column:
             return f"Column {self.name!r} holds numbers, so {listed(words)} counts as unknown."
         return (
             f"Column {self.name!r} has a category that training did not see, which counts as "
-            f"unknown: {listed(words)}. Training saw {listed(self.categories) or 'none'}."
+            f"unknown: {listed(words)}. Training saw {listed(self.categories) or 'none'}. If they "
+            "have an order, fit with a --dictionary that lists the 'levels' of the kind 'ordered'."
         )
 
-    def _position(self, cell: object) -> int | None:
-        position = self._category_names.find(_word(cell))
-        if position is None and (number := _number(cell)) is not None:
-            return self._numbered_categories.get(number)
-        return position
+    def refusal(self, cell: object) -> InputError:
+        """For a typed result that a column of numbers cannot read."""
+        amount, hint = self.parser.amount(str(cell)), ""
+        if amount and amount.unit:
+            hint = " Training did not record its unit: check that, and give the number alone."
+        elif amount and amount.point is not None and amount.comma is not None:
+            hint = f" Write {number_text(amount.point)} or {number_text(amount.comma)}."
+        return InputError(f"Column {self.name!r} needs a number, not {cell!r}.{hint}")
 
     @cached_property
-    def _category_names(self) -> Names:
-        return Names(self.categories or ())
-
-    @cached_property
-    def _numbered_categories(self) -> dict[float | None, int]:
-        """So that 1.0 finds the category "1", and 1 the category "True"."""
-        truths = {"False": 0.0, "True": 1.0}
-        return {
-            truths.get(word, parse_number(word)): position
-            for position, word in enumerate(self.categories or ())
-        }
+    def _positions(self) -> dict[str, int]:
+        """An ordered level that training never saw takes its nearest neighbour's place."""
+        words = self.categories or ()
+        positions = {word: position for position, word in enumerate(words)}
+        if self.reading.kind == "ordered" and self.counts.any():
+            seen = [positions[w] for w in words if self.counts[positions[w]] and w != BLANK]
+            for word in positions.keys() - {BLANK} if seen else ():
+                positions[word] = seen[np.abs(np.subtract(seen, positions[word])).argmin()]
+        return positions
 
     def _infinite(self, where: str) -> InputError:
         return InputError(
@@ -125,7 +177,11 @@ def _is_real(cells: pd.Series) -> bool:
     return bool(types.is_any_real_numeric_dtype(cells.dtype))
 
 
-def _factorize(name: str, cells: pd.Series) -> tuple[Ints, Array]:
+def _is_number(cell: object) -> bool:
+    return isinstance(cell, Real | Decimal | np.bool_)
+
+
+def _factorize(name: str, cells: pd.Series) -> tuple[Ints, list[object]]:
     if cells.dtype.kind in "Mmc":
         kind = "complex numbers" if cells.dtype.kind == "c" else "dates or durations"
         raise InputError(f"Column {name!r} holds {kind}; turn them into numbers, or drop it.")
@@ -133,41 +189,57 @@ def _factorize(name: str, cells: pd.Series) -> tuple[Ints, Array]:
         codes, distinct = pd.factorize(cells)
     except TypeError as error:
         raise InputError(f"Column {name!r} must hold numbers or words ({error}).") from None
-    return codes, np.asarray(distinct, dtype=object)
+    return codes, list(np.asarray(distinct, dtype=object))
 
 
-def _number(cell: object) -> float | None:
-    if isinstance(cell, Real | Decimal | np.bool_):
-        return float(cell)
-    return parse_number(str(cell))
-
-
-def _word(cell: object) -> str:
+def _text(cell: object) -> str:
     if isinstance(cell, float | np.floating) and float(cell).is_integer():
         return str(int(cell))
     return str(cell).strip()
 
 
-def _holds_numbers(cells: pd.Series) -> bool:
+def _settled(name: str, cells: pd.Series, stated: ColumnReading) -> ColumnReading:
+    """A frame's column is judged as a file's is, unless its type says what it holds."""
+    if stated.kind is None and isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered:
+        words = (stated.word(_text(level)) for level in cells.cat.categories)
+        levels = tuple(dict.fromkeys(word for word in words if word))
+        return replace(stated, kind="ordered", levels=levels)
+    if stated.holds_words:
+        return stated
     if _is_real(cells):
-        return True
-    if isinstance(cells.dtype, pd.CategoricalDtype) or types.infer_dtype(cells) == "boolean":
-        return False
-    codes, distinct = _factorize(str(cells.name), cells)
-    uses = np.bincount(codes[codes >= 0], minlength=len(distinct))
-    entries = np.array([not is_gap(str(cell)) for cell in distinct], dtype=bool)
-    numbers = np.array([_number(cell) is not None for cell in distinct], dtype=bool)
-    return bool(uses[numbers].sum() >= _MOSTLY_NUMBERS * uses[entries].sum())
+        return ColumnReading("number", zeros=()).updated(stated)
+    worded = isinstance(cells.dtype, pd.CategoricalDtype) or types.infer_dtype(cells) == "boolean"
+    if stated.kind is not None or not worded:
+        found, rows = NumberCells(_as_cells(name, cells), stated), np.asarray(cells.index)
+        column = NumberColumn("X", Form("text"), name, stated, found.marks)
+        if found.holds_numbers(column.place(), rows):
+            found.values(column, rows, found.marks)
+            column.report(strays=False)  # encoding names those
+            return column.settled()
+    return replace(stated, kind="category")
 
 
-def _categories(name: str, cells: pd.Series) -> tuple[str, ...]:
+def _as_cells(name: str, cells: pd.Series) -> Cells:
     codes, distinct = _factorize(name, cells)
-    words = sorted({word for word in map(_word, distinct) if not is_gap(word)})
-    if len(words) >= max(20, 0.9 * (codes >= 0).sum()):
-        # Storing these would put names or record numbers into the model file.
-        notify(
-            f"Column {name!r} has another word in nearly every row, like an identifier. "
-            "Nothing is learned from it."
-        )
-        return ()
-    return tuple(words)
+    numeric = np.array([*map(_is_number, distinct), True])
+    objects: Array = np.fromiter([*distinct, math.nan], object)
+    numbers = np.where(numeric, objects, math.nan).astype(float)
+    numbers[np.isinf(numbers)] = math.nan  # encoding refuses them
+    renumbered = np.where(numeric, -1, np.cumsum(~numeric) - 1)
+    return Cells(numbers[codes], renumbered[codes], [str(cell) for cell in objects[~numeric]])
+
+
+def _categories(name: str, cells: pd.Series, reading: ColumnReading) -> tuple[str, ...]:
+    codes, distinct = _factorize(name, cells)
+    texts = [*map(_text, distinct), *[""] * bool((codes < 0).any())]
+    words = {word for word in map(reading.word, texts) if word is not None}
+    if reading.levels:
+        check_listed(sorted(words), reading, f"Column {name!r}")
+    elif reading.kind == "ordered" and None in map(parse_number, words - {BLANK}):
+        raise InputError(f"Column {name!r} is ordered, so list its 'levels' in the dictionary.")
+    if reading.kind == "ordered":
+        return tuple(in_order(words, reading))
+    point_out_words(name, words)
+    if not reading.levels and len(words) >= max(20, 0.9 * (codes >= 0).sum()):
+        return ()  # storing these would put names or record numbers into the model file
+    return tuple(sorted(words))

@@ -1,6 +1,8 @@
 """Arrays, pandas frames and Polars frames behind one face."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import narwhals.stable.v1 as nw
@@ -9,7 +11,11 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from workup._utils.arrays import Array, Ints
+from workup.data.names import Names
+from workup.data.reading import ColumnReading
 from workup.errors import InputError, listed, repeated
+
+_READINGS = "workup"
 
 
 @dataclass(frozen=True)
@@ -19,12 +25,25 @@ class CaseTable:
     frame: pd.DataFrame
     names: tuple[str, ...]
     named: bool
+    readings: Mapping[str, ColumnReading] = field(default_factory=dict)  # what is known of them
 
     def __len__(self) -> int:
         return len(self.frame)
 
     def column(self, position: int) -> pd.Series:
         return self.frame.iloc[:, position]
+
+    def reading(self, name: str) -> ColumnReading:
+        return self.readings.get(name, ColumnReading())
+
+    def described(self, readings: Mapping[str, ColumnReading]) -> "CaseTable":
+        """With what these readings state, under this table's spelling of their names."""
+        found = Names(self.names).match(readings)
+        ours = {self.names[position]: readings[name] for name, position in found.items()}
+        for name, reading in ours.items():
+            reading.check_unit(self.reading(name).unit, f"Column {name!r}")
+        updated = {name: self.reading(name).updated(reading) for name, reading in ours.items()}
+        return replace(self, readings={**self.readings, **updated})
 
 
 class LabelledTable(NamedTuple):
@@ -56,7 +75,20 @@ def as_table(X: Any) -> CaseTable:
     names = tuple(str(name) for name in frame.columns)
     if twice := repeated(names):
         raise InputError(f"Several columns are named {listed(twice)}; give each its own name.")
-    return CaseTable(frame, names, named=True)
+    carried = json.loads(frame.attrs.get(_READINGS, "{}"))
+    readings = {name: ColumnReading.of(stated) for name, stated in carried.items()}
+    return CaseTable(frame, names, True, readings)
+
+
+def carrying(frame: pd.DataFrame, readings: Mapping[str, ColumnReading]) -> pd.DataFrame:
+    """The frame, with its readings where `as_table` finds them.
+
+    They are one text, since pandas copies `attrs` in depth for every column that is taken.
+    """
+    stated = {name: fields for name, each in readings.items() if (fields := each.stated())}
+    if stated:
+        frame.attrs[_READINGS] = json.dumps(stated)
+    return frame
 
 
 def _from_other_library(frame: nw.DataFrame[Any]) -> pd.DataFrame:

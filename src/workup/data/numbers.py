@@ -1,37 +1,23 @@
-"""Columns of numbers: which columns they are, their decimal mark, and the words among them."""
+"""Columns of numbers: which columns they are, and how their reading is settled from their cells."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from workup._utils.arrays import Bools, Floats, Ints
-from workup.data.cells import Cells, Form
-from workup.data.values import fold, is_gap, number_text, parse_number, readings, tidy
-from workup.errors import InputError, listed, notify
+from workup._utils.arrays import Array, Floats
+from workup.data.cells import PADDED, Cells, Form
+from workup.data.oddities import ID_NAME
+from workup.data.reading import NOTHING_FOUND, Amount, ColumnReading, distinct_units
+from workup.data.values import fold, number_text, tidy
+from workup.errors import InputError, about, listed, notify
 
 _MAX_GRADES = 10  # a column with no more distinct numbers may be a scale such as 0, 1, trace
-_NOTHING_FOUND = frozenset({"neg", "neg.", "negative", "none", "not detected", "undetectable"})
-# A digit in a unit is a power, as in kg/m2 or x10^9/L: dates, ratios and codes do not match.
-_WITH_UNIT = re.compile(
-    r"([$€£¥]?) ?([^a-zA-Z]*?\d) ?((?=[^\W\d_]|[%°/$€£¥])(?:\D|(?<=m)[23]|10\^\d+|1\.73)+)?"
-)
-_ACCOUNTING = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
-
-
-class Gaps:
-    """The default gap words and the user's own."""
-
-    def __init__(self, missing: Iterable[object] = ()) -> None:
-        self._words = {fold(str(word)) for word in missing}
-        self.numbers = [n for n in map(parse_number, self._words) if n is not None]
-
-    def __contains__(self, text: str) -> bool:
-        if is_gap(text) or fold(text) in self._words:
-            return True
-        return bool(self.numbers) and parse_number(text) in self.numbers
+_GRADE = re.compile(r"\(\d+\)|\d+-")  # or a negative amount, as accountants write it
+_TICKS = re.compile(r"\d\d?(,\d\d?)*")
+BLANK_MARK = -np.inf  # a blank that is a result. No cell can be read as this.
 
 
 @dataclass(frozen=True)
@@ -54,41 +40,54 @@ class Marks:
         return "." if self.point > self.comma else ","
 
 
-class Readings:
-    """A column's distinct texts, read both with a decimal point and with a decimal comma."""
+class NumberCells:
+    """A column's distinct texts, read both with a decimal point and with a decimal comma.
 
-    def __init__(self, cells: Cells, gaps: Gaps) -> None:
-        self.cells, self._gaps, self._counts = cells, gaps, cells.counts()
-        present = np.array([text not in gaps for text in cells.texts], bool)
-        self._both = np.full((len(present), 2), np.nan)
-        for code in np.flatnonzero(present).tolist():
-            self._both[code] = readings(cells.texts[code])
-        self.units = self._read_units(present)
-        self.words = np.flatnonzero(present & np.isnan(self._both).all(axis=1))
+    `reading` gains the unit and the flags that the cells show, where it had none.
+    """
 
-    def _read_units(self, present: Bools) -> list[str]:
-        """Read `5 mg` as 5 where most of the column has a unit; return the units found."""
-        bare = ~np.isnan(self._both).all(axis=1)
-        found: dict[int, tuple[str, tuple[float | None, float | None]]] = {}
-        for code in np.flatnonzero(present & ~bare).tolist():
-            text = tidy(self.cells.texts[code])
-            if len(text) > 40:
-                continue
-            if negative := _ACCOUNTING.fullmatch(text):
-                if bare.sum() > _MAX_GRADES or "." in text:  # not a grade such as 1-
-                    self._both[code] = readings(f"-{negative[1] or negative[2]}")
-            elif (match := _WITH_UNIT.fullmatch(text)) and readings(match[2]) != (None, None):
-                found[code] = match[1] + (match[3] or ""), readings(match[2])
-        n_present = self._counts[present].sum() + np.isfinite(self.cells.numbers).sum()
-        if 2 * self._counts[list(found)].sum() <= n_present:
+    def __init__(self, cells: Cells, reading: ColumnReading) -> None:
+        self.cells, self.reading, self._counts = cells, reading, cells.counts()
+        self._present = [
+            code
+            for code, text in enumerate(cells.texts)
+            if not reading.is_gap(text) and not reading.is_blank(text)
+        ]
+        self._amounts = self._read()
+        flags = {amount.flag for amount in self._amounts.values()} - {""}
+        self.units = [] if reading.unit else self._usual_units(litres=flags == {"L"})
+        if self.units:
+            self.reading = replace(reading, unit=self.units[0])
+        if flags - {"L"}:
+            self.reading = replace(self.reading, flags=True)
+        elif flags and self.units:  # the L may now be a litre
+            self._amounts = self._read()
+        if self.reading.unit is None:
+            self._amounts = {code: a for code, a in self._amounts.items() if not a.unit}
+        self._both = np.full((len(cells.texts), 2), np.nan)
+        for code, amount in self._amounts.items():
+            self._both[code] = amount[:2]
+        self.words = [code for code in self._present if code not in self._amounts]
+
+    def _read(self) -> dict[int, Amount]:
+        amounts = ((code, self.reading.amount(self.cells.texts[code])) for code in self._present)
+        return {code: amount for code, amount in amounts if amount is not None}
+
+    def _usual_units(self, litres: bool) -> list[str]:
+        """The units in the cells, if most of the column has one."""
+        units = {
+            code: amount.unit or amount.flag
+            for code, amount in self._amounts.items()
+            if amount.unit or (litres and amount.flag)
+        }
+        n_present = self._counts[self._present].sum() + np.isfinite(self.cells.numbers).sum()
+        if 2 * self._counts[list(units)].sum() <= n_present:
             return []
-        units = list({fold(unit): unit for unit, _ in found.values()}.values())
-        amounts = {both for _, both in found.values()}
-        if len(units) > 1 and (len(amounts) <= _MAX_GRADES or len(units) > 3):
+        written = distinct_units(self._amounts[code].unit for code in units) or ["L"]
+        n_amounts = len({self._amounts[code][:2] for code in units})
+        if len(written) > 1 and (n_amounts <= _MAX_GRADES or len(written) > 3):
             return []  # stages such as 1a and 2b, or codes
-        for code, (_, both) in found.items():
-            self._both[code] = both
-        return units
+        return written
 
     @cached_property
     def marks(self) -> Marks:
@@ -99,65 +98,101 @@ class Readings:
             int(self._counts[comma & ~point].sum()) + self.cells.n_commas,
         )
 
-    @property
-    def number_share(self) -> float:
-        """The share of numbers among numbers and words. A dash or a dot is neither."""
-        if not len(self.words):
-            return 1.0
-        n_numbers = len(self._numbers_seen())
-        n_words = int(self._counts[self._real_words()].sum())
-        return n_numbers / (n_numbers + n_words) if n_numbers else 0.0
-
-    def holds_numbers(self) -> bool:
-        """Whether the words, if any, are strays among numbers rather than categories."""
-        share, words = self.number_share, self._real_words()
-        if share in (0, 1):
-            return share == 1
-        if len(np.unique(self._numbers_seen())) > _MAX_GRADES:
-            return share >= 0.5 or len(words) <= 3
-        if any(fold(self.cells.texts[code]) in _NOTHING_FOUND for code in words):
+    def holds_numbers(self, where: str, rows: Array) -> bool:
+        """Whether any words are strays among numbers. A close call gets a notice."""
+        if self.reading.kind == "number":
+            return True
+        texts = self.cells.texts
+        if self._lists_codes():
+            notify(
+                f"{where}: read as categories, since {next(t for t in texts if ',' in t)!r} looks "
+                "like a list of ticked boxes. If it is one number, give the column the kind "
+                "'number' in a --dictionary."
+            )
             return False
-        return share >= 0.95 or (share >= 0.75 and self._counts[words].sum() == 1)
-
-    def _real_words(self) -> list[int]:
-        return [int(code) for code in self.words if re.search(r"[\w+]", self.cells.texts[code])]
-
-    def _numbers_seen(self) -> Floats:
+        # A dash or a dot is neither a number nor a word.
+        words = [code for code in self.words if re.search(r"[\w+]", texts[code])]
+        grades = [code for code in self._amounts if _GRADE.fullmatch(texts[code])]
+        if not self.words and not grades:
+            return True
         numbers = self._spread(np.fmin(*self._both.T))
-        return numbers[~np.isnan(numbers)]
+        numbers = numbers[~np.isnan(numbers)]
+        if not len(numbers):
+            return False
+        n_words = int(self._counts[words].sum())
+        share = len(numbers) / (len(numbers) + n_words)
+        if len(np.unique(numbers)) > _MAX_GRADES:
+            numeric = share >= 0.5 or len(words) <= 3
+        elif grades or any(fold(texts[code]) in NOTHING_FOUND for code in words):
+            numeric = False
+        else:
+            numeric = share >= 0.95 or (share >= 0.75 and n_words == 1)
+        if not numeric and share >= 0.5:
+            words += grades
+            notify(
+                f"{where}: read as categories, since it has {listed((texts[w] for w in words), 3)} "
+                f"among its numbers (row {rows[self.cells.first(words[0])]}). "
+                "If that means no result, pass --missing."
+            )
+        return numeric
 
-    def _spread(self, by_text: Floats) -> Floats:
-        codes = self.cells.codes
-        return np.where(codes < 0, self.cells.numbers, np.append(by_text, np.nan)[codes])
+    def _lists_codes(self) -> bool:
+        """Whether `1,2` is two answers: such codes rise, and also stand alone or first."""
+        texts = [tidy(self.cells.texts[code]) for code in self._present]
+        if not all(map(_TICKS.fullmatch, texts)) or np.isfinite(self.cells.numbers).any():
+            return False
+        lists = [[int(code) for code in text.split(",")] for text in texts]
+        later = {code for codes in lists for code in codes[1:]}
+        rising = all(codes == sorted(set(codes)) for codes in lists)
+        return rising and len(later) > 1 and bool(later & {codes[0] for codes in lists})
 
-    def values(self, column: "NumberColumn", rows: Ints, in_file: Marks) -> Floats:
-        """The cells as numbers. What the user should know about them is gathered in `column`."""
+    def _spread(self, by_text: Floats, empty: float = np.nan) -> Floats:
+        codes, numbers = self.cells.codes, np.nan_to_num(self.cells.numbers, nan=empty)
+        return np.where(codes < 0, numbers, np.append(by_text, np.nan)[codes])
+
+    def values(self, column: "NumberColumn", rows: Array, in_file: Marks) -> Floats:
+        """The cells as numbers. What they settle, and what the user should know, go to `column`."""
+        texts = self.cells.texts
+
+        def row(code: int) -> object:
+            return rows[self.cells.first(code)]
+
+        column.adopt(self.reading, self.units)
+        for code in {
+            amount.unit: code for code, amount in reversed(self._amounts.items())
+        }.values():
+            with about(column.place(row(code))):
+                column.reading.check_unit(self._amounts[code].unit, repr(texts[code]))
         point, comma = self._both.T
         by_text = np.fmin(point, comma)  # where the two differ, the loop decides
-        for code in np.flatnonzero((point != comma) & ~np.isnan(point + comma)):
-            text = self.cells.texts[code]
-            mark = column.decimal_mark(text, in_file)
+        for code in np.flatnonzero((point != comma) & ~np.isnan(point + comma)).tolist():
+            mark = column.decimal_mark(texts[code], in_file)
             if mark is None:
                 raise InputError(
-                    f"{column.place(rows[self.cells.first(int(code))])}: {text!r} could be "
+                    f"{column.place(row(code))}: {texts[code]!r} could be "
                     f"{number_text(point[code])} or {number_text(comma[code])}, and the other "
                     "values do not settle it. Save the numbers with no thousands separator, in a "
                     "workbook or in a comma-separated file with decimal points."
                 )
             by_text[code] = point[code] if mark == "." else comma[code]
-            if mark not in text and column.grouped is None:
-                column.grouped = text, by_text[code]
-        column.add_units(self.units)
+            column.has_decimal_comma |= mark == ","
+            if mark not in texts[code]:
+                column.grouped.setdefault(mark, (texts[code], by_text[code]))
         for code in self.words:
-            text = tidy(self.cells.texts[code])
-            nothing = fold(text) in _NOTHING_FOUND
+            nothing = column.reading.means_zero(texts[code])
             by_text[code] = 0 if nothing else np.nan
             tally = column.zeros if nothing else column.strays
             tally.n_cells += int(self._counts[code])
             if len(tally.rows) < Tally.MAX_SHOWN:
-                tally.rows.setdefault(text[:40], int(rows[self.cells.first(int(code))]))
-        numbers = self._spread(by_text)
-        numbers[np.isin(numbers, self._gaps.numbers)] = np.nan
+                tally.rows.setdefault(tidy(texts[code])[:40], row(code))
+        empty = np.nan
+        if self.reading.blank_is_result:
+            by_text[np.fromiter(map(self.reading.is_blank, texts), bool)] = empty = BLANK_MARK
+        numbers = self._spread(by_text, empty)
+        numbers[np.isin(numbers, self.reading.missing_numbers)] = np.nan
+        padded = (texts[code] for code in self._amounts if PADDED.match(texts[code]))
+        if (code_like := next(padded, None)) and len(np.unique(numbers)) < 0.98 * len(numbers):
+            column.padded = code_like
         return numbers
 
 
@@ -166,7 +201,7 @@ class Tally:
     MAX_SHOWN = 5
 
     n_cells: int = 0
-    rows: dict[str, int] = field(default_factory=dict)  # where each word first stands
+    rows: dict[str, object] = field(default_factory=dict)  # where each word first stands
 
     def __str__(self) -> str:
         shown = ", ".join(f"{word!r} in row {row}" for word, row in self.rows.items())
@@ -180,42 +215,65 @@ class NumberColumn:
     source: str
     form: Form
     name: str
+    stated: ColumnReading = field(default_factory=ColumnReading)
     marks: Marks = field(default_factory=Marks)
     strays: Tally = field(default_factory=Tally)
     zeros: Tally = field(default_factory=Tally)
-    units: dict[str, str] = field(default_factory=dict)
-    grouped: tuple[str, float] | None = None
+    grouped: dict[str, tuple[str, float]] = field(default_factory=dict)  # by decimal mark
+    has_decimal_comma: bool = False
+    padded: str | None = None
+    reading: ColumnReading = field(init=False)  # with the unit and flags seen so far
 
-    def place(self, row: int | None = None) -> str:
-        return f"{self.source}, {f'row {row}, ' if row else ''}column {self.name!r}"
+    def __post_init__(self) -> None:
+        self.reading = self.stated
+
+    def place(self, row: object = None) -> str:
+        return f"{self.source}, {'' if row is None else f'row {row}, '}column {self.name!r}"
 
     def decimal_mark(self, text: str, in_file: Marks) -> str | None:
-        """Settle `1,234` or `1.234` by the column's other values, or else by the file's."""
+        """Settle `1,234` or `1.234` by the column's other values, the file's, or training."""
         if self.form.format != "text" and "." in text:
             # Most likely a stored number, unless the column is text with decimal commas.
             return None if self.marks.clear == "," else "."
         if self.marks != Marks():
             return self.marks.clear
+        if in_file.clear is None and (self.stated.point_is_thousands or "," in text):
+            return self.stated.decimal_mark(text)
         if "." in text and self.form.separator != ";" and not in_file.comma:
             return "."
         return in_file.clear
 
-    def add_units(self, units: list[str]) -> None:
-        self.units |= {fold(unit): unit for unit in units}
-        if len(self.units) > 1:
+    def adopt(self, reading: ColumnReading, units: Sequence[str]) -> None:
+        if len(units) > 1:
             raise InputError(
-                f"{self.place()} mixes the units {listed(self.units.values())}. Convert them to "
+                f"{self.place()} mixes the units {listed(units)}. Convert them to "
                 "one unit, or pass --categorical if the values are codes."
             )
+        self.reading = reading
 
-    def report(self) -> None:
+    def settled(self) -> ColumnReading:
+        """The reading that gives each of these cells its value, taken alone."""
+        found = ColumnReading("number", zeros=tuple(self.zeros.rows))
+        if self.marks.clear == "," or self.has_decimal_comma:
+            found = replace(found, comma="decimal", point_is_thousands="," in self.grouped)
+        elif "." in self.grouped:
+            found = replace(found, comma="thousands")
+        return found.updated(self.reading)
+
+    def report(self, strays: bool = True) -> None:
         where = self.place()
-        if self.strays.n_cells:
+        if strays and self.strays.n_cells:
             notify(f"{where}: not a number, so read as a gap: {self.strays}.")
-        if self.zeros.n_cells:
+        if self.zeros.n_cells and self.stated.zeros is None:
             notify(f"{where}: read as 0: {self.zeros}. If it means no result, pass --missing.")
-        if self.units:
-            notify(f"{where}: read the numbers without their unit, {listed(self.units.values())}.")
-        if self.grouped:
-            text, number = self.grouped
+        if self.reading.unit != self.stated.unit:
+            notify(f"{where}: read the numbers without their unit, {self.reading.unit!r}.")
+        if self.reading.flags != self.stated.flags:
+            notify(f"{where}: read the numbers without their flags, such as H and L.")
+        for text, number in self.grouped.values():
             notify(f"{where}: read {text!r} as {number_text(number)}, going by the other values.")
+        if self.padded and self.stated.kind is None and not ID_NAME.search(self.name):
+            notify(
+                f"{where}: read as numbers, though {self.padded!r} has a leading zero, as codes "
+                "do. If these are codes, pass --categorical, which keeps them as written."
+            )

@@ -1,18 +1,21 @@
 """The columns that a model knows, and how a table of new cases is matched to them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from workup._utils.arrays import Floats
+from workup._utils.arrays import Floats, Ints
 from workup.data.column import Column
 from workup.data.frames import CaseTable, as_table
 from workup.data.names import Names
-from workup.errors import InputError, listed
+from workup.data.oddities import MAX_ROWS_JUDGED, is_record_number
+from workup.data.ranges import outliers
+from workup.data.reading import ColumnReading
+from workup.errors import InputError, listed, notify, without_notices
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +29,7 @@ class Schema:
     @classmethod
     def learn(cls, table: CaseTable, keep: Collection[str]) -> "Schema":
         columns = tuple(
-            Column.learn(name, table.column(position))
+            Column.learn(name, table.column(position), table.reading(name))
             for position, name in enumerate(table.names)
             if name in keep
         )
@@ -36,18 +39,63 @@ class Schema:
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
-    def encode(self, X: Any, needed: Collection[str] | None = None) -> Floats:
-        """(cases, columns) floats. Columns that are not `needed` may be absent, and are NaN."""
+    @cached_property
+    def parsers(self) -> dict[str, ColumnReading]:
+        return {column.name: column.parser for column in self.columns}
+
+    def title(self, name: str) -> str:
+        """On a page, for a column or for the test that is named after it."""
+        return (name in self.parsers and self.parsers[name].label) or name
+
+    def as_trained(self, X: Any) -> CaseTable:
+        """Cases to fit on again, whose columns are read as these were."""
+        return as_table(X).described({column.name: column.reading for column in self.columns})
+
+    def identifiers(self, table: CaseTable, truth: Ints) -> list[str]:
+        """The columns of the training table that name or number its cases."""
+        head, found = replace(table, frame=table.frame.head(MAX_ROWS_JUDGED)), []
+        with without_notices():
+            values = self.encode(head)
+        for column, cells in zip(self.columns, values.T, strict=True):
+            worded = column.categories is not None
+            if column.categories == () or (
+                self.named
+                and is_record_number(column.name, cells, truth[: len(head)], worded=worded)
+            ):
+                found.append(column.name)
+        return found
+
+    def encode(self, X: Any, needed: Collection[str] | None = None, singly: bool = True) -> Floats:
+        """(cases, columns) floats, `checked`. Columns that are not `needed` are NaN."""
         table = as_table(X)
         positions = self._locate(table, self.names if needed is None else needed)
+        for name, position in positions.items():
+            unit = table.reading(table.names[position]).unit
+            self.parsers[name].check_unit(unit, f"Column {name!r}")
         if self._is_already_encoded(table, positions):
-            return np.asarray(table.frame.to_numpy())
+            return self.checked(np.asarray(table.frame.to_numpy()), singly)
         values = np.full((len(table), len(self.columns)), np.nan, order="F")
         for index, column in enumerate(self.columns):
             if column.name in positions:
-                # A column without categories was announced at fit; its words are not news.
+                # A column of identifiers has no categories, so new ones are not news.
                 cells = table.column(positions[column.name])
                 values[:, index] = column.encode(cells, quiet=column.categories == ())
+        return self.checked(values, singly)
+
+    def checked(self, values: Floats, singly: bool = True) -> Floats:
+        """`placed`, with a notice for a column far from training and, if `singly`, for a result."""
+        for outlier in outliers(self.columns, values):
+            if singly or outlier.kind == "scale":
+                notify(outlier.message)
+        return self.placed(values)
+
+    def placed(self, values: Floats) -> Floats:
+        """(cases, columns) values as they were read, with each blank in its column's place."""
+        blanks = [i for i, column in enumerate(self.columns) if column.reading.blank_is_result]
+        values = values.copy(order="K") if blanks else values
+        for index in blanks:
+            if self.columns[index].categories is None:
+                values[:, index] = self.columns[index].placed(values[:, index])
         return values
 
     def _locate(self, table: CaseTable, needed: Collection[str]) -> dict[str, int]:
@@ -61,19 +109,22 @@ class Schema:
             given = Names(self.inputs)
         else:
             given = Names(table.names)
-        found = {name: given.find(name) for name in needed}
-        if absent := [name for name, position in found.items() if position is None]:
+        found = given.match(self.inputs)
+        if absent := [name for name in needed if name not in found]:
             raise InputError(
                 f"The cases have no column {listed(absent)}. "
                 "Rename it, or add it as an empty column if it was never recorded."
             )
-        return {name: position for name, position in found.items() if position is not None}
+        return {name: found[name] for name in needed}
 
     def _is_already_encoded(self, table: CaseTable, positions: dict[str, int]) -> bool:
         """Whether a large array of floats can be used without a copy."""
         return (
             [positions.get(name) for name in self.names] == list(range(len(table.names)))
-            and all(column.categories is None for column in self.columns)
+            and not any(
+                reading.holds_words or reading.missing_numbers or reading.blank_is_result
+                for reading in self.parsers.values()
+            )
             and bool((table.frame.dtypes == np.float64).all())
             and not np.isinf(table.frame.to_numpy()).any()
         )

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 # NFKC would do most of this, but it also turns 10 with a raised 3 into 103.
@@ -10,13 +11,15 @@ _PLAIN_SIGNS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
     ord(fancy): ord(plain) for fancy, plain in zip("\u2212\u2013\u2019", "--'", strict=True)
 }
 _GAPS = frozenset(
-    {"", "?", "na", "n/a", "n.a.", "nan", "null", "<na>", "\\n"}
+    {"", "?", ".", "na", "n/a", "n.a.", "nan", "null", "<na>", "\\n"}
     | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 # A censored result lies this share past its limit, which float32 can still tell apart.
 _PAST_LIMIT = 1e-6
 _SIDES = {"<": -1, ">": 1}
 _MAX_NUMBER_LENGTH = 400
+_LIST_ITEM = re.compile(r"(?:\\[\\|]|[^|])+")
+TRUTHS = {"false": "0", "true": "1"}
 
 
 def _number_pattern(decimal: str, grouping: str) -> re.Pattern[str]:
@@ -68,9 +71,25 @@ def parse_number(text: str) -> float | None:
     return None if with_comma not in (None, with_point) and "," in fold(text) else with_point
 
 
+def as_code(word: str) -> float | None:
+    """The number that a category stands for: `1.0` and `TRUE` are both 1."""
+    return parse_number(TRUTHS.get(fold(word), word))
+
+
 def number_text(number: float) -> str:
     """The shortest text that reads back as the number, with no `.0` on a whole one."""
     return repr(float(number)).removesuffix(".0")
+
+
+def joined(words: Iterable[str]) -> str:
+    """Several words in one cell, set apart by bars."""
+    return "|".join(word.replace("\\", "\\\\").replace("|", "\\|") for word in words)
+
+
+def split_joined(text: str) -> list[str]:
+    """The reverse of `joined`, without stray blanks or empty words."""
+    words = (tidy(re.sub(r"\\([\\|])", r"\1", item)) for item in _LIST_ITEM.findall(text))
+    return [word for word in words if word]
 
 
 def _value(match: re.Match[str] | None) -> float | None:

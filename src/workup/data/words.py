@@ -2,47 +2,70 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from workup._utils.arrays import Array, Ints
-from workup.data.cells import Cells
-from workup.data.numbers import Gaps
-from workup.data.values import fold, tidy
+from workup.data.cells import PADDED, Cells
+from workup.data.reading import BLANK, ColumnReading
+from workup.data.values import TRUTHS, fold, parse_number
 from workup.errors import InputError, listed, notify
 
-_WHOLE_WITH_POINT = re.compile(r"([+-]?\d+)[.,]0{1,2}")
 _INTEGER = re.compile(r"[+-]?(0|[1-9]\d{0,17})")
 _MIN_ROWS_TO_JUDGE = 5
 
 
-def words_as_written(cells: Cells, gaps: Gaps) -> pd.Categorical:
+def words_as_written(cells: Cells, reading: ColumnReading) -> pd.Categorical:
     """Each cell's word, which depends on that cell alone."""
     cells = cells.as_texts()
-    return _categorical([_word(text, gaps) for text in cells.texts], cells.codes)
+    return _categorical([reading.word(text) for text in cells.texts], cells.codes, reading)
 
 
-def words_in_one_spelling(cells: Cells, gaps: Gaps, where: str) -> pd.Categorical:
-    """Each cell's word, in the commonest of the spellings that match it."""
+def words_in_one_spelling(cells: Cells, reading: ColumnReading, where: str) -> pd.Categorical:
+    """Each cell's word: a listed level, or else the commonest of the spellings that match it."""
+    if reading.levels:
+        column = words_as_written(cells, reading)
+        check_listed(column.categories, reading, where)
+        return column
     cells = cells.as_texts()
-    words = [_word(text, gaps) for text in cells.texts]
+    words = _without_points([reading.word(text) for text in cells.texts])
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for word, count in zip(words, cells.counts().tolist(), strict=True):
         if word is not None:
             spellings[fold(word).removesuffix(".")][word] += count
     chosen: dict[str, str] = {}
-    for counts in spellings.values():
+    truths = TRUTHS if spellings.keys() & TRUTHS.values() else {}
+    for key, counts in spellings.items():
         # On a tie lower case wins, whatever the order of the rows.
-        chosen |= dict.fromkeys(counts, max((n, word) for word, n in counts.items())[1])
+        commonest = max((n, word) for word, n in counts.items())[1]
+        chosen |= dict.fromkeys(counts, truths.get(key, commonest))
     if merged := [word for word in chosen if chosen[word] != word]:
         notify(f"{where}: read {listed(merged, 4)} as {listed(map(chosen.get, merged), 4)}.")
-    return _categorical([word and chosen[word] for word in words], cells.codes)
+    return _categorical([word and chosen[word] for word in words], cells.codes, reading)
 
 
-def labels(cells: Cells, gaps: Gaps, source: str, name: str, rows: Ints) -> Array:
+def check_listed(words: Iterable[str], reading: ColumnReading, where: str) -> None:
+    if unlisted := [word for word in words if word not in (*reading.levels, BLANK)]:
+        raise InputError(
+            f"{where} holds {listed(unlisted)}, which is not among its levels in the dictionary "
+            f"({listed(reading.levels)}). Add it to 'levels', or to 'missing'."
+        )
+
+
+def in_order(words: Iterable[str], reading: ColumnReading) -> list[str]:
+    """A column's categories: any listed levels, and its other words. A blank comes first."""
+    found = set(words)
+    others = sorted(found - {*reading.levels, BLANK})
+    if reading.kind == "ordered":
+        others.sort(key=lambda word: parse_number(word) or 0)
+    return [*found & {BLANK} - {*reading.levels}, *reading.levels, *others]
+
+
+def labels(cells: Cells, reading: ColumnReading, source: str, name: str, rows: Ints) -> Array:
     """The target column: integers or else words, with no gaps."""
-    words = words_in_one_spelling(cells, gaps, f"{source}, column {name!r}")
+    words = words_in_one_spelling(cells, reading, f"{source}, column {name!r}")
     if len(unlabelled := rows[words.codes < 0]):
         others = f" (nor have {len(unlabelled) - 1} more)" if len(unlabelled) > 1 else ""
         held = cells.tidied()[words.codes < 0][0]
@@ -51,7 +74,7 @@ def labels(cells: Cells, gaps: Gaps, source: str, name: str, rows: Ints) -> Arra
             f"{source}, row {unlabelled[0]} has no label in column {name!r}{others}. "
             "Fill in the label or remove the row."
         )
-    classes = list(words.categories)
+    classes = list((words := words.remove_unused_categories()).categories)
     if len(rows) >= _MIN_ROWS_TO_JUDGE and len(classes) > 0.95 * len(rows):
         raise InputError(
             f"{source}: column {name!r} has {len(classes)} different labels in {len(rows)} rows, "
@@ -64,16 +87,19 @@ def labels(cells: Cells, gaps: Gaps, source: str, name: str, rows: Ints) -> Arra
     return np.asarray(words, object)
 
 
-def _word(text: str, gaps: Gaps) -> str | None:
-    if text in gaps:
-        return None
-    word = tidy(text)
-    whole = _WHOLE_WITH_POINT.fullmatch(word)  # a code that passed through a column of floats
-    return whole[1] if whole else word
+def _without_points(words: list[str | None]) -> list[str | None]:
+    """A code that passed through a column of floats has gained `.0` or `.00`.
+
+    Where leading zeros survive, `250.00` is a code of its own.
+    """
+    as_typed = any(word and PADDED.match(word) for word in words)
+    pattern = re.compile(r"([+-]?\d+)[.,]0" if as_typed else r"([+-]?\d+)[.,]00?")
+    return [whole[1] if word and (whole := pattern.fullmatch(word)) else word for word in words]
 
 
-def _categorical(words: list[str | None], codes: Ints) -> pd.Categorical:
-    categories = sorted({word for word in words if word is not None})
+def _categorical(words: list[str | None], codes: Ints, reading: ColumnReading) -> pd.Categorical:
+    categories = in_order((word for word in words if word is not None), reading)
     places: dict[str | None, int] = {word: place for place, word in enumerate(categories)}
     renumbered = np.array([places.get(word, -1) for word in words], np.int32)
-    return pd.Categorical.from_codes(renumbered[codes], pd.Index(categories, dtype=str))
+    index = pd.Index(categories, dtype=str)
+    return pd.Categorical.from_codes(renumbered[codes], index, reading.kind == "ordered")

@@ -46,7 +46,9 @@ def fit_and_certify(
     Terms.of(Goal.of(task, settings), **terms)  # so that bad terms do not cost a fit
 
     with without_notices():
-        fitted = FittedPlanner.fit(settings, *table.take(train), unlabelled)
+        X, y, groups = table.take(train)
+        same_tests = {**settings, "menu": task.menu}
+        fitted = FittedPlanner.fit(same_tests, task.schema.as_trained(X), y, groups, unlabelled)
         cases, checked = fitted.goal.task.cases(*table), Terms.of(fitted.goal, **terms)
     try:
         sequence, used = sequence_for(fitted, checked, cases.take(aside), settings["n_jobs"])

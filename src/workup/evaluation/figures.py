@@ -35,6 +35,7 @@ from workup.policy.fitted import FittedPolicy
 FORMAT_VERSION = 2
 MAX_ROUTES = 8
 _MIN_LINK = 1e-3
+_NOT_SHOWN = ("menu", "dictionary", "n_jobs")
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,10 @@ def figures(
             "tests": _tests(fitted, evaluation),
             "routes": commonest_routes(run.ordered, run.policy, sample, MAX_ROUTES),
             "graph": _graph(fitted),
+            "columns": {
+                column.name: {"label": column.reading.label, "unit": column.reading.unit}
+                for column in task.schema.columns
+            },
             "cohort": cohort(fitted.goal.task, evaluation.cases),
             "settings": _settings(fitted),
             "versions": _versions(fitted),
@@ -172,9 +177,7 @@ def _graph(fitted: FittedPolicy) -> dict[str, Any] | None:
 
 
 def _settings(fitted: FittedPolicy) -> dict[str, Any]:
-    given = {
-        name: value for name, value in fitted.settings.items() if name not in ("menu", "n_jobs")
-    }
+    given = {name: value for name, value in fitted.settings.items() if name not in _NOT_SHOWN}
     if fitted.belief_weights is not None:
         given["belief_weights"] = fitted.belief_weights
     return {"estimator": fitted.estimator} | given

@@ -96,10 +96,9 @@ def validation_figures(
         raise InputError("There are no cases to validate on.")
     if isinstance(groups, str):
         groups = table.column(Names(table.names).require(groups, "column for groups:"))
-    cases = task.cases(table, y, groups)
-    if not table.named:
+    if not table.named and len(table.names) == len(task.schema.inputs):
         frame = frame.set_axis(list(task.schema.inputs), axis=1)
-    questions = asked.about(fitted, frame)
+    questions, cases = asked.about(fitted, frame), task.cases(table, y, groups)
 
     run = run_policy(fitted, cases.values, np.arange(len(cases)), full=True, n_jobs=n_jobs)
     if fixed_panel and len(np.unique(cases.patients)) >= _MIN_PATIENTS_FOR_A_PANEL:

@@ -29,7 +29,7 @@ from workup.fitting.weights import choose_weights, without_understudies
 from workup.planners.gain_estimator import GainEstimator
 from workup.planners.lookahead import Lookahead
 from workup.policy.certificate import Candidate, Certificate
-from workup.policy.fitted import draw_seed, kept_settings
+from workup.policy.fitted import draw_seed, kept_settings, refitting
 from workup.policy.frontier import THOROUGH, Frontier, OperatingPoint
 from workup.policy.goal import Goal
 from workup.policy.planned import CalibratedPolicy, PlannedPolicy
@@ -67,7 +67,7 @@ class FittedPlanner:
         """`settings` holds every argument of `Cascade`."""
         belief = one_of(settings["belief"], ("auto", *FITTERS), "belief")
         covariance = one_of(settings["covariance"], COVARIANCES, "covariance")
-        task = Task.learn(X, y, settings["menu"])
+        task = Task.learn(X, y, settings["menu"], settings["dictionary"])
         cases, seed = task.cases(X, y, groups), draw_seed(settings)
         goal = Goal.of(task := task.remembering(cases), settings)
         side_information = SideInformation.of(task, unlabelled, settings["prior"], seed)
@@ -100,7 +100,7 @@ class FittedPlanner:
 
     def refit(self, X: Any, y: Any, groups: Any, unlabelled: Any = None, **changes: Any) -> Self:
         """A certified policy's refit follows the same class weights and threshold."""
-        refitted = self.fit(self.settings | changes, X, y, groups, unlabelled)
+        refitted = self.fit(*refitting(self, changes, X), y, groups, unlabelled)
         return replace(refitted, steering=self.steering)
 
     def retargeted(self, changes: Mapping[str, Any]) -> Self:

@@ -38,7 +38,9 @@ class Questions:
             self._cuts.append(cuts)
             found = results if cuts is None else np.searchsorted(cuts, results)
             bins[:, slot] = np.where(np.isnan(results), -1, found)
-        self._words = np.flatnonzero([cuts is None for cuts in self._cuts])
+        self._words = np.flatnonzero(
+            [schema.columns[i].reading.kind == "category" for i in columns]
+        )
         # The first bin of each column holds its gaps.
         self._width = int(bins.max(initial=1)) + 2
         self._n_words = int(bins[:, self._words].max(initial=0)) + 1

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from workup._utils import parallel
 from workup._utils.arrays import Ints
@@ -138,15 +137,8 @@ def _refitted(fitted: FittedPolicy, table: LabelledTable, seed: int) -> FittedPo
     truth = task.labels.encode(table.y)
     if absent := task.labels.absent_from(truth):
         raise InputError(f"No case has the class {listed(absent)}, so no refit is possible.")
-    results = {
-        column.name: values
-        if column.categories is None
-        else pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), column.categories)
-        for column, values in zip(task.schema.columns, task.encode(table.X).T, strict=True)
-    }
     own_seed = seed if fitted.settings["random_state"] is None else stated_seed(fitted)
-    X, y = pd.DataFrame(results), task.labels.classes[truth]
-    return fitted.refit(X, y, table.groups, menu=task.menu, random_state=own_seed)
+    return fitted.refit(table.X, task.labels.classes[truth], table.groups, random_state=own_seed)
 
 
 def _both_outcomes(

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from workup.data.values import number_text
+from workup.data.reading import BLANK
+from workup.data.values import joined, number_text
 from workup.flowchart.chart import Box, Flowchart, Leaf, Node, boxes
 
 COLUMNS = (
@@ -37,7 +38,7 @@ def rule_table(chart: Flowchart) -> pd.DataFrame:
         return steps.setdefault(key, len(steps) + 1 + bool(chart.required))
 
     def tests(positions: Iterable[int]) -> str:
-        return _joined(task.menu.tests[position].name for position in positions)
+        return joined(task.menu.tests[position].name for position in positions)
 
     rows: list[dict[str, object]] = []
     first = step(chart.root)
@@ -47,8 +48,12 @@ def rule_table(chart: Flowchart) -> pd.DataFrame:
     for box in boxes(chart.root):
         question, column = box.question, task.schema.columns[box.question.column]
         if question.cut is None:
-            words = column.categories or ()
-            operator, value = "in", _joined(words[code] for code in question.categories)
+            operator, value = "in", joined(column.words(question.categories))
+        elif column.blank is not None:
+            blank_only = column.is_below_all(question.cut)
+            operator, value = (
+                ("in", BLANK) if blank_only else ("blank or <=", number_text(question.cut))
+            )
         else:
             operator, value = "<=", number_text(question.cut)
         branches = step(box.yes), step(box.no), step(box.gap)
@@ -61,7 +66,3 @@ def rule_table(chart: Flowchart) -> pd.DataFrame:
             label = task.labels.plain[node.diagnosis]
             rows.append({"step": number, "action": "diagnose", "diagnosis": label})
     return pd.DataFrame([[str(row.get(c, "")) for c in COLUMNS] for row in rows], columns=COLUMNS)
-
-
-def _joined(names: Iterable[str]) -> str:
-    return "|".join(name.replace("\\", "\\\\").replace("|", "\\|") for name in names)

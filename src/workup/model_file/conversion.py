@@ -5,6 +5,7 @@ from typing import Any
 
 from workup.data.binning import Binning
 from workup.data.column import Column
+from workup.data.reading import ColumnReading
 from workup.data.schema import Schema
 from workup.diagnosis.boosting import BoostedTrees
 from workup.diagnosis.calibrator import Calibrator
@@ -45,7 +46,8 @@ def store_common(fitted: FittedPolicy) -> dict[str, Any]:
 def restore_common(stored: schema.StoredModel) -> tuple[dict[str, Any], Goal]:
     """The settings and the goal."""
     entry = stored.goal.task
-    columns = entry.build(Schema, columns=tuple(each.build(Column) for each in entry.columns))
+    read = (each.build(Column, reading=each.reading.build(ColumnReading)) for each in entry.columns)
+    columns = entry.build(Schema, columns=tuple(read))
     menu = Menu([test.build(Test) for test in entry.tests])
     task = Task(columns, Labels(unpack(entry.classes)), menu, entry.class_counts, entry.grouped)
     settings = {name: unpack(value) for name, value in stored.settings.items()}

@@ -12,13 +12,22 @@ from scipy.special import ndtri
 from workup.errors import notify
 from workup.model_file.values import unpack
 
+_UNRECORDED_READING = (
+    dict.fromkeys(["label", "unit", "zeros", "comma"])
+    | dict.fromkeys(["blank_is_result", "flags", "point_is_thousands"], False)
+    | {"levels": (), "missing": ()}
+)
+
 
 def _from_version_1(content: Any) -> Any:
     """Version 1 wrapped each record as ``{"type": name, "fields": {...}}``."""
     model, settings = _unwrapped(content["model"]), dict(content["settings"]["items"])
     task = model["goal"]["task"]
     task |= task.pop("schema") | task.pop("labels") | task.pop("menu") | {"grouped": False}
-    settings["menu"] = settings["menu"] is not None
+    settings |= {"menu": settings["menu"] is not None, "dictionary": None}
+    for column in task["columns"]:
+        kind = "number" if column["categories"] is None else "category"
+        column |= {"reading": _UNRECORDED_READING | {"kind": kind}, "blank": None}
     common = {"estimator": content["estimator"], "settings": settings, "goal": model["goal"]}
     common["accuracy_at_home"] = None
     return common | (_planner(model) if content["estimator"] == "Cascade" else _network(model))

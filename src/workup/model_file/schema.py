@@ -21,16 +21,33 @@ BySplit = Annotated[Array, axes("splits")]
 ByFeature = Annotated[Array, axes("features")]
 
 
+class StoredReading(Record):
+    """How a column's cells are read. What is None was never recorded."""
+
+    kind: Literal["number", "category", "ordered"]
+    label: str | None
+    unit: str | None
+    levels: tuple[str, ...]  # as a dictionary listed them
+    missing: tuple[str, ...]
+    blank_is_result: bool
+    zeros: tuple[str, ...] | None
+    flags: bool
+    comma: Literal["decimal", "thousands"] | None  # in 1,234
+    point_is_thousands: bool  # in 1.234
+
+
 class StoredColumn(Record):
     """`categories` is None for a number. The rest describes the training cases."""
 
     name: str
+    reading: StoredReading
     categories: tuple[str, ...] | None
     low: float | None
     high: float | None
     edges: Annotated[Floats, axes("intervals - 1")]
     counts: Annotated[Ints, axes("intervals or categories")]
     gaps: int
+    blank: float | None  # the number that stands for a blank that is a result
 
 
 class StoredTest(Record):

@@ -41,6 +41,8 @@ class NeuralCascade(BaseCascade):
     early_stopping : bool, optional
         Hold out a sixth of the cases, and keep the weights that did best on them. By default
         only "janisch" does.
+    dictionary : path or frame, optional
+        A data dictionary: each column's unit, kind, levels and codes for missing.
     random_state : int, RandomState or None
 
     Attributes
@@ -71,6 +73,7 @@ class NeuralCascade(BaseCascade):
         learning_rate: float = 0.01,
         epsilon_decay: float = 0.99,
         early_stopping: bool | None = None,
+        dictionary: Any = None,
         random_state: Any = None,
     ) -> None:
         self.menu = menu
@@ -84,6 +87,7 @@ class NeuralCascade(BaseCascade):
         self.learning_rate = learning_rate
         self.epsilon_decay = epsilon_decay
         self.early_stopping = early_stopping
+        self.dictionary = dictionary
         self.random_state = random_state
 
     @property

@@ -20,7 +20,7 @@ from workup.neural.architecture import DENSITIES, METHODS, Architecture
 from workup.neural.features import Features
 from workup.neural.policy import NeuralPolicy, TrainedNetwork
 from workup.neural.training_data import TrainingData, TrainingRun
-from workup.policy.fitted import draw_seed, kept_settings
+from workup.policy.fitted import draw_seed, kept_settings, refitting
 from workup.policy.goal import Goal
 from workup.policy.protocol import Policy
 from workup.problem.losses import Losses
@@ -54,7 +54,7 @@ class FittedNetwork:
         """`settings` holds every argument of `NeuralCascade`."""
         training, architecture, seed = _training(), architecture_of(settings), draw_seed(settings)
         _check_training(**settings)
-        task = Task.learn(X, y, settings["menu"])
+        task = Task.learn(X, y, settings["menu"], settings["dictionary"])
         cases, held_out = task.cases(X, y, groups), None
         goal = Goal.of(task := task.remembering(cases), settings)
         side_information = SideInformation.of(task, unlabelled, settings["prior"], seed)
@@ -71,7 +71,7 @@ class FittedNetwork:
         return cls(kept_settings(settings, task), trained[0])
 
     def refit(self, X: Any, y: Any, groups: Any, unlabelled: Any = None, **changes: Any) -> Self:
-        return self.fit(self.settings | changes, X, y, groups, unlabelled)
+        return self.fit(*refitting(self, changes, X), y, groups, unlabelled)
 
     def judged(self, accuracy: float) -> Self:
         return replace(self, accuracy_at_home=accuracy)

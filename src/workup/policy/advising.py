@@ -26,7 +26,7 @@ def positions_of_tests(task: Task, tests: Iterable[str]) -> list[int]:
 
 
 def read_results(task: Task, results: Any) -> tuple[Floats, Bools]:
-    """The case as (columns,) values with NaN for the unknown, and which were given at all."""
+    """The case as `Column.read` gives its (columns,) values, and which were given at all."""
     if not isinstance(results, Keyed):
         raise InputError(f"results must be {{column: value}}, not {type(results).__name__}.")
     schema = task.schema
@@ -45,7 +45,7 @@ def read_results(task: Task, results: Any) -> tuple[Floats, Bools]:
         if (value := column.read(cell)) is not None:
             values[index] = value
         elif column.categories is None:
-            raise InputError(f"Column {name!r} needs a number, not {cell!r}.")
+            raise column.refusal(cell)
         else:
             notify(column.unreadable([str(cell)]))
     if unused:
@@ -70,9 +70,22 @@ def advise(
     unavailable: Iterable[str] = (),
 ) -> Advice:
     """The arguments are those of `Cascade.advise`."""
+    values, given = read_results(fitted.goal.task, results)
+    (values,) = fitted.goal.task.schema.checked(values[None])
+    return advice_on(fitted, values, given, ordered, unavailable)
+
+
+def advice_on(
+    fitted: FittedPolicy,
+    values: Floats,
+    given: Bools,
+    ordered: Iterable[str] | None,
+    unavailable: Iterable[str],
+) -> Advice:
+    """For one case's encoded (columns,) values. It gives no notice."""
     task = fitted.goal.task
     rules = fitted.goal.rules.without(positions_of_tests(task, unavailable))
-    policy, (values, given) = fitted.policy(rules), read_results(task, results)
+    policy = fitted.policy(rules)
     bought = None if ordered is None else positions_of_tests(task, ordered)
     orders, state = charge(rules, given, bought), condition(policy, values)
     probs = policy.class_probs(state)

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.utils import check_random_state
 
 from workup._utils.arrays import Floats
+from workup.data.frames import CaseTable
 from workup.policy.certificate import Certificate
 from workup.policy.goal import Goal
 from workup.policy.protocol import Policy
@@ -81,6 +82,14 @@ def kept_settings(settings: Mapping[str, Any], task: Task) -> dict[str, Any]:
         "random_state": seed if isinstance(seed, Integral) else None,
     }
     return copy.deepcopy({**settings, **kept})
+
+
+def refitting(
+    fitted: FittedPolicy, changes: Mapping[str, Any], X: Any
+) -> tuple[dict[str, Any], CaseTable]:
+    """The settings and cases of a refit, which has the same tests and reads them the same way."""
+    task = fitted.goal.task
+    return {**fitted.settings, "menu": task.menu, **changes}, task.schema.as_trained(X)
 
 
 def draw_seed(settings: Mapping[str, Any]) -> int:

@@ -11,9 +11,9 @@ from sklearn.utils import column_or_1d
 
 from workup._utils.arrays import Array, Ints
 from workup._utils.limits import MAX_CLASSES
-from workup.data.names import Names
-from workup.data.values import parse_number
-from workup.errors import InputError, listed
+from workup.data.names import Names, near_twins
+from workup.data.values import as_code
+from workup.errors import InputError, listed, notify
 
 Value = TypeVar("Value")
 
@@ -46,6 +46,10 @@ class Labels:
                 f"{listed(classes[:3])}. Check that this is the diagnosis: a class needs "
                 f"several cases, and the limit is {MAX_CLASSES} classes."
             )
+        for alike in near_twins(label for label in classes if isinstance(label, str)):
+            notify(
+                f"The labels {listed(alike)} are different classes. If they are one, respell it."
+            )
         return cls(classes.astype(labels.dtype))
 
     def __len__(self) -> int:
@@ -67,7 +71,7 @@ class Labels:
         """The position of a class. Text such as "1" finds the class 1."""
         if label in self.plain:
             return self.plain.index(label)
-        if isinstance(label, str) and (number := parse_number(label)) in self.plain:
+        if isinstance(label, str) and (number := as_code(label)) in self.plain:
             return self.plain.index(number)
         return Names(map(str, self.plain)).require(label, what)
 

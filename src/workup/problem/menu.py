@@ -11,7 +11,7 @@ import pandas as pd
 
 from workup._utils.checks import amount
 from workup.data.frames import as_table, is_frame
-from workup.data.names import Names
+from workup.data.names import Names, near_twins
 from workup.data.values import fold
 from workup.errors import InputError, about, listed, notify, repeated
 from workup.problem.pricing import Tariff
@@ -185,6 +185,8 @@ def _linked(tests: list[Test]) -> tuple[Test, ...]:
         raise InputError("The price list has no tests.")
     if twice := repeated(test.name for test in tests):
         raise InputError(f"The test {listed(twice)} is listed more than once; keep one row.")
+    for alike in near_twins(test.group for test in tests if test.group):
+        notify(f"The groups {listed(alike)} each charge a fee. If they are one, respell it.")
     names = Names(test.name for test in tests)
     linked = tuple(
         replace(

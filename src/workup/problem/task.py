@@ -10,8 +10,10 @@ import pandas as pd
 
 from workup._utils.arrays import Floats, Ints
 from workup._utils.limits import MAX_PRICED_COLUMNS
-from workup.data.frames import as_table
+from workup.data.dictionary import matched, readings_of
+from workup.data.frames import CaseTable, as_table
 from workup.data.names import Names
+from workup.data.oddities import point_out_long_form
 from workup.data.schema import Schema
 from workup.errors import InputError, listed, notify
 from workup.problem.labels import Labels
@@ -58,19 +60,40 @@ class Task:
     digests: Ints | None = None  # of its training rows. No file holds them.
 
     @classmethod
-    def learn(cls, X: Any, y: Any, menu: Any) -> "Task":
+    def learn(cls, X: Any, y: Any, menu: Any, dictionary: Any = None) -> "Task":
+        """`dictionary` has the checked rows of one. Without a `menu`, identifiers are left out."""
         table = as_table(X)
         if not len(table) or not table.names:
             raise InputError(f"The table has {len(table)} cases and {len(table.names)} columns.")
+        table = table.described(matched(readings_of(dictionary or ()), table.names))
         labels = Labels.learn(y)
-        prices = _matched(menu, table.names)
+        truth = _one_for_each(len(table), "y", labels.encode(y))
+        ignored = [name for name in table.names if table.reading(name).kind == "ignore"]
+        prices = _matched(menu, table.names, ignored)
         priced = _revealed(prices)
         if len(priced) > MAX_PRICED_COLUMNS:
             raise InputError(
                 f"{len(priced)} columns are priced, and the limit is {MAX_PRICED_COLUMNS}; "
                 "drop some."
             )
-        return cls(Schema.learn(table, priced), labels, prices, np.bincount(labels.encode(y)))
+        schema = Schema.learn(table, priced)
+        point_out_long_form(table.frame, truth)
+        if menu is None and 0 < len(found := schema.identifiers(table, truth)) < len(priced):
+            notify(
+                f"Left out as an identifier: column {listed(found)}. "
+                "If it is a result, name it in a price list."
+            )
+            schema = replace(
+                schema, columns=tuple(c for c in schema.columns if c.name not in found)
+            )
+            prices = _matched(None, schema.names)
+        for column in schema.columns:
+            if column.categories == ():
+                notify(
+                    f"Column {column.name!r} has another word in nearly every row, like an "
+                    "identifier. Nothing is learned from it."
+                )
+        return cls(schema, labels, prices, np.bincount(truth))
 
     @cached_property
     def shares(self) -> Floats:
@@ -95,22 +118,20 @@ class Task:
                 )
         return replace(self, menu=_matched(menu, self.schema.names))
 
-    def encode(self, X: Any) -> Floats:
+    def encode(self, X: Any, singly: bool = True) -> Floats:
         """(cases, columns) floats: a number, a category's position, or NaN.
 
-        A column that this menu cannot reveal is all NaN.
+        A column that this menu cannot reveal is all NaN. `singly` is as in `Schema.checked`.
         """
-        return self.schema.encode(X, self.priced)
+        return self.schema.encode(X, self.priced, singly)
 
     def cases(self, X: Any, y: Any, groups: Any = None) -> Cases:
         values, truth = self.encode(X), self.labels.encode(y)
         patients = None if groups is None else pd.factorize(pd.Series(np.ravel(groups)))[0]
-        for what, vector in (("y", truth), ("groups", patients)):
-            if vector is not None and len(vector) != len(values):
-                raise InputError(
-                    f"Found inconsistent numbers of samples: X has {len(values)} cases "
-                    f"but {what} has {len(vector)}."
-                )
+        for what, given, vector in (("y", y, truth), ("groups", groups, patients)):
+            if vector is not None:
+                _one_for_each(len(values), what, vector)
+                _check_index(X, what, given)
         if patients is not None and patients.min() < 0:
             raise InputError(f"The group is missing for the case at position {patients.argmin()}.")
         return Cases(values, truth, with_repeats(values, patients), groups is not None)
@@ -125,23 +146,48 @@ class Task:
         return replace(self, grouped=cases.grouped, digests=np.unique(digests(cases.values)))
 
 
+def _one_for_each(n_cases: int, what: str, vector: Ints) -> Ints:
+    if len(vector) != n_cases:
+        raise InputError(
+            f"Found inconsistent numbers of samples: X has {n_cases} cases "
+            f"but {what} has {len(vector)}."
+        )
+    return vector
+
+
+def _check_index(X: Any, what: str, given: Any) -> None:
+    frame = X.frame if isinstance(X, CaseTable) and X.named else X
+    if not isinstance(frame, pd.DataFrame) or not isinstance(given, pd.Series | pd.DataFrame):
+        return
+    if not frame.index.equals(given.index) and set(frame.index) == set(given.index):
+        notify(
+            f"The index of {what} has the labels of X's in another order. They are paired by "
+            f"position; to pair them by label, pass {what}.loc[X.index]."
+        )
+
+
 def _revealed(menu: Menu) -> dict[str, None]:
     return dict.fromkeys(name for test in menu.tests for name in test.reveals)
 
 
-def _matched(menu: Any, columns: tuple[str, ...]) -> Menu:
+def _matched(menu: Any, columns: tuple[str, ...], ignored: Collection[str] = ()) -> Menu:
     """The menu with its columns spelled as the table spells them."""
     if menu is None:
-        return Menu(dict.fromkeys(columns, 1.0))
+        return Menu({name: 1.0 for name in columns if name not in ignored})
     names = Names(columns)
     what = "column in the price list:"
-    matched = Menu(
+    spelled = Menu(
         [
             replace(test, reveals=tuple(columns[names.require(n, what)] for n in test.reveals))
             for test in as_menu(menu).tests
         ]
     )
-    priced = _revealed(matched)
-    if unpriced := [name for name in columns if name not in priced]:
+    priced = _revealed(spelled)
+    if both := [name for name in ignored if name in priced]:
+        raise InputError(
+            f"The price list names column {listed(both)}, whose kind in the dictionary is "
+            "'ignore'. Change one or the other."
+        )
+    if unpriced := [name for name in columns if name not in priced and name not in ignored]:
         notify(f"Left out for want of a price: column {listed(unpriced)}.")
-    return matched
+    return spelled

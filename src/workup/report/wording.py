@@ -96,3 +96,10 @@ def probability(chance: float) -> str:
     if chance < 0.001:
         return "under 0.1%"
     return "over 99.9%" if chance > 0.999 else percent(chance)
+
+
+def titled(result: Mapping[str, Any], name: str, unit: bool = False) -> str:
+    """A column, or the test that is named after it, under its label in the data dictionary."""
+    column = result.get("columns", {}).get(name, {})
+    title: str = column.get("label") or name
+    return f"{title} ({column['unit']})" if unit and column.get("unit") else title

@@ -1,21 +1,30 @@
 """A table of cases as a data frame, whole or in chunks."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from workup._utils.arrays import Floats
 from workup._utils.atomic import FilePath
 from workup.data.cells import Form
-from workup.data.numbers import Gaps, Marks, NumberColumn, Readings
+from workup.data.frames import as_table, carrying
+from workup.data.numbers import BLANK_MARK, Marks, NumberCells, NumberColumn
+from workup.data.reading import BLANK, UNKNOWN, ColumnReading
 from workup.data.values import fold
 from workup.data.words import labels, words_as_written, words_in_one_spelling
-from workup.errors import InputError, listed, notify, suggestion
-from workup.tables.files import OpenTable, open_table
+from workup.errors import InputError, notify
+from workup.tables.files import Block, OpenTable, open_table
+from workup.tables.options import TableOptions
+from workup.tables.stated import column_named, stated_readings
+
+_MAX_SUMMARY_ROWS = 20
 
 
 @dataclass(frozen=True)
-class Reading:
+class InspectedTable:
     """A table of cases, with what was guessed on the way."""
 
     frame: pd.DataFrame
@@ -32,8 +41,9 @@ def read_table(
     header: bool = True,
     categorical: Iterable[str] = (),
     missing: Iterable[str] = (),
+    dictionary: Any = None,
 ) -> pd.DataFrame:
-    """Read a table of cases from CSV, TSV, xlsx, xls, ods or Parquet, as people save them.
+    """Read a table of cases from text, a workbook, Parquet, SPSS, Stata or SAS.
 
     Parameters
     ----------
@@ -52,11 +62,15 @@ def read_table(
         Columns whose numbers are codes for categories.
     missing : words or numbers
         What else means that there is no result, besides an empty cell, `?`, `NA` and the like.
+        ``"COL=VALUE"`` is a code for that column alone.
+    dictionary : path or frame, optional
+        A data dictionary, with a row per column. Columns of the kind "ignore" are left out.
 
     Returns
     -------
     pandas.DataFrame
         A row per case. Numbers are float64, words are categories of str, and gaps are NaN.
+        Its `attrs` carry each column's reading, such as its unit, into `fit`.
 
     Raises
     ------
@@ -68,93 +82,88 @@ def read_table(
     Notice
         For what was passed over or read as something else, such as a stray word among numbers.
     """
-    return inspect_table(
-        path,
-        target=target,
-        sheet=sheet,
-        encoding=encoding,
-        header=header,
-        categorical=categorical,
-        missing=missing,
-    ).frame
+    options = TableOptions(sheet, encoding, header, categorical, missing, dictionary)
+    table = as_table(inspect_table(path, target, options).frame)
+    ignored = [name for name, reading in table.readings.items() if reading.kind == "ignore"]
+    return table.frame.drop(columns=ignored)
 
 
 def inspect_table(
     path: FilePath,
-    *,
     target: str | None,
-    sheet: str | int | None,
-    encoding: str | None,
-    header: bool,
-    categorical: Iterable[str],
-    missing: Iterable[str],
-) -> Reading:
-    """Do the work of `read_table`, and say how the file was read."""
-    gaps = Gaps(_several(missing))
+    options: TableOptions,
+    trained: Mapping[str, ColumnReading] | None = None,
+) -> InspectedTable:
+    """Do the work of `read_table`, and say how the file was read.
+
+    The columns that a model was `trained` on are read as they were then, under its spelling.
+    """
+    trained = trained or {}
     expected = set() if target is None else {fold(str(target))}
     with open_table(
-        path, expected=expected, sheet=sheet, encoding=encoding, header=header
+        path,
+        expected=expected,
+        sheet=options.sheet,
+        encoding=options.encoding,
+        header=options.header,
     ) as table:
-        label = None if target is None else _find(table, str(target))
-        coded = {_find(table, name) for name in _several(categorical)}
-        keep_text = coded if label is None else coded | {label}
-        rows, columns = table.whole(keep_text)
-    cells = dict(zip(table.names, columns, strict=True))
-    numeric = {}
-    for name in table.names:
-        if name not in keep_text:
-            readings = Readings(cells[name], gaps)
-            if readings.holds_numbers():
-                numeric[name] = readings
-            elif readings.number_share >= 0.5:
-                words = listed((readings.cells.texts[code] for code in readings.words), 3)
-                row = rows[readings.cells.first(readings.words[0])]
-                notify(
-                    f"{table.source}, column {name!r}: read as categories, since it has {words} "
-                    f"among its numbers (row {row}). If that means no result, pass --missing."
-                )
-    in_file = sum((readings.marks for readings in numeric.values()), Marks())
-    values = {}
-    for name in table.names:
+        label = None if target is None else column_named(table, str(target))
+        readings, spelled = stated_readings(table, options, trained)
+        block = table.whole(_as_text(readings) | {label or ""})
+    _refuse_repeating_forms(table, block)
+    rows, columns = block if label is None else _without_summaries(table, block, label)
+    cells, numeric = dict(zip(table.names, columns, strict=True)), {}
+    for name, reading in readings.items():
+        if name != label and not reading.holds_words:
+            found = NumberCells(cells[name], reading)
+            if found.holds_numbers(f"{table.source}, column {name!r}", rows):
+                numeric[name] = found
+    in_file = sum((found.marks for found in numeric.values()), Marks())
+    values, carried = {}, {}
+    for name, reading in readings.items():
+        key, where = spelled.get(name, name), f"{table.source}, column {name!r}"
         if name == label:
-            values[str(target)] = labels(cells.pop(name), gaps, table.source, name, rows)
-        elif name in numeric:
-            column = NumberColumn(table.source, table.form, name, numeric[name].marks)
-            values[name] = numeric.pop(name).values(column, rows, in_file)
+            plain = ColumnReading(levels=reading.levels, missing=reading.missing)
+            values[str(target)] = labels(cells.pop(name), plain, table.source, name, rows)
+            continue
+        if name in numeric:
+            column = NumberColumn(table.source, table.form, name, reading, numeric[name].marks)
+            values[key] = _number_column(numeric.pop(name).values(column, rows, in_file), reading)
             column.report()
+            carried[key] = _beyond_type(column.settled())
         else:
-            where = f"{table.source}, column {name!r}"
-            values[name] = words_in_one_spelling(cells.pop(name), gaps, where)
-    return Reading(pd.DataFrame(values, copy=False), table.form, in_file)
+            as_written = name in spelled or reading.kind == "ignore"
+            words = (
+                words_as_written(cells.pop(name), reading)
+                if as_written
+                else words_in_one_spelling(cells.pop(name), reading, where)
+            )
+            values[key], carried[key] = _word_column(words, reading), reading
+    return InspectedTable(carrying(pd.DataFrame(values, copy=False), carried), table.form, in_file)
 
 
 def iter_table(
-    path: FilePath,
-    chunk_rows: int,
-    *,
-    numbers: Iterable[str] = (),
-    categories: Iterable[str] = (),
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-    header: bool = True,
-    missing: Iterable[str] = (),
+    path: FilePath, chunk_rows: int, options: TableOptions, trained: Mapping[str, ColumnReading]
 ) -> Iterator[pd.DataFrame]:
     """Stream a table of any length in frames of `chunk_rows` cases, indexed from 0 throughout.
 
-    The columns in `numbers` come as float64 and those in `categories` as words, both under the
-    spelling given here; one that the file lacks is simply absent. Any other column, such as a
-    record number, comes as its text. No value depends on `chunk_rows`.
+    The columns that a model was `trained` on are read as they were then, under its spelling; one
+    that the file lacks is simply absent. Any other column, such as a record number, comes as its
+    text. No value depends on `chunk_rows`.
     """
     if chunk_rows < 1:
         raise InputError(f"A chunk needs at least 1 row, not {chunk_rows}.")
-    numbers = list(numbers)
-    known = {fold(name): name for name in [*numbers, *categories]}
     with open_table(
-        path, expected=set(known), sheet=sheet, encoding=encoding, header=header, streamed=True
+        path,
+        expected=set(map(fold, trained)),
+        sheet=options.sheet,
+        encoding=options.encoding,
+        header=options.header,
+        streamed=True,
     ) as table:
         held: list[pd.DataFrame] = []
         n_held = start = 0
-        for frame in _frames(table, known, set(numbers), Gaps(_several(missing))):
+        for frame in _frames(table, *stated_readings(table, options, trained)):
             frame.index = pd.RangeIndex(start, start := start + len(frame))
             held.append(frame)
             if (n_held := n_held + len(frame)) >= chunk_rows:
@@ -169,23 +178,28 @@ def iter_table(
 
 
 def _frames(
-    table: OpenTable, known: dict[str, str], numbers: set[str], gaps: Gaps
+    table: OpenTable, readings: Mapping[str, ColumnReading], spelled: Mapping[str, str]
 ) -> Iterator[pd.DataFrame]:
     """A frame for each of the file's blocks. Earlier blocks help to settle the decimal mark."""
-    spelled = {name: known.get(fold(name), name) for name in table.names}
-    seen = {n: NumberColumn(table.source, table.form, n) for n in spelled if spelled[n] in numbers}
-    for rows, columns in table.blocks(set(spelled) - set(seen)):
+    seen = {
+        name: NumberColumn(table.source, table.form, name, readings[name])
+        for name in spelled
+        if not readings[name].holds_words
+    }
+    for rows, columns in table.blocks(_as_text(readings) | (set(table.names) - set(seen))):
         cells = dict(zip(table.names, columns, strict=True))
-        numeric = {name: Readings(cells[name], gaps) for name in seen}
+        numeric = {name: NumberCells(cells[name], seen[name].reading) for name in seen}
         for name, column in seen.items():
             column.marks += numeric[name].marks
         in_file = sum((column.marks for column in seen.values()), Marks())
         values = {}
-        for name in table.names:
+        for name, reading in readings.items():
             if name in seen:
-                values[spelled[name]] = pd.Series(numeric[name].values(seen[name], rows, in_file))
-            elif fold(name) in known:
-                values[spelled[name]] = pd.Series(words_as_written(cells[name], gaps), dtype=object)
+                numbers = numeric[name].values(seen[name], rows, in_file)
+                values[spelled[name]] = _number_column(numbers, reading)
+            elif name in spelled:
+                words = _word_column(words_as_written(cells[name], reading), reading)
+                values[spelled[name]] = pd.Series(words, dtype=object)
             else:
                 values[name] = pd.Series(cells[name].tidied(), dtype=object)
         yield pd.DataFrame(values)
@@ -193,16 +207,51 @@ def _frames(
         column.report()
 
 
-def _several(names: Iterable[object]) -> list[str]:
-    """A lone name is one name, not its letters."""
-    return [str(names)] if isinstance(names, str | int | float) else [str(name) for name in names]
+def _as_text(readings: Mapping[str, ColumnReading]) -> set[str]:
+    """The columns in which `7` and `007`, or an empty cell and `NA`, must stay apart."""
+    return {name for name, each in readings.items() if each.holds_words or each.blank_is_result}
 
 
-def _find(table: OpenTable, wanted: str) -> str:
-    for name in table.names:
-        if fold(name) == fold(wanted):
-            return name
-    header = f" in its header, row {table.form.header_row}" if table.form.header_row else ""
-    raise InputError(
-        f"{table.source} has no column {wanted!r}{header}. {suggestion(wanted, table.names)}"
+def _number_column(numbers: Floats, reading: ColumnReading) -> Any:
+    """Where a blank is a result, blanks and gaps are both spelled out: NaN could be either."""
+    if not reading.blank_is_result or np.isfinite(numbers).all():
+        return numbers
+    cells = pd.Series(numbers, dtype=object)
+    return cells.mask(numbers == BLANK_MARK, BLANK).mask(np.isnan(numbers), UNKNOWN)
+
+
+def _beyond_type(reading: ColumnReading) -> ColumnReading:
+    """What a column of floats does not say itself. A user may yet turn it into categories."""
+    kind = reading.kind if reading.blank_is_result else None
+    return replace(reading, kind=kind, zeros=reading.zeros or None)
+
+
+def _word_column(words: pd.Categorical, reading: ColumnReading) -> pd.Categorical:
+    spelled_out = reading.blank_is_result and words.isna().any()
+    return words.add_categories(UNKNOWN).fillna(UNKNOWN) if spelled_out else words
+
+
+def _without_summaries(table: OpenTable, block: Block, label: str) -> Block:
+    """Without the last few rows, if they have no label and an empty row sets them apart."""
+    rows, columns = block
+    labelled = np.flatnonzero(columns[table.names.index(label)].tidied() != "")
+    end = int(labelled.max(initial=-1)) + 1
+    if not 0 < end < len(rows) <= end + _MAX_SUMMARY_ROWS or rows[end] == rows[end - 1] + 1:
+        return block
+    notify(
+        f"{table.source}: passed over the rows from {rows[end]} on, which follow an empty row "
+        "and have no label."
     )
+    return Block(rows[:end], [cells.head(end) for cells in columns])
+
+
+def _refuse_repeating_forms(table: OpenTable, block: Block) -> None:
+    for name, cells in zip(table.names, block.columns, strict=True):
+        if fold(name).replace(" ", "_").removeprefix("redcap_") == "repeat_instrument":
+            repeats = cells.tidied() != ""
+            if repeats.any() and not repeats.all():
+                raise InputError(
+                    f"{table.source} is a REDCap export with repeating instruments, so a record "
+                    f"has several rows (row {block.rows[repeats.argmax()]} is a repeat). Export "
+                    "it without those instruments, or reshape it to a row per case."
+                )

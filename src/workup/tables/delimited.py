@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from workup.data.values import fold
 from workup.errors import InputError, notify
@@ -17,29 +17,20 @@ from workup.tables.layout import HEAD_ROWS, Row
 
 # On a tie the earlier wins: commas also occur in numbers, and bars in a price list's cells.
 _SEPARATORS = "\t;,|"
-_ENCODINGS = ["utf_8", "cp1252"]
-_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be"]  # where separators are half zero bytes
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-_SAMPLE_BYTES = 1 << 16
+_QUOTED_WHOLE = re.compile(r'"(?=.*[,;\t].*")(?:[^"]|"")*"[,;\s]*')
+_FIRST_PART_BYTES = 1 << 24
 
 
-def find_encoding(path: Path) -> str:
-    """Judge the encoding by the first stretch of the file that is not plain ASCII."""
+def find_encoding(path: Path, streamed: bool = False) -> str:
     with path.open("rb") as stream:
-        while sample := stream.read(_SAMPLE_BYTES) + stream.readline():
-            if not sample.isascii() or b"\0" in sample:
-                sample += stream.read(len(sample) % 2 if b"\0" in sample else 0)
-                break
-    likely = _WIDE_ENCODINGS if 20 * sample.count(0) > len(sample) else _ENCODINGS
-    match = from_bytes(sample, cp_isolation=likely, threshold=1.0).best()
-    if match is None:
-        raise InputError(
-            f"{path} is not a table in a known encoding. Save it as CSV UTF-8, "
-            "or name its encoding with --encoding, such as cp1250 or shift_jis."
-        )
-    if match.encoding == "cp1252":
-        notify(f"{path} was read as Windows-1252. If its letters look wrong, pass --encoding.")
-    return codecs.lookup(match.encoding).name
+        data = stream.read(_FIRST_PART_BYTES if streamed else -1) + stream.readline()
+    data += b"\0" * (len(data) % 2)  # a line of UTF-16 ends one byte after its line feed
+    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).original_encoding
+    if not (encoding := codecs.lookup(found or "utf-8").name).startswith("utf"):
+        name = "Windows-1252" if encoding == "cp1252" else encoding
+        notify(f"{path} was read as {name}. If its letters look wrong, pass --encoding.")
+    return re.sub("-[lb]e$", "", encoding)  # the byte-order mark says which
 
 
 def find_separator(path: Path, encoding: str, expected: set[str]) -> str:
@@ -47,8 +38,7 @@ def find_separator(path: Path, encoding: str, expected: set[str]) -> str:
     head = list(islice(filter(str.strip, _lines(path, encoding)), HEAD_ROWS))
     if head and (declared := _SEPARATOR_LINE.fullmatch(head[0])):
         return declared[1]
-    if head and re.match(r'\s*(<(!doctype|html|table|\?xml)|\[?\s*\{\s*"|\[\s*$)', head[0], re.I):
-        raise InputError(f"{path} holds HTML, XML or JSON. Save the table as CSV or xlsx.")
+    _refuse_other_layouts(path, head)
 
     def score(separator: str) -> tuple[bool, int]:
         rows: list[list[str]] = []
@@ -62,6 +52,24 @@ def find_separator(path: Path, encoding: str, expected: set[str]) -> str:
     if not score(best)[1] and score(" ")[1] == len(head) > 1 and fold(head[0]) not in expected:
         return " "
     return best if score(best)[1] else ","
+
+
+def _refuse_other_layouts(path: Path, head: list[str]) -> None:
+    text = "".join(head)
+    if re.match(r'\s*(<(!doctype|html|table|\?xml)|\[?\s*\{\s*"|\[ *\n)', text, re.I):
+        raise InputError(f"{path} holds HTML, XML or JSON. Save the table as CSV or xlsx.")
+    if re.search(r"^\s*@relation\s", text, re.I | re.M):
+        raise InputError(f"{path} is an ARFF file, which workup does not read. Save it as CSV.")
+    if head and head[0].count("\0") > len(head[0]) / 3:
+        raise InputError(
+            f"{path} is no text, or is UTF-16 with no byte-order mark. "
+            "Save it as CSV UTF-8, or pass --encoding utf-16-le or utf-16-be."
+        )
+    if len(head) > 1 and all(map(_QUOTED_WHOLE.fullmatch, head)):
+        raise InputError(
+            f"{path}: each line is quoted whole, so it is one cell. A spreadsheet does that to a "
+            "file that it opened as one column. Split it with Text to Columns, and save it again."
+        )
 
 
 class TextRows:

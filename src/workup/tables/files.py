@@ -1,9 +1,9 @@
 """Open a table of any supported format, as column names and blocks of cells."""
 
 import re
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,11 +14,13 @@ from workup._utils.arrays import Ints
 from workup._utils.atomic import FilePath
 from workup._utils.limits import MAX_CELLS, MAX_COLUMNS, MAX_TEXT_BYTES, refuse_past
 from workup.data.cells import Cells, Form
+from workup.data.reading import ColumnReading
 from workup.data.values import parse_number, tidy
 from workup.errors import InputError, notify
 from workup.tables.bulk import parse_regular
 from workup.tables.delimited import TextRows, find_encoding, find_separator
 from workup.tables.layout import Row, TableLayout, check_names, find_layout
+from workup.tables.statistics import read_statistics, reader_of
 from workup.tables.workbooks import open_sheet, sheet_rows
 
 _FIRST_CELLS = 30_000
@@ -26,7 +28,7 @@ _BLOCK_CELLS = 300_000
 _COMMA_IN_NUMBER = re.compile(r",\d")
 _MIN_BLOCK_ROWS = 200
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_OTHER_MARKS = (b"\x1f\x8b", b"\xfd7zX", b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"$FL2")
+_OTHER_MARKS = (b"\x1f\x8b", b"\xfd7zX", b"%PDF", b"\x89PNG", b"\xff\xd8\xff")
 
 
 class Block(NamedTuple):
@@ -41,6 +43,7 @@ class OpenTable:
     names: list[str]
     # Takes the names whose cells must keep their text. A block's size depends on the file alone.
     blocks: Callable[[set[str]], Iterator[Block]]
+    declared: Mapping[str, ColumnReading] = field(default_factory=dict)  # by the file itself
 
     def whole(self, keep_text: set[str], max_rows: int = MAX_CELLS) -> Block:
         blocks, n_rows = [], 0
@@ -72,7 +75,7 @@ def open_table(
     if file.exists() and not file.is_file():
         raise InputError(f"{file} is a folder or a pipe. Name a saved file that holds the table.")
     with file.open("rb") as stream:
-        mark = stream.read(4)
+        mark = (start := stream.read(32))[:4]
     if mark.startswith(_OTHER_MARKS):
         raise InputError(
             f"{file} is compressed or is no table. "
@@ -84,6 +87,9 @@ def open_table(
         with _open_parquet(file, streamed) as table:
             yield table
         return
+    if found := reader_of(start):
+        yield _open_statistics(file, *found)
+        return
     rows: TextRows | Generator[Row]
     text = None
     if mark in _WORKBOOK_MARKS:
@@ -93,7 +99,7 @@ def open_table(
     else:
         if not streamed:
             refuse_past(MAX_TEXT_BYTES, file.stat().st_size, "bytes", str(file))
-        encoding = encoding or find_encoding(file)
+        encoding = encoding or find_encoding(file, streamed)
         separator = find_separator(file, encoding, expected)
         source, form = str(file), Form("text", encoding, separator)
         rows = text = TextRows(file, encoding, separator)
@@ -145,6 +151,17 @@ def _row_block(
         for place, name in enumerate(layout.names)
     ]
     return Block(np.array(numbers), columns)
+
+
+def _open_statistics(file: Path, format: str, reader: str) -> OpenTable:
+    if not (columns := read_statistics(file, reader)):
+        raise InputError(f"{file} is empty.")
+    names, cells, readings = (list(part) for part in zip(*columns, strict=True))
+    check_names(names, str(file))
+    rows = 1 + np.arange(len(cells[0].codes))
+    blocks = [Block(rows, cells)] if len(rows) else []
+    declared = dict(zip(names, readings, strict=True))
+    return OpenTable(str(file), Form(format), names, lambda _: iter(blocks), declared)
 
 
 @contextmanager

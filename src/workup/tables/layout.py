@@ -9,14 +9,16 @@ from typing import TypeAlias
 
 from workup._utils.limits import MAX_COLUMNS, refuse_past
 from workup.data.values import fold, is_gap, readings, tidy
-from workup.errors import InputError, listed, notify
+from workup.errors import InputError, listed, notify, repeated
 
 Row: TypeAlias = tuple[int, list[str]]  # the number in the file, from 1, and the cells
 
 HEAD_ROWS = 100  # every guess about the layout rests on this many rows
 _SAMPLE_ROWS = 20
 _RULE = re.compile(r"[-=_*+:\s]*[-=_*]{3}[-=_*+:\s]*")
-_SUMMARY = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|mean|average", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(grand |sub)?totals?|sum|summe|gesamt|mean|average|median|sd|std|st\.? ?dev", re.IGNORECASE
+)
 _MAY_BE_NO_CASE = re.compile(rf"\W|_|$|{_SUMMARY.pattern}", re.IGNORECASE)
 
 
@@ -74,14 +76,8 @@ def find_layout(rows: Iterator[Row], source: str, header: bool, expected: set[st
 
 
 def check_names(names: list[str], source: str) -> None:
-    seen: dict[str, str] = {}
-    for name in names:
-        if (key := fold(name)) in seen:
-            raise InputError(
-                f"{source} has two columns named {listed(dict.fromkeys([seen[key], name]))} "
-                "(letter case does not count). Rename or remove one."
-            )
-        seen[key] = name
+    if twice := repeated(names):
+        raise InputError(f"{source} has two columns named {twice[0]!r}. Rename or remove one.")
 
 
 def _filled(cells: list[str]) -> list[str]:

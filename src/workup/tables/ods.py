@@ -1,4 +1,4 @@
-"""What the workbook library does not tell of an ods file: its sheets' extents and merged cells."""
+"""What the workbook library does not tell of an ods file: extents, merged cells, hidden rows."""
 
 from dataclasses import dataclass, field
 from typing import IO, TypeAlias
@@ -19,6 +19,7 @@ class Outline:
     height: int = 0
     width: int = 0
     merged: list[Range] = field(default_factory=list)
+    hidden: list[range] = field(default_factory=list)  # rows, from 0
 
 
 def outlines(content: IO[bytes]) -> dict[str, Outline]:
@@ -44,6 +45,8 @@ def outlines(content: IO[bytes]) -> dict[str, Outline]:
                     sheet.merged.append(((row, left), corner))
         elif tag == f"{_TABLE}table-row":
             row, next_row, column = next_row, next_row + count("rows-repeated"), 0
+            if attributes.get(f"{_TABLE}visibility", "visible") != "visible":
+                sheet.hidden.append(range(row, next_row))
         elif tag == f"{_TABLE}table":
             sheet, next_row = sheets.setdefault(attributes.get(f"{_TABLE}name", ""), Outline()), 0
 

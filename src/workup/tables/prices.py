@@ -10,7 +10,8 @@ from workup._utils.arrays import Array, Floats, Ints
 from workup._utils.atomic import FilePath
 from workup._utils.limits import MAX_TESTS
 from workup.data.cells import Cells
-from workup.data.numbers import Gaps, Marks, NumberColumn, Readings
+from workup.data.numbers import Marks, NumberCells, NumberColumn
+from workup.data.reading import ColumnReading
 from workup.data.values import fold, is_gap, readings
 from workup.errors import InputError, listed
 from workup.tables.files import OpenTable, open_table
@@ -19,6 +20,7 @@ from workup.tables.writing import unguarded
 
 _NEEDED = ("test", "cost")
 _PRICES = ("cost", "discounted_cost")
+_AMOUNTS = ColumnReading("number")
 _PRICE = re.compile(
     r"(?P<sign>[-\u2212]?)(?P<before>[^\d\s.,+\u2212-]*)(?:(?<=[^\W\d])\.)? ?"
     r"(?P<amount>[-+\u2212]?[\d.,](?:[\d.,'\u2019 ]*\d)?(?:e[+-]?\d+)?)"
@@ -61,7 +63,7 @@ def _heading(name: str) -> str:
 
 
 def _prices(table: OpenTable, rows: Ints, texts: dict[str, Array]) -> dict[str, Floats]:
-    columns = {name: NumberColumn(table.source, table.form, name) for name in texts}
+    columns = {name: NumberColumn(table.source, table.form, name, _AMOUNTS) for name in texts}
     currencies: dict[str, int] = {}
     amounts = {}
     for name, cells in texts.items():
@@ -77,7 +79,7 @@ def _prices(table: OpenTable, rows: Ints, texts: dict[str, Array]) -> dict[str, 
             bare[place], currency = price
             if currency:
                 currencies.setdefault(currency, rows[place])
-        amounts[name] = Readings(Cells.of_texts(bare, keep_text=True), Gaps())
+        amounts[name] = NumberCells(Cells.of_texts(bare, keep_text=True), _AMOUNTS)
     if len(currencies) > 1:
         found = " and ".join(f"{sign!r} in row {row}" for sign, row in list(currencies.items())[:3])
         raise InputError(f"{table.source} mixes currencies: {found}. Convert the prices to one.")

@@ -1,12 +1,15 @@
 """Rows of one sheet of an xlsx, xls or ods workbook."""
 
+import posixpath
 import re
 import zipfile
 import zlib
 from collections.abc import Generator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from xml.etree import ElementTree
 from xml.parsers.expat import ExpatError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
@@ -18,6 +21,7 @@ from workup.tables.layout import HEAD_ROWS, Row
 from workup.tables.ods import Outline, Range, outlines
 
 _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+_HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row [^>]*hidden="(?:1|true)"[^>]*(?<!/)>\s*<(?!/)')
 _POINT_OR_THOUSANDS = re.compile(r"\s*[-+<>$€£]? ?[1-9]\d{0,2}\.\d{3} ?[$€£]?\s*")
 
 
@@ -26,6 +30,7 @@ class Sheet:
     name: str
     cells: CalamineSheet
     merged: list[Range]
+    n_hidden_rows: int
 
 
 def open_sheet(path: Path, name: str | int | None, expected: set[str]) -> Sheet:
@@ -47,8 +52,27 @@ def open_sheet(path: Path, name: str | int | None, expected: set[str]) -> Sheet:
         ) from None
     filled = [sheet for sheet in sheets if sheet.height]
     chosen = _choose(path, filled, expected) if name is None else sheets[0]
-    merged = ods[chosen.name].merged if chosen.name in ods else chosen.merged_cell_ranges
-    return Sheet(chosen.name, chosen, merged or [])
+    if (outline := ods.get(chosen.name)) is not None:
+        n_hidden = sum(
+            row < outline.height for rows in outline.hidden for row in rows[: outline.height]
+        )
+        return Sheet(chosen.name, chosen, outline.merged, n_hidden)
+    n_hidden = _n_hidden_rows(path, chosen.name)
+    return Sheet(chosen.name, chosen, chosen.merged_cell_ranges or [], n_hidden)
+
+
+def _n_hidden_rows(path: Path, name: str) -> int:
+    """Of an xlsx file, which the library does not tell. Other workbooks count as having none."""
+    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(path) as archive:
+        book, links = (
+            ElementTree.fromstring(archive.read(f"xl/{part}"))
+            for part in ("workbook.xml", "_rels/workbook.xml.rels")
+        )
+        sheets = {sheet.get("name"): sheet.attrib for sheet in book.iterfind(".//{*}sheet")}
+        link = next(value for key, value in sheets[name].items() if key.endswith("}id"))
+        part = {each.get("Id"): each.get("Target", "") for each in links}[link]
+        return len(_HIDDEN_ROW.findall(archive.read(posixpath.join("/xl", part)[1:])))
+    return 0
 
 
 def sheet_rows(sheet: Sheet, source: str) -> Generator[Row]:
@@ -58,6 +82,11 @@ def sheet_rows(sheet: Sheet, source: str) -> Generator[Row]:
         if left == right and top < len(rows) and left < len(rows[top]):
             for cells in rows[top + 1 : bottom + 1]:
                 cells[left] = rows[top][left]
+    if sheet.n_hidden_rows:
+        notify(
+            f"{source} has {sheet.n_hidden_rows:,} hidden rows, which are read like the others. "
+            "To leave them out, delete them, or copy the visible rows to a new sheet."
+        )
     doubted = False
     for number, cells in enumerate(rows, 1):
         # Once they are all text, a typed 1.234 cannot be told from a stored one.

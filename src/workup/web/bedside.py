@@ -9,7 +9,7 @@ import numpy as np
 from workup._utils.arrays import Bools, Floats
 from workup.data.names import Names
 from workup.errors import InputError, suggestion
-from workup.policy.advising import advise, condition, read_results
+from workup.policy.advising import advice_on, condition, read_results
 from workup.policy.fitted import FittedPolicy
 from workup.web.messages import Answer, Case, ColumnFacts, ModelFacts, Outcome, Query, TestFacts
 from workup.web.outcomes import WhatIf
@@ -42,6 +42,10 @@ class Bedside:
                     categories=None if column.categories is None else list(column.categories),
                     low=column.low,
                     high=column.high,
+                    label=column.reading.label,
+                    unit=column.reading.unit,
+                    ordered=column.reading.kind == "ordered",
+                    blank="result" if column.reading.blank_is_result else "unknown",
                 )
                 for column in self._columns.values()
             ],
@@ -57,21 +61,22 @@ class Bedside:
 
     def _work_out(self, case: Case) -> Answer:
         results, unused = self._sift(case)
-        advice = advise(self._fitted, results, case.ordered, case.unavailable)
-        values, given = read_results(self._task, results)
+        as_read, given = read_results(self._task, results)
+        (values,) = self._task.schema.placed(as_read[None])
+        advice = advice_on(self._fitted, values, given, case.ordered, case.unavailable)
         fields: dict[str, Any] = advice.to_dict() | {"diagnosis": str(advice.diagnosis)}
         return Answer(
             **fields,
             outcomes=self._outcomes(advice.test, values, given, case.ordered or []),
-            queries=self._queries(values),
+            queries=self._queries(as_read),
             unused=unused,
         )
 
     def _sift(self, case: Case) -> tuple[dict[str, object], list[str]]:
         """The results that the model uses, and the names of the others.
 
-        This settles all that `advise` would give a notice for. Notices are warnings, which belong
-        to the process and not to one request.
+        This settles all that `read_results` would give a notice for. Notices are warnings, which
+        belong to the process and not to one request.
         """
         results: dict[str, object] = {}
         unused = []
@@ -108,7 +113,7 @@ class Bedside:
 
     def _queries(self, values: Floats) -> list[Query]:
         queries = []
-        for index in np.flatnonzero(~np.isnan(values)):
+        for index in np.flatnonzero(np.isfinite(values)):
             column, value = self._task.schema.columns[index], float(values[index])
             if column.low is None or column.high is None:
                 continue

@@ -79,6 +79,10 @@ class ColumnFacts(BaseModel):
     categories: list[str] | None
     low: float | None
     high: float | None
+    label: str | None
+    unit: str | None
+    ordered: bool
+    blank: Literal["unknown", "result"]
 
 
 class TestFacts(BaseModel):

@@ -68,7 +68,7 @@ class WhatIf:
 def _values_to_try(column: Column) -> Floats:
     """Every category, or round numbers across the training range, dense where the cases were."""
     if column.categories is not None:
-        return np.arange(len(column.categories), dtype=float)
+        return np.array([column.read(word) for word in column.categories], dtype=float)
     if column.low is None or column.high is None:
         return np.empty(0)
     marks = np.unique([column.low, *column.edges, column.high])

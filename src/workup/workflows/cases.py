@@ -6,14 +6,16 @@ from pathlib import Path
 from workup.data.frames import LabelledTable
 from workup.data.names import Names
 from workup.errors import InputError, about
+from workup.policy.fitted import FittedPolicy
 from workup.problem.labels import Labels
-from workup.tables.cases import read_table
+from workup.tables.cases import inspect_table
 from workup.workflows.options import CasesFile
 
 
-def read_cases(file: CasesFile) -> LabelledTable:
-    """`X` has every column but the target."""
-    X = read_table(file.path, target=file.target, **vars(file.reading))
+def read_cases(file: CasesFile, model: FittedPolicy | None = None) -> LabelledTable:
+    """`X` has every column but the target. Those of a `model` are read as in its training."""
+    trained = None if model is None else model.goal.task.schema.parsers
+    X = inspect_table(file.path, file.target, file.reading, trained).frame
     y = X.pop(file.target)
     if file.group is None:
         return LabelledTable(X, y)

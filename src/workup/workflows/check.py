@@ -1,53 +1,75 @@
-"""How a table of cases was read, and a price list to fill in for it."""
+"""How a table of cases was read, and a price list and a dictionary to fill in for it."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from workup._utils.atomic import is_stream
-from workup.errors import InputError, listed, notify
-from workup.tables.cases import Reading, inspect_table
+from workup.data.column import Column
+from workup.data.dictionary import template
+from workup.data.frames import as_table
+from workup.data.oddities import point_out_long_form
+from workup.data.schema import Schema
+from workup.errors import listed, notify
+from workup.tables.cases import InspectedTable, inspect_table
+from workup.tables.options import TableOptions
 from workup.tables.writing import write_csv
-from workup.workflows.options import TableOptions
-from workup.workflows.outputs import check_outputs, require_csv
+from workup.workflows.outputs import check_templates
 
 
 def check_table(
-    path: Path, target: str | None, options: TableOptions, menu_template: Path | None = None
+    path: Path,
+    target: str | None,
+    options: TableOptions,
+    menu_template: Path | None = None,
+    dictionary_template: Path | None = None,
 ) -> tuple[dict[str, Any], pd.DataFrame]:
     """What `workup check --json` prints, and the table itself."""
-    reading = inspect_table(path, target=target, **vars(options))
-    summary = _summary(reading, target)
+    check_templates([menu_template, dictionary_template], [path, *options.paths])
+    inspected = inspect_table(path, target, options)
+    frame = inspected.frame
+    table = as_table(frame.drop(columns=[] if target is None else target))
+    truth = np.zeros(len(frame), int) if target is None else pd.factorize(frame[target])[0]
+    schema = Schema.learn(table, set(table.names))
+    point_out_long_form(table.frame, truth)
+    summary = _summary(inspected, target, schema.columns, schema.identifiers(table, truth))
     if len(classes := summary["classes"]) == 1:
         notify(f"Every case has the label {listed(classes)}; a policy needs two classes.")
     if menu_template is not None:
-        require_csv(menu_template, "template")
-        if menu_template.is_file() and not is_stream(menu_template):  # it may hold typed prices
-            raise InputError(
-                f"{menu_template} exists already. Remove it, or give the template another name."
-            )
-        check_outputs([menu_template], [path])
+        tests = [name for name, column in summary["columns"].items() if not column["ignored"]]
         blank = dict.fromkeys(["cost", "reveals", "group", "discounted_cost", "required", "after"])
-        write_csv([pd.DataFrame({"test": list(summary["columns"])} | blank)], menu_template)
-    return summary, reading.frame
+        write_csv([pd.DataFrame({"test": tests} | blank)], menu_template)
+    if dictionary_template is not None:
+        write_csv([template(schema.columns)], dictionary_template)
+    return summary, frame
 
 
-def _summary(reading: Reading, target: str | None) -> dict[str, Any]:
-    frame, marks = reading.frame, reading.marks
+def _summary(
+    inspected: InspectedTable, target: str | None, columns: Iterable[Column], identifiers: list[str]
+) -> dict[str, Any]:
+    frame, marks = inspected.frame, inspected.marks
     counts = {} if target is None else frame[target].value_counts().sort_index()
     decimal = "mixed" if marks.point and marks.comma else marks.clear
     return {
         "rows": len(frame),
         "classes": {str(label): int(count) for label, count in counts.items()},
         "columns": {
-            name: {
-                "kind": "number" if column.dtype == float else "category",
-                "missing": int(column.isna().sum()),
+            column.name: {
+                "kind": "number" if column.categories is None else "category",
+                "missing": column.gaps,
+                "label": column.reading.label,
+                "unit": column.reading.unit,
+                "levels": column.categories,
+                "ordered": column.reading.kind == "ordered",
+                "missing_codes": column.reading.missing,
+                "blank": "result" if column.reading.blank_is_result else "unknown",
+                "ignored": column.reading.kind == "ignore",
+                "identifier": column.name in identifiers,
             }
-            for name, column in frame.items()
-            if name != target
+            for column in columns
         },
-        "file": asdict(reading.form) | {"decimal": decimal},
+        "file": asdict(inspected.form) | {"decimal": decimal},
     }

@@ -31,7 +31,7 @@ def export_flowchart(
 ) -> tuple[ScoredFlowchart, Path]:
     """The chart with its figures, and where the rule table went: by default beside the page."""
     beside = Path(os.devnull) if is_stream(output) else output.parent / f"{output.stem}-rules.csv"
-    check_outputs([output, rules := rules or beside], [model_file, cases.path, score_on])
+    check_outputs([output, rules := rules or beside], [model_file, *cases.paths, score_on])
     if refit and score_on is not None:
         raise InputError("Give --refit or --score-on, not both: new cases need no refit.")
     if output.suffix.lower() in (".pdf", ".svg", ".png", ".csv"):
@@ -41,7 +41,7 @@ def export_flowchart(
     fitted = load_policy(model_file)
 
     def read(path: Path) -> LabelledTable:
-        table = read_cases(replace(cases, path=path))
+        table = read_cases(replace(cases, path=path), fitted)
         with about(path):
             fitted.goal.task.cases(*table)
         return table

@@ -1,7 +1,6 @@
 """Learn a policy from files, save it, and judge it on cases that it did not see."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,9 @@ import pandas as pd
 from workup._utils import parallel
 from workup.cascade.base import estimator_of, fitted_policy
 from workup.cascade.estimator import Cascade
+from workup.data.frames import LabelledTable
 from workup.data.names import Names
-from workup.errors import InputError, about
+from workup.errors import InputError, about, without_notices
 from workup.evaluation.certified import fit_and_certify
 from workup.evaluation.figures import figures
 from workup.evaluation.outer import evaluate
@@ -20,7 +20,9 @@ from workup.evaluation.sections.comparison import recorded_diagnoses
 from workup.neural.estimator import NeuralCascade
 from workup.problem.labels import Labels
 from workup.problem.menu import Menu
-from workup.tables.cases import read_table
+from workup.problem.task import Task
+from workup.tables.cases import inspect_table
+from workup.tables.options import TableOptions
 from workup.workflows.cases import for_fitting, read_cases, spelled
 from workup.workflows.findings import asked_in, provenance, write_findings
 from workup.workflows.goals import arguments_for
@@ -30,7 +32,6 @@ from workup.workflows.options import (
     Compute,
     GoalOptions,
     ReportOptions,
-    TableOptions,
 )
 from workup.workflows.outputs import check_outputs
 
@@ -51,7 +52,7 @@ def fit_and_judge(
     """The figures, once the model and any report are written. A `method` makes it neural."""
     if neural := "method" in goal.settings:
         _check_neural(goal.settings, certificate)
-    inputs = [cases.path, goal.settings.get("menu"), unlabelled]
+    inputs = [*cases.paths, goal.settings.get("menu"), unlabelled]
     check_outputs([output, report.path], inputs)
     as_read = read_cases(cases)
     compared = spelled(cases.path, "--compare", report.compare, as_read.X.columns)
@@ -61,13 +62,21 @@ def fit_and_judge(
         recorded_diagnoses(Labels.learn(table.y), as_read.X, compared)
         if report.healthy is not None:
             Labels.learn(table.y).index(report.healthy, "label for --healthy:")
-    arguments = arguments_for(goal, table.y.unique(), table.X.columns, cases.path)
+    arguments = arguments_for(
+        goal,
+        table.y.unique(),
+        table.X.columns,
+        cases.path,
+        lambda: Task.learn(table.X, table.y, None).menu,
+    )
+    if isinstance(prices := arguments.get("error_cost"), Mapping):
+        Labels.learn(table.y).by_class(prices, "error_cost")
     if (menu := arguments.get("menu")) and any(
         Names(compared).find(name) is not None for test in menu.tests for name in test.reveals
     ):
         raise InputError("A column to --compare with is never a test. Take it off the price list.")
     model = NeuralCascade(**arguments) if neural else Cascade(**arguments, n_jobs=compute.n_jobs)
-    more = unlabelled and _read_unlabelled(unlabelled, cases.reading, table.X, model.menu)
+    more = unlabelled and _read_unlabelled(unlabelled, cases.reading, table, model.menu)
     source = provenance(report, inputs)
     full = bool(report.path or report.as_json or report.by)
     with parallel.scheduler(compute.scheduler):
@@ -104,8 +113,11 @@ def _check_neural(settings: Mapping[str, Any], certificate: CertificateOptions |
 
 
 def _read_unlabelled(
-    path: Path, reading: TableOptions, X: pd.DataFrame, menu: Menu | None
+    path: Path, reading: TableOptions, labelled: LabelledTable, menu: Menu | None
 ) -> pd.DataFrame:
-    table = read_table(path, **vars(replace(reading, sheet=None, categorical=())))
-    needed = X.columns if menu is None else [name for test in menu.tests for name in test.reveals]
-    return table[spelled(path, "--unlabelled", needed, table.columns)]
+    """The file's columns are read as those of the `labelled` cases will be."""
+    with without_notices():  # the fit gives them
+        schema = Task.learn(labelled.X, labelled.y, menu).schema
+    layout = TableOptions(encoding=reading.encoding, header=reading.header)
+    table = inspect_table(path, None, layout, schema.parsers).frame
+    return table[spelled(path, "--unlabelled", schema.names, table.columns)]

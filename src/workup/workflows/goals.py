@@ -1,6 +1,6 @@
 """From a goal as a front end states it to an estimator's arguments."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +14,20 @@ def arguments_for(
     classes: Iterable[object],
     columns: Sequence[str],
     source: Path,
+    unit_menu: Callable[[], Menu],
     menu: Menu | None = None,
 ) -> dict[str, Any]:
-    """`source` is the file that has these classes and columns, and `menu` the one in force."""
+    """`source` is the file that has these classes and columns, and `menu` the one in force.
+
+    `unit_menu` gives the tests that there are without a price list.
+    """
     arguments, intake = dict(goal.settings), spelled(source, "--intake", goal.intake, columns)
     if isinstance(prices := arguments.get("error_cost"), Mapping):
         arguments["error_cost"] = by_mistake(prices, [str(label) for label in classes])
     if "menu" in arguments:
         menu = arguments["menu"] = arguments["menu"] and Menu.read(arguments["menu"])
-    if intake and menu is None:
-        arguments["menu"] = Menu({name: 0 if name in intake else 1 for name in columns})
-    elif intake and menu is not None:
-        arguments["menu"] = with_intake(menu, intake)
+    if intake:
+        arguments["menu"] = with_intake(menu or unit_menu(), intake)
     return arguments
 
 

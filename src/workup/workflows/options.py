@@ -1,20 +1,11 @@
 """What a front end hands to a workflow. It imports nothing heavy, so `--help` stays quick."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-
-@dataclass(frozen=True)
-class TableOptions:
-    """The arguments of `read_table` that say how a file is laid out."""
-
-    sheet: str | None = None
-    encoding: str | None = None
-    header: bool = True
-    categorical: Sequence[str] = ()
-    missing: Sequence[str] = ()
+from workup.tables.options import TableOptions
 
 
 @dataclass(frozen=True)
@@ -22,7 +13,12 @@ class CasesFile:
     path: Path
     target: str  # the column of labels
     group: str | None = None  # the column of patients
-    reading: TableOptions = TableOptions()
+    reading: TableOptions = field(default_factory=TableOptions)
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files that are read."""
+        return [self.path, *self.reading.paths]
 
 
 @dataclass(frozen=True)
@@ -68,7 +64,7 @@ class SpecimenOptions:
     path: Path | None = None
     target: str | None = None
     drawn: str = "chosen"
-    reading: TableOptions = TableOptions()
+    reading: TableOptions = field(default_factory=TableOptions)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Refuse a bad output path before any long work."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from workup._utils.atomic import is_stream
@@ -29,6 +29,17 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
         if any(_same(path, other) for other in earlier):
             raise InputError(f"{path} is named for two outputs. Give each its own name.")
         earlier.append(path)
+
+
+def check_templates(templates: Sequence[Path | None], inputs: Iterable[Path | None]) -> None:
+    """A template is never overwritten, since it may hold what a user has typed."""
+    for path in filter(None, templates):
+        require_csv(path, "template")
+        if path.is_file() and not is_stream(path):
+            raise InputError(
+                f"{path} exists already. Remove it, or give the template another name."
+            )
+    check_outputs(templates, inputs)
 
 
 def require_csv(path: Path, what: str) -> None:

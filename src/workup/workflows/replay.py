@@ -11,9 +11,10 @@ from workup.errors import InputError, about, listed
 from workup.loading import load_policy
 from workup.policy.trail import replay_table
 from workup.tables.cases import iter_table
+from workup.tables.options import TableOptions
 from workup.tables.writing import write_csv
 from workup.workflows.cases import spelled
-from workup.workflows.options import Compute, TableOptions
+from workup.workflows.options import Compute
 from workup.workflows.outputs import check_outputs, require_csv
 
 CHUNK_ROWS = 50_000
@@ -35,17 +36,10 @@ def replay_file(
     keep: Sequence[str] = (),
 ) -> ReplayTotals:
     """`keep` names columns to copy into the trail. The model says which are categories."""
-    check_outputs([output], [model_file, cases])
+    check_outputs([output], [model_file, cases, *reading.paths])
     require_csv(output, "trail")
     fitted, totals = load_policy(model_file), ReplayTotals()
-    columns = fitted.goal.task.schema.columns
-    chunks = iter_table(
-        cases,
-        CHUNK_ROWS,
-        numbers=[column.name for column in columns if column.categories is None],
-        categories=[column.name for column in columns if column.categories is not None],
-        **{name: value for name, value in vars(reading).items() if name != "categorical"},
-    )
+    chunks = iter_table(cases, CHUNK_ROWS, reading, fitted.goal.task.schema.parsers)
 
     def trails() -> Iterator[pd.DataFrame]:
         for chunk in chunks:

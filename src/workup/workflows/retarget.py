@@ -26,7 +26,9 @@ def retarget_model(
 
     Returns the frontier's row for the new operating point, or None if it has none.
     """
-    check_outputs([output], [model_file, cases.path if cases else None, goal.settings.get("menu")])
+    check_outputs(
+        [output], [model_file, *(cases.paths if cases else ()), goal.settings.get("menu")]
+    )
     model = load(model_file)
     if not isinstance(model, Cascade):
         raise InputError(
@@ -34,10 +36,19 @@ def retarget_model(
             "Fit again with the new settings."
         )
     task = fitted_policy(model).goal.task
-    changes = arguments_for(goal, model.classes_, task.schema.names, model_file, task.menu)
+    changes = arguments_for(
+        goal,
+        model.classes_,
+        task.schema.names,
+        model_file,
+        lambda: task.with_menu(None).menu,
+        task.menu,
+    )
     if not changes and cases is None:
         raise InputError("Nothing to change. Give a setting, such as --mean-cost 50.")
-    table = () if cases is None else for_fitting(cases.path, read_cases(cases))
+    table = (
+        () if cases is None else for_fitting(cases.path, read_cases(cases, fitted_policy(model)))
+    )
     if scheduler is not None:
         changes["n_jobs"] = None
     with parallel.scheduler(scheduler):

@@ -24,10 +24,10 @@ def validate_model(
     prevalence: Mapping[str, float] | None = None,
 ) -> dict[str, Any]:
     """The figures, once any report is written. `menu` and `prevalence` are the site's own."""
-    inputs = [model_file, cases.path, menu]
+    inputs = [model_file, *cases.paths, menu]
     check_outputs([report.path], inputs)
     home = load_policy(model_file)
-    fitted, table = at_site(home, menu and Menu.read(menu), prevalence), read_cases(cases)
+    fitted, table = at_site(home, menu and Menu.read(menu), prevalence), read_cases(cases, home)
     with parallel.scheduler(compute.scheduler), about(cases.path):
         result = validation_figures(fitted, home, *table, asked_in(report), compute.n_jobs)
     result |= provenance(report, inputs)

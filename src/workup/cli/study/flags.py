@@ -5,10 +5,20 @@ from pathlib import Path
 from typing import Annotated
 
 from workup.cli.expanding import FlagGroup
-from workup.cli.flags import Encoding, OptionalTarget, Sheet, argument, option, pairs, switch
+from workup.cli.flags import (
+    Dictionary,
+    Encoding,
+    OptionalTarget,
+    Sheet,
+    argument,
+    option,
+    pairs,
+    switch,
+)
 from workup.data.values import parse_number
 from workup.errors import InputError
-from workup.workflows.options import SpecimenOptions, TableOptions
+from workup.tables.options import TableOptions
+from workup.workflows.options import SpecimenOptions
 
 StudyFile = Annotated[Path, argument("STUDY", "The study file.")]
 
@@ -24,9 +34,12 @@ def _specimen_options(
     ] = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
+    dictionary: Dictionary = None,
 ) -> SpecimenOptions:
     drawn = "random" if random else "chosen"
-    return SpecimenOptions(specimens, target, drawn, TableOptions(sheet, encoding))
+    return SpecimenOptions(
+        specimens, target, drawn, TableOptions(sheet, encoding, dictionary=dictionary)
+    )
 
 
 Specimens = Annotated[SpecimenOptions, FlagGroup(_specimen_options)]

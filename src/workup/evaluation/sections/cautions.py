@@ -1,6 +1,5 @@
 """Signs that good figures would be misleading."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +7,8 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from workup._utils.arrays import Floats, Ints
-from workup.data.column import Column
+from workup.data.oddities import is_record_number
+from workup.data.ranges import outliers
 from workup.evaluation.fixed_panel.learners import Learners
 from workup.evaluation.strategies import Evaluation
 from workup.fitting.folds import split
@@ -21,10 +21,6 @@ _MIN_CASES = 20
 _MAX_GAP_COLUMNS = 100
 _TELLING_AUC = 0.65
 _NEARLY_ALL = 0.98
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|mrn|identifier|^index$|unnamed|accession|(row|record|case|patient|file|sl)"
-    r"[\W_]*(no|nr|num|number|id)?\W*$)($|[\W_]))|[a-z](ID|Id)$"
-)
 
 
 def cautions(fitted: FittedPolicy, evaluation: Evaluation) -> list[dict[str, Any]]:
@@ -39,12 +35,18 @@ def cautions(fitted: FittedPolicy, evaluation: Evaluation) -> list[dict[str, Any
     if evaluation.design == "new_cases" and includes_training_cases(task, evaluation.cases):
         message = "These include cases that the model was fitted on, so every figure flatters it."
         found.insert(0, {"kind": "training_cases", "message": message})
+    if evaluation.design == "new_cases":
+        far = outliers(task.schema.columns, evaluation.cases.values)
+        found[:0] = [outlier._asdict() for outlier in far if outlier.kind == "scale"]
     if len(np.unique(cases.patients)) < _MIN_CASES or not np.ptp(cases.truth):
         return found
     folds = split(cases.truth, cases.groups, 2, 0)
     found += _about_gaps(cases, folds, task.schema.names, task.labels.plain)
     for column, values in zip(task.schema.columns, cases.values.T, strict=True):
-        if _is_identifier(column, values):
+        worded = column.categories is not None
+        if column.categories == () or is_record_number(
+            column.name, values, cases.truth, worded=worded
+        ):
             message = (
                 f"Column {column.name!r} looks like an identifier, not a result. Leave it out, or "
                 "use it to group the cases of a patient."
@@ -109,20 +111,6 @@ def _about_gaps(
             f"most of all those in {column!r}. Who was tested depended on the diagnosis. The "
             "policy never takes a gap as evidence, but the recorded results may not be typical.",
         }
-
-
-def _is_identifier(column: Column, values: Floats) -> bool:
-    if column.categories == ():
-        return True
-    known = values[~np.isnan(values)]
-    n_distinct = len(np.unique(known))
-    if n_distinct < _MIN_CASES or (known % 1).any():
-        return False
-    if _ID_NAME.search(column.name):
-        return n_distinct > len(known) / 10
-    if column.categories is not None or n_distinct < _NEARLY_ALL * len(known):
-        return False
-    return bool((np.diff(known) > 0).mean() >= _NEARLY_ALL or np.ptp(known) < 2 * len(known))
 
 
 def _gives_away(values: Floats, truth: Ints, folds: list[tuple[Ints, Ints]]) -> float | None:

@@ -92,7 +92,7 @@ def cohort(task: Task, cases: Cases) -> dict[str, Any]:
             {
                 "column": column.name,
                 "gaps": np.isnan(values).mean(),
-                "rows": _describe(column, [values[part & ~np.isnan(values)] for part in parts]),
+                "rows": _describe(column, [column.measured(values[part]) for part in parts]),
             }
             for column, values in zip(task.schema.columns, cases.values.T, strict=True)
             if column.name in task.priced and column.categories != ()

@@ -38,8 +38,9 @@ def shifts(task: Task, cases: Cases) -> dict[str, Any]:
             np.array([len(values) - len(known), len(known)]),
         )
         outside = None
-        if column.low is not None and column.high is not None and len(known):
-            outside = np.mean((known < column.low) | (known > column.high))
+        measured = column.measured(values)
+        if column.low is not None and column.high is not None and len(measured):
+            outside = np.mean((measured < column.low) | (measured > column.high))
         columns.append(
             {
                 "column": column.name,

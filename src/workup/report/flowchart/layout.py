@@ -107,16 +107,21 @@ def _shape(chart: Flowchart, node: Node, numbers: dict[Box, int], row: int, x: f
         return Shape(f"verdict {kind}", None, [], _wrapped(text), row, x)
     question, column = node.question, chart.task.schema.columns[node.question.column]
     if question.cut is None:
-        words = column.categories or ()
-        asked = "is " + " or ".join(words[code] for code in question.categories)
+        asked = "is " + " or ".join(column.words(question.categories))
+    elif column.blank is not None and column.is_below_all(question.cut):
+        asked = "is blank"
     else:
-        asked = f"≤\N{NO-BREAK SPACE}{number_text(question.cut)}"
+        parts = "≤", number_text(question.cut), column.reading.unit
+        asked = "\N{NO-BREAK SPACE}".join(filter(None, parts))
+        asked = asked if column.blank is None else f"is blank or {asked}"
     order = _order(chart, node.tests, node.price)
-    return Shape("box", numbers[node], order, _wrapped(f"{column.name} {asked}?"), row, x)
+    return Shape("box", numbers[node], order, _wrapped(f"{column.title} {asked}?"), row, x)
 
 
 def _order(chart: Flowchart, tests: tuple[int, ...], price: float) -> list[str]:
-    names = ", then ".join(chart.task.menu.tests[test].name for test in tests)
+    names = ", then ".join(
+        chart.task.schema.title(chart.task.menu.tests[test].name) for test in tests
+    )
     return _wrapped(f"Order {names} ({money(price)})", size=13) if tests else []
 
 

@@ -25,7 +25,7 @@ def flowchart_page(scored: ScoredFlowchart, title: str) -> str:
         caveats=caveats(scored),
         sizes=layout,
         layout=layout.lay_out(chart),
-        intake=[name for name in dict.fromkeys(intake) if name in asked],
+        intake=[chart.task.schema.title(name) for name in dict.fromkeys(intake) if name in asked],
         found=[(chart.task.labels.plain[label], *shares) for label, shares in least_found],
         table=rule_table(chart),
     )

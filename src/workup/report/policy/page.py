@@ -48,6 +48,7 @@ def write_report(
         note=note,
         say=wording,
         r=result,
+        titled=partial(wording.titled, result),
         max_class_columns=_MAX_CLASS_COLUMNS,
         chart=partial(_chart, result),
         can_refer=settings.get("refer_cost") is not None,

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, StrMethodFormatter
 
 from workup.errors import InputError
+from workup.report.wording import titled
 
 _Result: TypeAlias = Mapping[str, Any]
 _BLUE, _ORANGE, _DARK, _GREY, _GREEN = "#0b6e99", "#c2570c", "#3d4752", "#8b96a1", "#2f7d4f"
@@ -101,7 +102,7 @@ def plot_net_benefit(result: _Result, ax: Axes) -> None:
 def plot_subgroups(result: _Result, ax: Axes) -> None:
     """Sensitivity and specificity in each subgroup, with 95% intervals."""
     rows = result["subgroups"][: 2 * _MAX_ROWS]
-    names = [f"{row['column']}: {row['level']}" for row in rows]
+    names = [f"{titled(result, row['column'])}: {row['level']}" for row in rows]
     _intervals(ax, names, rows, ("sensitivity", "specificity"))
 
 
@@ -109,7 +110,7 @@ def plot_gaps(result: _Result, ax: Axes) -> None:
     """For each test with gaps, how often it was ordered, and how often nothing was on record."""
     rows = result["gaps"]["tests"][:_MAX_ROWS]
     ordered = {test["name"]: test["ordered"] for test in result["tests"]}
-    places = _name_rows(ax, [row["test"] for row in rows])
+    places = _name_rows(ax, [titled(result, row["test"]) for row in rows])
     ax.barh(places, [ordered[row["test"]] for row in rows], 0.6, color="#c9dde8", label="Ordered")
     ax.barh(places, [row["share"] for row in rows], 0.6, color=_ORANGE, label="Not on record")
     _finish(ax, "Share of cases", "", percent="x")
@@ -120,7 +121,7 @@ def plot_shift(result: _Result, ax: Axes) -> None:
     if "shift" not in result:
         raise InputError("Only the result of validate has a shift to draw.")
     rows = result["shift"]["columns"][:_MAX_ROWS]
-    places = _name_rows(ax, [row["column"] for row in rows])
+    places = _name_rows(ax, [titled(result, row["column"]) for row in rows])
     changes = [abs(row["gaps_here"] - row["gaps_in_training"]) for row in rows]
     ax.barh(places - 0.2, [row["distance"] or 0 for row in rows], 0.4, color=_BLUE, label="Results")
     ax.barh(places + 0.2, changes, 0.4, color="#e9b48c", label="Gaps")

@@ -16,6 +16,11 @@ let queried = null; // a step that waits for the user to confirm an unusual resu
 let busy = false;
 
 const now = () => stack.at(-1);
+/** A column, or the test that is named after it, under its label in the data dictionary. */
+const title = (name) => columns.get(name)?.label ?? name;
+
+/** An entry of the advice about one column, with that column's title and unit. */
+const described = (entry) => ({ ...entry, column: title(entry.column), unit: columns.get(entry.column).unit });
 
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -77,7 +82,7 @@ function propose(current) {
     );
     if (!fresh.length) return commit({ current, advice });
     showError("");
-    $("query-text").textContent = `${fresh.map(say.query).join(" ")} Check the value and its unit.`;
+    $("query-text").textContent = `${fresh.map((q) => say.query(described(q))).join(" ")} Check the value and its unit.`;
     setQuery({ current, advice });
     $("correct").focus();
   });
@@ -131,9 +136,9 @@ function showStep() {
   if (test === INTAKE) {
     step = ["intake", "First", test.name, "These cost nothing. Leave empty what you do not know."];
   } else if (test && test.name !== advice.test) {
-    step = ["other", "Your choice", test.name, ""];
+    step = ["other", "Your choice", title(test.name), ""];
   } else if (test) {
-    step = ["order", "Order next", test.name, advice.reason];
+    step = ["order", "Order next", title(test.name), advice.reason];
   } else if (advice.action === "refer") {
     step = ["refer", "No diagnosis", "Refer this case", advice.reason];
   } else {
@@ -144,7 +149,7 @@ function showStep() {
   [$("headline").textContent, $("reason").textContent] = step.slice(2);
   const option = test !== INTAKE && advice.options.find(({ test: name }) => name === test?.name);
   $("price").replaceChildren(...(option ? ["Price ", element("b", {}, say.money(option.price))] : []));
-  const reasons = step[0] === "order" ? say.why(advice.outcomes) : [];
+  const reasons = step[0] === "order" ? say.why(advice.outcomes.map(described)) : [];
   $("why").replaceChildren(...reasons.map((reason) => element("li", {}, reason)));
 }
 
@@ -164,7 +169,7 @@ function askable(test) {
 
 function field(column, position) {
   const id = `field-${position}`;
-  const label = element("label", { htmlFor: id }, column.name);
+  const label = element("label", { htmlFor: id }, title(column.name) + (column.unit ? ` (${column.unit})` : ""));
   let input, hint = "";
   if (column.categories) {
     const choices = column.categories.map((word) => new Option(word, word));
@@ -178,7 +183,8 @@ function field(column, position) {
     // A text field, since a number pad has no "<" and some have no minus.
     input = element("input", { id, type: "text", spellcheck: false, enterKeyHint: "done" });
     if (column.low !== null) {
-      hint = element("small", { id: `${id}-hint` }, `Training cases: ${say.range(column)}`);
+      const blank = column.blank === "result" ? ". Type (blank) if it does not apply" : "";
+      hint = element("small", { id: `${id}-hint` }, `Training cases: ${say.range(column)}${blank}`);
       input.setAttribute("aria-describedby", hint.id);
     }
   }
@@ -197,7 +203,7 @@ function showOthers() {
       const share = best > 0 ? worth / best : 0;
       const meter = Object.assign(bar(share), { role: "img" });
       meter.ariaLabel = `${Math.round(100 * share)}% of the best test's worth`;
-      const cells = [link(test, `Enter ${test}`, () => show(tests.get(test))), say.money(price), meter];
+      const cells = [link(title(test), `Enter ${title(test)}`, () => show(tests.get(test))), say.money(price), meter];
       return element("tr", {}, ...cells.map((cell) => element("td", {}, cell)));
     }),
   );
@@ -229,10 +235,10 @@ function showProbabilities() {
 
 function showHistory() {
   const { current, advice } = now();
-  const result = (column) => current.results.get(column) ?? "no result";
+  const result = (column) => say.result(current.results.get(column), columns.get(column).unit);
   const row = (text, shown, button) => {
     const unusual = advice.queries.filter((query) => shown.includes(query.column));
-    const warnings = unusual.map((q) => element("small", {}, `Outside the range ${say.range(q)}`));
+    const warnings = unusual.map((q) => element("small", {}, `Outside the range ${say.range(described(q))}`));
     return element("li", {}, element("span", {}, text, ...warnings), button);
   };
   const removal = (name) =>
@@ -242,14 +248,14 @@ function showHistory() {
   const intake = INTAKE.reveals
     .filter((column) => current.results.get(column) != null)
     .map((column) =>
-      row(`${column}: ${result(column)}`, [column], link("Change", `Change ${column}`, () => show(INTAKE))),
+      row(`${title(column)}: ${result(column)}`, [column], link("Change", `Change ${column}`, () => show(INTAKE))),
     );
   const ordered = current.ordered.map((name) => {
     const { reveals } = tests.get(name);
-    const parts = reveals.map((c) => (reveals.length > 1 ? `${c} ${result(c)}` : result(c)));
-    return row(`${name}: ${parts.join(", ")}`, reveals, removal(name));
+    const parts = reveals.map((c) => (reveals.length > 1 ? `${title(c)} ${result(c)}` : result(c)));
+    return row(`${title(name)}: ${parts.join(", ")}`, reveals, removal(name));
   });
-  const blocked = current.unavailable.map((name) => row(`${name}: unavailable`, [], removal(name)));
+  const blocked = current.unavailable.map((name) => row(`${title(name)}: unavailable`, [], removal(name)));
   $("history").replaceChildren(...intake, ...ordered, ...blocked);
   $("empty").hidden = $("history").children.length > 0;
   $("spent").textContent = say.money(advice.spent);
@@ -305,7 +311,7 @@ attempt(async () => {
   tests = new Map(model.tests.map((test) => [test.name, test]));
   INTAKE.reveals = [...new Set(model.tests.flatMap((test) => (test.intake ? test.reveals : [])))];
   const choices = [...(INTAKE.reveals.length ? [INTAKE] : []), ...model.tests.filter((t) => !t.intake)];
-  $("any-test").append(...choices.map((test) => new Option(test.name)));
+  $("any-test").append(...choices.map((test) => new Option(title(test.name))));
   document.title = `${model.name} · workup`;
   $("name").textContent = model.name;
   $("note").textContent = model.note;

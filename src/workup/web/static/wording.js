@@ -15,10 +15,16 @@ export function probability(chance) {
 
 export const number = (value) => String(Number(value.toPrecision(5)));
 
-export const range = ({ low, high }) => `${number(low)} to ${number(high)}`;
+const measured = (value, unit) => (unit ? `${value} ${unit}` : String(value));
+
+/** As it was typed. A bare number gains its unit. */
+export const result = (typed, unit) =>
+  typed == null ? "no result" : measured(typed, /^[^a-z%]*\d$/i.test(typed) && unit);
+
+export const range = ({ low, high, unit }) => `${number(low)} to ${measured(number(high), unit)}`;
 
 export const query = (q) =>
-  `${q.column} is ${Number(q.value.toPrecision(12))}, but the training cases ran from ${range(q)}.`;
+  `${q.column} is ${measured(Number(q.value.toPrecision(12)), q.unit)}, but the training cases ran from ${range(q)}.`;
 
 /** Which results of the next test would change the verdict, or else how far they can move it. */
 export function why(outcomes) {
@@ -43,10 +49,10 @@ function change(outcome) {
   return `If ${outcome.column} is ${results(outcome)}, ${effect}.`;
 }
 
-function results({ categories, low, high }) {
+function results({ categories, low, high, unit }) {
   if (categories) return categories.join(" or ");
   if (low === null && high === null) return "known at all";
-  if (low === null) return `about ${high} or less`;
-  if (high === null) return `about ${low} or more`;
-  return low === high ? `about ${low}` : `about ${low} to ${high}`;
+  if (low === null) return `about ${measured(high, unit)} or less`;
+  if (high === null) return `about ${measured(low, unit)} or more`;
+  return `about ${measured(low === high ? low : `${low} to ${high}`, unit)}`;
 }

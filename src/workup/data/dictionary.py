@@ -1,0 +1,95 @@
+"""A data dictionary: what a user states about each column, in place of our guess."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, get_args
+
+import pandas as pd
+
+from workup.data.column import Column
+from workup.data.names import Names
+from workup.data.reading import BLANK, ColumnReading, Kind
+from workup.data.values import fold, joined, number_text, split_joined, tidy
+from workup.errors import InputError, listed, notify, repeated, suggestion
+
+FIELDS = ("column", "label", "unit", "kind", "levels", "missing", "blank")
+_MAX_LEVELS_WRITTEN = 100
+
+
+def entries(rows: Iterable[Mapping[Any, Any]]) -> list[dict[str, str]]:
+    """A dictionary's rows as text under `FIELDS`, checked, and without what is empty."""
+    folded = [{fold(str(field)): _text(cell) for field, cell in row.items()} for row in rows]
+    headers = dict.fromkeys(field for row in folded for field in row)
+    if folded and "column" not in headers:
+        raise InputError(f"A dictionary needs a column 'column'; this one has {listed(headers)}.")
+    if unused := [field for field in headers if field not in FIELDS]:
+        notify(
+            f"The dictionary's column {listed(unused)} is not used. {suggestion(unused[0], FIELDS)}"
+        )
+    kept = [{field: row[field] for field in FIELDS if row.get(field)} for row in folded]
+    if nameless := [row for row in kept if row and "column" not in row]:
+        raise InputError(f"The dictionary's row with {listed(nameless[0].values())} has no column.")
+    kept = [row for row in kept if row]
+    if twice := repeated(row["column"] for row in kept):
+        raise InputError(f"The dictionary lists {listed(twice)} more than once; keep one row.")
+    readings_of(kept)
+    return kept
+
+
+def readings_of(rows: Iterable[Mapping[str, str]]) -> dict[str, ColumnReading]:
+    return {row["column"]: _reading(row) for row in rows}
+
+
+def matched(
+    readings: Mapping[str, ColumnReading], names: Sequence[str]
+) -> dict[str, ColumnReading]:
+    """A dictionary's readings under a table's spelling of their names."""
+    found = Names(names).match(readings)
+    if absent := [name for name in readings if name not in found]:
+        notify(
+            f"The dictionary describes {listed(absent)}, but the table has no such column. "
+            f"{suggestion(absent[0], names)}"
+        )
+    return {names[position]: readings[name] for name, position in found.items()}
+
+
+def template(columns: Iterable[Column]) -> pd.DataFrame:
+    """The dictionary that states how these columns were read."""
+    rows = []
+    for column in columns:
+        reading = column.reading
+        levels = [word for word in reading.levels or column.categories or () if word != BLANK]
+        listing = joined(levels) if reading.levels or len(levels) <= _MAX_LEVELS_WRITTEN else ""
+        blank = "result" if reading.blank_is_result else "unknown"
+        facts = reading.label, reading.unit, reading.kind, listing, joined(reading.missing), blank
+        rows.append((column.name, *facts))
+    return pd.DataFrame(rows, columns=FIELDS)
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, list | tuple):
+        return joined(map(_text, cell))
+    if pd.isna(cell):
+        return ""
+    return number_text(cell) if isinstance(cell, float) else tidy(str(cell))
+
+
+def _reading(row: Mapping[str, str]) -> ColumnReading:
+    where = f"In the dictionary, column {row['column']!r}"
+
+    def choice(field: str, choices: Sequence[str]) -> Any:
+        if (word := fold(row.get(field, ""))) and word not in choices:
+            raise InputError(f"{where} has {row[field]!r} as its {field}. Write {listed(choices)}.")
+        return word or None
+
+    levels, missing = (split_joined(row.get(field, "")) for field in ("levels", "missing"))
+    kind: Any = choice("kind", get_args(Kind)) or ("category" if levels else None)
+    if twice := repeated([*levels, *dict.fromkeys(missing)]):
+        raise InputError(f"{where} has {listed(twice)} twice among its levels and missing codes.")
+    return ColumnReading(
+        kind,
+        row.get("label"),
+        row.get("unit"),
+        () if kind in ("number", "ignore") else tuple(levels),
+        tuple(missing),
+        choice("blank", ("unknown", "result")) == "result",
+    )

@@ -1,0 +1,68 @@
+"""New results that training gives no ground for."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from workup._utils.arrays import Bools, Floats
+from workup.data.column import Column
+
+_SPANS = 2  # a result is far out if it lies this many training ranges past the end
+_MIN_FOR_A_SCALE, _MIN_FOR_AN_OVERLAPPING_SCALE = 5, 30
+
+
+class Outlier(NamedTuple):
+    column: str
+    kind: str  # "scale" for a whole column, or "range" for some results
+    message: str
+
+
+def outliers(columns: Sequence[Column], values: Floats) -> list[Outlier]:
+    """Among (cases, columns) values."""
+    found = []
+    lowest, highest = (f.reduce(values, initial=np.nan) for f in (np.fmin, np.fmax))
+    for index, column in enumerate(columns):
+        low, high = column.low, column.high
+        if low is None or high is None or low == high:
+            continue
+        if not (lowest[index] < low or highest[index] > high):
+            continue
+        known, span = column.measured(values[:, index]), high - low
+        unit = f" {column.reading.unit}" if column.reading.unit else ""
+        trained = f"the training range of {low:.6g} to {high:.6g}{unit}"
+        far = (known > high + _SPANS * span) | (known < low - _SPANS * span)
+        if low >= 0:  # a smaller unit, or a code, cannot go far below a range that starts near 0
+            far |= known < min(low / 3, low - span / 10)
+        if factor := _scale(column, known, outside=(known < low) | (known > high)):
+            times = float(f"{max(factor, 1 / factor):.2g}")
+            message = (
+                f"The results of {column.name!r} are about {times:,g} times as "
+                f"{'large' if factor > 1 else 'small'} as in {trained}: a likely change of unit "
+                "or scale. Convert them, and state each 'unit' in a --dictionary."
+            )
+            if "%" in unit:
+                message += " A workbook stores 47% as 0.47; saved as CSV, it keeps the 47%."
+            found.append(Outlier(column.name, "scale", message))
+        elif far.any():
+            worst = known[far].max() if known[far].max() > high else known[far].min()
+            others = f" (and {far.sum() - 1:,} more)" if far.sum() > 1 else ""
+            message = (
+                f"A result of {worst:.6g} for {column.name!r}{others} is far outside {trained}. "
+                "Check the value and its unit."
+            )
+            found.append(Outlier(column.name, "range", message))
+    return found
+
+
+def _scale(column: Column, known: Floats, outside: Bools) -> float | None:
+    """The ratio of the medians, if the whole column seems to have been multiplied."""
+    if len(known) < _MIN_FOR_A_SCALE or not len(column.edges):
+        return None
+    middle = np.searchsorted(np.cumsum(column.counts), column.counts.sum() / 2)
+    before, now = np.append(column.edges, column.high or 0)[middle], np.median(known)
+    if min(before, now, column.low or 0) < 0 or not before * now:
+        return None
+    times = max(now / before, before / now)
+    overlapping = len(known) >= _MIN_FOR_AN_OVERLAPPING_SCALE and times >= 8
+    return float(now / before) if overlapping or (times >= 2 and outside.mean() >= 0.5) else None

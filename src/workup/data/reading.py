@@ -1,0 +1,172 @@
+"""The one parser: what a cell means in its column, whether it comes from a file or is typed."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from workup.data.names import Names
+from workup.data.values import as_code, fold, is_gap, parse_number, readings, tidy
+from workup.errors import InputError
+
+Kind = Literal["number", "category", "ordered", "ignore"]
+
+BLANK = "(blank)"  # an empty cell that is itself a result
+UNKNOWN = "#N/A"  # a gap in a column where NaN would be taken for such a blank
+NOTHING_FOUND = frozenset({"neg", "neg.", "negative", "none", "not detected", "undetectable"})
+
+# A digit in a unit is a power, as in kg/m2 or x10^9/L: dates, ratios and codes do not match.
+_WITH_UNIT = re.compile(
+    r"([$€£¥]?) ?([^a-zA-Z]*?\d) ?((?=[^\W\d_]|[%°/$€£¥])(?:\D|(?<=m)[23]|10\^\d+|1\.73)+)?"
+)
+_FLAG = re.compile(r" ?(?:(?<=[\d ])(HH?|LL?|(?i:high|low))|[(\[](HH?|LL?)[)\]]|([*!↑↓]+))$")
+_ACCOUNTING = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
+_VOLUME = re.compile(r"\w?l")
+_MAX_AMOUNT_LENGTH = 60
+
+
+class Amount(NamedTuple):
+    """A number if its decimal mark is a point, and if it is a comma, with what stood beside it."""
+
+    point: float | None
+    comma: float | None
+    unit: str = ""
+    flag: str = ""  # such as H for high
+
+
+@dataclass(frozen=True)
+class ColumnReading:
+    """How one column is read. A dictionary states some of it, and a fit settles the rest."""
+
+    kind: Kind | None = None
+    label: str | None = None
+    unit: str | None = None
+    levels: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()  # codes, besides the usual words for a gap
+    blank_is_result: bool = False
+    zeros: tuple[str, ...] | None = None  # the words that meant 0; None until that is settled
+    flags: bool = False  # whether results came with flags
+    comma: Literal["decimal", "thousands"] | None = None  # in 1,234
+    point_is_thousands: bool = False  # in 1.234
+
+    def stated(self) -> dict[str, Any]:
+        """The fields that are not at their defaults."""
+        return {f.name: value for f in fields(self) if (value := vars(self)[f.name]) != f.default}
+
+    @classmethod
+    def of(cls, stated: Mapping[str, Any]) -> "ColumnReading":
+        """The reverse of `stated`, after a trip through JSON."""
+        tuples: dict[str, Any] = {k: tuple(v) for k, v in stated.items() if isinstance(v, list)}
+        return cls(**{**stated, **tuples})
+
+    def updated(self, other: "ColumnReading") -> "ColumnReading":
+        """With what the other states. The codes for missing of both apply."""
+        missing = tuple(dict.fromkeys(self.missing + other.missing))
+        return replace(replace(self, **other.stated()), missing=missing)
+
+    @property
+    def holds_words(self) -> bool:
+        return self.kind in ("category", "ordered", "ignore")
+
+    @cached_property
+    def missing_numbers(self) -> list[float]:
+        return [number for number in map(parse_number, self.missing) if number is not None]
+
+    def is_blank(self, text: str) -> bool:
+        """Whether the cell is a blank that counts as a result."""
+        return self.blank_is_result and fold(text) in ("", BLANK)
+
+    def is_gap(self, text: str) -> bool:
+        if self.missing and (
+            fold(text) in self._missing_words or parse_number(text) in self.missing_numbers
+        ):
+            return True
+        return is_gap(text) and not self.is_blank(text) and tidy(text) not in self.levels
+
+    def means_zero(self, text: str) -> bool:
+        return self.zeros != () and fold(text) in NOTHING_FOUND
+
+    def word(self, text: str) -> str | None:
+        """The cell as a category, spelled as its level is if it has one. None for a gap."""
+        if self.is_gap(text):
+            return None
+        if self.is_blank(text):
+            return BLANK
+        word = tidy(text)
+        if not self.levels:
+            return word
+        for spelling in (word, word.removesuffix("."), f"{word}."):
+            if (position := self._level_names.find(spelling)) is not None:
+                return self.levels[position]
+        return self._numbered_levels.get(as_code(word), word)
+
+    def amount(self, text: str) -> Amount | None:
+        """The cell as a number with any unit and flag, or None if it is no such thing."""
+        if (both := readings(text)) != (None, None):
+            return Amount(*both)
+        if len(text := tidy(text)) > _MAX_AMOUNT_LENGTH:
+            return None
+        if negative := _ACCOUNTING.fullmatch(text):
+            both = readings(f"-{negative[1] or negative[2]}")
+            return None if both == (None, None) else Amount(*both)
+        flag = unit = ""
+        if (flagged := _FLAG.search(text)) and not self._is_litres(flagged[0]):
+            text, flag = text[: flagged.start()], flagged[0].strip()
+        if self.unit and (both := readings(text.removesuffix(self.unit))) != (None, None):
+            unit = self.unit if text.endswith(self.unit) else ""
+        elif match := _WITH_UNIT.fullmatch(text):
+            both, unit = readings(match[2]), match[1] + (match[3] or "")
+        else:
+            both = readings(text)
+        return None if both == (None, None) else Amount(*both, unit, flag)
+
+    def number(self, text: str) -> float | None:
+        """The cell in a column of numbers: NaN for a gap, and None if it means nothing there."""
+        if self.is_gap(text):
+            return math.nan
+        if self.means_zero(text):
+            return 0.0
+        if (amount := self.amount(text)) is None or (amount.unit and self.unit is None):
+            return None
+        self.check_unit(amount.unit, repr(text))
+        number = amount.comma if amount.point is None else amount.point
+        if None not in amount[:2] and amount.point != amount.comma:
+            number = {".": amount.point, ",": amount.comma, None: None}[self.decimal_mark(text)]
+        return math.nan if number in self.missing_numbers else number
+
+    def decimal_mark(self, text: str) -> str | None:
+        """For `1,234` or `1.234`, going by training."""
+        if "," not in fold(text):
+            return "," if self.point_is_thousands else "."
+        return {"decimal": ",", "thousands": ".", None: None}[self.comma]
+
+    def check_unit(self, unit: str | None, what: str) -> None:
+        if unit and self.unit and len(distinct_units([unit, self.unit])) > 1:
+            raise InputError(
+                f"{what} is in {unit}, but the column's unit is {self.unit}. "
+                f"Convert the results to {self.unit}: workup converts nothing."
+            )
+
+    def _is_litres(self, suffix: str) -> bool:
+        """A lone L is no flag beside other volumes, unless the column is known to have flags."""
+        is_volume = _VOLUME.fullmatch(fold(self.unit or "")) is not None
+        return suffix.strip() == "L" and is_volume and not self.flags
+
+    @cached_property
+    def _missing_words(self) -> set[str]:
+        return set(map(fold, self.missing))
+
+    @cached_property
+    def _level_names(self) -> Names:
+        return Names(self.levels)
+
+    @cached_property
+    def _numbered_levels(self) -> dict[float | None, str]:
+        """So that 1.0 finds the level "1", and 1 the level "True"."""
+        return {code: level for level in self.levels if (code := as_code(level)) is not None}
+
+
+def distinct_units(units: Iterable[str]) -> list[str]:
+    return list({fold(u).replace("μ", "u").replace(" ", ""): u for u in units if u}.values())

@@ -1,0 +1,69 @@
+"""All that is known of a file's columns before their cells are looked at."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from workup.data.dictionary import matched, readings_of
+from workup.data.names import Names
+from workup.data.reading import ColumnReading
+from workup.errors import InputError, about, notify, suggestion
+from workup.tables.dictionaries import dictionary_entries
+from workup.tables.files import OpenTable
+from workup.tables.options import TableOptions
+
+
+def stated_readings(
+    table: OpenTable, options: TableOptions, trained: Mapping[str, ColumnReading]
+) -> tuple[dict[str, ColumnReading], dict[str, str]]:
+    """Each column's reading, and a model's spelling of those that it was `trained` on.
+
+    The file's own word gives way to the dictionary, that to the flags, and those to the model.
+    """
+    readings = {name: table.declared.get(name, ColumnReading()) for name in table.names}
+    if options.dictionary is not None:
+        described = readings_of(dictionary_entries(options.dictionary))
+        for name, reading in matched(described, table.names).items():
+            readings[name] = readings[name].updated(reading)
+    for name in (column_named(table, name) for name in _several(options.categorical)):
+        if not readings[name].holds_words:
+            readings[name] = replace(readings[name], kind="category")
+    for code in _several(options.missing):
+        column, code = _split_code(code, table.names)
+        for name in table.names if column is None else [column]:
+            if column or code not in readings[name].levels:
+                readings[name] = readings[name].updated(ColumnReading(missing=(code,)))
+    found = Names(table.names).match(trained)
+    spelled = {table.names[position]: name for name, position in found.items()}
+    for name, key in spelled.items():
+        with about(table.source):
+            trained[key].check_unit(readings[name].unit, f"Column {name!r}")
+        readings[name] = trained[key].updated(ColumnReading(missing=readings[name].missing))
+    return readings, spelled
+
+
+def column_named(table: OpenTable, wanted: str) -> str:
+    if (position := Names(table.names).find(wanted)) is not None:
+        return table.names[position]
+    header = f" in its header, row {table.form.header_row}" if table.form.header_row else ""
+    raise InputError(
+        f"{table.source} has no column {wanted!r}{header}. {suggestion(wanted, table.names)}"
+    )
+
+
+def _several(names: Iterable[object]) -> list[str]:
+    """A lone name is one name, not its letters."""
+    return [str(names)] if isinstance(names, str | int | float) else [str(name) for name in names]
+
+
+def _split_code(code: str, names: list[str]) -> tuple[str | None, str]:
+    """`COL=VALUE` is split only after a real column's name, so `<=LOD` is a code for all."""
+    known, signs = Names(names), [place for place, sign in enumerate(code) if sign == "="]
+    for place in reversed(signs):
+        if (position := known.find(code[:place])) is not None:
+            return names[position], code[place + 1 :]
+    if signs and (name := code[: signs[-1]])[-1:].isalnum():
+        notify(
+            f"There is no column {name!r}, so all of {code!r} counts as a code for missing. "
+            f"{suggestion(name, names)}"
+        )
+    return None, code

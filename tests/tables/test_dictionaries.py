@@ -1,0 +1,126 @@
+"""What a user, or the file itself, states about a table's columns."""
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+from pandas.testing import assert_frame_equal
+from sklearn.base import clone
+
+from workup import Cascade, InputError, Notice, load, read_table
+from workup.data.frames import as_table
+from workup.tables.options import TableOptions
+from workup.workflows.check import check_table
+
+pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
+CASES = "bmi,glucose,grade,region,note,dx\n" + "".join(
+    f"{99 if n % 6 == 0 else 20 + n % 9},{93 + n % 8} mg/dL,{'-+'[n % 2]},{['NA', 'a|b'][n % 2]},"
+    f"{n} {'g' if n % 2 else 'mg'},{n % 2}\n"
+    for n in range(24)
+)
+DICTIONARY = (
+    "Column;Label;Kind;Levels;Missing\nBMI;Body mass;;;99\ngrade;;Ordered;- | + | ++;\n"
+    "region;;;NA|a\\|b;\nnote;;ignore;;\n"
+)
+
+
+def test_each_field_takes_effect(saved):
+    frame = read_table(saved(CASES), target="dx", dictionary=saved(DICTIONARY, "d.csv"))
+    assert frame.isna().sum().to_dict() == {
+        "bmi": 4,
+        "glucose": 0,
+        "grade": 0,
+        "region": 0,
+        "dx": 0,
+    }
+    assert frame["grade"].dtype == pd.CategoricalDtype(["-", "+", "++"], ordered=True)
+    assert frame["region"].tolist()[:2] == ["NA", "a|b"]
+    assert as_table(frame).reading("bmi").label == "Body mass"
+
+
+def test_the_template_reads_back_as_the_same_table(saved, tmp_path):
+    cases, template = saved(CASES), tmp_path / "template.csv"
+    stated = TableOptions(dictionary=saved(DICTIONARY, "d.csv"))
+    summary, frame = check_table(cases, "dx", stated, dictionary_template=template)
+    again = check_table(cases, "dx", TableOptions(dictionary=template))
+    assert again[0] == summary
+    assert_frame_equal(again[1], frame)
+
+
+def test_a_model_keeps_its_dictionary_without_the_file(saved, tmp_path):
+    X = pd.read_csv(saved(CASES), keep_default_na=False)
+    y, dictionary = X.pop("dx"), saved(DICTIONARY, "d.csv")
+    Cascade(belief="gaussian", dictionary=dictionary).fit(X, y).save(tmp_path / "m")
+    dictionary.unlink()
+    model = clone(load(tmp_path / "m")).fit(X, y)
+    assert [test.name for test in model.menu_.tests] == ["bmi", "glucose", "grade", "region"]
+    assert model.advise({"bmi": 99}) == model.advise({"bmi": None})
+    with pytest.raises(InputError, match="price list names column 'note'"):
+        model.set_params(menu={"note": 1}).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([{"name": "bmi"}], "needs a column 'column'"),
+        ([{"column": "bmi", "kind": "float"}], "'float' as its kind"),
+        ([{"column": "bmi", "blank": "yes"}], "'yes' as its blank"),
+        ([{"column": "bmi"}] * 2, "more than once"),
+        ([{"column": "grade", "levels": "-|++"}], r"holds '\+', which is not among its levels"),
+        ([{"column": "glucose", "unit": "mmol/L"}], "row 2.*in mg/dL, but.*mmol/L"),
+    ],
+)
+def test_a_bad_dictionary_gets_one_message(saved, rows, message):
+    with pytest.raises(InputError, match=message):
+        read_table(saved(CASES), categorical="note", dictionary=pd.DataFrame(rows))
+
+
+def test_a_misspelled_column_is_named(saved):
+    for stated in ({"dictionary": pd.DataFrame({"column": ["bmii"]})}, {"missing": "bmii=99"}):
+        with pytest.warns(Notice, match="Did you mean 'bmi'"):
+            read_table(saved(CASES), categorical="note", **stated)
+
+
+def test_a_code_is_split_only_after_a_columns_name(saved):
+    frame = read_table(saved("a,a=b,c\n<=LOD,7,7\n1,2,<=LOD\n"), missing=["<=LOD", "a=b=7"])
+    assert frame.fillna(0).to_dict("list") == {"a": [0, 1], "a=b": [0, 2], "c": [7, 0]}
+
+
+@pytest.mark.parametrize("suffix", ["sav", "dta"])
+def test_labels_and_declared_codes_of_spss_and_stata(tmp_path, suffix):
+    unasked = 9.0 if suffix == "sav" else "a"
+    frame = pd.DataFrame(
+        {"smoker": [1, 2, unasked, 2], "pain": [0.0, 3, 10, np.nan], "dx": [0.0, 1, 0, 1]}
+    )
+    declared = {
+        "missing_ranges" if suffix == "sav" else "missing_user_values": {"smoker": [unasked]}
+    }
+    getattr(pyreadstat, f"write_{suffix}")(
+        frame,
+        str(tmp_path / "cases"),
+        column_labels=["Smokes now", None, None],
+        variable_value_labels={
+            "smoker": {1: "yes", 2: "no"},
+            "pain": {0: "none", 10: "worst"},
+            "dx": {0: "well", 1: "ill"},
+        },
+        **declared,
+    )
+    table = read_table(tmp_path / "cases", target="dx")
+    assert table.astype(object).fillna("gap").to_dict("list") == {
+        "smoker": ["yes", "no", "gap", "no"],
+        "pain": [0, 3, 10, "gap"],
+        "dx": ["well", "ill", "well", "ill"],
+    }
+    assert as_table(table).reading("smoker").label == "Smokes now"
+
+
+def test_a_range_of_codes_in_spss_and_a_sas_transport_file(tmp_path):
+    frame, path = pd.DataFrame({"age": [41.5, 997, 999], "site": ["a", "b", ""]}), tmp_path / "f"
+    pyreadstat.write_sav(frame, str(path), missing_ranges={"age": [{"lo": 990, "hi": 999}]})
+    assert read_table(path).isna().sum().tolist() == [2, 1]
+    pyreadstat.write_xport(frame, str(path))
+    assert read_table(path)["age"].tolist() == [41.5, 997, 999]
+    path.write_bytes(b"$FL2 cut short")
+    with pytest.raises(InputError, match="damaged"):
+        read_table(path)
