@@ -29,7 +29,8 @@ def main(data: Path) -> None:
     for path in sorted(data.glob("*/data.csv")):
         with collected() as notices:
             X = read_table(path, target="target")
-            Task.learn(X.drop(columns="target"), y := X.pop("target"), None)
+            y = X.pop("target")
+            Task.learn(X, y, None)
         for notice in notices:
             print(f"{path.parent.name}: {str(notice.message)[:150]}")
         n_columns, n_notices = n_columns + X.shape[1], n_notices + len(notices)

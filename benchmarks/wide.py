@@ -24,9 +24,12 @@ SETS = (
 MEANS = (2, 4)
 
 
-def measure(split: Split) -> dict[str, float]:
+def measure(split: Split, blanks: bool) -> dict[str, float]:
     started = time.process_time()
-    model = Cascade(random_state=0).fit(split.X_train, split.y_train)
+    dictionary = pd.DataFrame({"column": split.X_train.columns, "blank": "result"})
+    model = Cascade(dictionary=dictionary if blanks else None, random_state=0).fit(
+        split.X_train, split.y_train
+    )
     found = {"split": split.number, "fit_cpu_s": time.process_time() - started}
     for cap in sorted({*CAPS, *MEANS}):
         found[f"cap_{cap}"] = model.retarget(max_cost=cap).score(split.X_test, split.y_test)
@@ -53,10 +56,11 @@ def of_the_peer(results: pd.DataFrame) -> pd.DataFrame:
 def main() -> None:
     parser = arguments(__doc__, SETS)
     parser.add_argument("--peers", type=Path, metavar="CSV")
+    parser.add_argument("--blanks", action="store_true", help="take every blank as a result")
     options = parser.parse_args()
     with quietly_on_one_thread():
         results = pd.DataFrame(
-            {"dataset": name} | measure(split)
+            {"dataset": name} | measure(split, options.blanks)
             for name in options.sets
             for split in splits(options.folder, name, options.splits, options.seed)
             if split.number < 2 or len(split.X_train) + len(split.X_test) < 1000
