@@ -12,10 +12,11 @@ import pandas as pd
 from workup import Menu
 from workup.beliefs.mixture import Mixture
 from workup.data.binning import Binning
-from workup.policy.planned import PlannedPolicy
+from workup.policy.planned import planned_policy
 from workup.policy.replay import replay
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
+from workup.problem.rounds import price_of_waiting
 from workup.problem.task import Task
 
 
@@ -76,7 +77,31 @@ class Truth:
 
         return best(frozenset(), ())
 
-    def policy(self, point, menu=None, max_cost=None, **settings):
+    def optimum_in_rounds(self, menu, error_cost, max_rounds, wait_cost=0.0):
+        """The least expected spend + errors + waiting of any policy that orders sets of tests."""
+
+        @cache
+        def best(items, bought, rounds_left):
+            known = dict(items)
+            weights = self.weights(known)
+            least = error_cost * (weights.sum() - weights.max())
+            free = [t for t in menu.tests if t.name not in bought and set(t.after) <= bought]
+            for size in range(1, len(free) + 1) if rounds_left else ():
+                for tests in itertools.combinations(free, size):
+                    names = [test.name for test in tests]
+                    hours = max(test.turnaround or 0 for test in tests) / 60
+                    total = weights.sum() * (menu.price(names) + wait_cost * hours)
+                    columns = {self.names.index(name) for test in tests for name in test.reveals}
+                    for outcome in self.outcomes(known, columns) if total < least else ():
+                        total += best(
+                            frozenset(outcome.items()), bought | {*names}, rounds_left - 1
+                        )
+                    least = min(least, total)
+            return least
+
+        return best(frozenset(), frozenset(), max_rounds)
+
+    def policy(self, point, menu=None, max_cost=None, rounds=None, **settings):
         """The product's policy, given the true distribution as its belief."""
         labels = np.arange(2 * len(self.rows)) % self.n_classes
         X = pd.DataFrame(np.tile(self.rows, (2, 1)), columns=self.names)
@@ -84,8 +109,10 @@ class Truth:
         binning = Binning.learn(task.schema, X.to_numpy(float), labels, self.n_classes)
         belief = Mixture.of(binning, self.prior, self.classes, np.hstack(self.tables))
         losses = Losses.from_settings(task.labels, self.joint.sum(axis=0), **settings)
-        rules = OrderingRules(menu or Menu(dict.fromkeys(self.names, 1)), self.names, max_cost)
-        return PlannedPolicy(belief, rules, losses, point)
+        rules = OrderingRules(
+            menu or Menu(dict.fromkeys(self.names, 1)), self.names, max_cost, rounds
+        )
+        return planned_policy(belief, rules, losses, point)
 
     def total_cost(self, policy):
         """The policy's exact expected spend + errors."""
@@ -93,7 +120,10 @@ class Truth:
         diagnosis, referred = policy.losses.diagnose(paths.probs)
         loss = policy.losses.matrix.T[diagnosis]
         loss[referred] = policy.losses.refer_cost
-        return (self.joint * (paths.spent[:, None] + loss)).sum()
+        waiting = price_of_waiting(
+            policy.rules.rounds, policy.rules.waits(paths.rounds).sum(axis=1)
+        )
+        return (self.joint * ((paths.spent + waiting)[:, None] + loss)).sum()
 
 
 def random_problem(seed):

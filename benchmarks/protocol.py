@@ -41,7 +41,12 @@ def splits(folder: Path, name: str, count: int = N_SPLITS, seed: int = 0) -> Ite
     X = pd.read_csv(folder / name / "data.csv")
     y = X.pop("target")
     # The peers' figures for wdbc used scikit-learn's coding of the label, which shapes the splits.
-    strata = 1 - y if name == "wdbc" else y
+    yield from splits_of(X, y, 1 - y if name == "wdbc" else y, count, seed)
+
+
+def splits_of(
+    X: pd.DataFrame, y: pd.Series, strata: pd.Series, count: int, seed: int
+) -> Iterator[Split]:
     splitter = StratifiedShuffleSplit(n_splits=N_SPLITS, test_size=0.3, random_state=seed)
     for number, (train, test) in enumerate(islice(splitter.split(X, strata), count)):
         yield Split(number, X.iloc[train], y.iloc[train], X.iloc[test], y.iloc[test])

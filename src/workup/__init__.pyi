@@ -12,5 +12,6 @@ from .report.policy.page import write_report as write_report
 from .study import OptimalBayesianClassifier as OptimalBayesianClassifier
 from .study import Study as Study
 from .tables.cases import read_table as read_table
+from .tables.pivoting import pivot as pivot
 
 __version__: str

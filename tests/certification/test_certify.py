@@ -154,7 +154,11 @@ def test_the_search_stops_at_a_failure_and_picks_by_the_users_prices(model):
     def trial(misses, false_alarms, spend):
         wrong = np.r_[np.arange(100) < misses, np.arange(100) < false_alarms]
         return Outcomes(
-            truth ^ wrong, np.zeros(200, bool), *np.full((2, 200), spend), np.empty((200, 0))
+            truth ^ wrong,
+            np.zeros(200, bool),
+            *np.full((2, 200), spend),
+            np.empty((200, 0)),
+            *np.zeros((2, 200)),
         )
 
     # At 40 for an error, the totals are 14, 7.8, 9 and, past the failure, 0.
@@ -221,7 +225,13 @@ def test_a_safest_candidate_without_skill_does_not_end_the_search(model):
 
     def run(candidate):
         diagnoses = said[line.index(candidate)]
-        return Outcomes(diagnoses, np.zeros(200, bool), *np.ones((2, 200)), np.empty((200, 0)))
+        return Outcomes(
+            diagnoses,
+            np.zeros(200, bool),
+            *np.ones((2, 200)),
+            np.empty((200, 0)),
+            *np.zeros((2, 200)),
+        )
 
     sequence = FixedSequence(terms_of(model, {"ill": 0.5}), line, truth, run, 1.0)
     assert sequence.certificate().policy == line[1]

@@ -15,6 +15,7 @@ from workup.data.reading import ColumnReading
 from workup.tables.options import TableOptions
 from workup.web.bedside import Bedside
 from workup.web.messages import Case
+from workup.workflows.cases import read_cases
 from workup.workflows.export import export_flowchart
 from workup.workflows.options import CasesFile, Compute
 from workup.workflows.replay import replay_file
@@ -100,7 +101,8 @@ def test_a_value_from_training_gives_one_result_by_every_route(style, tmp_path, 
     ("reading", "text", "number"),
     [
         ({}, "5.7 H", 5.7),
-        ({}, "3.3L", 3.3),
+        ({"flags": True}, "3.3L", 3.3),
+        ({}, "2 L", None),
         ({}, "<0.5 (L)", pytest.approx(0.5, rel=1e-5)),
         ({}, "25 mg/L", None),
         ({}, "1,234", None),
@@ -180,3 +182,31 @@ def test_readings_ride_in_a_frame_as_text_that_parquet_can_hold(tmp_path):
     frame = read_table(saved(tmp_path, ["5 kg", "7 kg"], [0, 1])[0], missing="x=99")
     assert json.loads(frame.iloc[:1].attrs["workup"])["x"] == {"unit": "kg", "missing": ["99"]}
     frame.to_parquet(tmp_path / "cases.parquet")
+
+
+def test_where_training_recorded_no_unit_a_file_and_a_frame_agree(tmp_path):
+    numbers, y = draw(0)
+    model, X, _ = fitted(saved(tmp_path, numbers, y)[0])
+    other, _ = saved(tmp_path, [f"{n} mg/L" for n in numbers], y)
+    for read in (read_table, pd.read_csv):
+        with pytest.warns(Notice, match="without their unit"):
+            np.testing.assert_array_equal(model.predict_proba(read(other)), model.predict_proba(X))
+
+
+def test_a_dictionary_that_comes_too_late_gets_a_notice(tmp_path):
+    numbers, y = draw(0)
+    cases, dictionary = saved(tmp_path, [["NA", "EU"][n % 2] for n in numbers], y, levels="NA|EU")
+    with pytest.warns(Notice, match="'x' was read without the dictionary"):
+        Cascade(belief="gaussian", dictionary=dictionary).fit(read_table(cases)[["x"]], y)
+    model, *_ = fitted(*saved(tmp_path, numbers, y))
+    stated = TableOptions(dictionary=pd.DataFrame({"column": ["x"], "blank": "result"}))
+    with pytest.warns(Notice, match="reads column 'x' as it did in training"):
+        read_cases(CasesFile(cases, "dx", reading=stated), fitted_policy(model))
+
+
+def test_subgroups_of_numbers_with_blanks(tmp_path):
+    numbers, y = draw(0)
+    model, X, _ = fitted(
+        *saved(tmp_path, [n if n > 20 else "" for n in numbers], y, blank="result")
+    )
+    assert len(validate(model, X, y, by="x", fixed_panel=False)["subgroups"]) == 4

@@ -21,7 +21,12 @@ def outcomes_of(diagnosis, referred=None, cost=None):
     n = len(diagnosis)
     cost = np.zeros(n) if cost is None else np.array(cost, float)
     return Outcomes(
-        np.array(diagnosis), np.array(referred or [0] * n, bool), cost, np.ones(n), np.empty((n, 0))
+        np.array(diagnosis),
+        np.array(referred or [0] * n, bool),
+        cost,
+        np.ones(n),
+        np.empty((n, 0)),
+        *np.zeros((2, n)),
     )
 
 

@@ -17,7 +17,7 @@ from workup.data.oddities import is_record_number
 from workup.evaluation.metrics import Sample
 from workup.evaluation.sections.comparison import healthy_class
 from workup.evaluation.sections.probabilities import calibration, net_benefit
-from workup.evaluation.strategies import _recorded_bill, sample_of
+from workup.evaluation.strategies import _recorded_bills, sample_of
 from workup.policy.trail import Outcomes
 from workup.problem.cover import charge
 from workup.problem.ordering import OrderingRules
@@ -202,7 +202,7 @@ def test_recorded_practice_pays_the_cheapest_bill(panel):
         OrderingRules(menu, "abcd"),
         np.arange(16)[:, None] >> np.arange(4) & 1 > 0,
     )
-    cost, n_tests = _recorded_bill(rules, recorded)
+    cost, n_tests, *_ = _recorded_bills(rules, recorded).T
     assert cost.tolist() == [charge(rules, row, []).spent[0] for row in recorded]
     assert (cost[[1, 6, 10]].tolist(), n_tests[[1, 6]].tolist()) == (
         [0, 13, 9 if panel else 11],
@@ -215,7 +215,7 @@ def test_calibration_and_net_benefit_by_hand():
     truth = np.array([1] * 6 + [0] * 4 + [1] * 2 + [0] * 8)
     sample, probs = Sample(truth, np.ones(20), np.arange(20)), np.column_stack([1 - ill, ill])
     assert calibration(sample, probs, [0, 1])["ece"] == pytest.approx((0.25 + 0.05) / 2)
-    curves = net_benefit(sample, {"policy": Outcomes(*[truth] * 4, probs)}, 0)
+    curves = net_benefit(sample, {"policy": Outcomes(*[truth] * 4, probs, truth, truth)}, 0)
     at = {round(threshold, 2): index for index, threshold in enumerate(curves["thresholds"])}
     expected = [(8 - 12 / 4) / 20, (6 - 4) / 20, 0]
     assert curves["policy"][[at[0.2], at[0.5], at[0.9]]] == pytest.approx(expected)

@@ -241,7 +241,7 @@ def test_flags_dots_and_signs_lose_no_result(saved):
 def test_codes_that_look_like_numbers(saved):
     ticks = ["1", "1,2", "2,3", "3", "1,3"]
     assert one_column(saved, ticks).tolist() == ticks
-    assert one_column(saved, ["0,5", "1", "1,5", "5"], ";").tolist() == [0.5, 1, 1.5, 5]
+    assert one_column(saved, ["0,5", "0,8", "1,2", "2"], ";").tolist() == [0.5, 0.8, 1.2, 2]
     codes = ["042", "42", "250.00", "250"] * 2
     for more in ([], range(100, 200)):
         with pytest.warns(Notice, match="'042' has a leading zero.*--categorical"):
@@ -275,3 +275,15 @@ def test_hidden_rows_are_read_with_a_notice(workbook):
     book.save(path)
     with pytest.warns(Notice, match="'Data' has 2 hidden rows"):
         assert len(read_table(path, target="ill")) == 5
+
+
+def test_a_lone_l_is_a_flag_a_litre_or_a_side(saved):
+    with pytest.warns(Notice, match="without their flags"):
+        assert one_column(saved, ["3.3 L", 4.1, 4.5]).tolist() == [3.3, 4.1, 4.5]
+    with pytest.warns(Notice, match="read as a gap: '1.5 L'"):
+        assert one_column(saved, ["1.5 L", *range(1000, 1020)]).isna().sum() == 1
+    assert one_column(saved, sides := ["1L", "2L", "1R", "2R"]).tolist() == sides
+
+
+def test_a_code_for_missing_keeps_its_leading_zero(saved):
+    assert one_column(saved, ["042", "42"], categorical="x", missing="042").isna().sum() == 1

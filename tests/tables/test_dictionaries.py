@@ -9,6 +9,8 @@ from sklearn.base import clone
 
 from workup import Cascade, InputError, Notice, load, read_table
 from workup.data.frames import as_table
+from workup.data.reading import ColumnReading
+from workup.tables.cases import inspect_table
 from workup.tables.options import TableOptions
 from workup.workflows.check import check_table
 
@@ -124,3 +126,22 @@ def test_a_range_of_codes_in_spss_and_a_sas_transport_file(tmp_path):
     path.write_bytes(b"$FL2 cut short")
     with pytest.raises(InputError, match="damaged"):
         read_table(path)
+
+
+def test_a_labelled_column_is_read_by_its_kind_whatever_its_other_rows(tmp_path):
+    def written(codes):
+        labels = {"x": {1: "no", 2: "yes", 9: "refused"}}
+        frame, path = pd.DataFrame({"x": codes}), tmp_path / "f.sav"
+        pyreadstat.write_sav(frame, str(path), variable_value_labels=labels)
+        return path
+
+    for missing in ("x=9", "refused"):
+        assert read_table(written([1, 2, 9]), missing=missing)["x"].dropna().tolist() == [
+            "no",
+            "yes",
+        ]
+    for kind, codes, read in [("category", [1, 3], ["no", "3"]), ("number", [1, 2], [1, 2])]:
+        trained = {"x": ColumnReading(kind)}
+        assert (
+            inspect_table(written(codes), None, TableOptions(), trained).frame["x"].tolist() == read
+        )

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import numpy as np
 import pandas as pd
 import pytest
-from samples import clinic, walk
+from samples import CLINIC_ROWS, clinic, walk
 
 from workup import Cascade
 from workup.cascade.base import fitted_policy
@@ -218,3 +218,22 @@ def chart_page():
         fitted_policy(model.fit(train.X, train.y)), named(*clinic(seed=1)), 15
     )
     return flowchart_page(scored, title="Clinic")
+
+
+def test_rounds_are_entered_together_under_the_dictionarys_labels(browser, serving, cases):
+    X, y = clinic()
+    rows = [row for row in CLINIC_ROWS if row["test"] in ("Na+ [mmol/L]", "marker", "urine")]
+    dictionary = pd.DataFrame([{"column": "marker", "label": "CA 19-9", "unit": "U/mL"}])
+    model = Cascade(rows, error_cost=900, max_rounds=1, dictionary=dictionary, random_state=0)
+    with pytest.warns(match="want of a price"):
+        model.fit(X, y)
+    case, expected = cases.iloc[0].rename({"marker": "CA 19-9 (U/mL)"}), model.replay(cases).iloc[0]
+    with serving(model) as address, visiting(browser, address) as user:
+        assert user.read("kicker") == ["Order together"]
+        assert set(user.read("headline")[0].split(" + ")) == {"Na+ [mmol/L]", "CA 19-9", "urine"}
+        user.press("urine is unavailable")
+        assert "urine" not in user.read("headline")[0]
+        user.press("Undo")
+        user.enter(case)
+        assert user.read("headline", "spent") == [expected["diagnosis"], money(expected["cost"])]
+        assert f"Round 1 · CA 19-9: {cases['marker'].iloc[0]} U/mL" in user.read("history")[0]

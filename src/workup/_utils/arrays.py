@@ -33,3 +33,18 @@ def distinct_rows(table: Array, within: Ints | None = None) -> Ints:
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
         key = pd.factorize(key * len(distinct) + codes)[0]
     return key
+
+
+def packed(padded: Ints) -> Ints:
+    """Each row's entries before its padding of -1, and no wider than they need; at least 1 wide."""
+    if padded.shape[1] == 1:
+        return padded
+    width = max(1, (padded >= 0).sum(axis=1).max(initial=0))
+    return np.take_along_axis(padded, (padded < 0).argsort(axis=1, kind="stable")[:, :width], 1)
+
+
+def stacked(parts: Sequence[Ints]) -> Ints:
+    """Arrays with a row per case as one, padded with -1 along their other axes."""
+    shape = np.max([part.shape for part in parts], axis=0)
+    gaps = ([(0, 0), *((0, n) for n in (shape - part.shape)[1:])] for part in parts)
+    return np.vstack([np.pad(*pair, constant_values=-1) for pair in zip(parts, gaps, strict=True)])

@@ -59,7 +59,7 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         self,
         results: Mapping[str, Any],
         *,
-        ordered: Iterable[str] | None = None,
+        ordered: Iterable[str] | Iterable[Iterable[str]] | None = None,
         unavailable: Iterable[str] = (),
     ) -> Advice:
         """Say what to do next for one case.
@@ -70,6 +70,7 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             The results so far, by column. None or NaN is a test that was paid for and failed.
         ordered : list of str, optional
             The tests bought so far, in order. By default, the cheapest that cover the results.
+            For a policy of rounds, a list of rounds; a flat list is one round.
         unavailable : list of str
             Tests that cannot be ordered for this case.
         """
@@ -83,6 +84,7 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         DataFrame
             A row per case: ``diagnosis``, ``referred``, ``cost``, ``tests`` (in the order bought),
             ``gaps`` (those of them with a result that nobody recorded) and ``p_<class>``.
+            A policy of rounds adds ``rounds`` and ``wait``, in minutes.
         """
         return replay_table(fitted_policy(self), X, jobs_of(self))
 

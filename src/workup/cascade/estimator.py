@@ -23,6 +23,8 @@ _RETARGETABLE = (
     "max_cost",
     "refer_cost",
     "prevalence",
+    "max_rounds",
+    "wait_cost",
     "planner",
     "n_jobs",
 )
@@ -48,6 +50,10 @@ class Cascade(BaseCascade):
         The price of referring a case in place of a diagnosis. Needs `error_cost`.
     prevalence : {label: share}, optional
         How common each class is where the model will be used.
+    max_rounds : int, optional
+        Order sets of tests, at most this many times. A fee is then paid in each round.
+    wait_cost : number, optional
+        The price of an hour's wait for results. It also orders in rounds. Needs `error_cost`.
     belief : {"auto", "gaussian", "subgroups", "forest"}
         The model of the results. "auto" pools them, with weights chosen out of fold.
     planner : {"auto", "greedy", "lookahead"}
@@ -56,6 +62,8 @@ class Cascade(BaseCascade):
         Of the Gaussian belief. "sparse" learns a graph of the columns.
     prior : {label: {"mean": ..., "sd" or "covariance": ..., "worth": cases}}, optional
         An expert's moments for the Gaussian belief, in the columns' own units.
+    min_coverage : float, optional
+        A test that is on record for a smaller share of the training cases is left out.
     dictionary : path or frame, optional
         A data dictionary: each column's unit, kind, levels and codes for missing.
     random_state : int, RandomState or None
@@ -97,10 +105,13 @@ class Cascade(BaseCascade):
         max_cost: float | None = None,
         refer_cost: float | None = None,
         prevalence: Any = None,
+        max_rounds: int | None = None,
+        wait_cost: float | None = None,
         belief: str = "auto",
         planner: str = "auto",
         covariance: str = "full",
         prior: Any = None,
+        min_coverage: float | None = None,
         dictionary: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -111,10 +122,13 @@ class Cascade(BaseCascade):
         self.max_cost = max_cost
         self.refer_cost = refer_cost
         self.prevalence = prevalence
+        self.max_rounds = max_rounds
+        self.wait_cost = wait_cost
         self.belief = belief
         self.planner = planner
         self.covariance = covariance
         self.prior = prior
+        self.min_coverage = min_coverage
         self.dictionary = dictionary
         self.random_state = random_state
         self.n_jobs = n_jobs

@@ -3,6 +3,7 @@
 A poor order costs power and money. It cannot make a certificate false.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,12 +16,14 @@ from workup.fitting.budgets import budget_of
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.policy.certificate import Candidate
 from workup.policy.trajectories import Trajectories, follow
+from workup.problem.task import Cases
 
 MAX_CANDIDATES = 20
 _IMAGINED_CASES = 400
 _MAX_WEIGHTINGS = 10
 _THRESHOLDS = 24
 _MAX_TESTS = 24
+_ROUND_FACTORS = (4, 1, 1 / 4, 1 / 16)  # on the fitted threshold
 _REFERRAL_FACTORS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2)
 # Imagined spend is only a guide to real spend, so candidates are kept on both sides of a budget.
 _BUDGET_FACTORS = (0.6, 0.8, 1.0, 1.25)
@@ -62,13 +65,9 @@ def line_up(fitted: FittedPlanner, terms: Terms) -> list[Candidate]:
         if thorough in tried:
             continue
         tried.add(thorough)
-        trajectories = follow(fitted.following(thorough).policy(), cases, max_tests=_reach(fitted))
-        levels = _thresholds(trajectories, _reach(fitted))
         family = [
-            _prospect(
-                fitted, terms, replace(thorough, threshold=level, refer_cost=price), trajectories
-            )
-            for level in levels
+            _prospect(fitted, terms, replace(thorough, threshold=level, refer_cost=price), paths)
+            for level, paths in _paths_by_threshold(fitted, thorough, cases)
             for price in refer_costs
         ]
         prospects += family
@@ -82,6 +81,19 @@ def line_up(fitted: FittedPlanner, terms: Terms) -> list[Candidate]:
     places = np.linspace(0, len(ranked) - 1, min(len(ranked), MAX_CANDIDATES - 1)).round()
     line = sorted([*(ranked[int(place)] for place in places), own], key=lambda f: -f.margin)
     return list(dict.fromkeys(prospect.candidate for prospect in line))
+
+
+def _paths_by_threshold(
+    fitted: FittedPlanner, thorough: Candidate, cases: Cases
+) -> Iterator[tuple[float, Trajectories]]:
+    """One replay serves every threshold. Rounds need one each, so they get fewer."""
+    if fitted.goal.rounds is None:
+        trajectories = follow(fitted.following(thorough).policy(), cases, max_tests=_reach(fitted))
+        yield from ((level, trajectories) for level in _thresholds(trajectories, _reach(fitted)))
+        return
+    own = min(fitted.point.threshold, 0.1 / fitted.goal.price_level)
+    for level in dict.fromkeys(own * factor for factor in _ROUND_FACTORS):
+        yield level, follow(fitted.following(replace(thorough, threshold=level)).policy(), cases)
 
 
 def _reach(fitted: FittedPlanner) -> int:

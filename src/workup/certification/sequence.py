@@ -15,6 +15,7 @@ from workup.certification.terms import Terms
 from workup.errors import InputError
 from workup.policy.certificate import Candidate, Certificate, percent
 from workup.policy.trail import Outcomes
+from workup.problem.rounds import price_of_waiting
 
 
 class FixedSequence:
@@ -68,6 +69,7 @@ class FixedSequence:
         stated, done = self._terms.goal.losses, self._run(candidate)
         weights = stated.case_weights(self._truth[rows])
         loss = stated.incurred(self._truth, done.diagnosis, done.referred) * self._worth_of_loss
+        loss += price_of_waiting(self._terms.goal.rounds, done.wait)
         return float(np.mean(weights * done.cost[rows])), float(np.mean(weights * loss[rows]))
 
     def _tally(self, candidate: Candidate, rows: Ints) -> Ints:

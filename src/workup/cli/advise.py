@@ -24,7 +24,9 @@ def advise(
     ordered: Annotated[
         Texts,
         option(
-            "TEST", "A test that was bought. Repeatable. Default: the cheapest for the results."
+            "TEST",
+            "A test that was bought, or a round of them joined by |. Repeatable. "
+            "Default: the cheapest for the results.",
         ),
     ] = None,
     unavailable: Annotated[
@@ -35,7 +37,9 @@ def advise(
     """Say which test to order next for one case, or the diagnosis."""
     model, columns = _load_quickly(model_file)
     known = parse_results(results or [], columns)
-    advice = model.advise(known, ordered=ordered or None, unavailable=unavailable or ())
+    names = {test.name for test in model.menu_.tests}
+    rounds = [[text] if text in names else text.split("|") for text in ordered or ()]
+    advice = model.advise(known, ordered=rounds or None, unavailable=unavailable or ())
     if as_json:
         print_json(advice.to_dict())
     else:
@@ -72,7 +76,8 @@ def parse_results(pairs: list[str], columns: Sequence[str]) -> dict[str, str]:
 
 def describe(advice: "Advice") -> str:
     headlines = {
-        "order": f"Order: {advice.test}",
+        "order": f"Order: {', '.join(advice.tests)}",
+        "wait": "Wait",
         "diagnose": f"Diagnose: {advice.diagnosis}",
         "refer": "Refer",
     }

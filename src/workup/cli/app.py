@@ -11,6 +11,7 @@ from workup.cli.demo import demo
 from workup.cli.expanding import expanded
 from workup.cli.export import export
 from workup.cli.fit import fit
+from workup.cli.pivot import pivot
 from workup.cli.replay import replay
 from workup.cli.retarget import retarget
 from workup.cli.serve import serve
@@ -44,6 +45,7 @@ def _workup(
 
 app.command(short_help="See the whole job on bundled data.")(demo)
 app.command(short_help="Show how a table of cases is read.")(expanded(check))
+app.command(short_help="Turn a row per result into a row per case.")(pivot)
 app.command()(expanded(fit))
 app.command()(expanded(retarget))
 app.command("next")(advise)

@@ -101,9 +101,15 @@ def _form(file: dict[str, Any]) -> str:
 def _values(cells: "pd.Series", column: dict[str, Any]) -> str:
     import pandas as pd
 
+    from workup.data.reading import UNKNOWN
+
     if column["kind"] == "category":
         counts = cells.value_counts()
-        words = column["levels"] if column["ordered"] else counts.index[counts > 0]
+        words = (
+            column["levels"]
+            if column["ordered"]
+            else counts.index[counts > 0].drop(UNKNOWN, errors="ignore")
+        )
         n_distinct, shown = len(words), listed((word[:30] for word in words), 4)
     else:
         numbers = pd.to_numeric(cells, errors="coerce").dropna().drop_duplicates().sort_values()

@@ -101,12 +101,21 @@ def fit(
         str | None, option("KIND", "diagonal, full or sparse, which learns a graph.")
     ] = None,
     unlabelled: Annotated[Path | None, option("FILE", "More cases, without a diagnosis.")] = None,
+    min_coverage: Annotated[
+        float | None, option("SHARE", "Leave out a test that is on record for fewer of the cases.")
+    ] = None,
     seed: flags.Seed = 0,
     compute: flags.Jobs,
     reading: flags.Reading,
 ) -> None:
     """Learn a policy from past cases and a price list."""
-    named = {"belief": belief, "method": method, "covariance": covariance, "random_state": seed}
+    named: dict[str, object] = {
+        "belief": belief,
+        "method": method,
+        "covariance": covariance,
+        "random_state": seed,
+    }
+    named["min_coverage"] = min_coverage
     settings = {name: value for name, value in named.items() if value is not None}
     with _fewer_collections(), progress_bars():
         result = workflows.fit_and_judge(

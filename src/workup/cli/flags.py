@@ -101,6 +101,12 @@ def goal_options(
         str | None, option("PRICE", "Price of a referral. Needs --error-cost.")
     ] = None,
     prevalence: Prevalence = None,
+    max_rounds: Annotated[
+        str | None, option("N", "Order sets of tests, at most this many times.")
+    ] = None,
+    wait_cost: Annotated[
+        str | None, option("PRICE", "Price of an hour's wait for results. Needs --error-cost.")
+    ] = None,
     intake: Annotated[
         Texts, option("COL", "A column known for free at intake. Repeatable.")
     ] = None,
@@ -111,6 +117,7 @@ def goal_options(
     if menu is not None:
         settings["menu"] = None if _clears(menu) else Path(menu)
     prices = {"mean_cost": mean_cost, "max_cost": max_cost, "refer_cost": refer_cost}
+    prices |= {"wait_cost": wait_cost, "max_rounds": max_rounds}
     if error_cost and len(error_cost) == 1 and "=" not in error_cost[0]:
         prices["error_cost"] = error_cost[0]
     elif error_cost:
@@ -118,6 +125,8 @@ def goal_options(
     for name, text in prices.items():
         if text is not None:
             settings[name] = None if _clears(text) else _amount(f"--{name}".replace("_", "-"), text)
+    if (most := settings.get("max_rounds")) is not None and most.is_integer():
+        settings["max_rounds"] = int(most)
     if prevalence:
         settings["prevalence"] = (
             None if _clears(*prevalence) else amounts("--prevalence", prevalence)

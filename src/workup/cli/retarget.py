@@ -8,7 +8,7 @@ from workup import workflows
 from workup.cli import flags
 from workup.cli.console import beside, progress_bars
 from workup.errors import InputError
-from workup.report.wording import money, percent
+from workup.report.wording import money, percent, rounds
 from workup.workflows.options import CasesFile
 
 
@@ -47,8 +47,9 @@ def _expectation(point: Mapping[str, float] | None) -> str:
         if point["referred"]
         else ""
     )
+    pace = rounds(point["mean_rounds"], point["mean_wait"]) if "mean_wait" in point else ""
     return (
         f"Expected: accuracy {percent(point['accuracy'])}, mean spend {money(point['mean_cost'])} "
-        f"on {point['mean_tests']:.1f} tests{referred}.\n"
+        f"on {point['mean_tests']:.1f} tests{pace}{referred}.\n"
         "These figures come from the frontier that chose this point, so they may flatter it."
     )

@@ -37,6 +37,10 @@ def _summary(result: Mapping[str, Any], subgroups: bool) -> list[str]:
             f"mean spend {wording.money(strategy['mean_cost']['value'])} "
             f"on {strategy['mean_tests']['value']:.1f} tests"
         )
+        if "mean_rounds" in strategy:
+            lines[-1] += wording.rounds(
+                *(strategy[n]["value"] for n in ("mean_rounds", "mean_wait"))
+            )
     if result["saved_model"]:
         lines.append(wording.saved_model(result["saved_model"]))
     if result["policy"]["referred"]["value"]:

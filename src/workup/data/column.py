@@ -89,7 +89,15 @@ class Column:
         distinct = [*distinct, *[""] * bool((codes < 0).any())]
         distinct = [BLANK if self.reading.is_blank(str(cell)) else cell for cell in distinct]
         read = [self.read(cell) for cell in distinct]
-        strange = [_text(cell) for cell, value in zip(distinct, read, strict=True) if value is None]
+        strange = [
+            cell_text(cell) for cell, value in zip(distinct, read, strict=True) if value is None
+        ]
+        if strange and self.categories is None and self.reading.unit is None:
+            # As in a file, a whole column may show a unit or flags that training did not record.
+            found = NumberCells(_as_cells(self.name, cells), self.reading)
+            if found.reading != self.reading and len(found.units) < 2:
+                notify(f"Column {self.name!r}: read the numbers without their unit or flags.")
+                return replace(self, reading=found.reading).encode(cells, quiet=quiet)
         if strange and not quiet:
             notify(self.unreadable(strange))
         return np.array([math.nan if value is None else value for value in read])[codes]
@@ -101,7 +109,7 @@ class Column:
         """
         if not types.is_scalar(cell):
             raise InputError(f"Column {self.name!r} holds {cell!r}; give one number or word.")
-        if pd.isna(cell) or not (text := _text(cell)):
+        if pd.isna(cell) or not (text := cell_text(cell)):
             return math.nan
         if self.categories is not None:
             word = self.parser.word(text)
@@ -192,7 +200,7 @@ def _factorize(name: str, cells: pd.Series) -> tuple[Ints, list[object]]:
     return codes, list(np.asarray(distinct, dtype=object))
 
 
-def _text(cell: object) -> str:
+def cell_text(cell: object) -> str:
     if isinstance(cell, float | np.floating) and float(cell).is_integer():
         return str(int(cell))
     return str(cell).strip()
@@ -201,7 +209,7 @@ def _text(cell: object) -> str:
 def _settled(name: str, cells: pd.Series, stated: ColumnReading) -> ColumnReading:
     """A frame's column is judged as a file's is, unless its type says what it holds."""
     if stated.kind is None and isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered:
-        words = (stated.word(_text(level)) for level in cells.cat.categories)
+        words = (stated.word(cell_text(level)) for level in cells.cat.categories)
         levels = tuple(dict.fromkeys(word for word in words if word))
         return replace(stated, kind="ordered", levels=levels)
     if stated.holds_words:
@@ -231,7 +239,7 @@ def _as_cells(name: str, cells: pd.Series) -> Cells:
 
 def _categories(name: str, cells: pd.Series, reading: ColumnReading) -> tuple[str, ...]:
     codes, distinct = _factorize(name, cells)
-    texts = [*map(_text, distinct), *[""] * bool((codes < 0).any())]
+    texts = [*map(cell_text, distinct), *[""] * bool((codes < 0).any())]
     words = {word for word in map(reading.word, texts) if word is not None}
     if reading.levels:
         check_listed(sorted(words), reading, f"Column {name!r}")

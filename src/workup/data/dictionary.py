@@ -57,7 +57,11 @@ def template(columns: Iterable[Column]) -> pd.DataFrame:
     rows = []
     for column in columns:
         reading = column.reading
-        levels = [word for word in reading.levels or column.categories or () if word != BLANK]
+        levels = [
+            w
+            for w in reading.levels or column.categories or ()
+            if w != BLANK and not reading.is_gap(w)
+        ]
         listing = joined(levels) if reading.levels or len(levels) <= _MAX_LEVELS_WRITTEN else ""
         blank = "result" if reading.blank_is_result else "unknown"
         facts = reading.label, reading.unit, reading.kind, listing, joined(reading.missing), blank

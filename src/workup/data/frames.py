@@ -26,6 +26,7 @@ class CaseTable:
     names: tuple[str, ...]
     named: bool
     readings: Mapping[str, ColumnReading] = field(default_factory=dict)  # what is known of them
+    as_read: Mapping[str, ColumnReading] | None = None  # from the file, if they came from one
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -35,6 +36,16 @@ class CaseTable:
 
     def reading(self, name: str) -> ColumnReading:
         return self.readings.get(name, ColumnReading())
+
+    def has_lost_results(self, position: int, reading: ColumnReading) -> bool:
+        """Whether the file's reader made gaps of what this reading would have told apart."""
+        if self.as_read is None:
+            return False
+        then = self.as_read.get(self.names[position], ColumnReading())
+        lost = reading.blank_is_result > then.blank_is_result or any(
+            map(then.is_gap, reading.levels)
+        )
+        return lost and bool(self.column(position).isna().any())
 
     def described(self, readings: Mapping[str, ColumnReading]) -> "CaseTable":
         """With what these readings state, under this table's spelling of their names."""
@@ -77,7 +88,7 @@ def as_table(X: Any) -> CaseTable:
         raise InputError(f"Several columns are named {listed(twice)}; give each its own name.")
     carried = json.loads(frame.attrs.get(_READINGS, "{}"))
     readings = {name: ColumnReading.of(stated) for name, stated in carried.items()}
-    return CaseTable(frame, names, True, readings)
+    return CaseTable(frame, names, True, readings, readings if _READINGS in frame.attrs else None)
 
 
 def carrying(frame: pd.DataFrame, readings: Mapping[str, ColumnReading]) -> pd.DataFrame:
@@ -86,8 +97,7 @@ def carrying(frame: pd.DataFrame, readings: Mapping[str, ColumnReading]) -> pd.D
     They are one text, since pandas copies `attrs` in depth for every column that is taken.
     """
     stated = {name: fields for name, each in readings.items() if (fields := each.stated())}
-    if stated:
-        frame.attrs[_READINGS] = json.dumps(stated)
+    frame.attrs[_READINGS] = json.dumps(stated)
     return frame
 
 

@@ -54,14 +54,12 @@ class NumberCells:
             if not reading.is_gap(text) and not reading.is_blank(text)
         ]
         self._amounts = self._read()
-        flags = {amount.flag for amount in self._amounts.values()} - {""}
-        self.units = [] if reading.unit else self._usual_units(litres=flags == {"L"})
-        if self.units:
-            self.reading = replace(reading, unit=self.units[0])
-        if flags - {"L"}:
-            self.reading = replace(self.reading, flags=True)
-        elif flags and self.units:  # the L may now be a litre
+        if not reading.flags and self._has_flags():
+            self.reading = replace(reading, flags=True)
             self._amounts = self._read()
+        if units := [] if reading.unit else self._usual_units():
+            self.reading = replace(self.reading, unit=units[0])
+        self.units = units
         if self.reading.unit is None:
             self._amounts = {code: a for code, a in self._amounts.items() if not a.unit}
         self._both = np.full((len(cells.texts), 2), np.nan)
@@ -73,17 +71,24 @@ class NumberCells:
         amounts = ((code, self.reading.amount(self.cells.texts[code])) for code in self._present)
         return {code: amount for code, amount in amounts if amount is not None}
 
-    def _usual_units(self, litres: bool) -> list[str]:
+    def _has_flags(self) -> bool:
+        """With no other flag, an L is one if it is on a few results not far below the others."""
+        if any(amount.flag for amount in self._amounts.values()):
+            return True
+        units = {amount.unit for amount in self._amounts.values()} - {""}
+        if self.reading.unit or units != {"L"} or self._usual_units():
+            return False
+        sizes = {code: amount.point or amount.comma or 0 for code, amount in self._amounts.items()}
+        low = [sizes.pop(code) for code, amount in self._amounts.items() if amount.unit]
+        return bool(10 * max(low) >= np.nanmin([*sizes.values(), np.inf, *self.cells.numbers]))
+
+    def _usual_units(self) -> list[str]:
         """The units in the cells, if most of the column has one."""
-        units = {
-            code: amount.unit or amount.flag
-            for code, amount in self._amounts.items()
-            if amount.unit or (litres and amount.flag)
-        }
+        units = [code for code, amount in self._amounts.items() if amount.unit]
         n_present = self._counts[self._present].sum() + np.isfinite(self.cells.numbers).sum()
-        if 2 * self._counts[list(units)].sum() <= n_present:
+        if 2 * self._counts[units].sum() <= n_present:
             return []
-        written = distinct_units(self._amounts[code].unit for code in units) or ["L"]
+        written = distinct_units(self._amounts[code].unit for code in units)
         n_amounts = len({self._amounts[code][:2] for code in units})
         if len(written) > 1 and (n_amounts <= _MAX_GRADES or len(written) > 3):
             return []  # stages such as 1a and 2b, or codes
@@ -144,7 +149,8 @@ class NumberCells:
         lists = [[int(code) for code in text.split(",")] for text in texts]
         later = {code for codes in lists for code in codes[1:]}
         rising = all(codes == sorted(set(codes)) for codes in lists)
-        return rising and len(later) > 1 and bool(later & {codes[0] for codes in lists})
+        firsts = {codes[0] for codes in lists}
+        return rising and len(later) > 1 >= len(later - firsts) and 0 not in firsts
 
     def _spread(self, by_text: Floats, empty: float = np.nan) -> Floats:
         codes, numbers = self.cells.codes, np.nan_to_num(self.cells.numbers, nan=empty)

@@ -37,6 +37,11 @@ def point_out_numbers(name: str, known: Floats, reading: ColumnReading) -> None:
                 f"results ({others[0]:.6g} to {others[-1]:.6g}). If that is a code for missing, "
                 f"pass --missing '{name}={code}', or list it under 'missing' in a --dictionary."
             )
+    if reading.unit == "%" and known[0] >= 0 and known[-1] <= 1:
+        notify(
+            f"Column {name!r} is in %, but no result is above 1. A workbook stores 47% as 0.47: "
+            "if these are such shares, save it as CSV, which keeps the 47%."
+        )
     if filled := _spikes(distinct, counts):
         share = counts[filled].sum() / len(known)
         values = " or ".join(number_text(value) for value in distinct[filled[:3]])
@@ -130,7 +135,7 @@ def point_out_long_form(frame: pd.DataFrame, truth: Ints) -> None:
                     notify(
                         f"This looks like a row per result: each {str(case)!r} has several rows, "
                         f"with a {str(value)!r} for each {str(test)!r}. workup needs a row per "
-                        "case, and a column per test."
+                        "case, which `workup pivot` makes."
                     )
                     return
 

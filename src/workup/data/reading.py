@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from workup.data.cells import PADDED
 from workup.data.names import Names
 from workup.data.values import as_code, fold, is_gap, parse_number, readings, tidy
 from workup.errors import InputError
@@ -23,7 +24,7 @@ _WITH_UNIT = re.compile(
 )
 _FLAG = re.compile(r" ?(?:(?<=[\d ])(HH?|LL?|(?i:high|low))|[(\[](HH?|LL?)[)\]]|([*!↑↓]+))$")
 _ACCOUNTING = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
-_VOLUME = re.compile(r"\w?l")
+_VOLUME, _LITRES = re.compile(r"\w?l"), re.compile(r"\d ?L$")
 _MAX_AMOUNT_LENGTH = 60
 
 
@@ -79,9 +80,7 @@ class ColumnReading:
         return self.blank_is_result and fold(text) in ("", BLANK)
 
     def is_gap(self, text: str) -> bool:
-        if self.missing and (
-            fold(text) in self._missing_words or parse_number(text) in self.missing_numbers
-        ):
+        if self.missing and (fold(text) in self._missing_words or self._is_missing_number(text)):
             return True
         return is_gap(text) and not self.is_blank(text) and tidy(text) not in self.levels
 
@@ -112,7 +111,7 @@ class ColumnReading:
             both = readings(f"-{negative[1] or negative[2]}")
             return None if both == (None, None) else Amount(*both)
         flag = unit = ""
-        if (flagged := _FLAG.search(text)) and not self._is_litres(flagged[0]):
+        if (flagged := _FLAG.search(text)) and not self._is_in_litres(text):
             text, flag = text[: flagged.start()], flagged[0].strip()
         if self.unit and (both := readings(text.removesuffix(self.unit))) != (None, None):
             unit = self.unit if text.endswith(self.unit) else ""
@@ -149,10 +148,18 @@ class ColumnReading:
                 f"Convert the results to {self.unit}: workup converts nothing."
             )
 
-    def _is_litres(self, suffix: str) -> bool:
-        """A lone L is no flag beside other volumes, unless the column is known to have flags."""
-        is_volume = _VOLUME.fullmatch(fold(self.unit or "")) is not None
-        return suffix.strip() == "L" and is_volume and not self.flags
+    def _is_missing_number(self, text: str) -> bool:
+        """Among codes, 042 is not 42."""
+        number = parse_number(text)
+        if number not in self.missing_numbers:
+            return False
+        spellings = [text, *(code for code in self.missing if parse_number(code) == number)]
+        return not (self.holds_words and any(map(PADDED.match, spellings)))
+
+    def _is_in_litres(self, text: str) -> bool:
+        """A lone L is a flag only where there are flags, or a unit that is no volume."""
+        may_be_volume = self.unit is None or _VOLUME.fullmatch(fold(self.unit)) is not None
+        return may_be_volume and not self.flags and _LITRES.search(text) is not None
 
     @cached_property
     def _missing_words(self) -> set[str]:

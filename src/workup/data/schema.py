@@ -72,6 +72,14 @@ class Schema:
         for name, position in positions.items():
             unit = table.reading(table.names[position]).unit
             self.parsers[name].check_unit(unit, f"Column {name!r}")
+        readings = {column.name: column.reading for column in self.columns}
+        if lost := [
+            n for n, place in positions.items() if table.has_lost_results(place, readings[n])
+        ]:
+            notify(
+                f"Column {listed(lost)} was read without the dictionary, so its empty cells, `?` "
+                "and `NA` can no longer be told apart. Give read_table the dictionary too."
+            )
         if self._is_already_encoded(table, positions):
             return self.checked(np.asarray(table.frame.to_numpy()), singly)
         values = np.full((len(table), len(self.columns)), np.nan, order="F")

@@ -19,6 +19,7 @@ _PAST_LIMIT = 1e-6
 _SIDES = {"<": -1, ">": 1}
 _MAX_NUMBER_LENGTH = 400
 _LIST_ITEM = re.compile(r"(?:\\[\\|]|[^|])+")
+_CLOCK = re.compile(r"(-)?(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 TRUTHS = {"false": "0", "true": "1"}
 
 
@@ -74,6 +75,14 @@ def parse_number(text: str) -> float | None:
 def as_code(word: str) -> float | None:
     """The number that a category stands for: `1.0` and `TRUE` are both 1."""
     return parse_number(TRUTHS.get(fold(word), word))
+
+
+def clock_minutes(text: str) -> float | None:
+    """From `h:mm` or `h:mm:ss`, where the hours may pass 24 or follow a number of days."""
+    if (match := _CLOCK.fullmatch(text)) is None:
+        return None
+    days, hours, minutes, seconds = (float(part or 0) for part in match.groups()[1:])
+    return (-1 if match[1] else 1) * (1440 * days + 60 * hours + minutes + seconds / 60)
 
 
 def number_text(number: float) -> str:

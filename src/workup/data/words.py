@@ -60,7 +60,8 @@ def in_order(words: Iterable[str], reading: ColumnReading) -> list[str]:
     others = sorted(found - {*reading.levels, BLANK})
     if reading.kind == "ordered":
         others.sort(key=lambda word: parse_number(word) or 0)
-    return [*found & {BLANK} - {*reading.levels}, *reading.levels, *others]
+    levels = [level for level in reading.levels if not reading.is_gap(level)]
+    return [*found & {BLANK} - {*levels}, *levels, *others]
 
 
 def labels(cells: Cells, reading: ColumnReading, source: str, name: str, rows: Ints) -> Array:

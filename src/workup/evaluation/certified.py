@@ -1,6 +1,7 @@
 """Fit on some cases, certify on the rest, and score the result without flattering it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ def fit_and_certify(
     The cases that were set aside choose the certified candidate, so they cannot score it. Each
     fifth of them scores the candidate that the other four fifths would have led to.
     """
-    task, seed = Task.learn(table.X, table.y, settings["menu"]), settings["random_state"] or 0
+    task, seed = Task.of(settings, table.X, table.y), settings["random_state"] or 0
     everyone = task.cases(*table)
     refuse_repeats(everyone)
     train, aside = set_aside(everyone, share, seed)
@@ -47,8 +48,10 @@ def fit_and_certify(
 
     with without_notices():
         X, y, groups = table.take(train)
-        same_tests = {**settings, "menu": task.menu}
+        same_tests = {**settings, "menu": task.menu, "min_coverage": None}
         fitted = FittedPlanner.fit(same_tests, task.schema.as_trained(X), y, groups, unlabelled)
+        kept = {"min_coverage": settings["min_coverage"]}
+        fitted = replace(fitted, settings=fitted.settings | kept)
         cases, checked = fitted.goal.task.cases(*table), Terms.of(fitted.goal, **terms)
     try:
         sequence, used = sequence_for(fitted, checked, cases.take(aside), settings["n_jobs"])

@@ -50,7 +50,7 @@ class Contest:
     def __str__(self) -> str:
         if self.meets_terms is False:
             return f"{_RIVALS[self.rival]} clearly fails the certificate's terms"
-        what = f"{_MEASURES[self.measure]} per 1,000 cases, policy less {_RIVALS[self.rival]}"
+        what = f"{self.measure} per 1,000 cases, policy less {_RIVALS[self.rival]}"
         return f"{what}: {difference(self.lead)}"
 
 
@@ -61,6 +61,7 @@ def contests(
     goal = fitted.goal
     priced = "total" if budget_of(goal).trades_spend_for_errors else "loss"
     measure = priced if goal.losses.priced else "errors"
+    waits = goal.rounds is not None and goal.rounds.wait_cost > 0
 
     def meets_terms(rival: str) -> bool | None:
         outcomes, met = evaluation.run.rivals[rival], True
@@ -75,7 +76,7 @@ def contests(
         rival: Contest(
             rival,
             found["rivals"][rival]["difference"]["per_1000"][measure],
-            measure,
+            _MEASURES[measure] + " + waiting" * (measure == "total" and waits),
             1000 * margin * goal.losses.scale,
             meets_terms(rival),
         )

@@ -153,7 +153,9 @@ def _frontier(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
     return {
         "policy": []
         if frontier is None
-        else frontier[["mean_cost", "accuracy"]].to_dict("records"),
+        else frontier.filter(["mean_cost", "accuracy", "mean_rounds", "mean_wait"]).to_dict(
+            "records"
+        ),
         "fixed_panels": [{"mean_cost": cost, "accuracy": share} for cost, share in sorted(points)],
     }
 

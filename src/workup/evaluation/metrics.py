@@ -42,6 +42,8 @@ class Score:
     referred: float
     mean_cost: float
     mean_tests: float
+    mean_rounds: float
+    mean_wait: float
 
 
 @dataclass(frozen=True)
@@ -165,6 +167,8 @@ class Sample(CaseArrays):
             referred=self.mean(outcomes.referred),
             mean_cost=self.mean(outcomes.cost),
             mean_tests=self.mean(outcomes.n_tests),
+            mean_rounds=self.mean(outcomes.n_rounds),
+            mean_wait=self.mean(outcomes.wait),
         )
 
     def _variance_of_mean(self, values: Array) -> float:

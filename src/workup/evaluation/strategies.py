@@ -12,11 +12,18 @@ from workup.evaluation.metrics import Sample
 from workup.planners.ranking import STOP
 from workup.policy.fitted import FittedPolicy
 from workup.policy.protocol import Policy
-from workup.policy.trail import Outcomes, named_tests, outcomes_of, replay_in_jobs
+from workup.policy.trail import (
+    NamedRounds,
+    Outcomes,
+    named_rounds,
+    named_tests,
+    outcomes_of,
+    replay_in_jobs,
+)
 from workup.problem.cover import charge
 from workup.problem.losses import Losses
 from workup.problem.menu import Menu
-from workup.problem.ordering import OrderingRules
+from workup.problem.ordering import Bill, OrderingRules
 from workup.problem.task import Cases
 
 
@@ -30,7 +37,7 @@ class StrategyRuns:
 
     rows: Ints
     policy: Outcomes
-    ordered: list[tuple[str, ...]]
+    ordered: list[NamedRounds]
     gaps: list[tuple[str, ...]]
     results: Ints
     rivals: dict[str, Outcomes]
@@ -79,7 +86,7 @@ class Evaluation:
     run: StrategyRuns
     sample: Sample
     saved: Outcomes | None = None
-    saved_orders: list[tuple[str, ...]] | None = None
+    saved_orders: list[NamedRounds] | None = None
 
 
 def sample_of(fitted: FittedPolicy, cases: Cases) -> Sample:
@@ -97,27 +104,25 @@ def run_policy(
     policy = fitted.policy()
     rules, paths = policy.rules, replay_in_jobs(policy, values, n_jobs)
     everything = outcomes_of(ordering_everything(fitted), values, n_jobs)
-    bill = _recorded_bill(rules, np.any(rules.reveals, axis=0, keepdims=True))
-    cost, n_tests = (np.repeat(part, len(values)) for part in bill)
-    rivals = {"all_tests": replace(everything, cost=cost, n_tests=n_tests)}
+    bill = _recorded_bills(rules, np.any(rules.reveals, axis=0, keepdims=True))
+    rivals = {"all_tests": everything.billed(bill)}
     if full:
         nothing = fitted.policy(rules.without(range(len(rules.names))))
         rivals["intake_only"] = outcomes_of(nothing, values)
         # Ordering everything reveals just what is on record, so only the bill differs.
-        cost, n_tests = _recorded_bill(rules, ~np.isnan(values))
-        rivals["recorded_practice"] = replace(rivals["all_tests"], cost=cost, n_tests=n_tests)
+        rivals["recorded_practice"] = everything.billed(_recorded_bills(rules, ~np.isnan(values)))
     empty, results = _unrecorded(rules, values, paths.tests)
-    ordered, gaps = (list(named_tests(rules, tests)) for tests in (paths.tests, empty))
+    ordered, gaps = list(named_rounds(rules, paths.rounds)), list(named_tests(rules, empty))
     return StrategyRuns(rows, Outcomes.of(policy, paths), ordered, gaps, results, rivals)
 
 
 def saved_run(
     fitted: FittedPolicy, values: Floats, n_jobs: int | None
-) -> tuple[Outcomes, list[tuple[str, ...]]]:
+) -> tuple[Outcomes, list[NamedRounds]]:
     """The last two fields of an `Evaluation`."""
     policy = fitted.policy()
     paths = replay_in_jobs(policy, values, n_jobs)
-    return Outcomes.of(policy, paths), list(named_tests(policy.rules, paths.tests))
+    return Outcomes.of(policy, paths), list(named_rounds(policy.rules, paths.rounds))
 
 
 def _unrecorded(rules: OrderingRules, values: Floats, tests: Ints) -> tuple[Ints, Ints]:
@@ -137,19 +142,22 @@ def ordering_everything(fitted: FittedPolicy) -> Policy:
     return fitted.policy(OrderingRules(menu, task.schema.names))
 
 
-def _recorded_bill(rules: OrderingRules, recorded: Bools) -> tuple[Floats, Floats]:
-    """The price and number of the cheapest tests that give each case's recorded results."""
+def _recorded_bills(rules: OrderingRules, recorded: Bools) -> Floats:
+    """A row for each case: the `Bill` of the cheapest tests that give its recorded results."""
     start = rules.start()
     paid = rules.reveals & ~start.tried
-    if paid.sum(axis=0).max() > 1:  # overlapping panels leave a choice
-        pattern = distinct_rows(recorded)
-        firsts = np.unique(pattern, return_index=True)[1]
-        charged = [charge(rules, recorded[row], []) for row in firsts]
-        bills = np.array(
-            [(each.spent[0], (each.ordered & ~start.ordered).sum()) for each in charged]
-        )
-        return bills[pattern, 0], bills[pattern, 1]
+    overlaps = paid.sum(axis=0).max() > 1  # which leaves a choice
+    if overlaps or rules.rounds is not None:
+        pattern, bills = distinct_rows(recorded), []
+        for row in np.unique(pattern, return_index=True)[1]:
+            orders = charge(rules, recorded[row], [])
+            tests = np.flatnonzero(orders.pending[0]).tolist()
+            in_turn = Bill(orders.spent[0], len(tests), len(tests), 0)
+            bills.append(
+                in_turn if rules.rounds is None else rules.bill(rules.in_fewest_rounds(tests))
+            )
+        return np.array(bills)[pattern]
     bought = recorded.astype(np.float32) @ paid.T > 0
     tests = rules.tariff.cheapest_order(range(len(paid)))
     cost = rules.tariff.bill(start.ordered.repeat(len(bought), axis=0), tests, bought)
-    return cost, bought.sum(axis=1).astype(float)
+    return np.column_stack([cost, *[bought.sum(axis=1)] * 2, 0 * cost])

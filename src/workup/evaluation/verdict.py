@@ -94,6 +94,8 @@ def _about_the_strategies(
     def does(strategy: dict[str, Any]) -> str:
         each = {name: estimate.value for name, estimate in strategy["per_1000"].items()}
         text = f"spends {rounded(each['spend'])} on {each['tests']:,.0f} tests"
+        if "rounds" in each:
+            text += f" in {each['rounds']:,.0f} rounds, waits {each['wait'] / 60:,.0f} hours"
         text += f", refers {each['referrals']:,.0f} cases" if each["referrals"] else ""
         if harm == "errors":
             return f"{text} and misdiagnoses {each['errors']:,.0f}"

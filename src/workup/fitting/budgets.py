@@ -13,6 +13,7 @@ from workup.fitting.points import steady_loss
 from workup.planners.uncertainty import Gain
 from workup.policy.frontier import THOROUGH, Frontier, OperatingPoint
 from workup.policy.goal import Goal
+from workup.problem.rounds import price_of_waiting
 
 _NO_FRONTIER = (
     "needs a frontier for these settings, and none is stored. Give the training cases to retarget, "
@@ -36,6 +37,10 @@ class Budget(ABC):
     def is_passed(self, threshold: float, spend: float) -> bool:
         """Whether a frontier that ends at this threshold and mean spend holds the point to pick."""
         return True
+
+    def landmarks(self) -> list[float]:
+        """The falling thresholds with which a frontier of rounds must end, if they are known."""
+        return []
 
     def rivals(self, planner: str, is_small: bool) -> list[OperatingPoint]:
         """Other ways to plan that deserve a frontier. A small problem can be planned to its end."""
@@ -69,7 +74,10 @@ class TotalCost(Budget):
         scale, choices = self.goal.losses.scale, []
         for frontier in (each.uncapped for each in frontiers):
             total = frontier.mean_cost + scale * steady_loss(frontier)
-            if frontier.gain != "entropy":  # which is not on the scale of errors
+            if self.goal.rounds is not None:  # its points are too far apart to blur
+                total += price_of_waiting(self.goal.rounds, frontier.mean_wait)
+                total += scale * self._handicap(frontier)
+            elif frontier.gain != "entropy":  # which is not on the scale of errors
                 total = _blurred(total, frontier.threshold) + scale * self._handicap(frontier)
             choices.append((total.min(), frontier.point(int(total.argmin()))))
         return min(choices, key=lambda choice: choice[0])[1]
@@ -81,7 +89,8 @@ class TotalCost(Budget):
         payback = (frontier.threshold * losses.scale).clip(1e-9, 1e9)
         # A point stands for every threshold between those of its neighbours.
         below, above = np.append(payback[1:], 0), np.append(np.inf, payback[:-1])
-        distance = np.log(np.clip(1, below, above))
+        usual = 1 if self.goal.rounds is None else defaults.USUAL_ROUND_PAYBACK
+        distance = np.log(np.clip(usual, below, above) / usual)
         on_offer = ~losses.never_pay(prices, frontier.break_even)
         never_pays = prices[on_offer & losses.never_pay(prices, 1 / losses.scale)].min(
             initial=np.inf
@@ -107,6 +116,9 @@ class TotalCost(Budget):
 
     def is_passed(self, threshold: float, spend: float) -> bool:
         return threshold * self.goal.losses.scale < defaults.MIN_PAYBACK
+
+    def landmarks(self) -> list[float]:
+        return [payback / self.goal.losses.scale for payback in defaults.ROUND_PAYBACKS]
 
     def rivals(self, planner: str, is_small: bool) -> list[OperatingPoint]:
         rate, points = 1 / self.goal.losses.scale, []
@@ -162,7 +174,11 @@ class CapOnly(Budget):
         return self._to_the_end(point.planner, THOROUGH.gain)
 
     def _to_the_end(self, planner: str, gain: Gain) -> OperatingPoint:
-        return OperatingPoint(planner, gain, 0.0, 0.0 if self.goal.rules.is_knapsack else None)
+        keeps_room = self.goal.rules.is_knapsack and self.goal.rounds is None
+        return OperatingPoint(planner, gain, 0.0, 0.0 if keeps_room else None)
+
+    def landmarks(self) -> list[float]:
+        return [0.0]
 
     def prefers(self, ours: Frontier, rival: Frontier, margin: float) -> bool:
         ours, rival = ours.uncapped, rival.uncapped
@@ -178,7 +194,8 @@ class NoBudget(Budget):
         return frontier.point(int((loss <= loss[best] + frontier.loss_se[best]).argmax()))
 
     def pick_without_frontier(self, old: Budget, point: OperatingPoint) -> OperatingPoint:
-        if isinstance(old, NoBudget) and old.goal.task.menu == self.goal.task.menu:
+        same = (old.goal.task.menu, old.goal.rounds) == (self.goal.task.menu, self.goal.rounds)
+        if isinstance(old, NoBudget) and same:
             return point
         raise InputError(f"Choosing where to stop {_NO_FRONTIER}")
 

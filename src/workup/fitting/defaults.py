@@ -54,3 +54,11 @@ SMALL_CHANGE = 1.5  # a factor on the losses, within which a policy's stopping r
 THRESHOLD_BLUR = (0.8, 0.9, 1, 1.1, 1.25)
 RIVAL_MARGIN = 0.5  # standard errors by which another planner or gain must beat the plain one
 BLIND_ADVANTAGE = 10  # greedy ordering cannot see a plan that beats every single test by this
+
+# Rounds. Each point of their frontier is a replay of its own, so there are few, on few cases.
+CASES_FOR_ROUNDS = 500
+ROUND_FRONTIER_TESTS = (0.5, 1.5, 3, 6, 10)  # its points, by what one test at a time would order
+# At a price for errors they end with these, by how many times a test must repay its price.
+ROUND_PAYBACKS = (2.8, 2, 1.4, 1, 0.7)
+USUAL_ROUND_PAYBACK = 1.4  # a belief overrates results that are bought together
+ROUND_BISECTIONS = 5  # further points, to come close to a mean budget

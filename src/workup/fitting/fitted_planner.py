@@ -32,7 +32,7 @@ from workup.policy.certificate import Candidate, Certificate
 from workup.policy.fitted import draw_seed, kept_settings, refitting
 from workup.policy.frontier import THOROUGH, Frontier, OperatingPoint
 from workup.policy.goal import Goal
-from workup.policy.planned import CalibratedPolicy, PlannedPolicy
+from workup.policy.planned import CalibratedPolicy, planned_policy
 from workup.policy.protocol import Policy
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
@@ -67,7 +67,7 @@ class FittedPlanner:
         """`settings` holds every argument of `Cascade`."""
         belief = one_of(settings["belief"], ("auto", *FITTERS), "belief")
         covariance = one_of(settings["covariance"], COVARIANCES, "covariance")
-        task = Task.learn(X, y, settings["menu"], settings["dictionary"])
+        task = Task.of(settings, X, y)
         cases, seed = task.cases(X, y, groups), draw_seed(settings)
         goal = Goal.of(task := task.remembering(cases), settings)
         side_information = SideInformation.of(task, unlabelled, settings["prior"], seed)
@@ -181,11 +181,12 @@ class FittedPlanner:
 
     @property
     def frontier_table(self) -> pd.DataFrame | None:
-        return self.frontier.table(self.losses, self._point_in_force) if self.frontier else None
+        in_rounds = self.goal.rounds is not None
+        return self.frontier and self.frontier.table(self.losses, self._point_in_force, in_rounds)
 
     def policy(self, rules: OrderingRules | None = None) -> Policy:
         rules, point = rules or self.goal.rules, self._point_in_force
-        planned = PlannedPolicy(self.belief, rules, self.losses, point, self.keys)
+        planned = planned_policy(self.belief, rules, self.losses, point, self.keys)
         return CalibratedPolicy(planned, self.calibrator)
 
     @property
@@ -193,7 +194,9 @@ class FittedPlanner:
         return self.point if self.steering is None else self.steering.point(self.point)
 
     def _goal_after(self, changes: Mapping[str, Any]) -> Goal:
-        task = self.goal.task.with_menu(changes["menu"]) if "menu" in changes else self.goal.task
+        task = self.goal.task
+        if "menu" in changes:
+            task = task.with_menu(changes["menu"]).well_recorded(self.settings["min_coverage"])
         return Goal.of(task, {**self.settings, **changes})
 
     def _stored_point_for(self, goal: Goal) -> tuple[OperatingPoint, tuple[Frontier, ...]]:
@@ -229,7 +232,7 @@ class FittedPlanner:
 
 
 def _keys(belief: Belief, goal: Goal, point: OperatingPoint) -> tuple[int, ...] | None:
-    if point.planner != "lookahead":
+    if point.planner != "lookahead" or goal.rounds is not None:
         return None
     with parallel.one_thread():
         return Lookahead(GainEstimator(belief, goal.rules, goal.losses, point.gain)).keys

@@ -8,6 +8,7 @@ from workup.diagnosis.calibrator import Calibrator
 from workup.fitting import defaults
 from workup.fitting.budgets import budget_of
 from workup.fitting.points import Scoreboard, with_better_caps
+from workup.fitting.round_frontier import frontier_of_rounds
 from workup.fitting.sweep import Sweep
 from workup.planners.gain_estimator import GainEstimator
 from workup.planners.lookahead import KEY_ADVANTAGE, Lookahead
@@ -23,10 +24,13 @@ def draw_frontiers(sweep: Sweep, calibrators: list[Calibrator], goal: Goal) -> t
     lookahead = Lookahead(GainEstimator(sweep.beliefs[0], goal.rules, goal.losses, THOROUGH.gain))
 
     def scored(point: OperatingPoint) -> Scoreboard:
-        replays = sweep.replays(goal, point)
+        replays = (sweep.replays if goal.rounds is None else sweep.replays_in_rounds)(goal, point)
         pairs = zip(replays.held_out, calibrators, strict=True)
         reported = [replay.reported(calibrator, goal.losses) for replay, calibrator in pairs]
-        return Scoreboard(replays.point, goal.losses, Trajectories.joined(reported), replays.own)
+        return Scoreboard(replays.point, goal, Trajectories.joined(reported), replays.own)
+
+    if goal.rounds is not None:
+        return (frontier_of_rounds(sweep, goal, lambda point: scored(point).at_the_end()),)
 
     def general(planner: str) -> list[Frontier]:
         point = replace(THOROUGH, planner=planner)

@@ -7,9 +7,10 @@ import numpy as np
 
 from workup._utils.arrays import Array, Floats
 from workup.fitting import defaults
+from workup.planners.ranking import STOP
 from workup.policy.frontier import Frontier, OperatingPoint
+from workup.policy.goal import Goal
 from workup.policy.trajectories import Trajectories
-from workup.problem.losses import Losses
 from workup.problem.pricing import MONEY_DECIMALS
 
 
@@ -17,10 +18,12 @@ class Scoreboard:
     """The trajectories were made at `last`, and every earlier stop is read from them."""
 
     def __init__(
-        self, last: OperatingPoint, losses: Losses, held_out: Trajectories, own: Trajectories
+        self, last: OperatingPoint, goal: Goal, held_out: Trajectories, own: Trajectories
     ) -> None:
         self._last, self._held_out, self._own = last, held_out, own
-        truth = held_out.truth[:, None]
+        truth, losses = held_out.truth[:, None], goal.losses
+        by_round = (held_out.rounds != STOP).sum(axis=2), goal.rules.waits(held_out.rounds)
+        self._n_tests, self._wait = (np.pad(a.cumsum(axis=1), ((0, 0), (1, 0))) for a in by_round)
         diagnosis, self._referred = losses.diagnose(held_out.watched)
         self._right = diagnosis == truth
         self._loss = losses.incurred(truth, diagnosis, self._referred) / losses.scale
@@ -54,12 +57,14 @@ class Scoreboard:
 
         return (
             np.mean(weights * held_out.at(held_out.spent, stops)),
-            np.mean(weights * stops),
+            np.mean(weights * held_out.at(self._n_tests, stops)),
             *mean_and_se(self._right),
             np.mean(weights * held_out.at(self._referred, stops)),
             *mean_and_se(self._loss),
             np.mean(weights * held_out.at(self._expected, stops)),
             np.mean(self._own_weights * own.at(own.spent, own.stops(threshold))),
+            np.mean(weights * stops),
+            np.mean(weights * held_out.at(self._wait, stops)),
         )
 
 

@@ -18,7 +18,7 @@ from workup.fitting.crossfit import Fold, held_out_samples
 from workup.planners.ranking import STOP
 from workup.policy.frontier import OperatingPoint
 from workup.policy.goal import Goal
-from workup.policy.planned import PlannedPolicy
+from workup.policy.planned import planned_policy
 from workup.policy.trajectories import Trajectories, follow
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
@@ -40,11 +40,13 @@ class HeldOutReplay:
         return cache(self._gather)
 
     def _gather(self, trees: BoostedTrees | None) -> ClassEvidence:
-        tests, binning = self.trajectories.tests, self.belief.binning
-        revealed_at = np.where(self.rules.start().tried, 0, np.full((len(tests), 1), np.inf))
-        for step, test in reversed(list(enumerate(tests.T, start=1))):
-            shown = self.rules.reveals[test] & (test != STOP)[:, None] & (revealed_at > 0)
-            revealed_at[shown] = step
+        rounds, binning = self.trajectories.rounds, self.belief.binning
+        revealed_at = np.where(self.rules.start().tried, 0, np.full((len(rounds), 1), np.inf))
+        for number in range(rounds.shape[1], 0, -1):
+            for slot in range(rounds.shape[2]):
+                test = rounds[:, number - 1, slot]
+                shown = self.rules.reveals[test] & (test != STOP)[:, None] & (revealed_at > 0)
+                revealed_at[shown] = number
         case, step = np.nonzero(self.trajectories.reached)
         levels = binning.table_levels(self.cases.values)[case]
         levels[revealed_at.astype(np.float32)[case] > step[:, None]] = GAP
@@ -104,15 +106,29 @@ class Sweep:
         )
         if point.cap < np.inf and self._done:  # on the same cases as the thresholds that it rivals
             n_cases = sum(len(replay.cases) for replay in self._done[-1].held_out)
-        samples = [self._own_cases, *held_out_samples(self.folds, n_cases)]
+        self._done.append(self._replayed(goal, point, self._own_cases, n_cases))
+        return self._done[-1]
+
+    def replays_in_rounds(self, goal: Goal, point: OperatingPoint) -> FoldReplays:
+        """At this one point, on fewer cases: each threshold needs replays of its own."""
+        n_own = defaults.OWN_CASES if goal.mean_cost is not None else defaults.PILOT_CASES
+        own = self._own_cases.sample(n_own, self._seed)
+        return self._replayed(goal, point, own, defaults.CASES_FOR_ROUNDS)
+
+    def pilot(self, goal: Goal, point: OperatingPoint, max_tests: int) -> Trajectories:
+        """A few held-out cases."""
+        cases = self.folds[0].held_out.sample(defaults.PILOT_CASES, self._seed)
+        return _follow(goal, point, self.beliefs[1], cases, max_tests)
+
+    def _replayed(self, goal: Goal, point: OperatingPoint, own: Cases, n_cases: int) -> FoldReplays:
+        samples = [own, *held_out_samples(self.folds, n_cases)]
         jobs = [(goal, point, *pair) for pair in zip(self.beliefs, samples, strict=True)]
         trajectories = parallel.run(_follow, jobs, self.n_jobs, "Drawing the frontier")
         held_out = [
             HeldOutReplay(cases, path, belief, goal.rules)
             for cases, path, belief in zip(samples, trajectories, self.beliefs, strict=True)
         ]
-        self._done.append(FoldReplays(goal, point, trajectories[0], held_out[1:]))
-        return self._done[-1]
+        return FoldReplays(goal, point, trajectories[0], held_out[1:])
 
     def _reach(self, goal: Goal, point: OperatingPoint) -> tuple[OperatingPoint, float]:
         """The lowest threshold worth replaying, and its mean number of tests, from a few cases."""
@@ -121,21 +137,20 @@ class Sweep:
         if n_tests <= self._mean_tests:
             return point, n_tests
         most = 4 * max(self._mean_tests, (goal.mean_cost or 0) / max(prices.min(), 1e-9))
-        cases = self.folds[0].held_out.sample(defaults.PILOT_CASES, self._seed)
-        pilot = _follow(goal, point, self.beliefs[1], cases, int(most))
+        pilot = self.pilot(goal, point, int(most))
         taken = pilot.tests != STOP
         order = np.argsort(-pilot.rate[:, :-1][taken], kind="stable")
         rates = pilot.rate[:, :-1][taken][order]
-        spends = np.cumsum(np.diff(pilot.spent)[taken][order]) / len(cases)
+        spends = np.cumsum(np.diff(pilot.spent)[taken][order]) / len(pilot)
         budget = budget_of(goal)
-        for count in range(self._mean_tests * len(cases), len(rates)):
+        for count in range(self._mean_tests * len(pilot), len(rates)):
             if rates[count] < np.inf and budget.is_passed(rates[count], spends[count]):
-                return replace(point, threshold=float(rates[count])), count / len(cases)
-        return point, len(rates) / len(cases)
+                return replace(point, threshold=float(rates[count])), count / len(pilot)
+        return point, len(rates) / len(pilot)
 
 
 def _follow(
     goal: Goal, point: OperatingPoint, belief: Belief, cases: Cases, most: int | None = None
 ) -> Trajectories:
-    policy = PlannedPolicy(belief, goal.rules, goal.losses, point)
+    policy = planned_policy(belief, goal.rules, goal.losses, point)
     return follow(policy, cases, belief.class_probs, most)

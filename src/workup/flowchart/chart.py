@@ -1,12 +1,13 @@
 """A chart small enough to print: boxes that each ask one question, and verdicts at the ends."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from workup._utils.arrays import Bools, Floats, Ints
 from workup.policy.trail import Outcomes
+from workup.problem.ordering import Bill
 from workup.problem.task import Task
 
 
@@ -40,6 +41,7 @@ class Box:
     yes: "Node"
     no: "Node"
     gap: "Node"
+    wait: float = 0.0  # minutes
 
     @property
     def gap_is_apart(self) -> bool:
@@ -72,9 +74,9 @@ def _width(node: Node) -> int:
 def follow(start: Node, values: Floats) -> Outcomes:
     """Take (cases, columns) values from `start` to their verdicts."""
     n = len(values)
-    outcomes = Outcomes(
-        np.zeros(n, np.intp), np.zeros(n, bool), np.zeros(n), np.zeros(n), np.empty((n, 0))
-    )
+    cost, n_tests, n_rounds, wait = np.zeros((4, n))
+    verdicts = np.zeros(n, np.intp), np.zeros(n, bool)
+    outcomes = Outcomes(*verdicts, cost, n_tests, np.empty((n, 0)), n_rounds, wait)
     pending: list[tuple[Node, Ints]] = [(start, np.arange(n))]
     while pending:
         node, rows = pending.pop()
@@ -83,6 +85,8 @@ def follow(start: Node, values: Floats) -> Outcomes:
         elif len(rows):
             outcomes.cost[rows] += node.price
             outcomes.n_tests[rows] += len(node.tests)
+            outcomes.n_rounds[rows] += bool(node.tests)
+            outcomes.wait[rows] += node.wait
             results = values[rows, node.question.column]
             gap, yes = np.isnan(results), node.question.holds(results)
             pending += [(node.yes, rows[yes]), (node.no, rows[~yes & ~gap]), (node.gap, rows[gap])]
@@ -91,15 +95,18 @@ def follow(start: Node, values: Floats) -> Outcomes:
 
 @dataclass(frozen=True, eq=False)
 class Flowchart:
-    """Every case gets the `required` tests, for `required_price`, and then starts at `root`."""
+    """Every case gets the `required` tests, at `required_bill`, and then starts at `root`.
+
+    If `in_rounds`, the tests of a box are ordered together, as a new draw.
+    """
 
     task: Task
     required: tuple[int, ...]
-    required_price: float
+    required_bill: Bill
     root: Node
+    in_rounds: bool
 
     def outcomes(self, values: Floats) -> Outcomes:
         """What the chart does to (cases, columns) values. It states no probabilities."""
         path = follow(self.root, values)
-        cost, n_tests = path.cost + self.required_price, path.n_tests + len(self.required)
-        return replace(path, cost=cost, n_tests=n_tests)
+        return path.billed(path.bills + self.required_bill)

@@ -11,6 +11,7 @@ from scipy.stats import binom
 
 from workup._utils.arrays import Floats, Ints
 from workup.flowchart.chart import Box, Flowchart, Leaf, Node, boxes, follow
+from workup.flowchart.protocol import reflex_protocol
 from workup.flowchart.search import Fork, ForkSearch, Group
 from workup.flowchart.targets import Targets
 from workup.policy.fitted import FittedPolicy
@@ -52,7 +53,10 @@ def distil(fitted: FittedPolicy, cases: Cases, max_boxes: int, seed: int = 0) ->
     _, best = np.unique(demerits, return_index=True)
     places = (divmod(int(place), max_boxes + 1) for place in best[:_MAX_FINALISTS])
     finalists = [picker.verdict(root), *(picker.build(root, *place) for place in places)]
-    return Flowchart(task, tuple(rules.required), required_price, min(finalists, key=demerit))
+    if rules.rounds is None:
+        bill = rules.bill(rules.required_rounds)
+        return Flowchart(task, tuple(rules.required), bill, min(finalists, key=demerit), False)
+    return reflex_protocol(task, rules, min(finalists, key=demerit))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Distil a chart, and score it beside its policy on cases that shaped neither."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -83,8 +83,8 @@ def scored_flowchart(
             parts = parallel.run(_run_fold, jobs, 1, "Checking on unseen cases")
     ours, theirs = (Outcomes.joined(side) for side in zip(*parts, strict=True))
     if n_folds is not None:  # a bill needs no label, so it can be this very chart's and policy's
-        ours = _billed_as(ours, chart.outcomes(scored.values))
-        theirs = _billed_as(theirs, outcomes_of(fitted.policy(), scored.values))
+        ours = ours.billed(chart.outcomes(scored.values).bills)
+        theirs = theirs.billed(outcomes_of(fitted.policy(), scored.values).bills)
     sample = sample_of(fitted, scored)
     return ScoredFlowchart(
         chart,
@@ -145,10 +145,6 @@ def _both_outcomes(
     fitted: FittedPolicy, chart: Flowchart, cases: Cases
 ) -> tuple[Outcomes, Outcomes]:
     return chart.outcomes(cases.values), outcomes_of(fitted.policy(), cases.values)
-
-
-def _billed_as(stand_in: Outcomes, own: Outcomes) -> Outcomes:
-    return replace(stand_in, cost=own.cost, n_tests=own.n_tests)
 
 
 def _found(outcomes: Outcomes, truth: Ints, label: int) -> float:

@@ -17,7 +17,8 @@ _MAX_GROUPS_PARTED = 400
 _MAX_DEPTH = 8
 # A group waits longer for its turn by this factor for each better way that was passed over.
 _PATIENCE = 0.5
-_NO_TEST = -1
+_ROUND_SIZES = (1, 2, 3, 5, 8)
+_MAX_FORKS = 4
 
 
 @dataclass(eq=False)
@@ -45,7 +46,7 @@ class ForkSearch:
 
     def __init__(self, schema: Schema, rules: OrderingRules, targets: Targets) -> None:
         self._rules, self._targets = rules, targets
-        self._tests = np.unique(targets.tests[targets.tests >= 0])
+        self._tests = np.unique(targets.rounds[targets.rounds >= 0])
         seen = rules.start().tried[0] | rules.reveals[self._tests].any(axis=0)
         columns = np.flatnonzero(seen)
         self._questions = Questions(
@@ -56,7 +57,7 @@ class ForkSearch:
 
     def grow(self, least_regret: float) -> Group:
         """The group of all cases, with its forks and theirs."""
-        orders = self._rules.buy_all(self._rules.start(), self._rules.required)
+        orders = self._rules.buy_rounds(self._rules.start(), self._rules.required_rounds)
         root = self._group(np.arange(len(self._least)), orders)
         # What a unit of money bought for the policy, which is only used to order the ways.
         rate = self._regret(root) / max(self._targets.mean_spend, 1e-12) / 2
@@ -89,25 +90,41 @@ class ForkSearch:
         cuts = self._questions.best_cuts(group.rows)
         known = group.orders.tried[0, self._questions.columns]
         free = np.where(known, cuts.gain, 0)
-        ways = {(_NO_TEST, int(free.argmax())): free.max()} if free.max() > 0 else {}
+        ways: dict[tuple[tuple[int, ...], int], float] = {}
+        if free.max() > 0:
+            ways[(), int(free.argmax())] = free.max()
 
         prices = self._rules.chain_prices(group.orders)[0, self._tests]
         by_column = np.where(self._reveals & ~known, cuts.gain, 0)
         gains = np.where(np.isfinite(prices), by_column.max(axis=1), 0)
+        if self._rules.rounds is not None:
+            gains *= self._rules.orderable(group.orders)[0, self._tests]
         if gains.any():
-            merits = (gains, gains / prices.clip(1e-12), self._ordered_next(group) * (gains > 0))
-            for which in (merit.argmax() for merit in merits if merit.any()):
-                way = int(self._tests[which]), int(by_column[which].argmax())
-                ways[way] = gains[which] - rate * group.spend_weight * prices[which]
-        return [
-            self._fork(group, test, self._questions.question(cuts, slot))
-            for test, slot in sorted(ways, key=lambda way: -ways[way])
-        ]
+            for members in self._orders_to_try(group, gains, prices):
+                tests = self._rules.tariff.cheapest_order(self._tests[members].tolist())
+                way = tuple(tests), int(by_column[members].max(axis=0).argmax())
+                price = prices[members].sum()
+                ways[way] = gains[members].sum() - rate * group.spend_weight * price
+        forks = (
+            self._fork(group, tests, self._questions.question(cuts, slot))
+            for tests, slot in sorted(ways, key=lambda way: -ways[way])
+        )
+        return [fork for fork in forks if self._rules.fits(fork.yes.orders.spent)][:_MAX_FORKS]
 
-    def _fork(self, group: Group, test: int, question: Question) -> Fork:
-        chain = [] if test == _NO_TEST else self._rules.in_buying_order([test])
+    def _orders_to_try(self, group: Group, gains: Floats, prices: Floats) -> list[Ints]:
+        """Positions in `_tests`: single tests, and more or less of the policy's own next round."""
+        votes = self._ordered_next(group) * (gains > 0)
+        merits = (gains, gains / prices.clip(1e-12), votes)
+        orders = [np.array([merit.argmax()]) for merit in merits if merit.any()]
+        if self._rules.rounds is not None:
+            usual = np.argsort(-votes, kind="stable")[: np.count_nonzero(votes)]
+            orders += [usual[:size] for size in _ROUND_SIZES if len(usual) > 1]
+        return orders
+
+    def _fork(self, group: Group, wanted: tuple[int, ...], question: Question) -> Fork:
+        chain = self._rules.in_buying_order(wanted)
         tests = [one for one in chain if not group.orders.ordered[0, one]]
-        orders = self._rules.buy_all(group.orders, tests)
+        orders = self._rules.closed(self._rules.buy_all(group.orders, tests))
         results = self._targets.values[group.rows, question.column]
         gap, yes = np.isnan(results), question.holds(results)
         # For now gaps go with the larger side. Their branch is settled once the chart is whole.
@@ -117,8 +134,9 @@ class ForkSearch:
         return Fork(tuple(tests), float(orders.spent[0] - group.orders.spent[0]), question, *parts)
 
     def _ordered_next(self, group: Group) -> Floats:
-        """For how many of these cases each test is the policy's first that they still lack."""
-        paths = self._targets.tests[group.rows]
+        """For how many of these cases each test is in the policy's first round that they lack."""
+        paths = self._targets.rounds[group.rows]
         lacking = (paths >= 0) & ~group.orders.ordered[0, paths]
-        first = paths[np.arange(len(paths)), lacking.argmax(axis=1)][lacking.any(axis=1)]
-        return np.bincount(first, minlength=len(self._rules.names))[self._tests].astype(float)
+        first = np.arange(len(paths)), lacking.any(axis=2).argmax(axis=1)
+        tests = paths[first][lacking[first]]
+        return np.bincount(tests, minlength=len(self._rules.names))[self._tests].astype(float)

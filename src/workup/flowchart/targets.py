@@ -27,7 +27,7 @@ class Targets:
     weights: Floats
     spend_weights: Floats
     losses: Floats
-    tests: Ints  # (cases, steps), padded with -1
+    rounds: Ints  # (cases, rounds, width), padded with -1
     mean_spend: float
 
     @classmethod
@@ -46,7 +46,7 @@ class Targets:
             losses.case_weights(cases.truth) / len(cases),
             spend_weights,
             expected / losses.scale,
-            paths.tests.astype(np.intp),
+            paths.rounds.astype(np.intp),
             float(spend_weights @ paths.spent),
         )
 

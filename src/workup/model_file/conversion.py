@@ -19,6 +19,7 @@ from workup.policy.goal import Goal
 from workup.problem.labels import Labels
 from workup.problem.losses import Losses
 from workup.problem.menu import Menu, Test
+from workup.problem.rounds import Rounds
 from workup.problem.task import Task
 
 
@@ -52,7 +53,10 @@ def restore_common(stored: schema.StoredModel) -> tuple[dict[str, Any], Goal]:
     task = Task(columns, Labels(unpack(entry.classes)), menu, entry.class_counts, entry.grouped)
     settings = {name: unpack(value) for name, value in stored.settings.items()}
     settings["menu"] = menu if settings["menu"] else None
-    return settings, stored.goal.build(Goal, task=task, losses=stored.goal.losses.build(Losses))
+    losses, rounds = stored.goal.losses.build(Losses), stored.goal.rounds
+    return settings, stored.goal.build(
+        Goal, task=task, losses=losses, rounds=rounds and rounds.build(Rounds)
+    )
 
 
 def store_planner(fitted: FittedPlanner) -> schema.StoredPlanner:

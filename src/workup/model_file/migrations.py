@@ -24,7 +24,11 @@ def _from_version_1(content: Any) -> Any:
     model, settings = _unwrapped(content["model"]), dict(content["settings"]["items"])
     task = model["goal"]["task"]
     task |= task.pop("schema") | task.pop("labels") | task.pop("menu") | {"grouped": False}
-    settings |= {"menu": settings["menu"] is not None, "dictionary": None}
+    settings |= {"menu": settings["menu"] is not None, "dictionary": None, "min_coverage": None}
+    if content["estimator"] == "Cascade":
+        settings |= {"max_rounds": None, "wait_cost": None}
+    model["goal"]["rounds"] = None
+    task["tests"] = [test | {"turnaround": None} for test in task["tests"]]
     for column in task["columns"]:
         kind = "number" if column["categories"] is None else "category"
         column |= {"reading": _UNRECORDED_READING | {"kind": kind}, "blank": None}
@@ -59,7 +63,10 @@ def _planner(model: Any) -> Any:
         steering |= {"threshold": unpack(steering["threshold"]), "cap": point["cap"]}
         certificate = _if_still_valid(certificate, model["goal"], point["cap"])
     frontiers = [
-        curve | {"cap": np.full(len(curve["threshold"]), np.inf)} for curve in model["curves"]
+        curve
+        | {"cap": np.full(len(curve["threshold"]), np.inf)}
+        | {"mean_rounds": curve["mean_tests"], "mean_wait": np.zeros(len(curve["threshold"]))}
+        for curve in model["curves"]
     ]
     return {name: model[name] for name in ("seed", "belief", "graph", "keys")} | {
         "binning": binning,

@@ -58,6 +58,7 @@ class StoredTest(Record):
     discounted_cost: float
     required: bool
     after: tuple[str, ...]
+    turnaround: float | str | None  # minutes, or a text that could not be read
 
 
 class StoredTask(Record):
@@ -78,12 +79,18 @@ class StoredLosses(Record):
     prevalence: ByClass | None
 
 
+class StoredRounds(Record):
+    max_rounds: int | None
+    wait_cost: float  # for an hour
+
+
 class StoredGoal(Record):
     task: StoredTask
     losses: StoredLosses
     mean_cost: float | None
     max_cost: float | None
     planner: Literal["auto", "greedy", "lookahead"]
+    rounds: StoredRounds | None  # None for one test at a time
 
 
 class StoredModel(Record):
@@ -152,6 +159,8 @@ class StoredFrontier(StoredPlanning):
     loss_se: ByPoint
     expected_loss: ByPoint
     own_cost: ByPoint
+    mean_rounds: ByPoint
+    mean_wait: ByPoint  # minutes
 
 
 class StoredClaim(Record):

@@ -41,6 +41,8 @@ class NeuralCascade(BaseCascade):
     early_stopping : bool, optional
         Hold out a sixth of the cases, and keep the weights that did best on them. By default
         only "janisch" does.
+    min_coverage : float, optional
+        A test that is on record for a smaller share of the training cases is left out.
     dictionary : path or frame, optional
         A data dictionary: each column's unit, kind, levels and codes for missing.
     random_state : int, RandomState or None
@@ -73,6 +75,7 @@ class NeuralCascade(BaseCascade):
         learning_rate: float = 0.01,
         epsilon_decay: float = 0.99,
         early_stopping: bool | None = None,
+        min_coverage: float | None = None,
         dictionary: Any = None,
         random_state: Any = None,
     ) -> None:
@@ -87,6 +90,7 @@ class NeuralCascade(BaseCascade):
         self.learning_rate = learning_rate
         self.epsilon_decay = epsilon_decay
         self.early_stopping = early_stopping
+        self.min_coverage = min_coverage
         self.dictionary = dictionary
         self.random_state = random_state
 

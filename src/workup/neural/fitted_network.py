@@ -54,7 +54,7 @@ class FittedNetwork:
         """`settings` holds every argument of `NeuralCascade`."""
         training, architecture, seed = _training(), architecture_of(settings), draw_seed(settings)
         _check_training(**settings)
-        task = Task.learn(X, y, settings["menu"], settings["dictionary"])
+        task = Task.of(settings, X, y)
         cases, held_out = task.cases(X, y, groups), None
         goal = Goal.of(task := task.remembering(cases), settings)
         side_information = SideInformation.of(task, unlabelled, settings["prior"], seed)

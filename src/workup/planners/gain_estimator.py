@@ -17,6 +17,7 @@ from workup.problem.ordering import OrderingRules, Orders
 DRAWS = 8
 _BITS_TO_LIST = 4
 _TESTS_PER_BLOCK = 24
+_FIRST_BIN = np.arange(MAX_BINS) == 0  # the one outcome of no column
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 # Gains below this, or below this share of the uncertainty, are rounding.
 MIN_GAIN, _MIN_SHARE = 1e-13, 1e-9
@@ -34,6 +35,12 @@ class PossibleResults:
     def states(self) -> State:
         in_order = np.array_equal(self.rows, np.arange(n_histories(self.state)))
         return self.state if in_order else take(self.state, self.rows)
+
+    def of_owners(self, kept: Bools) -> "PossibleResults":
+        """Those of the owners that are `kept`, which are numbered afresh."""
+        own = kept[self.owner]
+        owner = (np.cumsum(kept) - 1)[self.owner[own]]
+        return PossibleResults(self.state, self.rows[own], owner, self.weight[own])
 
 
 class GainEstimator:
@@ -125,15 +132,38 @@ class GainEstimator:
             )
             if step < len(slots) or to_the_end:
                 chances /= total[:, None]
-                chances[column < 0] = np.arange(MAX_BINS) == 0
+                chances[column < 0] = _FIRST_BIN
                 outcomes = self._branch(outcomes, column, chances, few & to_the_end)
         return gains, outcomes
+
+    def open_outcomes(
+        self, outcomes: PossibleResults, columns: Ints, n_draws: int
+    ) -> PossibleResults:
+        """The outcomes once each owner's (owners, width) `columns` are known too.
+
+        Where there are over `n_draws`, they are drawn by the uncertainty that they leave, since
+        only there can a further test gain. The weights undo that, so a sum of gains is unbiased.
+        """
+        used = self.belief.binning.used
+        for slot in columns.T[(columns >= 0).any(axis=0)]:
+            column = slot[outcomes.owner]
+            joint = self.belief.column_joint(outcomes.state, outcomes.rows, column.clip(0))
+            joint[:, column < 0] = joint[:, column < 0].sum(axis=2, keepdims=True) * _FIRST_BIN
+            chances = np.einsum("k,knb->nb", self.losses.shift, joint)
+            total = chances.sum(axis=1)
+            parent, bins = np.nonzero(used[column] & (chances > 1e-7 * total[:, None]))
+            chance, owner = chances[parent, bins], outcomes.owner[parent]
+            left = self._uncertainty(joint[:, parent, bins]) / chance + MIN_GAIN
+            stake = outcomes.weight[parent] * chance / total[parent] * left
+            drawn = _thinned(owner, stake, column[parent], np.zeros(len(slot), bool), n_draws)
+            weight = drawn * np.bincount(owner, stake)[owner] / left
+            outcomes = self._observed(outcomes, parent, column[parent], bins, weight)
+        return outcomes
 
     def _branch(
         self, outcomes: PossibleResults, column: Ints, chances: Floats, whole: Bools
     ) -> PossibleResults:
-        binning = self.belief.binning
-        chances = chances * (binning.used[column] & (chances > 1e-7))
+        chances = chances * (self.belief.binning.used[column] & (chances > 1e-7))
         parent, bins = np.nonzero(chances)
         weight = _thinned(
             outcomes.owner[parent],
@@ -141,10 +171,14 @@ class GainEstimator:
             column[parent],
             whole,
         )
+        return self._observed(outcomes, parent, column[parent], bins, weight)
+
+    def _observed(
+        self, outcomes: PossibleResults, parent: Ints, column: Ints, bins: Ints, weight: Floats
+    ) -> PossibleResults:
         kept = weight > 0
-        parent, bins, weight = parent[kept], bins[kept], weight[kept]
-        column = column[parent]
-        levels = np.where(column < 0, GAP, binning.bin_levels[column, bins])
+        parent, column, bins, weight = parent[kept], column[kept], bins[kept], weight[kept]
+        levels = np.where(column < 0, GAP, self.belief.binning.bin_levels[column, bins])
         state = self.belief.observe(outcomes.state, outcomes.rows[parent], column.clip(0), levels)
         return PossibleResults(state, np.arange(len(parent)), outcomes.owner[parent], weight)
 
@@ -154,25 +188,27 @@ def _beyond_rounding(before: Floats, after: Floats) -> Floats:
     return np.where(fall > MIN_GAIN + _MIN_SHARE * before, fall, 0.0)
 
 
-def _thinned(owner: Ints, weight: Floats, column: Ints, whole: Bools) -> Floats:
+def _thinned(
+    owner: Ints, weight: Floats, column: Ints, whole: Bools, n_draws: int = DRAWS
+) -> Floats:
     """New weights that sum to 1 for each owner (sorted).
 
-    At most `DRAWS` are above zero, unless the owner is kept `whole`.
+    At most `n_draws` are above zero, unless the owner is kept `whole`.
     """
     sizes = np.bincount(owner)
     weight = weight / np.bincount(owner, weight)[owner]
-    crowded = (sizes > DRAWS) & ~whole
+    crowded = (sizes > n_draws) & ~whole
     if not crowded.any():
         return weight
     firsts = np.cumsum(sizes) - sizes
     padded = np.zeros((len(sizes), sizes.max()))
     padded[owner, np.arange(len(owner)) - firsts[owner]] = weight
-    # One point in each of DRAWS equal strata, placed by the column alone: never by the batch.
-    strata = np.arange(DRAWS)
+    # One point in each of as many equal strata, placed by the column alone: never by the batch.
+    strata = np.arange(n_draws)
     points = (
         strata + (strata + 1) * (column[firsts[crowded], None] + 1.5) * _GOLDEN_RATIO % 1
-    ) / DRAWS
+    ) / n_draws
     picks = (np.cumsum(padded[crowded], axis=1)[:, None, :] < points[:, :, None]).sum(axis=2)
     picks = firsts[crowded, None] + np.minimum(picks, sizes[crowded, None] - 1)
-    drawn = np.bincount(picks.ravel(), minlength=len(owner)) / DRAWS
+    drawn = np.bincount(picks.ravel(), minlength=len(owner)) / n_draws
     return np.where(crowded[owner], drawn, weight)

@@ -50,6 +50,20 @@ class Ranking:
         """(histories,): the `best` test, or `STOP` where no rate is above the threshold."""
         return np.where(self.best_rate > threshold * (1 + _TIE), self.best, STOP)
 
+    def next_round(self, threshold: float) -> Ints:
+        """(histories, width): the tests to order together, padded with `STOP`."""
+        return self.choice(threshold)[:, None]
+
+
+@dataclass(frozen=True)
+class RoundRanking(Ranking):
+    """Each test taken alone, and the round that was planned at the policy's threshold."""
+
+    planned: Ints
+
+    def next_round(self, threshold: float) -> Ints:
+        return self.planned
+
 
 def rates(gain: Floats, price: Floats) -> Floats:
     """gain / price, entry by entry."""

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+Action = Literal["order", "diagnose", "refer", "wait"]
+
 
 @dataclass(frozen=True)
 class Option:
@@ -21,13 +23,14 @@ class Option:
 
 @dataclass(frozen=True)
 class Advice:
-    """Order `test`, diagnose, or refer.
+    """Order `tests`, wait for them, diagnose, or refer.
 
     Attributes
     ----------
-    action : {"order", "diagnose", "refer"}
+    action : {"order", "diagnose", "refer", "wait"}
+        Only a policy of rounds waits.
     test : str or None
-        The test to order; None for the other actions.
+        The first of `tests`; None for the other actions.
     diagnosis : label
         The diagnosis of least loss so far, whatever the action.
     probabilities : dict
@@ -37,15 +40,18 @@ class Advice:
     reason : str
     options : tuple of Option
         The tests that could be ordered now, best first.
+    tests : tuple of str
+        The tests to order now: one, or a round.
     """
 
-    action: Literal["order", "diagnose", "refer"]
+    action: Action
     test: str | None
     diagnosis: Any
     probabilities: Mapping[Any, float]
     spent: float
     reason: str
     options: tuple[Option, ...]
+    tests: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON can hold them; labels that are keys become text."""
@@ -54,4 +60,5 @@ class Advice:
             "diagnosis": self.diagnosis if plain else str(self.diagnosis),
             "probabilities": {str(label): p for label, p in self.probabilities.items()},
             "options": [asdict(option) for option in self.options],
+            "tests": list(self.tests),
         }

@@ -1,7 +1,7 @@
 """Put one case's results before a policy, and its choice into words."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from workup.beliefs.protocol import State
 from workup.data.names import Names
 from workup.errors import InputError, listed, notify
 from workup.planners.ranking import STOP, Ranking
-from workup.policy.advice import Advice, Option
+from workup.policy.advice import Action, Advice, Option
 from workup.policy.decision import decide
 from workup.policy.fitted import FittedPolicy
 from workup.policy.protocol import Policy
@@ -23,6 +23,13 @@ from workup.problem.task import Task
 def positions_of_tests(task: Task, tests: Iterable[str]) -> list[int]:
     names = Names(test.name for test in task.menu.tests)
     return [names.require(name, "test") for name in ([tests] if isinstance(tests, str) else tests)]
+
+
+def _rounds_of(task: Task, ordered: Iterable[Any]) -> list[list[int]]:
+    """A flat list of names is one round."""
+    items = [ordered] if isinstance(ordered, str) else list(ordered)
+    rounds = [items] if all(isinstance(item, str) for item in items) else items
+    return [positions_of_tests(task, tests) for tests in rounds]
 
 
 def read_results(task: Task, results: Any) -> tuple[Floats, Bools]:
@@ -66,7 +73,7 @@ def condition(policy: Policy, values: Floats) -> State:
 def advise(
     fitted: FittedPolicy,
     results: Any,
-    ordered: Iterable[str] | None = None,
+    ordered: Iterable[Any] | None = None,
     unavailable: Iterable[str] = (),
 ) -> Advice:
     """The arguments are those of `Cascade.advise`."""
@@ -79,26 +86,46 @@ def advice_on(
     fitted: FittedPolicy,
     values: Floats,
     given: Bools,
-    ordered: Iterable[str] | None,
+    ordered: Iterable[Any] | None,
     unavailable: Iterable[str],
 ) -> Advice:
     """For one case's encoded (columns,) values. It gives no notice."""
     task = fitted.goal.task
     rules = fitted.goal.rules.without(positions_of_tests(task, unavailable))
     policy = fitted.policy(rules)
-    bought = None if ordered is None else positions_of_tests(task, ordered)
-    orders, state = charge(rules, given, bought), condition(policy, values)
+    bought = None if ordered is None else _rounds_of(task, ordered)
+    awaited: list[int] = []
+    if rules.rounds is not None:
+        bought = _own_rounds(policy, values, given) if bought is None else bought
+        bought = [rules.tariff.cheapest_order(tests) for tests in bought if tests]
+        known = rules.buy_rounds(rules.start(), bought[:-1]).tried[0]
+        awaited = _not_back(rules, bought[-1] if bought else [], known, given)
+        values = np.where(known | (not awaited), values, np.nan)
+    orders, state = rules.closed(charge(rules, given, bought)), condition(policy, values)
     probs = policy.class_probs(state)
     (diagnosis,), (referred,) = policy.losses.diagnose(probs)
-    (test,), (rate,), ranking = decide(policy, state, orders, explained=True)
+    standing = (
+        task.labels.plain[diagnosis],
+        dict(zip(task.labels.plain, probs[0].tolist(), strict=True)),
+        float(orders.spent[0]),
+    )
+    if awaited:
+        names = ", ".join(rules.names[test] for test in awaited)
+        return Advice(
+            "wait", None, *standing, f"The round is not back yet: waiting for {names}.", ()
+        )
+    (padded,), _, ranking = decide(policy, state, orders, explained=True)
+    tests = [test for test in padded.tolist() if test != STOP]
     assert ranking is not None
 
     why_stop = _why_stop(fitted, policy, orders, ranking)
-    action: Literal["order", "diagnose", "refer"] = "order"
-    if rate == np.inf:
-        reason = f"{rules.names[test]} is required for every case."
-    elif test != STOP:
-        reason = _why_order(policy, ranking, test)
+    action: Action = "order"
+    if len(tests) > 1:
+        reason = _why_round(policy, orders, tests)
+    elif tests and tests[0] in rules.required:
+        reason = f"{rules.names[tests[0]]} is required for every case."
+    elif tests:
+        reason = _why_order(policy, ranking, tests[0])
     elif not referred:
         action, reason = "diagnose", why_stop
     elif fitted.certificate is not None:  # its losses are weights, not money to be quoted
@@ -111,18 +138,41 @@ def advice_on(
             f"less than the expected {policy.losses.risks(probs).min():.4g} for the best diagnosis."
         )
     ranked = sorted(
-        np.flatnonzero(ranking.rate[0] > -np.inf), key=lambda t: (t != test, -ranking.merit[0, t])
+        np.flatnonzero(ranking.rate[0] > -np.inf),
+        key=lambda t: (t not in tests, -ranking.merit[0, t]),
     )
     figures = np.stack([ranking.price[0], ranking.gain[0], ranking.rate[0]], axis=1).tolist()
     return Advice(
         action,
-        None if test == STOP else rules.names[test],
-        task.labels.plain[diagnosis],
-        dict(zip(task.labels.plain, probs[0].tolist(), strict=True)),
-        float(orders.spent[0]),
+        rules.names[tests[0]] if tests else None,
+        *standing,
         reason,
         tuple(Option(rules.names[t], *figures[t]) for t in ranked),
+        tuple(rules.names[test] for test in tests),
     )
+
+
+def _own_rounds(policy: Policy, values: Floats, given: Bools) -> list[list[int]]:
+    """The rounds that the policy would have ordered, as far as the results bear them out.
+
+    Any other results count as one more round.
+    """
+    rules, rounds = policy.rules, list[list[int]]()
+    while (given & ~(orders := rules.closed(rules.buy_rounds(rules.start(), rounds))).tried).any():
+        state = condition(policy, np.where(orders.tried[0], values, np.nan))
+        tests = [test for test in decide(policy, state, orders).tests[0].tolist() if test != STOP]
+        if not tests or not all((rules.reveals[test] & given).any() for test in tests):
+            others = charge(rules, given, [*rounds, []]).pending[0]
+            return [*rounds, np.flatnonzero(others).tolist()]
+        rounds.append(tests)
+    return rounds
+
+
+def _why_round(policy: Policy, orders: Orders, tests: list[int]) -> str:
+    rules = policy.rules
+    price = rules.buy_round(orders, np.array([tests]))[0].spent[0] - orders.spent[0]
+    wait = f", and takes {minutes:g} minutes" if (minutes := rules.waits(np.array(tests))) else ""
+    return f"Order these {len(tests)} tests together. The round costs {price:g}{wait}."
 
 
 def _why_order(policy: Policy, ranking: Ranking, test: int) -> str:
@@ -140,6 +190,8 @@ def _why_order(policy: Policy, ranking: Ranking, test: int) -> str:
 
 def _why_stop(fitted: FittedPolicy, policy: Policy, orders: Orders, ranking: Ranking) -> str:
     rules = policy.rules
+    if rules.rounds is not None and orders.n_rounds[0] >= rules.rounds.limit:
+        return f"All rounds are used: the limit is {rules.rounds.max_rounds}."
     if rules.orderable(orders).any():
         if ranking.best_rate[0] == -np.inf and fitted.goal.mean_cost is not None:
             return "No further test fits within the mean budget."

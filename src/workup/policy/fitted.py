@@ -89,7 +89,8 @@ def refitting(
 ) -> tuple[dict[str, Any], CaseTable]:
     """The settings and cases of a refit, which has the same tests and reads them the same way."""
     task = fitted.goal.task
-    return {**fitted.settings, "menu": task.menu, **changes}, task.schema.as_trained(X)
+    same_tests = {"menu": task.menu, "min_coverage": None}
+    return {**fitted.settings, **same_tests, **changes}, task.schema.as_trained(X)
 
 
 def draw_seed(settings: Mapping[str, Any]) -> int:

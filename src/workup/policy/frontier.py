@@ -67,6 +67,8 @@ class Frontier:
     loss_se: Floats
     expected_loss: Floats
     own_cost: Floats
+    mean_rounds: Floats
+    mean_wait: Floats  # minutes
 
     @classmethod
     def joined(cls, parts: Sequence["Frontier"]) -> "Frontier":
@@ -98,12 +100,14 @@ class Frontier:
         break_even = self.break_even and self.break_even / rate
         return replace(self, threshold=self.threshold / rate, break_even=break_even, **money)
 
-    def table(self, losses: Losses, chosen: OperatingPoint) -> pd.DataFrame:
+    def table(self, losses: Losses, chosen: OperatingPoint, in_rounds: bool) -> pd.DataFrame:
         shown = ("threshold", "mean_cost", "mean_tests", "accuracy", "accuracy_se", "referred")
         table = pd.DataFrame({name: getattr(self, name) for name in shown})
         table["mean_loss"] = self.loss * losses.scale
         table["chosen"] = (self.threshold == chosen.threshold) & (self.cap == chosen.cap)
         table["cap"] = self.cap
+        if in_rounds:
+            table["mean_rounds"], table["mean_wait"] = self.mean_rounds, self.mean_wait
         return table
 
 

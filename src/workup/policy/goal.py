@@ -10,6 +10,7 @@ import numpy as np
 from workup._utils.checks import one_of, optional_amount
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
+from workup.problem.rounds import Rounds, price_of_waiting
 from workup.problem.task import Task
 
 PLANNERS = ("auto", "greedy", "lookahead")
@@ -22,6 +23,7 @@ class Goal:
     mean_cost: float | None
     max_cost: float | None
     planner: str
+    rounds: Rounds | None = None
 
     @classmethod
     def of(cls, task: Task, settings: Mapping[str, Any]) -> "Goal":
@@ -36,6 +38,7 @@ class Goal:
             optional_amount(settings.get("mean_cost"), "mean_cost"),
             optional_amount(settings.get("max_cost"), "max_cost"),
             one_of(settings.get("planner") or "auto", PLANNERS, "planner"),
+            Rounds.of(settings, task.menu.tests),
         )
         goal.rules.check_covers_required(goal.max_cost, "max_cost")
         goal.rules.check_covers_required(goal.mean_cost, "mean_cost")
@@ -43,7 +46,7 @@ class Goal:
 
     @cached_property
     def rules(self) -> OrderingRules:
-        return OrderingRules(self.task.menu, self.task.schema.names, self.max_cost)
+        return OrderingRules(self.task.menu, self.task.schema.names, self.max_cost, self.rounds)
 
     @property
     def spend_limit(self) -> float:
@@ -54,23 +57,31 @@ class Goal:
         """The factor on money that turns a frontier for `other` into one for this goal, if any."""
         rate = self.price_level / other.price_level
         ours, theirs = (
-            np.r_[rules.tariff.cost, rules.tariff.discounted_cost, rules.max_cost]
+            np.r_[
+                rules.tariff.cost,
+                rules.tariff.discounted_cost,
+                rules.max_cost,
+                price_of_waiting(rules.rounds, rules.turnaround),
+            ]
             for rules in (self.rules, other.rules)
         )
-        unpriced = [
-            [replace(test, cost=0, discounted_cost=0) for test in goal.task.menu.tests]
-            for goal in (self, other)
-        ]
-        same = unpriced[0] == unpriced[1] and np.allclose(ours, rate * theirs, 1e-9, 0)
+        same = _unpriced(self) == _unpriced(other) and np.allclose(ours, rate * theirs, 1e-9, 0)
         return rate if same and self.losses.proportional_to(other.losses) else None
 
     def is_near(self, other: "Goal", factor: float) -> bool:
         """Whether its losses, beside its prices, are within this factor of the other's."""
         ours, theirs = (goal.losses.scale / goal.price_level for goal in (self, other))
-        alike = self.losses.proportional_to(other.losses, factor)
+        alike = self.losses.proportional_to(other.losses, factor) and self.rounds == other.rounds
         return alike and 1 / factor <= ours / theirs <= factor
 
     @property
     def price_level(self) -> float:
         prices = self.rules.tariff.cost
         return float(np.median(prices[prices > 0])) if prices.any() else 1.0
+
+
+def _unpriced(goal: Goal) -> tuple[object, ...]:
+    """All that shapes the orders but money. Without rounds, turnarounds do not."""
+    cleared: dict[str, Any] = {} if goal.rounds else {"turnaround": None}
+    tests = [replace(t, cost=0, discounted_cost=0, **cleared) for t in goal.task.menu.tests]
+    return tests, goal.rounds and goal.rounds.limit

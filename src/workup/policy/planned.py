@@ -1,6 +1,7 @@
 """The policy of a belief with a planner."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -8,11 +9,13 @@ from workup._utils.arrays import Array, Bools, Floats, Ints
 from workup.beliefs.protocol import Belief, State, take
 from workup.data.binning import GAP
 from workup.diagnosis.calibrator import Calibrator, ClassEvidence
+from workup.planners.exact_rounds import ExactRounds, is_small
 from workup.planners.gain_estimator import GainEstimator
 from workup.planners.greedy import Greedy
 from workup.planners.knapsack import keep_room
 from workup.planners.lookahead import Lookahead
 from workup.planners.ranking import Ranking
+from workup.planners.rounds import RoundBuilder
 from workup.policy.frontier import OperatingPoint
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules, Orders
@@ -84,6 +87,30 @@ class PlannedPolicy:
             return np.zeros(len(orders), bool)
         prices = np.where(orders.ordered, np.inf, rules.tariff.discounted_cost)
         return ~rules.fits(orders.spent + 2 * prices.min(axis=1))
+
+
+class PolicyOfRounds(PlannedPolicy):
+    """Orders a set of tests at a time. To look ahead is then to plan a small problem exactly."""
+
+    def rank(self, state: State, orders: Orders, threshold: float | None = None) -> Ranking:
+        return self._round_planner.rank(state, orders)
+
+    @cached_property
+    def _round_planner(self) -> RoundBuilder | ExactRounds:
+        gains = GainEstimator(self.belief, self.planner.gain_estimator.rules, self.losses, "share")
+        exact = self._point.planner == "lookahead" and is_small(gains)
+        return (ExactRounds if exact else RoundBuilder)(gains, self.threshold)
+
+
+def planned_policy(
+    belief: Belief,
+    rules: OrderingRules,
+    losses: Losses,
+    point: OperatingPoint,
+    keys: Sequence[int] | None = None,
+) -> PlannedPolicy:
+    kind = PlannedPolicy if rules.rounds is None else PolicyOfRounds
+    return kind(belief, rules, losses, point, keys)
 
 
 class CalibratedPolicy:

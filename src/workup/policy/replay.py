@@ -1,5 +1,6 @@
 """The replay loop: the only code that holds results which a policy has not ordered."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -20,27 +21,33 @@ _MIN_BLOCK, _MAX_BLOCK = 96, 2048
 
 @dataclass(frozen=True)
 class ReplayStep:
-    """What some cases held after `number` tests, and what they ordered next."""
+    """What some cases held after `number` rounds, and what they ordered next."""
 
     number: int
     cases: Ints
     watched: Array
     spent: Floats
     rate: Floats  # of the best test; infinite for a required one
-    test: Ints
+    test: Ints  # the first of the round
 
 
 @dataclass(frozen=True)
 class Paths:
     """A row per case.
 
-    `tests` is (cases, steps), padded with `STOP`, and `probs` is (cases, classes) at the stop.
+    `rounds` is (cases, rounds, width), padded with `STOP`: one test at a time is rounds of one.
+    `probs` is (cases, classes) at the stop.
     """
 
-    tests: Ints
+    rounds: Ints
     spent: Floats
     probs: Floats
     steps: list[ReplayStep]
+
+    @property
+    def tests(self) -> Ints:
+        """(cases, slots): the tests in the order bought, with `STOP` in the unused slots."""
+        return self.rounds.reshape(len(self.rounds), math.prod(self.rounds.shape[1:]))
 
 
 @dataclass(frozen=True)
@@ -70,7 +77,7 @@ def replay(
     """
     rules, n_cases = policy.rules, len(values)
     spent, probs = np.zeros(n_cases), np.zeros((n_cases, len(policy.losses.matrix)))
-    ordered: list[Ints] = []
+    ordered: list[tuple[int, Ints, Ints]] = []  # a round's number, some cases, and their tests
     steps: list[ReplayStep] = []
     orders = rules.start()
     intake = np.flatnonzero(orders.tried[0])[None]
@@ -80,15 +87,15 @@ def replay(
         block = pending.pop()
         state, orders = _advance(policy, block)
         cases, history = block.cases, block.history
-        test: Ints = np.full(len(orders), STOP)
+        tests: Ints = np.full((len(orders), 1), STOP)
         rate: Floats = np.full(len(orders), -np.inf)
         if block.number != max_tests:
-            test, rate, _ = decide(policy, state, orders)
+            tests, rate, _ = decide(policy, state, orders)
         if watch is not None:
-            seen: list[Array] = [watch(state), orders.spent, rate, test]
+            seen: list[Array] = [watch(state), orders.spent, rate, tests[:, 0]]
             steps.append(ReplayStep(block.number, cases, *(part[history] for part in seen)))
 
-        stops = test == STOP
+        stops = tests[:, 0] == STOP
         done = stops[history]
         if stops.any():
             stopped = state if stops.all() else take(state, np.flatnonzero(stops))
@@ -97,15 +104,16 @@ def replay(
         if stops.all():
             continue
         cases, history = cases[~done], history[~done]
-        if block.number == len(ordered):
-            ordered.append(np.full(n_cases, STOP, dtype=np.int16))
-        ordered[block.number][cases] = test[history]
-        test = np.where(stops, test.max(), test)  # the stopped have no cases left to go on
-        columns = rules.new_columns(orders, test)
-        orders = rules.buy(orders, test)
+        ordered.append((block.number, cases, tests[history].astype(np.int16)))
+        orders, columns = rules.buy_round(orders, tests)
         pending += _reveal(policy, values, block.number + 1, state, orders, columns, cases, history)
-    tests = np.column_stack(ordered) if ordered else np.empty((n_cases, 0), dtype=np.int16)
-    return Paths(tests, spent, probs, steps)
+    shape = np.max(
+        [(0, 1), *((number + 1, tests.shape[1]) for number, _, tests in ordered)], axis=0
+    )
+    rounds = np.full((n_cases, *shape), STOP, dtype=np.int16)
+    for number, cases, tests in ordered:
+        rounds[cases, number, : tests.shape[1]] = tests
+    return Paths(rounds, spent, probs, steps)
 
 
 def by_first_result(policy: Policy, values: Floats) -> Ints:
@@ -169,14 +177,3 @@ def _advance(policy: Policy, block: _Histories) -> tuple[State, Orders]:
         state = policy.observe(state, rows, columns.clip(0), readings)
         rows = np.arange(len(rows))
     return state, block.orders.take(block.rows)
-
-
-def stack_tests(parts: list[Ints]) -> Ints:
-    """Several (cases, steps) arrays of tests as one, padded with `STOP`."""
-    longest = max(part.shape[1] for part in parts)
-    return np.vstack(
-        [
-            np.pad(part, ((0, 0), (0, longest - part.shape[1])), constant_values=STOP)
-            for part in parts
-        ]
-    )

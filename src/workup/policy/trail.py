@@ -1,23 +1,26 @@
 """A replay of a whole table, and its record: as arrays, and as a data frame."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workup._utils import parallel
-from workup._utils.arrays import Array, Bools, CaseArrays, Floats, Ints, distinct_rows
+from workup._utils.arrays import Array, Bools, CaseArrays, Floats, Ints, distinct_rows, stacked
 from workup.planners.ranking import STOP
 from workup.policy.fitted import FittedPolicy
 from workup.policy.protocol import Policy
-from workup.policy.replay import Paths, by_first_result, replay, stack_tests
+from workup.policy.replay import Paths, by_first_result, replay
 from workup.problem.labels import Labels
 from workup.problem.ordering import OrderingRules
 
 # Larger jobs share more histories; smaller ones bound the memory and move the progress bar.
 _MAX_CASES_PER_JOB = 1_000_000
 _MIN_CASES_PER_JOB = 500
+
+NamedRounds = tuple[tuple[str, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,25 @@ class Outcomes(CaseArrays):
     cost: Floats
     n_tests: Floats
     probs: Floats  # (cases, classes), or (cases, 0) where the strategy states none
+    n_rounds: Floats
+    wait: Floats  # minutes
 
     @classmethod
     def of(cls, policy: Policy, paths: Paths) -> "Outcomes":
         n_tests = (paths.tests != STOP).sum(axis=1).astype(float)
-        return cls(*policy.losses.diagnose(paths.probs), paths.spent, n_tests, paths.probs)
+        n_rounds = (paths.rounds[:, :, 0] != STOP).sum(axis=1).astype(float)
+        wait = policy.rules.waits(paths.rounds).sum(axis=1)
+        verdicts = policy.losses.diagnose(paths.probs)
+        return cls(*verdicts, paths.spent, n_tests, paths.probs, n_rounds, wait)
+
+    def billed(self, bills: Any) -> "Outcomes":
+        """With one `Bill` for all, or with a row of its figures for each case."""
+        cost, n_tests, n_rounds, wait = (np.zeros((len(self.cost), 1)) + bills).T
+        return replace(self, cost=cost, n_tests=n_tests, n_rounds=n_rounds, wait=wait)
+
+    @property
+    def bills(self) -> Floats:
+        return np.column_stack([self.cost, self.n_tests, self.n_rounds, self.wait])
 
     def confusion(self, truth: Ints, n_classes: int) -> Ints:
         """(classes, classes + 1) counts of truth by diagnosis. The last column counts referrals."""
@@ -66,9 +83,9 @@ def replay_in_jobs(policy: Policy, values: Floats, n_jobs: int | None = 1) -> Pa
     jobs = [(policy, _Part(values, rows)) for rows in np.array_split(order, n_parts)]
     parts, back = parallel.run(_replay_rows, jobs, n_jobs, "Replaying"), np.empty_like(order)
     back[order] = np.arange(len(order))
-    tests = stack_tests([part.tests for part in parts])
+    rounds = stacked([part.rounds for part in parts])
     spent = np.concatenate([part.spent for part in parts])
-    return Paths(tests[back], spent[back], np.vstack([part.probs for part in parts])[back], [])
+    return Paths(rounds[back], spent[back], np.vstack([part.probs for part in parts])[back], [])
 
 
 @dataclass(frozen=True)
@@ -98,6 +115,9 @@ def trail(
         "tests": named_tests(rules, paths.tests),
         "gaps": named_tests(rules, _with_gaps(rules, values, paths.tests)),
     }
+    if rules.rounds is not None:
+        columns["rounds"] = named_rounds(rules, paths.rounds)
+        columns["wait"] = rules.waits(paths.rounds).sum(axis=1)
     columns |= {f"p_{label}": p for label, p in zip(labels.plain, paths.probs.T, strict=True)}
     return pd.DataFrame(columns, index=index)
 
@@ -114,9 +134,22 @@ def _with_gaps(rules: OrderingRules, values: Floats, tests: Ints) -> Ints:
 
 
 def named_tests(rules: OrderingRules, tests: Ints) -> Array:
-    """A tuple of test names for each row; equal rows share one tuple."""
+    """A tuple of test names for each row."""
+    return _named(tests, lambda row: tuple(rules.names[t] for t in row if t != STOP))
+
+
+def named_rounds(rules: OrderingRules, rounds: Ints) -> Array:
+    """For each case, a tuple that holds a tuple of test names for each of its rounds."""
+
+    def names(path: list[list[int]]) -> NamedRounds:
+        return tuple(tuple(rules.names[t] for t in r if t != STOP) for r in path if r[0] != STOP)
+
+    return _named(rounds, names)
+
+
+def _named(tests: Ints, names: Callable[[Any], object]) -> Array:
+    """Equal rows share one object."""
     path = distinct_rows(tests[:, (tests != STOP).any(axis=0)])
     examples = np.empty(path.max(initial=-1) + 1, dtype=np.intp)
     examples[path] = np.arange(len(path))
-    names = (tuple(rules.names[t] for t in row if t != STOP) for row in tests[examples].tolist())
-    return np.fromiter(names, dtype=object, count=len(examples))[path]
+    return np.fromiter(map(names, tests[examples].tolist()), object, len(examples))[path]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workup._utils.arrays import Array, Bools, Floats, Ints
+from workup._utils.arrays import Array, Bools, Floats, Ints, stacked
 from workup.beliefs.protocol import State
 from workup.planners.ranking import STOP
 from workup.policy.protocol import Policy
-from workup.policy.replay import replay, stack_tests
+from workup.policy.replay import replay
 from workup.problem.task import Cases
 
 
@@ -18,17 +18,23 @@ class Trajectories:
     """Arrays are (cases, steps, ...). A case that has stopped repeats its last step.
 
     `rate` is the lowest best rate so far, and -inf from the stop on: at any threshold, a case
-    takes exactly those steps whose `rate` is above it.
+    takes exactly those steps whose `rate` is above it. Rounds of several tests hold for their own
+    threshold alone, so their rate is infinite.
     """
 
     truth: Ints
     rate: Floats
     spent: Floats
     watched: Array
-    tests: Ints  # one step shorter, and padded with STOP
+    rounds: Ints  # (cases, steps - 1, width), padded with STOP
 
     def __len__(self) -> int:
         return len(self.truth)
+
+    @property
+    def tests(self) -> Ints:
+        """(cases, steps - 1): the first test of each round."""
+        return self.rounds[:, :, 0]
 
     @property
     def reached(self) -> Bools:
@@ -40,7 +46,7 @@ class Trajectories:
         return self.truth.repeat(self.reached.sum(axis=1))
 
     def stops(self, threshold: float) -> Ints:
-        """How many tests each case has had when it stops."""
+        """How many rounds each case has had when it stops."""
         above = np.isposinf(self.rate) if threshold == np.inf else self.rate > threshold
         return np.asarray(above.sum(axis=1))
 
@@ -52,13 +58,13 @@ class Trajectories:
     def joined(cls, parts: list["Trajectories"]) -> "Trajectories":
         steps = np.arange(max(part.rate.shape[1] for part in parts))
 
-        def stacked(name: str) -> Array:
+        def joined(name: str) -> Array:
             arrays = (getattr(part, name) for part in parts)
             return np.concatenate([array.take(steps, axis=1, mode="clip") for array in arrays])
 
         truth = np.concatenate([part.truth for part in parts])
-        tests = stack_tests([part.tests for part in parts])
-        return cls(truth, stacked("rate"), stacked("spent"), stacked("watched"), tests)
+        rounds = stacked([part.rounds for part in parts])
+        return cls(truth, joined("rate"), joined("spent"), joined("watched"), rounds)
 
 
 def follow(
@@ -72,16 +78,17 @@ def follow(
     `watch` gives a row per history; by default, the (histories, classes) probabilities.
     """
     paths = replay(policy, cases.values, watch=watch or policy.class_probs, max_tests=max_tests)
-    shape = len(cases), paths.tests.shape[1] + 1
+    shape = len(cases), paths.rounds.shape[1] + 1
     rate, spent = np.full(shape, -np.inf), np.zeros(shape)
     example = paths.steps[0].watched
     watched = np.zeros(shape + example.shape[1:], example.dtype)
     for step in paths.steps:
-        rate[step.cases, step.number] = np.where(step.test == STOP, -np.inf, step.rate)
+        worth = step.rate if policy.rules.rounds is None else np.inf
+        rate[step.cases, step.number] = np.where(step.test == STOP, -np.inf, worth)
         spent[step.cases, step.number] = step.spent
         watched[step.cases, step.number] = step.watched
-    last = (paths.tests != STOP).sum(axis=1)
+    last = (paths.rounds[:, :, 0] != STOP).sum(axis=1)
     held = np.arange(len(cases))[:, None], np.minimum(np.arange(shape[1]), last[:, None])
     return Trajectories(
-        cases.truth, np.minimum.accumulate(rate, axis=1), spent[held], watched[held], paths.tests
+        cases.truth, np.minimum.accumulate(rate, axis=1), spent[held], watched[held], paths.rounds
     )

@@ -1,5 +1,7 @@
 """Work out which tests a case has paid for, when only its results are given."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from workup._utils.arrays import Bools, Ints
@@ -9,9 +11,12 @@ from workup.problem.ordering import OrderingRules, Orders
 _MAX_EXACT_PANELS, _MAX_EXACT_TESTS = 30, 300
 
 
-def charge(rules: OrderingRules, given: Bools, ordered: list[int] | None) -> Orders:
-    """The orders of a case that has the `given` (columns,), after the `ordered` tests if known."""
-    orders = rules.buy_all(rules.start(), ordered or [])
+def charge(rules: OrderingRules, given: Bools, ordered: list[list[int]] | None) -> Orders:
+    """The orders of a case that has the `given` (columns,), after the `ordered` rounds if known.
+
+    Tests that only the results point to count as part of the last round, which is left pending.
+    """
+    orders = rules.buy_rounds(rules.start(), ordered or [])
     complete = (rules.reveals & (given | orders.tried)).sum(axis=1) == rules.widths
     if ordered is None:
         orders = rules.buy_all(orders, [test for test in rules.required if complete[test]])
@@ -22,7 +27,7 @@ def charge(rules: OrderingRules, given: Bools, ordered: list[int] | None) -> Ord
         # Ordering these would bring no new result, so the next call could not tell it was done.
         for first in rules.prerequisites.values():
             done[0, first] |= complete[first]
-    return Orders(done, tried, orders.spent)
+    return replace(orders, ordered=done, tried=tried)
 
 
 def _cheapest_cover(rules: OrderingRules, orders: Orders, columns: Bools) -> list[int]:

@@ -15,6 +15,7 @@ from workup.data.names import Names, near_twins
 from workup.data.values import fold
 from workup.errors import InputError, about, listed, notify, repeated
 from workup.problem.pricing import Tariff
+from workup.problem.rounds import read_turnaround
 
 _YES = {"true", "yes", "y", "1", "1.0", "x"}
 _NO = {"false", "no", "n", "0", "0.0", ""}
@@ -33,6 +34,7 @@ class Test:
     discounted_cost: float
     required: bool
     after: tuple[str, ...]
+    turnaround: float | str | None = None  # minutes, or a text that could not be read
 
     @property
     def at_intake(self) -> bool:
@@ -50,7 +52,7 @@ class Menu:
     ----------
     tests : mapping, data frame or list of mappings
         ``{test: cost}``, or a row per test with ``test``, ``cost`` and optionally ``reveals``,
-        ``group``, ``discounted_cost``, ``required`` and ``after``.
+        ``group``, ``discounted_cost``, ``required``, ``after`` and ``turnaround``.
 
     Examples
     --------
@@ -176,7 +178,10 @@ def _parse(row: Mapping[str, Any], place: str) -> Test:
         raise InputError(f"'required' is {required!r} for {which}; write yes or no.")
     reveals = _parts(row.get("reveals")) or (name,)
     after = _parts(row.get("after"))
-    return Test(name, cost, reveals, group, min(cost, discounted), required in _YES, after)
+    turnaround = read_turnaround(_text(row.get("turnaround")))
+    return Test(
+        name, cost, reveals, group, min(cost, discounted), required in _YES, after, turnaround
+    )
 
 
 def _linked(tests: list[Test]) -> tuple[Test, ...]:

@@ -1,6 +1,6 @@
 """The columns, classes and prices that a model is fitted for, and its training cases."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from workup._utils.arrays import Floats, Ints
+from workup._utils.checks import amount
 from workup._utils.limits import MAX_PRICED_COLUMNS
 from workup.data.dictionary import matched, readings_of
 from workup.data.frames import CaseTable, as_table
@@ -18,7 +19,10 @@ from workup.data.schema import Schema
 from workup.errors import InputError, listed, notify
 from workup.problem.labels import Labels
 from workup.problem.menu import Menu, as_menu
+from workup.problem.ordering import OrderingRules
 from workup.problem.repeats import digests, with_repeats
+
+_RARELY = 0.2  # of the cases
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,12 @@ class Task:
     class_counts: Ints
     grouped: bool = False  # whether its training cases came with their patients
     digests: Ints | None = None  # of its training rows. No file holds them.
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any], X: Any, y: Any) -> "Task":
+        """For an estimator's arguments."""
+        task = cls.learn(X, y, settings["menu"], settings["dictionary"])
+        return task.well_recorded(settings["min_coverage"])
 
     @classmethod
     def learn(cls, X: Any, y: Any, menu: Any, dictionary: Any = None) -> "Task":
@@ -117,6 +127,35 @@ class Task:
                     "cannot be priced now. Fit again with this price list."
                 )
         return replace(self, menu=_matched(menu, self.schema.names))
+
+    def well_recorded(self, min_coverage: Any) -> "Task":
+        """Without the paid tests that are on record for a smaller share of the training cases.
+
+        If that is None, rare ones are only pointed out. Those that others need are kept.
+        """
+        least = _RARELY if min_coverage is None else amount(min_coverage, "min_coverage")
+        if least > 1:
+            raise InputError(f"min_coverage is a share, such as 0.25, not {least:g}.")
+        n_cases = self.class_counts.sum()
+        recorded = {c.name: (n_cases - c.gaps) / n_cases for c in self.schema.columns}
+        tests, rules = self.menu.tests, OrderingRules(self.menu, self.schema.names)
+        coverage = [max(recorded[name] for name in test.reveals) for test in tests]
+        wanted = [i for i, test in enumerate(tests) if test.required or coverage[i] >= least]
+        kept = {*rules.in_buying_order(wanted), *np.flatnonzero(rules.intake).tolist()}
+        if not (rare := [index for index in range(len(tests)) if index not in kept]):
+            return self
+        named = ", ".join(f"{tests[i].name!r} ({coverage[i]:.0%})" for i in rare[:8])
+        named += f" and {len(rare) - 8} more" * (len(rare) > 8)
+        if min_coverage is None:
+            notify(
+                f"Few training cases have a result for test {named}. Little is known of it, and "
+                "a replay pays for it in vain. min_coverage (--min-coverage) can leave it out."
+            )
+            return self
+        if not kept:
+            raise InputError(f"min_coverage={least:g} leaves no test: {named}.")
+        notify(f"Left out, as on record for under {100 * least:g}% of the cases: test {named}.")
+        return replace(self, menu=Menu([tests[index] for index in sorted(kept)]))
 
     def encode(self, X: Any, singly: bool = True) -> Floats:
         """(cases, columns) floats: a number, a category's position, or NaN.

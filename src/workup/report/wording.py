@@ -103,3 +103,8 @@ def titled(result: Mapping[str, Any], name: str, unit: bool = False) -> str:
     column = result.get("columns", {}).get(name, {})
     title: str = column.get("label") or name
     return f"{title} ({column['unit']})" if unit and column.get("unit") else title
+
+
+def rounds(mean_rounds: float, mean_wait: float) -> str:
+    """To follow a mean number of tests."""
+    return f", in {mean_rounds:.1f} rounds and {mean_wait:,.0f} minutes"

@@ -1,6 +1,7 @@
 """A table of cases as a data frame, whole or in chunks."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -99,14 +100,7 @@ def inspect_table(
     The columns that a model was `trained` on are read as they were then, under its spelling.
     """
     trained = trained or {}
-    expected = set() if target is None else {fold(str(target))}
-    with open_table(
-        path,
-        expected=expected,
-        sheet=options.sheet,
-        encoding=options.encoding,
-        header=options.header,
-    ) as table:
+    with _opened(path, [] if target is None else [str(target)], options) as table:
         label = None if target is None else column_named(table, str(target))
         readings, spelled = stated_readings(table, options, trained)
         block = table.whole(_as_text(readings) | {label or ""})
@@ -124,7 +118,9 @@ def inspect_table(
         key, where = spelled.get(name, name), f"{table.source}, column {name!r}"
         if name == label:
             plain = ColumnReading(levels=reading.levels, missing=reading.missing)
-            values[str(target)] = labels(cells.pop(name), plain, table.source, name, rows)
+            values[str(target)] = labels(
+                table.words(name, cells.pop(name), plain), plain, table.source, name, rows
+            )
             continue
         if name in numeric:
             column = NumberColumn(table.source, table.form, name, reading, numeric[name].marks)
@@ -132,14 +128,25 @@ def inspect_table(
             column.report()
             carried[key] = _beyond_type(column.settled())
         else:
-            as_written = name in spelled or reading.kind == "ignore"
-            words = (
-                words_as_written(cells.pop(name), reading)
-                if as_written
-                else words_in_one_spelling(cells.pop(name), reading, where)
-            )
+            worded = table.words(name, cells.pop(name), reading)
+            if name in spelled or reading.kind == "ignore":
+                words = words_as_written(worded, reading)
+            else:
+                words = words_in_one_spelling(worded, reading, where)
             values[key], carried[key] = _word_column(words, reading), reading
     return InspectedTable(carrying(pd.DataFrame(values, copy=False), carried), table.form, in_file)
+
+
+def read_as_written(path: FilePath, expected: Iterable[str], options: TableOptions) -> pd.DataFrame:
+    """Every cell as its text, in columns of categories. The `expected` names mark the header."""
+    with _opened(path, expected, options) as table:
+        _, columns = table.whole(set(table.names))
+    texts = {}
+    for name in table.names:
+        cells = columns.pop(0).as_texts()
+        codes, distinct = pd.factorize(np.array(cells.texts, object))
+        texts[name] = pd.Categorical.from_codes(codes[cells.codes], distinct)
+    return pd.DataFrame(texts)
 
 
 def iter_table(
@@ -153,14 +160,7 @@ def iter_table(
     """
     if chunk_rows < 1:
         raise InputError(f"A chunk needs at least 1 row, not {chunk_rows}.")
-    with open_table(
-        path,
-        expected=set(map(fold, trained)),
-        sheet=options.sheet,
-        encoding=options.encoding,
-        header=options.header,
-        streamed=True,
-    ) as table:
+    with _opened(path, trained, options, streamed=True) as table:
         held: list[pd.DataFrame] = []
         n_held = start = 0
         for frame in _frames(table, *stated_readings(table, options, trained)):
@@ -175,6 +175,13 @@ def iter_table(
             raise InputError(f"{table.source} has column names but no rows.")
         if held:
             yield pd.concat(held)
+
+
+def _opened(
+    path: FilePath, expected: Iterable[str], options: TableOptions, streamed: bool = False
+) -> AbstractContextManager[OpenTable]:
+    layout: dict[str, Any] = {name: vars(options)[name] for name in ("sheet", "encoding", "header")}
+    return open_table(path, expected=set(map(fold, expected)), streamed=streamed, **layout)
 
 
 def _frames(
@@ -198,8 +205,8 @@ def _frames(
                 numbers = numeric[name].values(seen[name], rows, in_file)
                 values[spelled[name]] = _number_column(numbers, reading)
             elif name in spelled:
-                words = _word_column(words_as_written(cells[name], reading), reading)
-                values[spelled[name]] = pd.Series(words, dtype=object)
+                words = words_as_written(table.words(name, cells[name], reading), reading)
+                values[spelled[name]] = pd.Series(_word_column(words, reading), dtype=object)
             else:
                 values[name] = pd.Series(cells[name].tidied(), dtype=object)
         yield pd.DataFrame(values)
@@ -253,5 +260,5 @@ def _refuse_repeating_forms(table: OpenTable, block: Block) -> None:
                 raise InputError(
                     f"{table.source} is a REDCap export with repeating instruments, so a record "
                     f"has several rows (row {block.rows[repeats.argmax()]} is a repeat). Export "
-                    "it without those instruments, or reshape it to a row per case."
+                    "it without those instruments, or reshape it with `workup pivot`."
                 )

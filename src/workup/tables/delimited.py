@@ -27,9 +27,13 @@ def find_encoding(path: Path, streamed: bool = False) -> str:
         data = stream.read(_FIRST_PART_BYTES if streamed else -1) + stream.readline()
     data += b"\0" * (len(data) % 2)  # a line of UTF-16 ends one byte after its line feed
     found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).original_encoding
-    if not (encoding := codecs.lookup(found or "utf-8").name).startswith("utf"):
-        name = "Windows-1252" if encoding == "cp1252" else encoding
-        notify(f"{path} was read as {name}. If its letters look wrong, pass --encoding.")
+    if (encoding := codecs.lookup(found or "utf-8").name) == "cp1252":
+        notify(f"{path} was read as Windows-1252. If its letters look wrong, pass --encoding.")
+    elif not encoding.startswith("utf"):
+        raise InputError(
+            f"{path} is not a table in a known encoding. Save it as CSV UTF-8, "
+            "or name its encoding with --encoding, such as cp1250 or shift_jis."
+        )
     return re.sub("-[lb]e$", "", encoding)  # the byte-order mark says which
 
 

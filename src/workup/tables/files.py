@@ -20,7 +20,7 @@ from workup.errors import InputError, notify
 from workup.tables.bulk import parse_regular
 from workup.tables.delimited import TextRows, find_encoding, find_separator
 from workup.tables.layout import Row, TableLayout, check_names, find_layout
-from workup.tables.statistics import read_statistics, reader_of
+from workup.tables.statistics import Declared, read_statistics, reader_of
 from workup.tables.workbooks import open_sheet, sheet_rows
 
 _FIRST_CELLS = 30_000
@@ -43,7 +43,11 @@ class OpenTable:
     names: list[str]
     # Takes the names whose cells must keep their text. A block's size depends on the file alone.
     blocks: Callable[[set[str]], Iterator[Block]]
-    declared: Mapping[str, ColumnReading] = field(default_factory=dict)  # by the file itself
+    declared: Mapping[str, Declared] = field(default_factory=dict)  # by the file itself
+
+    def words(self, name: str, cells: Cells, reading: ColumnReading) -> Cells:
+        """A column of words, which the file may hold as labelled codes."""
+        return self.declared[name].labelled(cells, reading) if name in self.declared else cells
 
     def whole(self, keep_text: set[str], max_rows: int = MAX_CELLS) -> Block:
         blocks, n_rows = [], 0
@@ -156,11 +160,11 @@ def _row_block(
 def _open_statistics(file: Path, format: str, reader: str) -> OpenTable:
     if not (columns := read_statistics(file, reader)):
         raise InputError(f"{file} is empty.")
-    names, cells, readings = (list(part) for part in zip(*columns, strict=True))
+    names, cells = list(map(tidy, columns)), [cells for cells, _ in columns.values()]
     check_names(names, str(file))
     rows = 1 + np.arange(len(cells[0].codes))
     blocks = [Block(rows, cells)] if len(rows) else []
-    declared = dict(zip(names, readings, strict=True))
+    declared = {tidy(name): each for name, (_, each) in columns.items()}
     return OpenTable(str(file), Form(format), names, lambda _: iter(blocks), declared)
 
 

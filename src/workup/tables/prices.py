@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from workup.tables.writing import unguarded
 _NEEDED = ("test", "cost")
 _PRICES = ("cost", "discounted_cost")
 _AMOUNTS = ColumnReading("number")
+_BRACKETS = re.compile(r" ?[(\[]([^(\[]*)[)\]]$")
 _PRICE = re.compile(
     r"(?P<sign>[-\u2212]?)(?P<before>[^\d\s.,+\u2212-]*)(?:(?<=[^\W\d])\.)? ?"
     r"(?P<amount>[-+\u2212]?[\d.,](?:[\d.,'\u2019 ]*\d)?(?:e[+-]?\d+)?)"
@@ -52,14 +54,17 @@ def read_price_list(
         name: np.array([unguarded(text) for text in cells.tidied()], object)
         for name, cells in zip(names, columns, strict=True)
     }
+    for name, heading in zip(names, table.names, strict=True):
+        if name == "turnaround" and (unit := _BRACKETS.search(heading)):
+            texts[name] = np.array([re.sub(r"(?<=\d)$", f" {unit[1]}", t) for t in texts[name]])
     prices = _prices(table, rows, {name: texts[name] for name in _PRICES if name in texts})
     return pd.DataFrame(texts | prices, index=pd.Index(rows, name="row"))
 
 
 def _heading(name: str) -> str:
     """`Discounted cost (EUR)` is `discounted_cost`; a heading of the user's own is only folded."""
-    key = re.sub(r"[ -]", "_", re.sub(r" ?[(\[][^(\[]*[)\]]$", "", fold(name)))
-    return key if key in _PRICES else fold(name)
+    key = re.sub(r"[ -]", "_", _BRACKETS.sub("", fold(name)))
+    return key if key in (*_PRICES, "turnaround") else fold(name)
 
 
 def _prices(table: OpenTable, rows: Ints, texts: dict[str, Array]) -> dict[str, Floats]:
@@ -108,3 +113,15 @@ def split_price(text: str) -> tuple[str, str] | None:
     if currency and (currency == "¢" or not (has_sign or _OTHER_CURRENCY.fullmatch(currency))):
         return None
     return None if readings(amount) == (None, None) else (amount, currency)
+
+
+def price_template(panels: Iterable[Sequence[str]]) -> pd.DataFrame:
+    """A price list to fill in, with a test for each of these lists of columns."""
+    tests = [
+        (columns[0], "") if len(columns) == 1 else (f"{columns[0]} panel", "|".join(columns))
+        for columns in panels
+    ]
+    headers = ["test", "cost", "reveals", "group", "discounted_cost", "required", "after"]
+    return pd.DataFrame(tests, columns=["test", "reveals"]).reindex(
+        columns=[*headers, "turnaround"]
+    )

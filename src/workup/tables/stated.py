@@ -6,7 +6,7 @@ from dataclasses import replace
 from workup.data.dictionary import matched, readings_of
 from workup.data.names import Names
 from workup.data.reading import ColumnReading
-from workup.errors import InputError, about, notify, suggestion
+from workup.errors import InputError, about, listed, notify, suggestion
 from workup.tables.dictionaries import dictionary_entries
 from workup.tables.files import OpenTable
 from workup.tables.options import TableOptions
@@ -19,10 +19,12 @@ def stated_readings(
 
     The file's own word gives way to the dictionary, that to the flags, and those to the model.
     """
-    readings = {name: table.declared.get(name, ColumnReading()) for name in table.names}
+    readings = dict.fromkeys(table.names, ColumnReading())
+    readings |= {name: declared.reading for name, declared in table.declared.items()}
+    described: dict[str, ColumnReading] = {}
     if options.dictionary is not None:
-        described = readings_of(dictionary_entries(options.dictionary))
-        for name, reading in matched(described, table.names).items():
+        described = matched(readings_of(dictionary_entries(options.dictionary)), table.names)
+        for name, reading in described.items():
             readings[name] = readings[name].updated(reading)
     for name in (column_named(table, name) for name in _several(options.categorical)):
         if not readings[name].holds_words:
@@ -38,7 +40,18 @@ def stated_readings(
         with about(table.source):
             trained[key].check_unit(readings[name].unit, f"Column {name!r}")
         readings[name] = trained[key].updated(ColumnReading(missing=readings[name].missing))
+    if overruled := [n for n in spelled if n in described and _differ(described[n], readings[n])]:
+        notify(
+            f"The model reads column {listed(overruled)} as it did in training, not as the "
+            "dictionary's kind, levels or blank say. Fit again to change that."
+        )
     return readings, spelled
+
+
+def _differ(stated: ColumnReading, trained: ColumnReading) -> bool:
+    reordered = stated.kind == "ordered" and not set(stated.levels) <= set(trained.levels)
+    other_kind = stated.kind not in (None, trained.kind)
+    return reordered or other_kind or stated.blank_is_result > trained.blank_is_result
 
 
 def column_named(table: OpenTable, wanted: str) -> str:

@@ -1,8 +1,9 @@
 """SPSS, Stata and SAS files, with what they declare about their columns."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from workup.data.reading import UNKNOWN, ColumnReading
 from workup.data.values import number_text, tidy
 from workup.errors import InputError
 
+_MAX_RANGE_KEPT = 100  # of a wider range of codes for missing, a model keeps those that occur
 # By how a file starts: its format, and pyreadstat's function for it.
 _READERS = {
     rb"\$FL[23]": ("spss", "read_sav"),
@@ -22,12 +24,22 @@ _READERS = {
 }
 
 
+class Declared(NamedTuple):
+    reading: ColumnReading
+    value_labels: dict[str, str]
+
+    def labelled(self, cells: Cells, reading: ColumnReading) -> Cells:
+        """With each code's label in its place, unless `reading` takes the code for a gap."""
+        cells = cells.as_texts()
+        words = {code: word for code, word in self.value_labels.items() if not reading.is_gap(code)}
+        return replace(cells, texts=[words.get(text) or text for text in cells.texts])
+
+
 def reader_of(start: bytes) -> tuple[str, str] | None:
     return next((found for mark, found in _READERS.items() if re.match(mark, start)), None)
 
 
-def read_statistics(file: Path, reader: str) -> list[tuple[str, Cells, ColumnReading]]:
-    """Each column's name, cells and declared reading."""
+def read_statistics(file: Path, reader: str) -> dict[str, tuple[Cells, Declared]]:
     try:
         import pyreadstat
     except ImportError:
@@ -49,43 +61,38 @@ def read_statistics(file: Path, reader: str) -> list[tuple[str, Cells, ColumnRea
             value_labels = {name: formats.get(f, {}) for name, f in meta.variable_to_label.items()}
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise InputError(f"{file} is damaged ({error}). Save it again, or as CSV.") from None
-    return [
-        (tidy(name), *_column(values, value_labels.get(name, {}), meta, name))
+    return {
+        name: _column(values, value_labels.get(name, {}), meta, name)
         for name, values in frame.items()
-    ]
+    }
 
 
 def _column(
     values: pd.Series, labels: dict[Any, str], meta: Any, name: str
-) -> tuple[Cells, ColumnReading]:
+) -> tuple[Cells, Declared]:
+    """The cells hold codes. Whether those give way to their labels depends on the column's kind."""
     codes, distinct = pd.factorize(values)
-    ranges = [(each["lo"], each["hi"]) for each in meta.missing_ranges.get(name, ())]
     letters = meta.missing_user_values.get(name, ())  # Stata's .a and SAS's .A
-    declared = [
-        value
-        for value in dict.fromkeys(
-            [*(low for low, high in ranges if low == high), *labels, *distinct]
-        )
-        if value in letters or any(a <= value <= b for a, b in ranges)
-    ]
-    results = [value for value in distinct if value not in declared and value != ""]
-    missing = [_text(value) for value in declared if value not in letters]
+    missing = []
+    for each in meta.missing_ranges.get(name, ()):
+        low, high = each["lo"], each["hi"]
+        short = low != high and high - low <= _MAX_RANGE_KEPT
+        whole = np.arange(np.ceil(low), high + 1) if short else [low] * (low == high)
+        missing += [value for value in (*whole, *labels, *distinct) if low <= value <= high]
+    results = [value for value in distinct if value not in (*missing, *letters, "")]
+    words = {_text(code): tidy(labels[code]) for code in sorted(labels.keys() - {*letters})}
     # Labels for only some values, such as the ends of a scale, leave it a number.
-    labelled = bool(results) and all(value in labels for value in results)
-    words = {value: tidy(label) for value, label in labels.items()} if labelled else {}
-    missing += [words[value] for value in declared if value in words]
-    ordered = labelled and meta.variable_measure.get(name) == "ordinal"
-    levels = [words[value] for value in sorted(words.keys() - declared) if words[value]]
-    reading = ColumnReading(
-        "ordered" if ordered else "category" if labelled else None,
-        tidy(meta.column_names_to_labels.get(name) or "") or None,
-        levels=tuple(dict.fromkeys(levels)),
-        missing=tuple(missing),
+    reading = ColumnReading("category" if results and {*results} <= labels.keys() else None)
+    if reading.kind and meta.variable_measure.get(name) == "ordinal":
+        reading = ColumnReading("ordered", levels=tuple(dict.fromkeys(words.values())))
+    label = tidy(meta.column_names_to_labels.get(name) or "") or None
+    reading = reading.updated(ColumnReading(label=label, missing=tuple(map(_text, missing))))
+    if values.dtype == float and not np.isinf(values).any():
+        return Cells.of_numbers(values.to_numpy(copy=True)), Declared(reading, words)
+    texts = [UNKNOWN if value in letters else _text(value) for value in distinct]
+    return Cells(np.full(len(codes), np.nan), codes.astype(np.int32), texts), Declared(
+        reading, words
     )
-    if values.dtype == float and not labelled and not np.isinf(values).any():
-        return Cells.of_numbers(values.to_numpy(copy=True)), reading
-    texts = [UNKNOWN if v in declared else words.get(v) or _text(v) for v in distinct]
-    return Cells(np.full(len(codes), np.nan), codes.astype(np.int32), texts), reading
 
 
 def _text(value: object) -> str:

@@ -1,6 +1,7 @@
 """A model's answers in the API's terms."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -9,8 +10,9 @@ import numpy as np
 from workup._utils.arrays import Bools, Floats
 from workup.data.names import Names
 from workup.errors import InputError, suggestion
-from workup.policy.advising import advice_on, condition, read_results
+from workup.policy.advising import advice_on, condition, positions_of_tests, read_results
 from workup.policy.fitted import FittedPolicy
+from workup.problem.menu import Test
 from workup.web.messages import Answer, Case, ColumnFacts, ModelFacts, Outcome, Query, TestFacts
 from workup.web.outcomes import WhatIf
 
@@ -27,7 +29,6 @@ class Bedside:
         self._policy = fitted.policy()
         self._what_if = WhatIf(self._task, self._policy)
         self._inputs = Names(self._task.schema.inputs)
-        self._tests = Names(test.name for test in self._task.menu.tests)
         self._columns = {
             c.name: c for c in self._task.schema.columns if c.name in self._task.priced
         }
@@ -49,8 +50,10 @@ class Bedside:
                 )
                 for column in self._columns.values()
             ],
-            tests=[TestFacts(**asdict(t), intake=t.at_intake) for t in self._task.menu.tests],
+            tests=[_facts_of(test) for test in self._task.menu.tests],
             max_cost=fitted.goal.max_cost,
+            in_rounds=fitted.goal.rounds is not None,
+            max_rounds=fitted.goal.rounds.max_rounds if fitted.goal.rounds else None,
         )
         self._opening = self._work_out(Case())
 
@@ -67,7 +70,7 @@ class Bedside:
         fields: dict[str, Any] = advice.to_dict() | {"diagnosis": str(advice.diagnosis)}
         return Answer(
             **fields,
-            outcomes=self._outcomes(advice.test, values, given, case.ordered or []),
+            outcomes=self._outcomes(advice.tests, values, given, case.ordered or []),
             queries=self._queries(as_read),
             unused=unused,
         )
@@ -97,13 +100,13 @@ class Bedside:
         return results, unused
 
     def _outcomes(
-        self, test: str | None, values: Floats, given: Bools, ordered: list[str]
+        self, tests: Sequence[str], values: Floats, given: Bools, ordered: list[Any]
     ) -> list[Outcome]:
-        if test is None:
+        if not tests:
             return []
-        reveals = self._policy.rules.reveals
-        *bought, asked = (self._tests.require(name, "test") for name in [*ordered, test])
-        new = np.flatnonzero(reveals[asked] & ~given & ~reveals[bought].any(axis=0))
+        reveals, asked = self._policy.rules.reveals, positions_of_tests(self._task, tests)
+        bought = [test for each in ordered for test in positions_of_tests(self._task, each)]
+        new = np.flatnonzero(reveals[asked].any(axis=0) & ~given & ~reveals[bought].any(axis=0))
         state = condition(self._policy, values)
         return [
             outcome
@@ -123,3 +126,10 @@ class Bedside:
                     Query(column=column.name, value=value, low=column.low, high=column.high)
                 )
         return queries
+
+
+def _facts_of(test: Test) -> TestFacts:
+    facts: dict[str, Any] = asdict(test) | {"intake": test.at_intake}
+    if isinstance(test.turnaround, str):
+        facts["turnaround"] = None
+    return TestFacts(**facts)

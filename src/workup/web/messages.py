@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidato
 
 from workup._utils.records import Record, complaint, without_repeats
 from workup.errors import InputError
-from workup.policy.advice import Option
+from workup.policy.advice import Action, Option
 
 MAX_TEXT_LENGTH = 1000
 
@@ -33,7 +33,7 @@ class Case(Record):
     model_config = ConfigDict(strict=True, allow_inf_nan=False)
 
     results: dict[Text, Result] = Field(default={})
-    ordered: list[Text] | None = None
+    ordered: list[Text | list[Text]] | None = None
     unavailable: list[Text] = Field(default=[])
 
 
@@ -61,8 +61,9 @@ class Query(BaseModel):
 
 
 class Answer(BaseModel):
-    action: Literal["order", "diagnose", "refer"]
+    action: Action
     test: str | None
+    tests: list[str]
     diagnosis: str
     probabilities: dict[str, float]
     spent: float
@@ -94,6 +95,7 @@ class TestFacts(BaseModel):
     discounted_cost: float
     required: bool
     after: list[str]
+    turnaround: float | None
 
 
 class ModelFacts(BaseModel):
@@ -103,6 +105,8 @@ class ModelFacts(BaseModel):
     columns: list[ColumnFacts]
     tests: list[TestFacts]
     max_cost: float | None
+    in_rounds: bool
+    max_rounds: int | None
 
 
 class Problem(BaseModel):

@@ -16,6 +16,7 @@ from workup.data.schema import Schema
 from workup.errors import listed, notify
 from workup.tables.cases import InspectedTable, inspect_table
 from workup.tables.options import TableOptions
+from workup.tables.prices import price_template
 from workup.tables.writing import write_csv
 from workup.workflows.outputs import check_templates
 
@@ -40,8 +41,7 @@ def check_table(
         notify(f"Every case has the label {listed(classes)}; a policy needs two classes.")
     if menu_template is not None:
         tests = [name for name, column in summary["columns"].items() if not column["ignored"]]
-        blank = dict.fromkeys(["cost", "reveals", "group", "discounted_cost", "required", "after"])
-        write_csv([pd.DataFrame({"test": tests} | blank)], menu_template)
+        write_csv([price_template([name] for name in tests)], menu_template)
     if dictionary_template is not None:
         write_csv([template(schema.columns)], dictionary_template)
     return summary, frame

@@ -35,7 +35,15 @@ from workup.workflows.options import (
 )
 from workup.workflows.outputs import check_outputs
 
-_PLANNED_ONLY = ("mean_cost", "refer_cost", "prevalence", "belief", "planner")
+_PLANNED_ONLY = (
+    "mean_cost",
+    "refer_cost",
+    "prevalence",
+    "max_rounds",
+    "wait_cost",
+    "belief",
+    "planner",
+)
 
 
 def fit_and_judge(

@@ -60,6 +60,8 @@ def replay_file(
 def _for_csv(trail: pd.DataFrame, kept: pd.DataFrame) -> pd.DataFrame:
     if clashes := [name for name in kept.columns if name in trail.columns]:
         raise InputError(f"--keep: the trail has its own column {listed(clashes)}. Rename yours.")
+    if "rounds" in trail:
+        trail = trail.assign(rounds=trail["rounds"].map(lambda path: ";".join(map("|".join, path))))
     return kept.join(
         trail.assign(**{name: trail[name].map("|".join) for name in ("tests", "gaps")})
     )

@@ -26,7 +26,9 @@ class FixedPanels:
         task, training = fitted.goal.task, cases.take(train)
         self._menu, self._max_cost = task.menu, fitted.goal.rules.max_cost
         self._cheapest = min((t.cost for t in task.menu.tests if t.cost > 0), default=0.0)
-        self._search = PanelSearch(task, training.values, sample_of(fitted, training), seed)
+        self._search = PanelSearch(
+            task, training.values, sample_of(fitted, training), seed, fitted.goal.rounds
+        )
         self._probs = cache(partial(self._search.class_probs, new_values=cases.values[test]))
         self._test, self._goal = test, fitted.goal
 
@@ -60,8 +62,9 @@ class FixedPanels:
             return self._probs(everything)[np.searchsorted(self._test, rows)]
 
     def _apply(self, panel: Panel, rows: Ints, losses: Losses) -> Outcomes:
-        probs, each = self._probs(panel)[np.searchsorted(self._test, rows)], np.ones(len(rows))
-        return Outcomes(*losses.diagnose(probs), panel.price * each, len(panel.tests) * each, probs)
+        probs = self._probs(panel)[np.searchsorted(self._test, rows)]
+        price, n_tests, n_rounds, wait = np.outer(panel.bill, np.ones(len(rows)))
+        return Outcomes(*losses.diagnose(probs), price, n_tests, probs, n_rounds, wait)
 
 
 def mean_spend(fitted: FittedPolicy, cases: Cases, seed: int) -> float:

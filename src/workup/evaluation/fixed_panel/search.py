@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from workup.evaluation.fixed_panel.learners import LARGE, InputEncoder, Learners
 from workup.evaluation.metrics import Sample
 from workup.fitting.folds import split
 from workup.problem.losses import Losses
-from workup.problem.ordering import OrderingRules
+from workup.problem.ordering import Bill, OrderingRules
+from workup.problem.rounds import Rounds, price_of_waiting
 from workup.problem.task import Task
 
 MAX_SEARCH_CASES = 6000
@@ -27,10 +28,14 @@ PRICE_SLACK = 1e-9
 
 @dataclass(frozen=True)
 class Panel:
-    """Tests beyond intake, in the cheapest order to buy them, and their price together."""
+    """Tests beyond intake, in the cheapest order to buy them, and what they take together."""
 
     tests: tuple[str, ...]
-    price: float
+    bill: Bill
+
+    @property
+    def price(self) -> float:
+        return self.bill.price
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,11 @@ class PanelSearch:
     `values` has shape (cases, columns), with categories as codes and gaps as NaN.
     """
 
-    def __init__(self, task: Task, values: Floats, sample: Sample, seed: int) -> None:
-        self._rules, self._n_classes = OrderingRules(task.menu, task.schema.names), len(task.labels)
+    def __init__(
+        self, task: Task, values: Floats, sample: Sample, seed: int, rounds: Rounds | None = None
+    ) -> None:
+        self._rules = OrderingRules(task.menu, task.schema.names, rounds=rounds)
+        self._n_classes = len(task.labels)
         is_category = [column.categories is not None for column in task.schema.columns]
         rows = np.random.default_rng(seed).permutation(len(values))[:MAX_FIT_CASES]
         values, truth, weights = values[rows], sample.truth[rows], sample.weights[rows]
@@ -93,7 +101,8 @@ class PanelSearch:
             probs = self._trial(self._columns(panel)).probs
             # What a panel expects to lose is far less noisy than what it loses.
             expected = np.average(losses.expected(probs), weights=self._held_weights)
-            return panel.price + (self.inner_loss(panel, losses) + float(expected)) / 2
+            waiting: float = price_of_waiting(self._rules.rounds, panel.bill.wait)
+            return panel.price + waiting + (self.inner_loss(panel, losses) + float(expected)) / 2
 
         return min([required, *within], key=total)
 
@@ -153,7 +162,8 @@ class PanelSearch:
         room = budget + PRICE_SLACK - panel.price
         # It may open its group for a lower fee than the panel pays now.
         least = rules.tariff.discounted_cost - rules.tariff.fee.max()
-        may_fit = np.flatnonzero(adds.any(axis=1) & (least <= room)).tolist()
+        in_time = rules.chain_prices(rules.start())[0] < np.inf
+        may_fit = np.flatnonzero(adds.any(axis=1) & (least <= room) & in_time).tolist()
         ranked = sorted(may_fit, key=lambda test: -worth(float(promise[test]), float(prices[test])))
         grown = (self._panel([*bought, test]) for test in ranked)
         return max(
@@ -176,9 +186,8 @@ class PanelSearch:
 
     def _panel(self, tests: Sequence[int]) -> Panel:
         rules = self._rules
-        order = rules.in_buying_order(rules.tariff.cheapest_order(tests))
-        price = rules.tariff.bill(rules.start().ordered, order)[0]
-        return Panel(tuple(rules.names[test] for test in order), float(price))
+        rounds = rules.in_fewest_rounds(tests)
+        return Panel(tuple(rules.names[test] for test in chain(*rounds)), rules.bill(rounds))
 
     def _positions(self, panel: Panel) -> list[int]:
         return [self._rules.names.index(name) for name in panel.tests]

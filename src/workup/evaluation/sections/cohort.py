@@ -10,6 +10,7 @@ from workup._utils.arrays import Floats
 from workup._utils.limits import MAX_SUBGROUPS
 from workup.data.column import Column
 from workup.data.names import Names
+from workup.data.reading import BLANK, UNKNOWN
 from workup.errors import InputError
 from workup.evaluation.strategies import Evaluation
 from workup.problem.task import Cases, Task
@@ -43,6 +44,9 @@ def subgroups_of(table: pd.DataFrame, by: str | Iterable[str] | None) -> dict[st
 
 
 def _levels(cells: pd.Series) -> pd.Categorical:
+    cells = cells.mask(cells.isin([UNKNOWN]))
+    if cells.dtype == object and pd.api.types.infer_dtype(cells[cells != BLANK]) == "floating":
+        cells = pd.to_numeric(cells, errors="coerce")  # numbers, among which a blank is a result
     if not pd.api.types.is_any_real_numeric_dtype(cells.dtype):
         levels = pd.Categorical(cells.astype(object).map(str, na_action="ignore"))
     elif cells.nunique() <= _MAX_NUMBERED_SUBGROUPS:

@@ -14,9 +14,10 @@ from workup.errors import InputError
 from workup.evaluation.metrics import Estimate, Sample
 from workup.evaluation.strategies import Evaluation
 from workup.policy.fitted import FittedPolicy
+from workup.policy.goal import Goal
 from workup.policy.trail import Outcomes
 from workup.problem.labels import Labels
-from workup.problem.losses import Losses
+from workup.problem.rounds import price_of_waiting
 
 RIVALS = ("fixed_panel", "recorded_practice", "all_tests", "intake_only")
 _HEALTHY_WORDS = {
@@ -46,10 +47,10 @@ def healthy_class(fitted: FittedPolicy, label: Any = None) -> int | None:
 
 def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int) -> dict[str, Any]:
     """A rival's `difference` is the policy's figure less its own."""
-    sample, run, losses = evaluation.sample, evaluation.run, fitted.goal.losses
+    sample, run = evaluation.sample, evaluation.run
 
     def measures(outcomes: Outcomes) -> dict[str, Array]:
-        return _measures(sample, outcomes, losses, healthy)
+        return _measures(sample, outcomes, fitted.goal, healthy)
 
     ours = measures(run.policy)
     # A refit may stop sooner or later than the saved model, so the intervals of what needs no
@@ -93,7 +94,7 @@ def on_record(
             raise InputError(f"Column {column!r} has no diagnosis for any of the scored cases.")
         sample, policy = evaluation.sample.take(has), evaluation.run.policy.take(has)
         rival = replace(policy, diagnosis=said[has], referred=np.zeros(has.sum(), bool))
-        ours, theirs = (_measures(sample, o, fitted.goal.losses, healthy) for o in (policy, rival))
+        ours, theirs = (_measures(sample, o, fitted.goal, healthy) for o in (policy, rival))
         names = [name for name in ("errors", "misses", "loss") if name in ours]
         found[column] = {
             "cases": has.sum(),
@@ -145,8 +146,8 @@ def by_class(sample: Sample, outcomes: Outcomes, labels: list[Any]) -> list[dict
     return rows
 
 
-def _measures(sample: Sample, outcomes: Outcomes, losses: Losses, healthy: int) -> dict[str, Array]:
-    wrong = outcomes.diagnosis != sample.truth
+def _measures(sample: Sample, outcomes: Outcomes, goal: Goal, healthy: int) -> dict[str, Array]:
+    wrong, losses = outcomes.diagnosis != sample.truth, goal.losses
     measures: dict[str, Array] = {
         "spend": outcomes.cost,
         "tests": outcomes.n_tests,
@@ -154,9 +155,12 @@ def _measures(sample: Sample, outcomes: Outcomes, losses: Losses, healthy: int) 
         "errors": wrong,
         "referrals": outcomes.referred,
     }
+    if goal.rounds is not None:
+        measures |= {"rounds": outcomes.n_rounds, "wait": outcomes.wait}
     if losses.priced:
         loss = losses.incurred(sample.truth, outcomes.diagnosis, outcomes.referred)
-        measures |= {"loss": loss, "total": outcomes.cost + loss}
+        waiting = price_of_waiting(goal.rounds, outcomes.wait)
+        measures |= {"loss": loss, "total": outcomes.cost + loss + waiting}
     return measures
 
 
@@ -180,7 +184,7 @@ def _strategy(sample: Sample, outcomes: Outcomes, per_case: dict[str, Estimate])
         "mean_tests": per_case["tests"],
         "referred": per_case["referrals"],
         "per_1000": _per_1000(per_case),
-    }
+    } | {f"mean_{name}": per_case[name] for name in ("rounds", "wait") if name in per_case}
 
 
 def _per_1000(per_case: dict[str, Estimate]) -> dict[str, Estimate]:

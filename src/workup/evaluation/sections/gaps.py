@@ -9,6 +9,7 @@ from workup._utils.arrays import Bools
 from workup.evaluation.sections.usage import order_rates
 from workup.evaluation.strategies import Evaluation
 from workup.policy.fitted import FittedPolicy
+from workup.policy.trail import NamedRounds
 
 
 def gap_figures(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
@@ -22,13 +23,18 @@ def gap_figures(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
     right, cost = run.policy.diagnosis == sample.truth, run.policy.cost
     # Bought in another order, tests with a shared fee can cost more than the menu's order does.
     everything = max(menu.price(test.name for test in menu.tests), cost.max())
-    most = min(everything, fitted.goal.rules.max_cost)
-    price = cache(menu.price)
+    rules = fitted.goal.rules
+    most = min(everything, rules.max_cost)
+
+    @cache
+    def price_up_to(rounds: NamedRounds, test: str) -> float:
+        bought = rounds[: 1 + next(n for n, tests in enumerate(rounds) if test in tests)]
+        return rules.bill([[rules.names.index(name) for name in tests] for tests in bought]).price
 
     def reach(affected: Bools, tests: list[str]) -> dict[str, Any]:
         least = cost.copy()
         for row, test in zip(np.flatnonzero(affected), tests, strict=True):
-            least[row] = price(run.ordered[row][: run.ordered[row].index(test) + 1])
+            least[row] = price_up_to(run.ordered[row], test)
         return {
             "cases": affected.sum(),
             "share": sample.mean(affected),

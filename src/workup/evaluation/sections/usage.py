@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from workup.evaluation.metrics import Sample
-from workup.policy.trail import Outcomes
+from workup.policy.trail import NamedRounds, Outcomes
 
-TestsByCase = Sequence[tuple[str, ...]]
+TestsByCase = Sequence[NamedRounds]
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,14 @@ class Route:
     cost: float
     accuracy: float
     referred: float
+    rounds: NamedRounds
 
 
 def order_rates(ordered: TestsByCase, sample: Sample) -> dict[str, float]:
     """The share of cases for which each test was ordered; tests never ordered are absent."""
     totals = defaultdict[str, float](float)
     for tests, share in zip(ordered, sample.weights / sample.weights.sum(), strict=True):
-        for test in tests:
+        for test in chain(*tests):
             totals[test] += float(share)
     return dict(totals)
 
@@ -36,7 +38,7 @@ def order_rates(ordered: TestsByCase, sample: Sample) -> dict[str, float]:
 def commonest_routes(
     ordered: TestsByCase, outcomes: Outcomes, sample: Sample, most: int
 ) -> list[Route]:
-    weights: Counter[tuple[str, ...]] = Counter()
+    weights: Counter[NamedRounds] = Counter()
     for tests, weight in zip(ordered, sample.weights, strict=True):
         weights[tests] += weight
     right = outcomes.diagnosis == sample.truth
@@ -47,5 +49,6 @@ def commonest_routes(
             float(np.average(values[took], weights=sample.weights[took]))
             for values in (outcomes.cost, right, outcomes.referred)
         )
-        routes.append(Route(tests, int(took.sum()), sample.mean(took), cost, accuracy, referred))
+        figures = int(took.sum()), sample.mean(took), cost, accuracy, referred
+        routes.append(Route(tuple(chain(*tests)), *figures, tests))
     return routes

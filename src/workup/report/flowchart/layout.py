@@ -65,26 +65,30 @@ def lay_out(chart: Flowchart) -> ChartLayout:
     layout, numbers = ChartLayout(), box_numbers(chart)
     links: list[tuple[Shape, Shape, str, bool]] = []
 
-    def place(node: Node, column: int, row: int) -> Shape:
-        shape = _shape(chart, node, numbers, row, MARGIN + column * (WIDTH + ACROSS))
+    def place(node: Node, column: int, row: int, drawn: bool) -> Shape:
+        shape = _shape(chart, node, numbers, row, MARGIN + column * (WIDTH + ACROSS), drawn)
         layout.shapes.append(shape)
         if isinstance(node, Box):
-            right, down = node.sides
-            links.append((shape, place(right[1], column + 1, row), right[0], node.gap is right[1]))
+            (right, down), drawn = node.sides, drawn or bool(node.tests)
+            links.append(
+                (shape, place(right[1], column + 1, row, drawn), right[0], node.gap is right[1])
+            )
             if node.gap_is_apart:
-                links.append((shape, place(node.gap, column + 1, next_row()), "", True))
-            links.append((shape, place(down[1], column, next_row()), down[0], node.gap is down[1]))
+                links.append((shape, place(node.gap, column + 1, next_row(), drawn), "", True))
+            links.append(
+                (shape, place(down[1], column, next_row(), drawn), down[0], node.gap is down[1])
+            )
         return shape
 
     def next_row() -> int:
         return layout.shapes[-1].row + 1
 
     if chart.required:
-        order = _order(chart, chart.required, chart.required_price)
+        order = _order(chart, chart.required, chart.required_bill.price)
         layout.shapes.append(start := Shape("box", 1, order, _wrapped("for every case"), 0, MARGIN))
-        links.append((start, place(chart.root, 0, 1), "", False))
+        links.append((start, place(chart.root, 0, 1, True), "", False))
     else:
-        place(chart.root, 0, 0)
+        place(chart.root, 0, 0, False)
 
     top: float = MARGIN
     for row in range(next_row()):
@@ -99,7 +103,10 @@ def lay_out(chart: Flowchart) -> ChartLayout:
     return layout
 
 
-def _shape(chart: Flowchart, node: Node, numbers: dict[Box, int], row: int, x: float) -> Shape:
+def _shape(
+    chart: Flowchart, node: Node, numbers: dict[Box, int], row: int, x: float, drawn: bool
+) -> Shape:
+    """`drawn` says that some test comes before it."""
     if isinstance(node, Leaf):
         label = chart.task.labels.plain[node.diagnosis]
         kind = "refer" if node.referred else f"class{node.diagnosis % 5}"
@@ -114,15 +121,21 @@ def _shape(chart: Flowchart, node: Node, numbers: dict[Box, int], row: int, x: f
         parts = "≤", number_text(question.cut), column.reading.unit
         asked = "\N{NO-BREAK SPACE}".join(filter(None, parts))
         asked = asked if column.blank is None else f"is blank or {asked}"
-    order = _order(chart, node.tests, node.price)
+    order = _order(chart, node.tests, node.price, "Add" if drawn and chart.in_rounds else "Order")
     return Shape("box", numbers[node], order, _wrapped(f"{column.title} {asked}?"), row, x)
 
 
-def _order(chart: Flowchart, tests: tuple[int, ...], price: float) -> list[str]:
-    names = ", then ".join(
+def _order(
+    chart: Flowchart, tests: tuple[int, ...], price: float, verb: str = "Order"
+) -> list[str]:
+    # The required tests of a protocol may take several rounds.
+    together = chart.in_rounds and (
+        tests is not chart.required or chart.required_bill.n_rounds == 1
+    )
+    names = (" + " if together else ", then ").join(
         chart.task.schema.title(chart.task.menu.tests[test].name) for test in tests
     )
-    return _wrapped(f"Order {names} ({money(price)})", size=13) if tests else []
+    return _wrapped(f"{verb} {names} ({money(price)})", size=13) if tests else []
 
 
 def _wrapped(text: str, size: int = FONT) -> list[str]:

@@ -70,10 +70,11 @@ def summary(scored: ScoredFlowchart) -> list[str]:
     lines = [f"Decision boxes: {len(list(boxes(scored.chart.root)))}. {method(scored)}"]
     for name, score in (("Flowchart", scored.score), ("Full policy", scored.policy)):
         referred = f", {wording.percent(score.referred)} referred" if score.referred else ""
+        pace = wording.rounds(score.mean_rounds, score.mean_wait) if scored.chart.in_rounds else ""
         lines.append(
             f"  {name:<13}accuracy {wording.percent(score.accuracy.value)} "
             f"(95% interval {wording.interval(score.accuracy)}), mean spend "
-            f"{wording.money(score.mean_cost)} on {score.mean_tests:.1f} tests{referred}"
+            f"{wording.money(score.mean_cost)} on {score.mean_tests:.1f} tests{pace}{referred}"
         )
     at = ", at the stated prevalence" if scored.weighted else ""
     gain = f"Accuracy against the policy{at}: {wording.points(scored.accuracy_gain)}."

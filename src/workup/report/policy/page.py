@@ -17,6 +17,8 @@ SETTINGS = {
     "refer_cost": "Price of a referral",
     "mean_cost": "Limit on mean spend",
     "max_cost": "Cap for each case",
+    "max_rounds": "Limit on rounds",
+    "wait_cost": "Price of an hour's wait",
     "random_state": "Seed",
 }
 _WIDTH = 8.6

@@ -99,13 +99,18 @@ function commit(step) {
   show();
 }
 
-/** The test whose form is on the screen, if any. */
+/** The test whose form is on the screen, if any. A round is one test, made of its `members`. */
 function testInHand() {
   const { current, advice } = now();
   if (opened) return opened;
   if (INTAKE.reveals.length && !current.pastIntake) return INTAKE;
-  return tests.get(advice.test) ?? null;
+  if (advice.tests.length < 2) return tests.get(advice.test) ?? null;
+  const members = advice.tests.map((name) => tests.get(name));
+  const reveals = [...new Set(members.flatMap((test) => test.reveals))];
+  return { name: advice.tests.map(title).join(" + "), reveals, members };
 }
+
+const membersOf = (test) => test.members ?? [test];
 
 function show(test = null) {
   opened = test;
@@ -135,10 +140,10 @@ function showStep() {
   let step;
   if (test === INTAKE) {
     step = ["intake", "First", test.name, "These cost nothing. Leave empty what you do not know."];
-  } else if (test && test.name !== advice.test) {
+  } else if (opened && opened.name !== advice.test) {
     step = ["other", "Your choice", title(test.name), ""];
   } else if (test) {
-    step = ["order", "Order next", title(test.name), advice.reason];
+    step = ["order", test.members ? "Order together" : "Order next", title(test.name), advice.reason];
   } else if (advice.action === "refer") {
     step = ["refer", "No diagnosis", "Refer this case", advice.reason];
   } else {
@@ -158,7 +163,11 @@ function showForm() {
   $("entry").hidden = !test;
   $("fields").replaceChildren(...(test ? askable(test).map(field) : []));
   $("record").textContent = test === INTAKE ? "Continue" : "Record";
-  $("failed").hidden = $("unavailable").hidden = test === INTAKE;
+  $("failed").hidden = test === INTAKE;
+  $("unavailable").hidden = test === INTAKE || Boolean(test?.members);
+  const block = (member) => () => propose(cases.withUnavailable(now().current, member, model.tests));
+  const blockers = (test?.members ?? []).map((m) => link(title(m.name), `${title(m.name)} is unavailable`, block(m)));
+  $("members").replaceChildren(...(blockers.length ? ["If one cannot be ordered, pick it: ", ...blockers] : []));
   $("back").hidden = !opened;
 }
 
@@ -195,7 +204,7 @@ function field(column, position) {
 function showOthers() {
   const { advice } = now();
   const best = Math.max(...advice.options.map((option) => option.gain_per_cost));
-  const runners = advice.options.filter(({ test }) => test !== advice.test).slice(0, RUNNERS_UP);
+  const runners = advice.options.filter(({ test }) => !advice.tests.includes(test)).slice(0, RUNNERS_UP);
   // Once the policy has stopped, a bar that is full beside the others would overrate a test.
   $("runners").hidden = !runners.length || !advice.test || testInHand() === INTAKE;
   $("runner-rows").replaceChildren(
@@ -250,10 +259,11 @@ function showHistory() {
     .map((column) =>
       row(`${title(column)}: ${result(column)}`, [column], link("Change", `Change ${column}`, () => show(INTAKE))),
     );
-  const ordered = current.ordered.map((name) => {
+  const ordered = current.ordered.flat().map((name) => {
+    const round = model.in_rounds ? `Round ${1 + current.ordered.findIndex((r) => r.includes(name))} · ` : "";
     const { reveals } = tests.get(name);
     const parts = reveals.map((c) => (reveals.length > 1 ? `${title(c)} ${result(c)}` : result(c)));
-    return row(`${title(name)}: ${parts.join(", ")}`, reveals, removal(name));
+    return row(`${round}${title(name)}: ${parts.join(", ")}`, reveals, removal(name));
   });
   const blocked = current.unavailable.map((name) => row(`${title(name)}: unavailable`, [], removal(name)));
   $("history").replaceChildren(...intake, ...ordered, ...blocked);
@@ -271,7 +281,7 @@ function record() {
   if (values.length && !values.some(Boolean)) {
     return showError("Enter a result, or mark the test as failed or unavailable.");
   }
-  return propose(cases.withResults(current, test, entered));
+  return propose(cases.withResults(current, membersOf(test), entered));
 }
 
 function connect(choices) {
@@ -282,7 +292,7 @@ function connect(choices) {
   const mark = (change) => whenIdle(() => propose(change(now().current, testInHand(), model.tests)));
   $("entry").onsubmit = whenIdle(record);
   $("entry").oninput = () => setQuery(null);
-  $("failed").onclick = mark(cases.withFailure);
+  $("failed").onclick = mark((current, test, all) => cases.withFailure(current, membersOf(test), all));
   $("unavailable").onclick = mark(cases.withUnavailable);
   $("back").onclick = whenIdle(show);
   $("keep").onclick = whenIdle(() => commit(queried));

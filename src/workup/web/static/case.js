@@ -1,5 +1,6 @@
 // One case as a value. Every change returns a new one, so undo is a stack of old cases.
 
+// `ordered` is a list of rounds, each a list of tests.
 export const NEW_CASE = { results: new Map(), ordered: [], unavailable: [], pastIntake: false };
 
 const without = (names, name) => names.filter((other) => other !== name);
@@ -14,20 +15,22 @@ export function withIntake(current, entered) {
   return { ...current, results, pastIntake: true };
 }
 
-export function withResults(current, test, entered) {
-  const again = current.ordered.includes(test.name);
+/** Those of `tests` that are new make a round of their own. */
+export function withResults(current, tests, entered) {
+  const names = tests.map((test) => test.name);
+  const round = names.filter((name) => !current.ordered.flat().includes(name));
   return {
     ...current,
     results: new Map([...current.results, ...entered]),
-    ordered: again ? current.ordered : [...current.ordered, test.name],
-    unavailable: without(current.unavailable, test.name),
+    ordered: round.length ? [...current.ordered, round] : current.ordered,
+    unavailable: current.unavailable.filter((name) => !names.includes(name)),
   };
 }
 
-/** The test is paid for. A column that another test has given keeps its result. */
-export function withFailure(current, test, tests) {
-  const lost = ownColumns(current, test, tests).map((column) => [column, null]);
-  return withResults(current, test, lost);
+/** The tests are paid for. A column that another test has given keeps its result. */
+export function withFailure(current, failed, tests) {
+  const lost = failed.flatMap((test) => ownColumns(current, test, tests));
+  return withResults(current, failed, lost.map((column) => [column, null]));
 }
 
 export function withUnavailable(current, test, tests) {
@@ -41,7 +44,7 @@ export function withoutTest(current, test, tests) {
   return {
     ...current,
     results,
-    ordered: without(current.ordered, test.name),
+    ordered: current.ordered.map((round) => without(round, test.name)).filter((round) => round.length),
     unavailable: without(current.unavailable, test.name),
   };
 }
@@ -54,6 +57,6 @@ export function asRequest({ results, ordered, unavailable }) {
 function ownColumns(current, test, tests) {
   const gave = (other, column) =>
     other.reveals.includes(column) &&
-    (other.intake ? current.results.get(column) != null : current.ordered.includes(other.name));
+    (other.intake ? current.results.get(column) != null : current.ordered.flat().includes(other.name));
   return test.reveals.filter((column) => !tests.some((t) => t !== test && gave(t, column)));
 }

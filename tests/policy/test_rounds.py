@@ -1,0 +1,192 @@
+"""Ordering sets of tests, a few times at most."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import CLINIC_ROWS, clinic
+
+from benchmarks.rounds import excess_over_optimum
+from workup import Cascade, InputError, Menu, Notice, load, validate
+from workup.cascade.base import fitted_policy
+from workup.flowchart.chart import Box, boxes
+from workup.flowchart.distilling import distil
+
+pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
+MINUTES = {"Na+ [mmol/L]": 60, "marker": 240, "urine": 5, "renal panel": 90, "scan": 30}
+ROWS = [row | {"turnaround": MINUTES.get(row["test"])} for row in CLINIC_ROWS]
+X, Y = clinic(300)
+NEW, NEW_Y = clinic(400, seed=1)
+
+
+@pytest.fixture(scope="module")
+def base():
+    return Cascade(ROWS, error_cost=400, max_rounds=2, random_state=0).fit(X, Y)
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        {},
+        {"max_rounds": 1},
+        {"max_rounds": 3, "max_cost": 35, "refer_cost": 60},
+        {"max_rounds": None, "wait_cost": 2},
+        {"error_cost": None, "max_cost": 40},
+        {"menu": [row | {"required": row["test"] == "scan"} for row in ROWS], "max_cost": 45},
+    ],
+    ids=str,
+)
+def model(base, request):
+    return base.retarget(**request.param) if request.param else base
+
+
+def test_every_path_keeps_the_rules_and_is_billed_by_them(model):
+    trail, tests = model.replay(NEW), {test.name: test for test in model.menu_.tests}
+    assert trail["rounds"].map(lambda path: max(map(len, path), default=0)).max() > 1
+    for row in trail.itertuples():
+        assert row.tests == sum(row.rounds, ())
+        assert len(row.rounds) <= (model.max_rounds or 5)
+        assert row.cost == sum(map(model.menu_.price, row.rounds)) <= (model.max_cost or np.inf)
+        assert row.wait == sum(max(MINUTES[name] for name in each) for each in row.rounds)
+        assert {name for name, test in tests.items() if test.required} <= set(row.tests)
+        for number, each in enumerate(row.rounds):
+            assert {a for name in each for a in tests[name].after} <= {
+                *sum(row.rounds[:number], ())
+            }
+
+
+@pytest.mark.parametrize("tell_order", [True, False])
+def test_advice_follows_the_replay_and_sees_only_what_was_ordered(model, tell_order):
+    tests = {test.name: test for test in model.menu_.tests}
+    for (_, case), row in zip(NEW[:12].iterrows(), model.replay(NEW).itertuples(), strict=False):
+        results, rounds = {"age<50": case["age<50"]}, []
+        while (advice := model.advise(results, ordered=rounds if tell_order else None)).tests:
+            assert advice.test == advice.tests[0]
+            assert advice.tests not in rounds
+            rounds.append(advice.tests)
+            results |= {name: case[name] for test in advice.tests for name in tests[test].reveals}
+        assert (tuple(rounds), advice.spent, advice.diagnosis) == (
+            row.rounds,
+            row.cost,
+            row.diagnosis,
+        )
+
+
+def test_it_waits_for_the_whole_round_and_sees_none_of_it_till_then(base):
+    both = ["marker", "urine"]
+    waiting = base.advise({"marker": 50}, ordered=both)
+    assert (waiting.action, waiting.test, waiting.tests, waiting.spent) == ("wait", None, (), 11)
+    assert "urine" in waiting.reason
+    assert waiting.probabilities == base.advise({}).probabilities
+    assert base.advise({"marker": 50, "urine": None}, ordered=both).action != "wait"
+
+
+def test_a_fee_is_paid_in_each_round(base):
+    results, blood = {"marker": 1, "Na+ [mmol/L]": 138}, ["marker", "Na+ [mmol/L]"]
+    assert base.advise(results, ordered=blood).spent == 13
+    twice = base.advise(results, ordered=[blood[:1], blood[1:]])
+    assert (twice.spent, twice.action) == (15, "diagnose")
+    assert (
+        base.retarget(max_rounds=None).advise(results, ordered=[blood[:1], blood[1:]]).spent == 13
+    )
+
+
+def test_without_rounds_the_trail_and_frontier_are_as_they_were(base):
+    single = base.retarget(X, Y, max_rounds=None)
+    assert {*base.replay(NEW)} - {*single.replay(NEW)} == {"rounds", "wait"}
+    assert {*base.frontier_} - {*single.frontier_} == {"mean_rounds", "mean_wait"}
+
+
+def test_dearer_waiting_is_shorter(base):
+    waits = [
+        base.retarget(max_rounds=None, wait_cost=w).replay(NEW)["wait"].mean() for w in (0, 10, 1e4)
+    ]
+    assert waits[0] > waits[1] > waits[2] == 0
+
+
+def test_a_mean_budget_is_met_and_mostly_used(base):
+    spend = base.retarget(X, Y, mean_cost=14).replay(NEW)["cost"].mean()
+    assert 8 < spend < 14 * 1.15
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_small_problem_is_planned_exactly(seed):
+    assert excess_over_optimum(seed, "lookahead") == pytest.approx(0, abs=1e-4)
+
+
+def test_a_cheap_test_does_not_shut_out_the_decisive_one():
+    rng, y = np.random.default_rng(0), np.arange(400) % 2
+    cases = pd.DataFrame(rng.normal(size=(400, 2)) + np.outer(y, [0.5, 5]), columns=["a", "b"])
+    fitted = Cascade({"a": 1, "b": 100}, max_cost=100, max_rounds=2, planner="greedy").fit(cases, y)
+    assert fitted.advise({}).tests == ("b",)
+
+
+def test_a_certified_model_of_rounds_is_saved_and_validated(base, tmp_path):
+    base.certify(NEW, NEW_Y, min_sensitivity={"tumour": 0.7}).save(tmp_path / "m")
+    certified, cases = load(tmp_path / "m"), clinic(200, seed=2)
+    result, trail = validate(certified, *cases), certified.replay(cases[0])
+    assert certified.certificate_
+    assert result["policy"]["mean_wait"]["value"] == pytest.approx(trail["wait"].mean())
+    everything = result["rivals"]["all_tests"]  # the scan must follow the urine test
+    assert (everything["mean_rounds"]["value"], everything["mean_wait"]["value"]) == (2, 270)
+
+
+def test_the_flowchart_is_a_protocol_that_keeps_the_rules(model):
+    fitted = fitted_policy(model)
+    cases = fitted.goal.task.cases(NEW, NEW_Y)
+    chart = distil(fitted, cases, 8)
+    outcomes, rules = chart.outcomes(cases.values), fitted.goal.rules
+    assert isinstance(chart.root, Box)
+    assert outcomes.n_rounds.max() <= (model.max_rounds or 5)
+    assert outcomes.cost.max() <= rules.max_cost
+    for box in boxes(chart.root):
+        assert box.price == model.menu_.price(rules.names[test] for test in box.tests)
+
+
+@pytest.mark.parametrize(
+    ("cell", "minutes"),
+    [
+        (90, 90),
+        ("90 min", 90),
+        ("1,5 h", 90),
+        ("4h", 240),
+        ("2 Days", 2880),
+        ("1:30:00", 90),
+        ("", None),
+    ],
+)
+def test_turnarounds(cell, minutes):
+    assert Menu([{"test": "a", "cost": 1, "turnaround": cell}]).tests[0].turnaround == minutes
+
+
+def test_a_unit_in_the_heading_applies_to_bare_numbers(tmp_path):
+    (tmp_path / "costs.csv").write_text("test,cost,Turnaround (h)\na,1,2\nb,1,30 min\n")
+    assert [test.turnaround for test in Menu.read(tmp_path / "costs.csv").tests] == [120, 30]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"max_rounds": 0}, "whole number"),
+        ({"max_rounds": 1.5}, "whole number"),
+        ({"wait_cost": 1, "error_cost": None}, "needs error_cost"),
+        ({"menu": [row | {"turnaround": "next day"} for row in ROWS]}, "is 'next day'"),
+        ({"menu": [row | {"required": True} for row in ROWS], "max_rounds": 1}, "take 2 rounds"),
+    ],
+)
+def test_bad_settings(base, changes, message):
+    with pytest.raises(InputError, match=message):
+        base.retarget(**changes)
+    if "menu" in changes:
+        assert base.retarget(**changes | {"max_rounds": None}).advise({}).tests
+
+
+def test_a_rarely_recorded_test_is_pointed_out_or_left_out():
+    rare = X.assign(marker=X["marker"].where(np.arange(300) < 30))
+    with pytest.warns(Notice, match=r"Few training cases.*'marker' \(\d+%\)"):
+        Cascade(ROWS, belief="gaussian").fit(rare, Y)
+    with pytest.warns(Notice, match="Left out, as on record for under 50%.*'marker'"):
+        fitted = Cascade(ROWS, error_cost=400, min_coverage=0.5, belief="gaussian").fit(rare, Y)
+    for each in (fitted, fitted.retarget(menu=ROWS)):
+        assert {row["test"] for row in ROWS} - {test.name for test in each.menu_.tests} == {
+            "marker"
+        }
