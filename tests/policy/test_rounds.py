@@ -41,7 +41,7 @@ def model(base, request):
 
 def test_every_path_keeps_the_rules_and_is_billed_by_them(model):
     trail, tests = model.replay(NEW), {test.name: test for test in model.menu_.tests}
-    assert trail["rounds"].map(lambda path: max(map(len, path), default=0)).max() > 1
+    assert trail["tests"].map(len).max() > 1
     for row in trail.itertuples():
         assert row.tests == sum(row.rounds, ())
         assert len(row.rounds) <= (model.max_rounds or 5)
@@ -64,11 +64,14 @@ def test_advice_follows_the_replay_and_sees_only_what_was_ordered(model, tell_or
             assert advice.tests not in rounds
             rounds.append(advice.tests)
             results |= {name: case[name] for test in advice.tests for name in tests[test].reveals}
-        assert (tuple(rounds), advice.spent, advice.diagnosis) == (
-            row.rounds,
-            row.cost,
-            row.diagnosis,
-        )
+        assert (advice.spent, advice.diagnosis) == (row.cost, row.diagnosis)
+        # The results cannot show a prerequisite that adds no column, so it is taken as bought.
+        unseen = set() if tell_order else {("urine",)}
+        assert [r for r in rounds if r not in unseen] == [r for r in row.rounds if r not in unseen]
+
+
+def test_a_last_round_holds_several_tests(base):
+    assert len(base.retarget(max_rounds=1).advise({}).tests) > 1
 
 
 def test_it_waits_for_the_whole_round_and_sees_none_of_it_till_then(base):

@@ -16,7 +16,7 @@ from workup.policy.decision import decide
 from workup.policy.fitted import FittedPolicy
 from workup.policy.protocol import Policy
 from workup.problem.cover import charge
-from workup.problem.ordering import Orders
+from workup.problem.ordering import OrderingRules, Orders
 from workup.problem.task import Task
 
 
@@ -158,14 +158,20 @@ def _own_rounds(policy: Policy, values: Floats, given: Bools) -> list[list[int]]
     Any other results count as one more round.
     """
     rules, rounds = policy.rules, list[list[int]]()
-    while (given & ~(orders := rules.closed(rules.buy_rounds(rules.start(), rounds))).tried).any():
+    while True:
+        orders = rules.closed(rules.buy_rounds(rules.start(), rounds))
         state = condition(policy, np.where(orders.tried[0], values, np.nan))
         tests = [test for test in decide(policy, state, orders).tests[0].tolist() if test != STOP]
-        if not tests or not all((rules.reveals[test] & given).any() for test in tests):
+        if not tests or _not_back(rules, tests, orders.tried[0], given):
             others = charge(rules, given, [*rounds, []]).pending[0]
             return [*rounds, np.flatnonzero(others).tolist()]
         rounds.append(tests)
-    return rounds
+
+
+def _not_back(rules: OrderingRules, tests: list[int], known: Bools, given: Bools) -> list[int]:
+    """Those tests for none of whose new columns there is an entry."""
+    new = rules.reveals & ~known
+    return [test for test in tests if new[test].any() and not given[new[test]].any()]
 
 
 def _why_round(policy: Policy, orders: Orders, tests: list[int]) -> str:

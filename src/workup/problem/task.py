@@ -142,7 +142,9 @@ class Task:
         coverage = [max(recorded[name] for name in test.reveals) for test in tests]
         wanted = [i for i, test in enumerate(tests) if test.required or coverage[i] >= least]
         kept = {*rules.in_buying_order(wanted), *np.flatnonzero(rules.intake).tolist()}
-        if not (rare := [index for index in range(len(tests)) if index not in kept]):
+        # A test with no result at all is never ordered, so it needs no pointing out.
+        harmless = {i for i, share in enumerate(coverage) if not share and min_coverage is None}
+        if not (rare := sorted({*range(len(tests))} - kept - harmless)):
             return self
         named = ", ".join(f"{tests[i].name!r} ({coverage[i]:.0%})" for i in rare[:8])
         named += f" and {len(rare) - 8} more" * (len(rare) > 8)

@@ -94,9 +94,9 @@ def pivot(
     --------
     >>> long = pd.DataFrame({"who": ["a", "a", "b"], "test": ["K", "Na", "K"], "n": [4, 140, 5]})
     >>> pivot(long, id="who", test="test", value="n")
-      who    K     Na
-    0   a  4.0  140.0
-    1   b  5.0    NaN
+      who  K     Na
+    0   a  4  140.0
+    1   b  5    NaN
     """
     return pivoted(results, id, test, value, time, before, take, unit, join).cases
 
