@@ -9,6 +9,7 @@ from .neural.estimator import NeuralCascade as NeuralCascade
 from .policy.advice import Advice as Advice
 from .problem.menu import Menu as Menu
 from .report.policy.page import write_report as write_report
+from .study import MarkerStudy as MarkerStudy
 from .study import OptimalBayesianClassifier as OptimalBayesianClassifier
 from .study import Study as Study
 from .tables.cases import read_table as read_table

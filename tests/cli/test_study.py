@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from workup import Study
+from workup import Study, load
 from workup.study import Network, pathway_prior
 
 EXAMPLE = "new s.json --prior healthy=4,2,1 --prior ill=1,2,3 --prevalence ill=50% --no-guard"
@@ -158,3 +158,23 @@ def test_bad_input_loses_nothing(study, line, message):
     assert message in study(line, code=2)
     assert Path("s.json").read_bytes() == before
     assert not Path("n.json").exists()
+
+
+def test_a_study_of_markers_from_its_pilot_to_a_policy(workup, clinic, tmp_path):
+    file, cases, page = (tmp_path / name for name in ("s.json", "cases.csv", "page.html"))
+    pilot = ("--specimens", clinic / "cases.csv", "--target", "outcome", "--prevalence", "well=80%")
+    assert "Give --marker" in workup("study", "new", file, *pilot, "--all-markers", "--bins", 3)[2]
+    _, out, err = workup("study", "new", file, *pilot, "--all-markers")
+    assert ("3 markers, 150 specimens" in out, "identifier: column 'id'" in err) == (True, True)
+    assert "specimen 151: well" in workup("study", "add", file, "well", "scan=0.5")[1]
+    assert workup("study", "undo", file)[1] == "Undid specimen 151: well.\n"
+    assert "Collect" in workup("study", "next", file, "--budget", 20)[1]
+    assert "Median of well" in workup("study", "status", file)[1]
+    size = json.loads(
+        workup("study", "size", file, "--accuracy", "99.9%", "--json", "--report", page)[1]
+    )
+    assert (size["specimens"], 0.9 < size["ceiling"] < 0.999) == (None, True)
+    assert all(words in page.read_text() for words in ("Goal: ", "Ceiling", "80% interval"))
+    command = shlex.split(workup("study", "table", file, "-o", cases)[1].splitlines()[-1])
+    assert workup(*command[1:])[0] == 0
+    assert load(cases.with_suffix(".workup")).prevalence == {"=ill": 0.2, "well": 0.8}

@@ -22,6 +22,8 @@ MAX_SUBGROUPS = 20  # by one column of a report
 # Studies
 MAX_STUDY_BINS = 4096
 MAX_STUDY_CLASSES = 20
+MAX_MARKERS = 50
+MAX_MARKER_RUNS = 2000  # of a simulation
 MAX_GENES = 12
 MAX_AHEAD = 1000  # specimens in a budget, a batch or a gain
 MAX_STATEMENTS = 5000

@@ -1,4 +1,5 @@
 from .classifier import OptimalBayesianClassifier as OptimalBayesianClassifier
+from .markers.study import MarkerStudy as MarkerStudy
 from .priors.networks import Network as Network
 from .priors.pathways import pathway_prior as pathway_prior
 from .priors.stated import flat_prior as flat_prior

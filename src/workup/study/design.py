@@ -1,7 +1,7 @@
 """What is fixed when a study starts, and the record of one specimen."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from workup._utils.checks import Keyed
 from workup.errors import InputError
 from workup.study import settings
 from workup.study.bins import Bins
-from workup.study.posterior import DirichletMixture
+from workup.study.posterior import DirichletMixture, Prevalence
 from workup.study.priors.guard import guarded, guarding_floor
 
 
@@ -20,7 +20,7 @@ from workup.study.priors.guard import guarded, guarding_floor
 class Specimen:
     number: int  # from 1, and never given again
     label: Any
-    bin: int
+    bin: int | None  # None in a study of markers
     results: dict[str, Any] | None
     drawn: str
     note: str
@@ -34,8 +34,50 @@ class Specimen:
         return entry | {name: value for name, value in extras.items() if value}
 
 
-class StudyDesign:
-    """The arguments of `Study`, checked and as arrays."""
+def new_specimen(
+    number: int, label: Any, bin: int | None, results: dict[str, Any] | None, drawn: str, note: str
+) -> Specimen:
+    settings.is_random(drawn)
+    now = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
+    return Specimen(number, label, bin, results, drawn, str(note), now)
+
+
+class StudyTerms:
+    """What a study of either kind knows of its classes, checked and as arrays."""
+
+    def __init__(
+        self,
+        classes: settings.Choices,
+        prevalence: Any,
+        prevalence_worth: Any,
+        loss: Any,
+        costs: Any,
+        floor: Any,
+        random_state: Any,
+    ) -> None:
+        self.classes = classes
+        self.prevalence = settings.as_prevalence(classes, prevalence, prevalence_worth)
+        self.loss = settings.as_loss(classes, loss)
+        self.costs = settings.as_costs(classes, costs)
+        self.floor = settings.as_floor(classes, floor)
+        self.seed = settings.whole(random_state, "random_state")
+
+    @property
+    def counts_errors(self) -> bool:
+        """Whether the expected loss is a plain error rate."""
+        return bool((self.loss == 1 - np.eye(len(self.loss))).all())
+
+    def sizes(self, specimens: Iterable[Specimen]) -> Floats:
+        """(classes,) counts."""
+        labels = np.array([self.classes.index(specimen.label) for specimen in specimens], int)
+        return np.bincount(labels, minlength=len(self.classes)).astype(float)
+
+    def prevalence_after(self, specimens: Iterable[Specimen]) -> Prevalence:
+        return self.prevalence.after(self.sizes(s for s in specimens if s.drawn == "random"))
+
+
+class StudyDesign(StudyTerms):
+    """The arguments of `Study`."""
 
     def __init__(
         self,
@@ -52,27 +94,18 @@ class StudyDesign:
     ) -> None:
         if not isinstance(prior, Mapping):
             raise InputError("prior must be {class: [a pseudo-count for each bin]}.")
-        self.classes = classes = settings.as_classes(prior)
+        classes = settings.as_classes(prior)
         self.bins = None if columns is None else Bins.of(columns)
         self.alpha = settings.as_alpha(classes, prior, self.bins.count if self.bins else None)
-        self.prevalence = settings.as_prevalence(classes, prevalence, prevalence_worth)
-        self.loss = settings.as_loss(classes, loss)
-        self.costs = settings.as_costs(classes, costs)
         self.guard = bool(guard)
         usual_floor = guarding_floor(self.alpha) if guard else 0
-        self.floor = settings.as_floor(classes, usual_floor if floor is None else floor)
-        self.seed = settings.whole(random_state, "random_state")
+        floor = usual_floor if floor is None else floor
+        super().__init__(classes, prevalence, prevalence_worth, loss, costs, floor, random_state)
         self.prior = guarded(self.alpha) if guard else DirichletMixture.plain(self.alpha)
-
-    @property
-    def counts_errors(self) -> bool:
-        """Whether the expected loss is a plain error rate."""
-        return bool((self.loss == 1 - np.eye(len(self.loss))).all())
 
     def specimen(self, number: int, label: Any, found: Any, drawn: str, note: str) -> Specimen:
         """`found` is a bin's number, or a result for each column."""
         label = self.classes.values[self.classes.index(label)]
-        settings.is_random(drawn)
         n_bins, results = self.alpha.shape[1], None
         if isinstance(found, Keyed):
             if self.bins is None:
@@ -80,8 +113,7 @@ class StudyDesign:
             found, results = self.bins.read(found)
         elif isinstance(found, bool) or np.ndim(found) or found not in range(n_bins):
             raise InputError(f"Unknown bin {found!r}. The bins count from 0 to {n_bins - 1}.")
-        now = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
-        return Specimen(number, label, int(found), results, drawn, str(note), now)
+        return new_specimen(number, label, int(found), results, drawn, note)
 
     def tally(self, specimens: list[Specimen]) -> Floats:
         """(classes, bins) counts."""

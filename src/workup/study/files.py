@@ -1,7 +1,7 @@
 """The study file: JSON with a line for each class and specimen."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,7 @@ from workup.errors import InputError, about
 from workup.study.design import Specimen, StudyDesign
 from workup.study.settings import as_classes
 
-FORMAT, FORMAT_VERSION = "workup study", 1
+FORMAT = "workup study"
 _PATIENCE = 30  # seconds
 
 
@@ -51,15 +51,46 @@ class _SpecimenEntry(_Entry):
     undone: bool = False
 
 
-class StoredStudy(_Entry):
-    """The schema of a study file, format version 1."""
+class _WithSpecimens(_Entry):
+    specimens: list[_SpecimenEntry]
+
+    def entries(self, checked: Callable[..., Specimen], part: str = "specimens") -> list[Specimen]:
+        """`checked` makes a specimen of a number, class, bin or results, `drawn` and note."""
+        specimens: list[Specimen] = []
+        for place, entry in enumerate(getattr(self, part), start=1):
+            with about(f"Entry {place} of the {part}"):
+                if entry.number <= (specimens[-1].number if specimens else 0):
+                    raise InputError(f"It has the number {entry.number}; the numbers must rise.")
+                if (entry.bin is None) == (entry.results is None):
+                    raise InputError("Give it either a bin or results.")
+                found = entry.bin if entry.results is None else entry.results
+                new = checked(entry.number, entry.label, found, entry.drawn, entry.note)
+            specimens.append(replace(new, recorded=entry.recorded, undone=entry.undone))
+        return specimens
+
+
+class StoredMarkerStudy(_WithSpecimens):
+    """The schema of a study of markers, format version 2. The settings are as they were given."""
+
+    seed: int
+    prevalence: dict[str, float] | list[float] | None
+    prevalence_worth: float | None
+    loss: dict[str, Any] | list[Any] | None
+    costs: dict[str, float] | list[float] | None
+    floor: dict[str, float] | list[float] | float | None
+    markers: list[str]
+    discount: float
+    earlier: list[_SpecimenEntry]
+
+
+class StoredStudy(_WithSpecimens):
+    """The schema of a study of bins, format version 1."""
 
     guard: bool
     seed: int
     prevalence_worth: float | None
     classes: list[_ClassEntry]
     columns: list[_ColumnEntry]
-    specimens: list[_SpecimenEntry]
 
     def arguments(self) -> dict[str, Any]:
         """Those of `Study`."""
@@ -77,18 +108,9 @@ class StoredStudy(_Entry):
             "random_state": self.seed,
         }
 
-    def entries(self, design: StudyDesign) -> list[Specimen]:
-        specimens: list[Specimen] = []
-        for place, entry in enumerate(self.specimens, start=1):
-            with about(f"Entry {place} of the specimens"):
-                if entry.number <= (specimens[-1].number if specimens else 0):
-                    raise InputError(f"It has the number {entry.number}; the numbers must rise.")
-                if (entry.bin is None) == (entry.results is None):
-                    raise InputError("Give it either a bin or results.")
-                found = entry.bin if entry.results is None else entry.results
-                new = design.specimen(entry.number, entry.label, found, entry.drawn, entry.note)
-            specimens.append(replace(new, recorded=entry.recorded, undone=entry.undone))
-        return specimens
+
+AnyStoredStudy = StoredStudy | StoredMarkerStudy
+_SCHEMAS: dict[int, type[AnyStoredStudy]] = {1: StoredStudy, 2: StoredMarkerStudy}
 
 
 @contextmanager
@@ -104,7 +126,7 @@ def locked(path: FilePath) -> Iterator[None]:
         raise InputError(f"Another command is writing {path}. Try again when it ends.") from None
 
 
-def write(path: FilePath, design: StudyDesign, specimens: Iterable[Specimen]) -> None:
+def write(path: FilePath, content: dict[str, Any], specimens: Iterable[Specimen]) -> None:
     def text(value: Any) -> str:
         return json.dumps(value, ensure_ascii=False, allow_nan=False)
 
@@ -113,7 +135,7 @@ def write(path: FilePath, design: StudyDesign, specimens: Iterable[Specimen]) ->
             return text(value)
         return "[\n" + ",\n".join(f"    {text(item)}" for item in value) + "\n  ]"
 
-    entries = {"format": FORMAT, "version": FORMAT_VERSION, **_content(design)}
+    entries = {"format": FORMAT, **content}
     entries["specimens"] = [specimen.entry() for specimen in specimens]
     try:
         body = ",\n".join(f"  {text(key)}: {laid_out(value)}" for key, value in entries.items())
@@ -126,7 +148,7 @@ def write(path: FilePath, design: StudyDesign, specimens: Iterable[Specimen]) ->
     write_file(path, data)
 
 
-def _content(design: StudyDesign) -> dict[str, Any]:
+def content_of(design: StudyDesign) -> dict[str, Any]:
     parts = {
         "prevalence": design.prevalence.shares.tolist(),
         "cost": design.costs.tolist(),
@@ -137,6 +159,7 @@ def _content(design: StudyDesign) -> dict[str, Any]:
     if not all(isinstance(name, str | int | float) for name in design.classes.values):
         raise InputError("To save a study, use words or numbers as its classes.")
     return {
+        "version": 1,
         "guard": design.guard,
         "seed": design.seed,
         "prevalence_worth": design.prevalence.worth,
@@ -157,7 +180,7 @@ def require(path: FilePath) -> Path:
     return Path(path)
 
 
-def read(path: FilePath) -> StoredStudy:
+def read(path: FilePath) -> AnyStoredStudy:
     file = require(path)
     at_most(MAX_STUDY_BYTES, file.stat().st_size, f"bytes in {file}", "Is it a study file?")
     try:
@@ -166,12 +189,12 @@ def read(path: FilePath) -> StoredStudy:
         raise InputError(f"{file} is not a study file, or is damaged: {error}.") from None
     if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
         raise InputError(f"{file} is not a study file. `workup study new` starts one.")
-    if (version := content.pop("version", None)) != FORMAT_VERSION:
+    if (version := content.pop("version", None)) not in tuple(_SCHEMAS):
         raise InputError(
-            f"{file} has format version {version!r}; this workup reads version {FORMAT_VERSION}. "
+            f"{file} has format version {version!r}; this workup reads up to {max(_SCHEMAS)}. "
             "A newer file needs a newer workup."
         )
     try:
-        return StoredStudy.model_validate(content)
+        return _SCHEMAS[version].model_validate(content)
     except ValidationError as error:
         raise InputError(f"{file}: {complaint(error)}.") from None

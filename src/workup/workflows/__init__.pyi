@@ -5,7 +5,11 @@ from .fit import fit_and_judge as fit_and_judge
 from .pivot import pivot_file as pivot_file
 from .replay import replay_file as replay_file
 from .retarget import retarget_model as retarget_model
+from .study.markers import start_marker_study as start_marker_study
+from .study.progress import kind_of_study as kind_of_study
+from .study.progress import load_study as load_study
 from .study.progress import record_specimens as record_specimens
 from .study.progress import report_on_study as report_on_study
+from .study.progress import write_specimens as write_specimens
 from .study.start import start_study as start_study
 from .validate import validate_model as validate_model

@@ -102,7 +102,6 @@ def test_deep_nesting_and_genes_that_start_like_keywords():
         (lambda: Network("A, (B &\nB, A"), "line 1: it ends too soon"),
         (lambda: Network("A, B\nB, print('x')"), "line 2: cannot read"),
         (lambda: Network("A, A, 0.5"), "cannot read ', 0.5'"),
-        (lambda: Network("Wip1, !Wip"), "unknown gene 'Wip'. Did you mean 'Wip1'"),
         (lambda: Network("A, A\nA, !A"), "has a rule already"),
         (lambda: Network("targets, factors"), "no rules"),
         (lambda: Network("\n".join(f"g{n}, g0" for n in range(40))), "40 genes.*limit is 12"),
@@ -124,3 +123,14 @@ def test_deep_nesting_and_genes_that_start_like_keywords():
 def test_bad_knowledge(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_gene_with_no_rule_is_an_input_with_a_notice():
+    with pytest.warns(Notice, match="'Wip' has no rule.*Did you mean 'Wip1'"):
+        network = Network("Wip1, !Wip")
+    assert network.steady_state() == pytest.approx(Network("Wip1, !Wip\nWip, Wip").steady_state())
+
+
+def test_a_constant_gene_is_never_perturbed():
+    constant, held = Network("A, 1\nB, A & !B"), Network("A, A\nB, A & !B").mutant(on=["A"])
+    assert constant.steady_state() == pytest.approx(held.steady_state(["A", "B"]))

@@ -10,10 +10,12 @@ import typer
 
 import workup
 from workup import workflows
+from workup.cli import flags
 from workup.cli.console import beside, print_json, progress_bars
 from workup.cli.expanding import expanded
 from workup.cli.flags import Json, Texts, Title, argument, option, pairs
-from workup.cli.study.flags import Specimens, StudyFile
+from workup.cli.shell import typed
+from workup.cli.study.flags import Specimens, StudyFile, StudyGoal
 from workup.cli.study.new import new
 from workup.errors import InputError
 
@@ -69,9 +71,10 @@ def undo(
     number: Annotated[int | None, argument("NUMBER", "By default, the latest specimen.")] = None,
 ) -> None:
     """Stop counting a specimen. It stays in the file, marked."""
-    with workup.Study.editing(file) as study:
+    with workflows.kind_of_study(file).editing(file) as study:
         specimen = study.undo(number)
-    print(f"Undid specimen {specimen.number}: {specimen.label}, bin {specimen.bin}.")
+    place = "" if specimen.bin is None else f", bin {specimen.bin}"
+    print(f"Undid specimen {specimen.number}: {specimen.label}{place}.")
 
 
 @app.command("next")
@@ -89,7 +92,7 @@ def advise(
     """Say which class to collect next, or how to split a batch."""
     from workup.report.study import text
 
-    study, batched = workup.Study.load(file), batch is not None or batch_budget is not None
+    study, batched = workflows.load_study(file), batch is not None or batch_budget is not None
     if batched and (budget, rule, error_worth) != (None, None, None):
         raise InputError("A batch takes none of --budget, --rule and --error-worth.")
     if batched:
@@ -100,6 +103,7 @@ def advise(
 
 
 @app.command()
+@expanded
 def status(
     file: StudyFile,
     report: Annotated[
@@ -110,21 +114,56 @@ def status(
     error_worth: _ErrorWorth = None,
     title: Title = None,
     as_json: Json = False,
+    *,
+    goal: StudyGoal,
 ) -> None:
     """Show the specimens, the classifier and its expected error."""
     from workup.report.study import text
 
-    if (budget, rule, error_worth, title) != (None,) * 4 and report is None:
+    if (goal or (budget, rule, error_worth, title) != (None,) * 4) and report is None:
         raise InputError(
-            "--budget, --rule, --error-worth and --title shape a report. Add --report FILE.html."
+            "--budget, --rule, --error-worth, --title and a goal shape a report. "
+            "Add --report FILE.html."
         )
     with progress_bars():
-        study = workflows.report_on_study(file, report, budget, rule, error_worth, title)
+        study = workflows.report_on_study(file, report, budget, rule, error_worth, title, goal)
     with beside(report):
         if as_json:
             print_json(_status(study))
         else:
             print(text.status(study) + ("" if report is None else f"\n\nWrote {report}."))
+
+
+@app.command()
+@expanded
+def size(
+    file: StudyFile,
+    *,
+    goal: StudyGoal,
+    report: Annotated[
+        Path | None, option("HTML", "Plot the learning curve and the goal, in the study's page.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Say how many more specimens it takes to reach an accuracy or a sensitivity."""
+    from workup.report.study import text
+
+    if not goal:
+        raise InputError("State a goal, such as --accuracy 80% or --sensitivity ill=90%.")
+    with progress_bars():
+        study = workflows.report_on_study(file, report, goal=goal)
+    with beside(report):
+        _show(study, study.needed(**goal), as_json, text.sample_size)
+
+
+@app.command()
+def table(
+    file: StudyFile, *, output: Annotated[Path, flags.output("CSV", "Where to write them.")]
+) -> None:
+    """Write the specimens as a table of cases, and print the command that fits a policy on it."""
+    count, command = workflows.write_specimens(file, output)
+    with beside(output):
+        print(f"Saved {count:,} specimens to {output}. To fit a policy on them:\n{typed(command)}")
 
 
 @app.command()
@@ -148,7 +187,7 @@ def simulate(
     """Compare sampling rules on simulated continuations of the study."""
     from workup.report.study import text
 
-    study, rules = workup.Study.load(file), [*(rule or ["horizon"]), "balanced", "random"]
+    study, rules = workflows.load_study(file), [*(rule or ["horizon"]), "balanced", "random"]
     with progress_bars():
         forecast = study.simulate(budget, rules=rules, repetitions=repetitions, truth=truth)
     _show(study, forecast, as_json, partial(text.simulation, truth=truth))
@@ -168,10 +207,12 @@ def _show(study: Any, finding: Any, as_json: bool, in_words: Callable[[Any, Any]
 
 
 def _status(study: Any) -> dict[str, Any]:
-    parts = ("least_error", "counts", "prevalence", "decisions", "warnings")
+    of_bins = isinstance(study, workup.Study)
+    own = "decisions" if of_bins else "markers"
+    parts = ("least_error", "counts", "prevalence", own, "warnings")
     return {
         **study.estimate_error()._asdict(),
         **{name: getattr(study, name) for name in parts},
-        "histogram": study.estimate_error("histogram")._asdict(),
+        **({"histogram": study.estimate_error("histogram")._asdict()} if of_bins else {}),
         "specimens": [specimen.entry() for specimen in study.specimens],
     }

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from workup.cli.expanding import FlagGroup
 from workup.cli.flags import (
@@ -10,6 +10,7 @@ from workup.cli.flags import (
     Encoding,
     OptionalTarget,
     Sheet,
+    Texts,
     argument,
     option,
     pairs,
@@ -43,6 +44,22 @@ def _specimen_options(
 
 
 Specimens = Annotated[SpecimenOptions, FlagGroup(_specimen_options)]
+
+
+def _goal(
+    accuracy: Annotated[str | None, option("SHARE", "The accuracy to reach, such as 80%.")] = None,
+    sensitivity: Annotated[
+        Texts, option("CLASS=FLOOR", "The share of a class to find, such as ill=90%. Repeatable.")
+    ] = None,
+) -> dict[str, Any]:
+    """The arguments of `needed` that were given."""
+    goal: dict[str, Any] = {} if accuracy is None else {"accuracy": number("--accuracy", accuracy)}
+    return goal | (
+        {"sensitivity": numbers_by_name("--sensitivity", sensitivity)} if sensitivity else {}
+    )
+
+
+StudyGoal = Annotated[dict[str, Any], FlagGroup(_goal)]
 
 
 def number(flag: str, text: str) -> float:

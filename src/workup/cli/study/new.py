@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from workup import workflows
-from workup.cli.flags import Texts, option, pairs
+from workup.cli.flags import Texts, option, pairs, switch
 from workup.cli.study.flags import (
     Specimens,
     StudyFile,
@@ -25,6 +25,12 @@ def new(
     classes: Annotated[
         Texts, option("NAME", "A class. By default, those in --prior or the tables.", "--class")
     ] = None,
+    marker: Annotated[
+        Texts, option("COL", "A column of --specimens with a continuous marker. Repeatable.")
+    ] = None,
+    all_markers: Annotated[
+        bool, switch("--all-markers", "Take every column of --specimens as a marker.")
+    ] = False,
     bins: Annotated[int | None, option("N", "The number of bins, if there are no columns.")] = None,
     column: Annotated[
         Texts, option("NAME[=A,B]", "A column and its levels, by default those in the tables.")
@@ -79,16 +85,28 @@ def new(
         pairs("--statements", statements, "CLASS=VALUE"),
         trust,
     )
-    settings = {
-        "columns": _stated_columns(genes, column, cuts),
+    settings: dict[str, Any] = {
         "prevalence": numbers_by_name("--prevalence", prevalence) or None,
         "prevalence_worth": prevalence_worth,
         "loss": numbers_by_name("--loss", loss),
         "costs": numbers_by_name("--cost", cost),
         "floor": _one_or_each("--floor", floor),
-        "guard": guard,
         "random_state": seed,
     }
+    if marker or all_markers:
+        of_bins = (classes, bins, column, cuts, genes, prior, guess, worth, network, off, on)
+        if any(of_bins) or statements or not guard or (marker and all_markers):
+            raise InputError(
+                "Give --marker or --all-markers, and no flag for classes, bins, columns or priors: "
+                "a study of markers learns those from its tables."
+            )
+        started = workflows.start_marker_study(file, marker or (), priors, specimens, settings)
+        print(
+            f"Started {file}: classes {listed(started.counts)}, {len(started.markers):,} markers, "
+            f"{len(started.specimens):,} specimens."
+        )
+        return
+    settings |= {"columns": _stated_columns(genes, column, cuts), "guard": guard}
     study = workflows.start_study(file, classes or (), bins, priors, pathways, specimens, settings)
     print(
         f"Started {file}: classes {listed(study.counts)}, {len(study.decisions):,} bins, "

@@ -1,26 +1,37 @@
 """A study's report: the error so far, the advice, and what further spending should buy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
+import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from workup._utils.atomic import FilePath, write_file
+from workup._utils.limits import MAX_AHEAD
 from workup.report.rendering import inline_svg, render
 from workup.report.study import wording
-from workup.report.study.plots import finish, plot_history, plot_rules
+from workup.report.study.plots import finish, plot_history, plot_learning_curve, plot_rules
 from workup.report.wording import money
+from workup.study.base import BaseStudy, terms_of
 from workup.study.sampling.advice import Recommendation
 from workup.study.sampling.forecast import usual_budget
-from workup.study.study import Study, design_of, error_history
+from workup.study.study import Study, error_history
+
+_USUAL_REACH, _CURVE_POINTS = 120, 9
 
 
 def write_study_report(
-    path: FilePath, study: Study, advice: Recommendation, budget: float | None, title: str
+    path: FilePath,
+    study: BaseStudy,
+    advice: Recommendation,
+    budget: float | None,
+    title: str,
+    goal: Mapping[str, Any],
 ) -> None:
-    """Write one HTML file that needs no network and no script."""
-    costs = design_of(study).costs
+    """Write one HTML file that needs no network and no script. `goal` is for `needed`."""
+    costs = terms_of(study).costs
     if budget is None or budget < costs.min():
         budget = usual_budget(costs)
     advised = "random" if advice.at_random else advice.rule
@@ -29,6 +40,16 @@ def write_study_report(
     def plot_forecast(ax: Axes) -> None:
         plot_rules(ax, forecast.spend, forecast.errors)
         ax.set_xlabel("Further spend")
+
+    size = study.needed(**goal) if goal else None
+    reach = min(
+        max(_USUAL_REACH, 3 * len(study.specimens), 1.5 * ((size and size.specimens) or 0)),
+        MAX_AHEAD,
+    )
+    counts = np.unique((reach * np.linspace(0, 1, _CURVE_POINTS) ** 1.5).astype(int)).tolist()
+    curve = {count: study.forecast(count) for count in counts}
+    allowed = 1 - goal["accuracy"] if "accuracy" in goal and terms_of(study).counts_errors else None
+    history = error_history(study) if isinstance(study, Study) and study.specimens else None
 
     html = render(
         __package__,
@@ -41,16 +62,21 @@ def write_study_report(
         advised=advised,
         budget=money(budget),
         forecast=forecast,
-        history_chart=_svg(study, lambda ax: plot_history(ax, error_history(study))),
+        size=size,
+        curve_chart=_svg(
+            study, lambda ax: plot_learning_curve(ax, curve, study.least_error, allowed, size)
+        ),
+        history_chart=history and _svg(study, lambda ax: plot_history(ax, history)),
         forecast_chart=_svg(study, plot_forecast),
     )
     write_file(path, html.encode())
 
 
-def _svg(study: Study, plot: Callable[[Axes], None]) -> Markup:
+def _svg(study: BaseStudy, plot: Callable[[Axes], None]) -> Markup:
     def draw(figure: Figure) -> None:
         figure.set_layout_engine("constrained")
         plot(ax := figure.add_subplot())
-        finish(ax, f"Expected {wording.measure(study)}", design_of(study).counts_errors)
+        finish(ax, f"Expected {wording.measure(study)}", terms_of(study).counts_errors)
+        ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
 
     return inline_svg(draw, 8, 3.3)

@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from workup._utils.arrays import Floats
 from workup.study.posterior import ErrorEstimate
+from workup.study.sampling.sizing import ErrorForecast, SampleSize
 
 # Dashes tell the rules apart in black and white.
 STYLES = {
@@ -28,6 +29,28 @@ def plot_history(ax: Axes, history: Sequence[ErrorEstimate]) -> None:
     ax.fill_between(count, low, high, color=colour, alpha=0.15, linewidth=0, label="± root MSE")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set_xlabel("Specimens so far")
+
+
+def plot_learning_curve(
+    ax: Axes,
+    curve: Mapping[int, ErrorForecast],
+    least_error: float,
+    goal: float | None,
+    size: SampleSize | None,
+) -> None:
+    """`curve` is by the number of further specimens, and `goal` is the error to get down to."""
+    (colour, _), counts = STYLES["horizon"], list(curve)
+    errors, low, high = np.array([(each.error, each.low, each.high) for each in curve.values()]).T
+    ax.plot(counts, errors, color=colour, label="Forecast")
+    ax.fill_between(counts, low, high, color=colour, alpha=0.15, linewidth=0, label="80% interval")
+    ax.axhline(least_error, color="#3d4752", linestyle=":", label="Ceiling: endless specimens")
+    if goal is not None:
+        ax.axhline(
+            goal, color="#c2570c", linestyle="--", label=f"Goal: {100 * (1 - goal):.4g}% accurate"
+        )
+    if size is not None and size.specimens:
+        ax.axvline(size.specimens, color="#c2570c", linewidth=0.8, label=f"{size.specimens} needed")
+    ax.set_xlabel("Further specimens, well split")
 
 
 def plot_rules(ax: Axes, spend: Floats, errors: Mapping[str, Floats]) -> None:

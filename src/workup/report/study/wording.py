@@ -3,9 +3,14 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from workup.report.wording import money
+from workup.study.base import BaseStudy, terms_of
 from workup.study.sampling.advice import Recommendation
 from workup.study.sampling.forecast import Forecast
+from workup.study.sampling.sizing import SampleSize
 from workup.study.study import Study, design_of
 
 TextTable = list[list[str]]  # the header, then the rows
@@ -13,16 +18,16 @@ TextTable = list[list[str]]  # the header, then the rows
 MAX_BINS_SHOWN = 16
 
 
-def measure(study: Study) -> str:
-    return "error" if design_of(study).counts_errors else "loss"
+def measure(study: BaseStudy) -> str:
+    return "error" if terms_of(study).counts_errors else "loss"
 
 
-def level(study: Study, error: float, digits: int = 1) -> str:
-    return f"{100 * error:.{digits}f}%" if design_of(study).counts_errors else f"{error:#.4g}"
+def level(study: BaseStudy, error: float, digits: int = 1) -> str:
+    return f"{100 * error:.{digits}f}%" if terms_of(study).counts_errors else f"{error:#.4g}"
 
 
-def change(study: Study, difference: float) -> str:
-    if not design_of(study).counts_errors:
+def change(study: BaseStudy, difference: float) -> str:
+    if not terms_of(study).counts_errors:
         return f"{difference:.2g}"
     points = 100 * difference
     return f"{points:.2f} points" if abs(points) >= 0.01 else f"{points:.1g} points"
@@ -53,7 +58,7 @@ def next_step(advice: Recommendation) -> str:
     return f"Record the specimen with workup study add{flag}, and ask again."
 
 
-def cross_checks(study: Study, advice: Recommendation) -> list[str]:
+def cross_checks(study: BaseStudy, advice: Recommendation) -> list[str]:
     if advice.stop and not advice.balanced_choice:
         return []
     flat = "survives a flat prior" if advice.survives_flat else "rests on the stated prior"
@@ -62,34 +67,51 @@ def cross_checks(study: Study, advice: Recommendation) -> list[str]:
     elif len(advice.flat_choice) > 1:
         flat += f", under which {either(advice.flat_choice)} would do equally well"
     return [
-        f"This advice {flat}.",
+        *[f"This advice {flat}."] * (isinstance(study, Study) or not advice.survives_flat),
         f"Balanced sampling would take {either(advice.balanced_choice)}; "
         "random sampling, whoever comes next.",
     ]
 
 
-def prevalence_caveat(study: Study) -> list[str]:
+def prevalence_caveat(study: BaseStudy) -> list[str]:
     caveat = (
         "Only random specimens narrow the uncertain prevalence, which may be worth more: "
         "`workup study simulate` shows."
     )
-    return [] if design_of(study).prevalence.worth is None else [caveat]
+    return [caveat] if isinstance(study, Study) and design_of(study).prevalence.worth else []
 
 
-def gains_table(study: Study, advice: Recommendation) -> TextTable:
+def gains_table(study: BaseStudy, advice: Recommendation) -> TextTable:
     return [["Class", "Specimens ahead", f"Expected fall in {measure(study)}"]] + [
         [str(label), str(advice.ahead[label]), change(study, gain)]
         for label, gain in advice.gains.items()
     ]
 
 
-def classes_table(study: Study) -> TextTable:
-    design, header = design_of(study), ["Class", "Specimens", "Prevalence", "Prior's worth", "Cost"]
-    return [header] + [
-        [str(label), str(sum(counts)), f"{share:.1%}", f"{alpha.sum():,.6g}", money(cost)]
-        for (label, counts), share, alpha, cost in zip(
-            study.counts.items(), study.prevalence.values(), design.alpha, design.costs, strict=True
-        )
+def classes_table(study: BaseStudy) -> TextTable:
+    design = terms_of(study)
+    columns = {
+        "Class": design.classes.texts,
+        "Specimens": [f"{size:.0f}" for size in design.sizes(study.specimens)],
+        "Prevalence": [f"{share:.1%}" for share in study.prevalence.values()],
+    }
+    if isinstance(study, Study):
+        columns["Prior's worth"] = [f"{alpha.sum():,.6g}" for alpha in design_of(study).alpha]
+    columns["Cost"] = list(map(money, design.costs))
+    return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+
+
+def classifier_table(study: BaseStudy) -> TextTable:
+    return bins_table(study) if isinstance(study, Study) else markers_table(study)
+
+
+def markers_table(study: BaseStudy) -> TextTable:
+    """Each marker's median in each class, and its gaps."""
+    results = pd.DataFrame([specimen.results for specimen in study.specimens], dtype=float)
+    medians = results.groupby(np.array([str(each.label) for each in study.specimens])).median()
+    return [["Marker", *(f"Median of {label}" for label in medians.index), "Gaps"]] + [
+        [str(name), *(f"{median:.4g}" for median in medians[name]), str(cells.isna().sum())]
+        for name, cells in results.items()
     ]
 
 
@@ -109,27 +131,40 @@ def bins_table(study: Study) -> TextTable:
     ]
 
 
-def specimens_table(study: Study, latest: int) -> TextTable:
-    return [["No.", "Class", "Bin", "Drawn", "Recorded", "Note"]] + [
+def specimens_table(study: BaseStudy, latest: int) -> TextTable:
+    table = [["No.", "Class", "Bin", "Drawn", "Recorded", "Note"]] + [
         [str(one.number), str(one.label), str(one.bin), one.drawn, one.recorded[:10], one.note]
         for one in study.specimens[-latest:]
     ]
+    return table if isinstance(study, Study) else [row[:2] + row[3:] for row in table]
 
 
-def forecast_table(study: Study, forecast: Forecast) -> TextTable:
+def size_headline(size: SampleSize) -> str:
+    if size.counts is None or size.cost is None:
+        return "The goal is out of reach."
+    if not size.specimens:
+        return "The forecast meets the goal already."
+    return f"Collect {size.specimens:,} more: {split(size.counts)}, for {money(size.cost)}."
+
+
+def forecast_table(study: BaseStudy, forecast: Forecast) -> TextTable:
     first = next(iter(forecast.errors))
     table = [["Rule", f"Final {measure(study)}", f"Against {first}", "Mean specimens"]]
     for rule, errors in forecast.errors.items():
         gap, noise = forecast.differences[rule]
         against = f"{'+' * (gap > 0)}{change(study, gap)} (SE {change(study, noise).split()[0]})"
-        bought = split(dict(zip(study.counts, forecast.bought[rule].tolist(), strict=True)))
+        bought = split(dict(zip(study.prevalence, forecast.bought[rule].tolist(), strict=True)))
         table.append([rule, level(study, errors[-1], 2), against * (rule != first), bought])
     return table
 
 
-def settings(study: Study) -> str:
-    design = design_of(study)
-    guard = "The guard against a wrong prior is " + ("on." if design.guard else "off.")
+def settings(study: BaseStudy) -> str:
+    design = terms_of(study)
+    guard = "The priors are weighed by the specimens."
+    if isinstance(study, Study):
+        guard = "The guard against a wrong prior is " + (
+            "on." if design_of(study).guard else "off."
+        )
     floors = zip(design.classes.texts, design.floor, strict=True)
     floor = ", ".join(f"{share:.1%} for {name!r}" for name, share in floors if share)
     known = "known" if design.prevalence.worth is None else "uncertain"

@@ -10,7 +10,7 @@ import numpy as np
 from workup._utils.arrays import Bools, Floats
 from workup._utils.checks import amount, one_of
 from workup._utils.limits import MAX_GENES, at_most
-from workup.errors import InputError
+from workup.errors import InputError, notify, suggestion
 from workup.study.priors.logic import evaluate, gene_states, parse, read_rules, rule_lines
 
 
@@ -20,7 +20,8 @@ class Network:
     Parameters
     ----------
     rules : str
-        A line ``gene, expression`` for each gene, as in a BoolNet file.
+        A line ``gene, expression`` for each gene, as in a BoolNet file. As there, a gene with no
+        line is an input, which keeps its value, and one whose rule is constant is fixed.
 
     Examples
     --------
@@ -30,18 +31,20 @@ class Network:
     """
 
     def __init__(self, rules: str) -> None:
-        self._next = _truth_tables(rules, "The network")
+        self._next, self._constant = _truth_tables(rules, "The network")
         self._held: dict[str, bool] = {}
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Network":
         """The network in a BoolNet `.bnet` file."""
-        return cls._from_tables(_truth_tables(read_rules(path), os.fspath(path)), {})
+        return cls._from_tables(*_truth_tables(read_rules(path), os.fspath(path)), {})
 
     @classmethod
-    def _from_tables(cls, tables: dict[str, Bools], held: dict[str, bool]) -> "Network":
+    def _from_tables(
+        cls, tables: dict[str, Bools], constant: set[str], held: dict[str, bool]
+    ) -> "Network":
         network = cls.__new__(cls)
-        network._next, network._held = tables, held  # noqa: SLF001
+        network._next, network._constant, network._held = tables, constant, held  # noqa: SLF001
         return network
 
     @property
@@ -60,23 +63,23 @@ class Network:
             raise InputError("A mutant must leave at least one gene free.")
         states = tuple(int(held[gene]) if gene in held else slice(None) for gene in self.genes)
         tables = {gene: table[states] for gene, table in self._next.items() if gene not in held}
-        return self._from_tables(tables, self._held | held)
+        return self._from_tables(tables, self._constant, self._held | held)
 
     def steady_state(
         self, measured: Sequence[str] | None = None, perturbation: float = 0.01
     ) -> Floats:
         """The long-run chance of each pattern of the measured genes, the first the highest bit.
 
-        At each step every gene flips with chance `perturbation`; if none does, all follow
-        their rules together.
+        At each step every gene but a constant one flips with chance `perturbation`; if none does,
+        all follow their rules together.
         """
         if not 1e-6 <= amount(perturbation, "perturbation") < 1:
             raise InputError(f"perturbation must be from 1e-6 to below 1, not {perturbation!r}.")
         measured = self._measured(self.genes if measured is None else measured)
         one_gene = np.array([[1 - perturbation, perturbation], [perturbation, 1 - perturbation]])
         moves: Floats = np.ones((1, 1))
-        for _ in self.genes:
-            moves = np.kron(moves, one_gene)
+        for gene in self.genes:
+            moves = np.kron(moves, np.eye(2) if gene in self._constant else one_gene)
         unperturbed, states = moves[0, 0], np.arange(len(moves))
         moves[states, states] = -1  # the balance equations: what flows in, less what is there
         moves[_numbered(table.ravel() for table in self._next.values()), states] += unperturbed
@@ -116,8 +119,8 @@ class Network:
         return [one_of(gene, [*self.genes, *self._held], "gene") for gene in gene_states(genes)]
 
 
-def _truth_tables(text: str, source: str) -> dict[str, Bools]:
-    """Each gene's next value, with an axis for every gene."""
+def _truth_tables(text: str, source: str) -> tuple[dict[str, Bools], set[str]]:
+    """Each gene's next value, with an axis for every gene, and the genes whose rule is constant."""
     lines = list(rule_lines(text, source))
     if not lines:
         raise InputError(f"{source} has no rules. Give a line 'gene, expression' for each gene.")
@@ -129,11 +132,21 @@ def _truth_tables(text: str, source: str) -> dict[str, Bools]:
         rules[str(gene)] = expression, where
         if len(rules) > MAX_GENES:
             at_most(MAX_GENES, len(lines), f"genes in {source}", "Keep the part that matters.")
+    stated = list(rules)
+    for expression, where in list(rules.values()):
+        for node in expression.find_data("gene"):
+            if (name := str(node.children[0])) not in rules:
+                notify(
+                    f"{where}: {name!r} has no rule, so it is taken as an input, which keeps its "
+                    f"value. It may be a typing error. {suggestion(name, stated)}"
+                )
+                rules[name] = node, where
     values = gene_states(list(rules))
-    return {
+    tables = {
         gene: evaluate(expression, values, where).reshape((2,) * len(rules))
         for gene, (expression, where) in rules.items()
     }
+    return tables, {gene for gene, (rule, _) in rules.items() if not any(rule.find_data("gene"))}
 
 
 def _numbered(bits: Iterable[Bools]) -> Any:

@@ -1,7 +1,9 @@
 """Turn a study's state into a recommendation or a batch, checked against a flat prior."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -9,46 +11,61 @@ from workup._utils.arrays import Bools, Floats, Ints
 from workup._utils.checks import amount, one_of
 from workup._utils.limits import MAX_AHEAD, at_most
 from workup.errors import InputError
-from workup.study.design import StudyDesign
-from workup.study.effective_density import EffectiveDensity
-from workup.study.posterior import DirichletMixture, Posterior, Prevalence, pick
-from workup.study.priors.guard import conflicts
+from workup.study.design import StudyTerms
+from workup.study.posterior import Prevalence, pick
 from workup.study.sampling.advice import Plan, Recommendation, explain, starvation
-from workup.study.sampling.forecast import forecast, usual_budget
-from workup.study.sampling.rules import BASELINES, RULES, SamplingRule, affordable
+from workup.study.sampling.forecast import Forecast
+from workup.study.sampling.rules import BASELINES, RULES, Outlook, SamplingRule, affordable
 from workup.study.sampling.splits import Splits, proportional
 from workup.study.settings import whole
+
+Beliefs = TypeVar("Beliefs", bound=Outlook)
 
 _KEPT_GAIN = 0.9  # a batch survives a flat prior if it gets this much of the best gain there
 
 
-@dataclass(frozen=True, eq=False)
-class StudyState:
-    design: StudyDesign
-    counts: Floats  # (classes, bins)
+class Prospects(NamedTuple):
+    """How a classifier does under each of several truths."""
+
+    confusion: Floats  # (truths, classes, decisions): the chance of each decision, given the class
+    prevalence: Floats  # (truths, classes)
+
+    def losses(self, loss: Floats) -> Floats:
+        return np.asarray(np.einsum("tk,tkd,kd->t", self.prevalence, self.confusion, loss))
+
+
+class StudyState(ABC, Generic[Beliefs]):
+    """A study after some specimens. A subclass says what it believes, and what more would do."""
+
+    widening = 1.0  # of the spread of its prospects, where real data depart from its model
+    design: StudyTerms
+    sizes: Floats  # (classes,)
     prevalence: Prevalence
 
-    @cached_property
-    def posterior(self) -> Posterior:
-        return Posterior.of(self.design.prior, self.counts, self.prevalence, self.design.loss)
-
-    @cached_property
-    def under_flat_prior(self) -> Posterior:
-        flat = DirichletMixture.plain(np.ones_like(self.counts))
-        return Posterior.of(flat, self.counts, self.prevalence, self.design.loss)
-
-    @cached_property
-    def density(self) -> EffectiveDensity:
-        return self.posterior.density()
-
-    @cached_property
-    def conflicts(self) -> dict[int, str]:
-        design = self.design
-        return conflicts(design.alpha, self.counts, design.classes.texts, design.guard)
+    @property
+    @abstractmethod
+    def density(self) -> Beliefs: ...
 
     @property
-    def sizes(self) -> Floats:
-        return np.asarray(self.counts.sum(axis=1))
+    @abstractmethod
+    def flat_density(self) -> Beliefs:
+        """From the specimens alone."""
+
+    @abstractmethod
+    def splits(self, density: Beliefs, reach: Ints) -> Splits: ...
+
+    @abstractmethod
+    def prospects(self, split: Ints | None) -> Prospects:
+        """After (classes,) more specimens, or after endless ones. Every call shares its truths."""
+
+    @abstractmethod
+    def simulate(
+        self, rules: Mapping[str, SamplingRule], budget: float, n_runs: int | None, flat: bool
+    ) -> Forecast: ...
+
+    @property
+    def conflicts(self) -> dict[int, str]:
+        return {}
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -79,7 +96,7 @@ class StudyState:
         if rule.name in BASELINES:  # they look at no gain, but the user may
             gains = self.rule("one-step").judge(self.density, sizes, left).gains
             verdict = verdict._replace(gains=gains)
-        flat = rule.judge(self.under_flat_prior.density(), sizes, left).best
+        flat = rule.judge(self.flat_density, sizes, left).best
         balanced = self.rule("balanced").judge(self.density, sizes, left).best
 
         def labels(chosen: Bools) -> tuple[object, ...]:
@@ -102,7 +119,7 @@ class StudyState:
         if not verdict.best.any():
             return stop
         if worth is not None and self._none_pays(self.density, worth, budget):
-            flat_stops = self._none_pays(self.under_flat_prior.density(), worth, budget)
+            flat_stops = self._none_pays(self.flat_density, worth, budget)
             return replace(
                 stop,
                 reason="No affordable set of specimens is expected to be worth its price.",
@@ -136,8 +153,8 @@ class StudyState:
             limit, prices = whole(count, "A batch", 1), np.ones(len(sizes))
             at_most(MAX_AHEAD, limit, "specimens in a batch", "Plan a part of it at a time.")
         stated, flat = (
-            Splits(density, affordable(limit, prices), design.seed)
-            for density in (self.density, self.under_flat_prior.density())
+            self.splits(density, affordable(limit, prices))
+            for density in (self.density, self.flat_density)
         )
         best, flat_best = (s.best(limit, prices, sizes, design.floor) for s in (stated, flat))
         chosen, flat_chosen = self._most_even(best), self._most_even(flat_best)
@@ -160,29 +177,27 @@ class StudyState:
             warnings=(*self.conflicts.values(), *starved),
         )
 
+    def best_split(self, count: int) -> tuple[Ints, float]:
+        """The split of `plan` for this many specimens, and the error to expect after it."""
+        ones = np.ones(len(self.sizes))
+        splits = self.splits(self.density, affordable(count, ones))
+        chosen = self._most_even(splits.best(count, ones, self.sizes, self.design.floor))
+        return chosen, self.density.error.item() - splits.gain(chosen)
+
     def _random_does_better(self, rule: SamplingRule, budget: float | None) -> bool:
-        """The rules choose a class, so their gains leave out what is learned of the prevalence."""
-        if self.prevalence.worth is None:
-            return False
-        money = min(budget or np.inf, usual_budget(self.design.costs))
-        rules = {"advised": rule, "random": self.rule("random")}
-        ahead = forecast(self.posterior, None, rules, money, None, self.design.seed, effort=0.1)
-        gap, noise = ahead.differences["random"]
-        return gap < -2 * noise
+        return False
 
     def _most_even(self, splits: list[Ints]) -> Ints:
         spreads = np.array([((self.sizes + split) ** 2).sum() for split in splits])
         return splits[pick(1.0 * (spreads == spreads.min())[:, None], self._coin()).item()]
 
-    def _none_pays(
-        self, density: EffectiveDensity, error_worth: float, budget: float | None
-    ) -> bool:
+    def _none_pays(self, density: Beliefs, error_worth: float, budget: float | None) -> bool:
         costs = self.design.costs
         useful = error_worth * density.error.item()  # even a perfect classifier saves no more
         limit = useful if budget is None else min(useful, budget)
-        splits = Splits(density, affordable(limit, costs), self.design.seed)
+        splits = self.splits(density, affordable(limit, costs))
         return splits.none_pays(error_worth, limit, costs)
 
     def _coin(self) -> Floats:
         """The same until the next specimen arrives, so that asking again changes nothing."""
-        return np.random.default_rng([self.design.seed, int(self.counts.sum())]).random(1)
+        return np.random.default_rng([self.design.seed, int(self.sizes.sum())]).random(1)

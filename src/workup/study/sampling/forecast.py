@@ -66,12 +66,16 @@ def forecast(
             finals[name].append(errors[-1])
             bought[name] += counts.sum(axis=1) / n_runs
     ends = {name: np.concatenate(parts) for name, parts in finals.items()}
-    gaps = {name: end - ends[next(iter(rules))] for name, end in ends.items()}
-    differences = {
-        name: (float(gap.mean()), float(gap.std(ddof=1) / n_runs**0.5))
+    return Forecast(spend, curves, against_the_first(ends), bought, n_runs)
+
+
+def against_the_first(errors: Mapping[str, Floats]) -> dict[str, tuple[float, float]]:
+    """`Forecast.differences`, from each rule's final error in each run."""
+    gaps = {name: each - errors[next(iter(errors))] for name, each in errors.items()}
+    return {
+        name: (float(gap.mean()), float(gap.std(ddof=1) / len(gap) ** 0.5))
         for name, gap in gaps.items()
     }
-    return Forecast(spend, curves, differences, bought, n_runs)
 
 
 def usual_budget(costs: Floats) -> float:

@@ -1,18 +1,33 @@
 """The sampling rules: which classes are best to collect next. The last axis counts runs."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from workup._utils.arrays import Bools, Floats, Ints
 from workup._utils.limits import MAX_AHEAD
-from workup.study.effective_density import TIED_GAIN, EffectiveDensity
+from workup.study.effective_density import TIED_GAIN
 
 BASELINES = ("balanced", "random")
 RULES = ("horizon", "knowledge-gradient", "one-step", *BASELINES)
 OPEN_HORIZON = 64  # how far the knowledge gradient looks when there is no budget
 _ROUNDING = 1e-9  # 0.3 buys three specimens at 0.1
+
+
+class Outlook(Protocol):
+    """What a study believes, as far as the rules need to know."""
+
+    @property
+    def error(self) -> Floats:
+        """(runs,)."""
+
+    @property
+    def prevalence(self) -> Floats:
+        """(classes, runs)."""
+
+    def gains(self, label: int, aheads: Ints) -> Floats:
+        """(choices, runs): the expected fall in error from each number of specimens of a class."""
 
 
 class ClassScores(NamedTuple):
@@ -30,7 +45,7 @@ class SamplingRule:
     costs: Floats
     floor: Floats  # the least share of each class
 
-    def judge(self, density: EffectiveDensity, sizes: Floats, budget: Floats | None) -> ClassScores:
+    def judge(self, density: Outlook, sizes: Floats, budget: Floats | None) -> ClassScores:
         if budget is None:
             reach = np.full(sizes.shape, OPEN_HORIZON)
         else:
@@ -50,9 +65,7 @@ class SamplingRule:
         top = np.where(allowed, scores, -np.inf).max(axis=0)
         return ClassScores(allowed & (scores >= top - TIED_GAIN * abs(top)), gains, ahead, short)
 
-    def _look_ahead(
-        self, density: EffectiveDensity, label: int, reach: Ints
-    ) -> tuple[Floats, Ints]:
+    def _look_ahead(self, density: Outlook, label: int, reach: Ints) -> tuple[Floats, Ints]:
         if self.name == "horizon":
             return density.gains(label, reach[None])[0], reach
         farthest = 1 if self.name == "one-step" else max(int(reach.max()), 1)

@@ -8,9 +8,10 @@ from workup.data.names import Names
 from workup.data.values import parse_number
 from workup.errors import InputError, listed, notify
 from workup.study import files
+from workup.study.base import BaseStudy, write_study
 from workup.study.bins import BinnedColumn
 from workup.study.settings import as_classes
-from workup.study.study import Study, design_of
+from workup.study.study import Study
 from workup.workflows.options import PathwayOptions, PriorOptions, SpecimenOptions
 from workup.workflows.outputs import check_outputs
 from workup.workflows.study.priors import Knowledge, losses
@@ -32,8 +33,7 @@ def start_study(
 
     A column's levels may be None, for those in the tables, and `loss` is by TRUTH[:DECISION].
     """
-    check_outputs([file], [])
-    _refuse_existing(file)
+    refuse_existing(file)
     columns, target = settings["columns"], str(specimens.target)
     worded = [name for name, spec in columns.items() if not isinstance(spec, dict)]
     new_table, old_table = (
@@ -68,17 +68,22 @@ def start_study(
     study = Study(alpha, **{**settings, "columns": columns or None, "loss": loss})
     if new_table is not None:
         study.add_table(new_table, target, drawn=specimens.drawn)
+    create(file, study, settings)
+    return study
+
+
+def create(file: Path, study: BaseStudy, settings: Mapping[str, Any]) -> None:
     with files.locked(file):
-        _refuse_existing(file)
-        files.write(file, design_of(study), study.specimens)
+        refuse_existing(file)
+        write_study(file, study)
     if not settings["prevalence"]:
         notify(
             "With no --prevalence, the classes' shares are learned from --random specimens only."
         )
-    return study
 
 
-def _refuse_existing(file: Path) -> None:
+def refuse_existing(file: Path) -> None:
+    check_outputs([file], [])
     if file.exists():
         raise InputError(f"{file} exists, and would be lost. Choose another name.")
 

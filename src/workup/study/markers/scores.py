@@ -1,0 +1,70 @@
+"""From results as they were recorded to complete normal scores."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from workup._utils.arrays import Floats, Ints
+from workup.data.reading import ColumnReading
+from workup.data.values import TRUTHS, fold
+from workup.errors import InputError
+from workup.study.markers.wishart import Moments, Priors, draw_truths
+
+_YES_OR_NO = {"no": "0", "n": "0", "yes": "1", "y": "1"} | TRUTHS
+_PLAIN = ColumnReading("number", zeros=())
+_BURN_IN, _FILLINGS, _APART = 20, 8, 3
+
+
+def marker_value(name: str, cell: Any) -> float | None:
+    """A number, with yes as 1 and no as 0, or None for a gap."""
+    if pd.api.types.is_scalar(cell) and pd.isna(cell):
+        return None
+    text = str(cell)
+    if (number := _PLAIN.number(_YES_OR_NO.get(fold(text), text))) is None:
+        raise InputError(
+            f"The marker {name!r} holds {text[:40]!r}. A marker is a number, or yes or no: "
+            "recode its words, or leave it out."
+        )
+    return None if math.isnan(number) else number
+
+
+class NormalScores:
+    """Each marker's rank among the (specimens, markers) results, on the normal scale."""
+
+    def __init__(self, results: Floats) -> None:
+        self._tables = []
+        for column in results.T:
+            distinct, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+            scores = ndtri((counts.cumsum() - counts / 2) / counts.sum())
+            scores -= np.average(scores, weights=counts)
+            self._tables.append((distinct, scores / np.sqrt(np.average(scores**2, weights=counts))))
+
+    def __call__(self, results: Floats) -> Floats:
+        """A result beyond the range counts as its end, and a gap stays NaN."""
+        pairs = zip(results.T, self._tables, strict=True)
+        return np.column_stack([np.interp(column, *table) for column, table in pairs])
+
+
+def completed(scores: Floats, truth: Ints, weights: Floats, priors: Priors, seed: int) -> Moments:
+    """A run for each of a few draws of the gaps, by Gibbs sampling; one run if there are none.
+
+    `weights` is (specimens, classes).
+    """
+    gaps, filled = np.isnan(scores), np.nan_to_num(scores)
+    if not len(rows := np.flatnonzero(gaps.any(axis=1))):
+        return Moments.of(filled, weights)
+    gaps, truth, rng, runs = gaps[rows], truth[rows], np.random.default_rng([seed, 2]), []
+    among_gaps = gaps[:, :, None] & gaps[:, None, :]
+    for _ in range(_BURN_IN + _FILLINGS * _APART):
+        runs.append(Moments.of(filled, weights))
+        (means,), (roots,) = draw_truths(runs[-1], priors, np.zeros(1, int), rng)
+        precision = np.linalg.inv(roots @ roots.mT)[truth]
+        own = np.where(among_gaps, precision, np.eye(scores.shape[1]))
+        pull = precision @ ((filled[rows] - means[truth]) * ~gaps)[..., None] * gaps[..., None]
+        noise = np.linalg.cholesky(own) @ rng.standard_normal(pull.shape)
+        drawn = means[truth] + np.linalg.solve(own, noise - pull)[..., 0]
+        filled[rows] = np.where(gaps, drawn, filled[rows])
+    return Moments.joined(runs[_BURN_IN::_APART])
