@@ -12,6 +12,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -166,7 +167,9 @@ def from_the_prior(n_studies: int, n_markers: int = N_MARKERS) -> tuple[float, f
         1 - np.eye(2),
     )
     nothing = Moments.of(np.empty((0, n_markers)), np.empty((0, 2)))
-    truths = draw_truths(nothing, priors, np.zeros(n_studies, int), rng)
+    truths = draw_truths(
+        nothing, replace(priors, centred=~priors.centred), np.zeros(n_studies, int), rng
+    )
     first, later = (further(truths, np.full(2, count), 1) for count in (PILOT, PILOT + MORE))
     covered, misses = [], []
     for run, (means, roots) in enumerate(zip(*truths, strict=True)):

@@ -16,7 +16,9 @@ PILOT = Moments.of(POINTS, WEIGHTS)
 
 
 def prior(shared=False):
-    return Priors(np.array([1.0]), np.array([5.0]), np.array([2.0]), np.array([shared]))
+    return Priors(
+        np.array([1.0]), np.array([5.0]), np.array([2.0]), np.array([shared]), np.array([False])
+    )
 
 
 def test_the_worked_example():

@@ -1,7 +1,7 @@
 """Normal classes under normal-inverse-Wishart priors (Dalton and Dougherty, 2013).
 
-A covariance is inverse-Wishart(kappa, scale I), and a class's mean is normal about 0 with that
-covariance over nu. The first axis of most arrays counts runs: studies that are worked on at once.
+A covariance is inverse-Wishart(kappa, scale I), and a class's mean is normal about a centre, with
+that covariance over nu. The first axis of most arrays counts runs: studies worked on at once.
 """
 
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from workup.study.posterior import pick
 # On normal scores: how close the class means stand, and the specimens' worth of the belief that
 # the markers are independent. The classes may share one covariance, or not.
 _NUS, _LEANS = (0.5, 2, 6, 20, 60), (1, 4, 16, 64, 256)
+_LEAN_APART = 64  # with less, a pilot's noise passes for a difference between the covariances
 _KEPT = 4  # the likeliest priors, over which the classifier averages
 
 
@@ -37,10 +38,18 @@ class Moments(CaseArrays):
             self.sizes + other.sizes, self.sums + other.sums, self.products + other.products
         )
 
-    def scatter(self, nu: Floats | float) -> Floats:
-        """W + (nu n / (nu + n)) x̄ x̄ᵀ for each run and class. `nu` is one, or (runs, 1)."""
-        pull = self.sums / (nu + self.sizes)[..., None]
-        return self.products - pull[..., :, None] * self.sums[..., None, :]
+    def updated(self, nu: Floats | float, centred: bool) -> tuple[Floats, Floats]:
+        """Each class's posterior mean, and W + (nu n / (nu + n)) (x̄ - m)(x̄ - m)ᵀ.
+
+        `nu` is one, or (runs, 1). The centre m is 0, or if `centred`, where the specimens put it.
+        """
+        pulls = (nu / (nu + self.sizes))[..., None]
+        weight = (pulls * self.sizes[..., None]).sum(axis=1, keepdims=True)
+        centre = centred * (pulls * self.sums).sum(axis=1, keepdims=True) / weight.clip(1e-300)
+        total = (nu + self.sizes)[..., None]
+        means = self.sums / total + pulls * centre
+        before, after = (part[..., :, None] * part[..., None, :] for part in (centre, means))
+        return means, self.products + total[..., None] * (pulls[..., None] * before - after)
 
 
 @dataclass(frozen=True)
@@ -51,20 +60,24 @@ class Priors(CaseArrays):
     kappa: Floats
     scale: Floats
     shared: Bools
+    centred: Bools  # on a centre with a flat prior, in place of 0. All are, or none is
 
     @classmethod
     def grid(cls, n_markers: int, n_classes: int) -> "Priors":
-        nu, lean, shared = np.array(list(product(_NUS, _LEANS, (0, 1)))).T
+        every = np.array(list(product(_NUS, _LEANS, (0, 1))))
+        nu, lean, shared = every[(every[:, 2] > 0) | (every[:, 1] >= _LEAN_APART)].T
         within = 1 / (1 + (n_classes - 1) / n_classes / nu)  # of a marker's variance of 1
-        return cls(nu, n_markers + 1 + lean, lean * within, shared > 0)
+        return cls(nu, n_markers + 1 + lean, lean * within, shared > 0, np.ones(len(nu), bool))
 
     def log_evidence(self, moments: Moments) -> Floats:
         """(runs, priors): the log density of the specimens."""
-        n_markers = moments.sums.shape[2]
+        n_markers, centred = moments.sums.shape[2], bool(self.centred[0])
         evidence, steps = np.empty((len(moments.sizes), len(self.nu))), np.arange(n_markers)
         for nu, shared in product(np.unique(self.nu), np.unique(self.shared)):
-            sizes, scatter = moments.sizes, moments.scatter(nu)
+            sizes, scatter = moments.sizes, moments.updated(nu, centred)[1]
             of_means = n_markers / 2 * np.log(nu / (nu + sizes)).sum(axis=1)
+            if centred:  # or a centre that was fitted would count as proof that the means are close
+                of_means -= n_markers / 2 * np.log((nu * sizes / (nu + sizes)).sum(axis=1) + 1e-300)
             if shared:
                 sizes, scatter = (
                     sizes.sum(axis=1, keepdims=True),
@@ -107,12 +120,13 @@ class Posterior(NamedTuple):
     @classmethod
     def of(cls, moments: Moments, priors: Priors) -> "Posterior":
         """`priors` has an entry for each run."""
-        sizes, scatter = moments.sizes.copy(), moments.scatter(priors.nu[:, None])
+        means, scatter = moments.updated(priors.nu[:, None], bool(priors.centred[0]))
+        sizes = moments.sizes.copy()
         nu, shared = priors.nu[:, None] + sizes, priors.shared
         for part in (sizes, scatter):
             part[shared] = part[shared].sum(axis=1, keepdims=True)
         scatter += priors.scale[:, None, None, None] * np.eye(scatter.shape[-1])
-        return cls(moments.sums / nu[..., None], scatter, nu, priors.kappa[:, None] + sizes, shared)
+        return cls(means, scatter, nu, priors.kappa[:, None] + sizes, shared)
 
     def log_density(self, points: Floats, markers: Ints) -> Floats:
         """(runs, classes, points): the multivariate t of a new specimen's results for `markers`."""
