@@ -92,7 +92,7 @@ def test_the_report_keeps_names_as_text(study):
     study("add s.json '$a$' m=[red]")
     study("status s.json --report r.html --budget 4")
     page = Path("r.html").read_text("utf-8")
-    assert page.count("<svg") == 2
+    assert page.count("<svg") == 3
     assert "&lt;b&gt;x" in page
     assert "<b>" not in page
     assert "<i>" not in page

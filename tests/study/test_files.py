@@ -64,7 +64,7 @@ def test_a_failed_write_leaves_the_file_as_it_was(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "newer workup"),
+        ('"version": 1', '"version": 3', "newer workup"),
         ("workup study", "other", "not a study file"),
         ("  ]\n}", "", "damaged"),
         ('"guard": false', '"guard": "false"', "guard: .* boolean"),

@@ -57,13 +57,13 @@ def sample_size(study: BaseStudy, size: SampleSize) -> str:
 def status(study: BaseStudy) -> str:
     estimate, histogram = study.estimate_error(), ""
     if isinstance(study, Study):
-        histogram = (
-            f"The histogram rule: {say.level(study, study.estimate_error('histogram').error)}. "
-        )
+        by_majority = study.estimate_error("histogram").error
+        histogram = f"The histogram rule: {say.level(study, by_majority)}. "
     errors = (
         f"Expected {say.measure(study)}: {say.level(study, estimate.error)}, give or take "
         f"{say.change(study, estimate.rmse)} (root MSE).\n"
-        f"{histogram}With endless specimens: {say.level(study, study.least_error)}.\n{say.settings(study)}"
+        f"{histogram}With endless specimens: {say.level(study, study.least_error)}.\n"
+        f"{say.settings(study)}"
     )
     latest = say.specimens_table(study, _LATEST_SHOWN)
     tables = [say.classes_table(study), say.classifier_table(study), latest]

@@ -14,7 +14,6 @@ from workup._utils.checks import amount
 from workup._utils.limits import MAX_AHEAD, at_most
 from workup.certification.terms import upper_bound
 from workup.errors import InputError
-from workup.study.sampling.advice import specimens
 from workup.study.sampling.advising import StudyState
 from workup.study.sampling.rules import doublings
 from workup.study.settings import whole
@@ -93,7 +92,7 @@ class Target:
             return SampleSize(None, None, None, chance, ceiling, to_certify, reason)
         split, rates = self._after(count)
         chance, cost = self._chance(rates), float(design.costs @ split)
-        lead = f"After {specimens(count)} more," if count else "Already,"
+        lead = f"After {count:,} more," if count else "Already,"
         reason = (
             f"{lead} expect {self._described(rates)}. The chance that the goal is really met is "
             f"{chance:.0%}. With endless specimens, expect {self._described(endless)}."
