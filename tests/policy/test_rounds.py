@@ -123,6 +123,21 @@ def test_a_cheap_test_does_not_shut_out_the_decisive_one():
     assert fitted.advise({}).tests == ("b",)
 
 
+def test_a_useful_prerequisite_is_not_left_for_the_last_round():
+    rng, y = np.random.default_rng(0), np.arange(600) % 2
+    cases = pd.DataFrame(
+        rng.normal(size=(600, 4)) + np.outer(y, [1.5, 1.4, 0.8, 6]), columns=[*"abcd"]
+    )
+    rows = [{"test": name, "cost": cost} for name, cost in zip("abcd", (3, 3, 5, 90), strict=True)]
+    rows[3]["after"] = "c"
+    fitted = Cascade(rows, error_cost=5000, max_rounds=2, random_state=0).fit(cases, y)
+    assert "c" in fitted.advise({}).tests
+    settled = Cascade([row | {"after": ""} for row in rows], max_rounds=2, random_state=0).fit(
+        cases, y
+    )
+    assert settled.replay(cases)["cost"].mean() < 100
+
+
 def test_a_certified_model_of_rounds_is_saved_and_validated(base, tmp_path):
     base.certify(NEW, NEW_Y, min_sensitivity={"tumour": 0.7}).save(tmp_path / "m")
     certified, cases = load(tmp_path / "m"), clinic(200, seed=2)

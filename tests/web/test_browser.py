@@ -234,6 +234,11 @@ def test_rounds_are_entered_together_under_the_dictionarys_labels(browser, servi
         user.press("urine is unavailable")
         assert "urine" not in user.read("headline")[0]
         user.press("Undo")
+        user.enter(case.mask(case.index == "urine"))
+        assert "No result yet for urine" in user.read("error")[0]
+        user.press("The rest failed")
+        assert "urine: no result" in user.read("history")[0]
+        user.press("Undo")
         user.enter(case)
         assert user.read("headline", "spent") == [expected["diagnosis"], money(expected["cost"])]
         assert f"Round 1 · CA 19-9: {cases['marker'].iloc[0]} U/mL" in user.read("history")[0]

@@ -176,4 +176,10 @@ class ColumnReading:
 
 
 def distinct_units(units: Iterable[str]) -> list[str]:
-    return list({fold(u).replace("μ", "u").replace(" ", ""): u for u in units if u}.values())
+    """Letter case counts only where it is known to: g/L and G/L, mU/L and MU/L, mm and mM."""
+
+    def key(unit: str) -> str:
+        folded = fold(unit).replace("μ", "u").replace(" ", "")
+        return folded + {"g/l": unit[0], "mu/l": unit[0], "mm": unit[-1]}.get(folded, "")
+
+    return list({key(unit): unit for unit in units if unit}.values())

@@ -61,4 +61,4 @@ ROUND_FRONTIER_TESTS = (0.5, 1.5, 3, 6, 10)  # its points, by what one test at a
 # At a price for errors they end with these, by how many times a test must repay its price.
 ROUND_PAYBACKS = (2.8, 2, 1.4, 1, 0.7)
 USUAL_ROUND_PAYBACK = 1.4  # a belief overrates results that are bought together
-ROUND_BISECTIONS = 5  # further points, to come close to a mean budget
+ROUND_BISECTIONS = 5  # further points, beside the one that a mean budget, or no budget, picks

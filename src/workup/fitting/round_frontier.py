@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from workup.fitting import defaults
-from workup.fitting.budgets import budget_of
+from workup.fitting.budgets import Budget, budget_of
 from workup.fitting.points import with_better_caps
 from workup.fitting.sweep import Sweep
 from workup.planners.exact_rounds import is_small
@@ -34,11 +34,13 @@ def frontier_of_rounds(
     for threshold in [np.inf, *_thresholds(sweep, goal, max(landmarks, default=0)), *landmarks]:
         if add(threshold) > goal.spend_limit:
             break
-    caps = []
-    if goal.mean_cost is not None and not landmarks:
-        caps.append(scored(replace(point, cap=goal.mean_cost)))
-        _close_in(points, add, goal.mean_cost)
-    every = Frontier.joined([points[threshold] for threshold in sorted(points, reverse=True)])
+    caps: list[Frontier] = []
+    if not landmarks:
+        caps = [] if goal.mean_cost is None else [scored(replace(point, cap=goal.mean_cost))]
+        for _ in range(defaults.ROUND_BISECTIONS):
+            if (between := _between(_joined(points), budget)) is not None:
+                add(between)
+    every = _joined(points)
     return with_better_caps(every, caps) if caps else every
 
 
@@ -52,11 +54,19 @@ def _thresholds(sweep: Sweep, goal: Goal, above: float) -> list[float]:
     return [float(threshold) for threshold in found[::-1] if threshold > 1.2 * above]
 
 
-def _close_in(points: dict[float, Frontier], add: Callable[[float], float], budget: float) -> None:
-    """Add thresholds, by bisection, until one uses nearly all of a mean budget."""
-    for _ in range(defaults.ROUND_BISECTIONS):
-        within = min((t for t, each in points.items() if each.spend[0] <= budget), default=np.inf)
-        beyond = max((t for t in points if t < within), default=within / 25)
-        if beyond == np.inf or points[within].spend[0] * defaults.SPEND_STEP >= budget:
-            return
-        add(2 * beyond if within == np.inf else float(np.sqrt(within * beyond)))
+def _joined(points: dict[float, Frontier]) -> Frontier:
+    return Frontier.joined([points[threshold] for threshold in sorted(points, reverse=True)])
+
+
+def _between(frontier: Frontier, budget: Budget) -> float | None:
+    """A threshold beside the budget's pick: lower if money is left, else one that may save some."""
+    thresholds, spend = frontier.threshold, frontier.spend
+    place = int(np.argmax(thresholds == budget.pick([frontier]).threshold))
+    if budget.goal.mean_cost is None:
+        place -= 1
+    elif spend[place] * defaults.SPEND_STEP >= budget.goal.mean_cost:
+        return None
+    if place < 0 or len(thresholds) == 1:
+        return None
+    above, below = np.append(thresholds, thresholds[-1] / 25)[place : place + 2]
+    return float(2 * below if above == np.inf else np.sqrt(above * below))

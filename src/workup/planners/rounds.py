@@ -54,11 +54,26 @@ class RoundBuilder:
             wins = np.flatnonzero(bold.worth > worth[rows] + 1e-9)
             source[rows[wins]] = len(gain) + wins
             tests = stacked([tests, bold.tests])[source]
-        # A prerequisite that waited could leave no round for what it unlocks.
-        urgent = np.take_along_axis(alone.unlocks, tests, axis=1) >= 0
-        urgent |= np.isin(tests, self._rules.required)
         now = np.arange(tests.shape[1]) < self._n_to_order(tests, orders)[:, None]
-        return RoundRanking(**vars(alone), planned=packed(np.where(now | urgent, tests, STOP)))
+        return RoundRanking(
+            **vars(alone),
+            planned=packed(
+                np.where(
+                    now | np.take_along_axis(self._urgent(alone, orders), tests, axis=1),
+                    tests,
+                    STOP,
+                )
+            ),
+        )
+
+    def _urgent(self, alone: Ranking, orders: Orders) -> Bools:
+        """(histories, tests): the required, and those that a test worth having must follow."""
+        rules, urgent = self._rules, np.zeros(alone.gain.shape, bool)
+        urgent[:, rules.required] = True
+        wanted = (alone.gain > self._own_tolls) & (rules.chain_prices(orders) < np.inf)
+        for test, first in rules.prerequisites.items():
+            urgent[:, first] |= wanted[:, [test]]
+        return urgent
 
     def _ranking(self, state: State, orders: Orders) -> Ranking:
         ranking = self._greedy.rank_in(state, orders, precise=True)

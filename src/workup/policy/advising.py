@@ -20,15 +20,19 @@ from workup.problem.ordering import OrderingRules, Orders
 from workup.problem.task import Task
 
 
-def positions_of_tests(task: Task, tests: Iterable[str]) -> list[int]:
+def positions_of_tests(task: Task, tests: Any) -> list[int]:
     names = Names(test.name for test in task.menu.tests)
-    return [names.require(name, "test") for name in ([tests] if isinstance(tests, str) else tests)]
+    return [names.require(name, "test") for name in (tests if _is_list(tests) else [tests])]
+
+
+def _is_list(names: object) -> bool:
+    return isinstance(names, Iterable) and not isinstance(names, str)
 
 
 def _rounds_of(task: Task, ordered: Iterable[Any]) -> list[list[int]]:
     """A flat list of names is one round."""
-    items = [ordered] if isinstance(ordered, str) else list(ordered)
-    rounds = [items] if all(isinstance(item, str) for item in items) else items
+    items = list(ordered) if _is_list(ordered) else [ordered]
+    rounds = items if any(map(_is_list, items)) else [items]
     return [positions_of_tests(task, tests) for tests in rounds]
 
 
@@ -137,6 +141,9 @@ def advice_on(
             f"{why_stop} Referral costs {policy.losses.refer_cost:g}, "
             f"less than the expected {policy.losses.risks(probs).min():.4g} for the best diagnosis."
         )
+    if ordered is None and orders.n_rounds[0] > 1 and rules.rounds is not None:
+        assumed = "; ".join(" + ".join(rules.names[test] for test in each) for each in bought or ())
+        reason += f" The rounds were taken to be: {assumed}. If not, say what was ordered."
     ranked = sorted(
         np.flatnonzero(ranking.rate[0] > -np.inf),
         key=lambda t: (t not in tests, -ranking.merit[0, t]),

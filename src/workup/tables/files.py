@@ -22,6 +22,7 @@ from workup.tables.delimited import TextRows, find_encoding, find_separator
 from workup.tables.layout import Row, TableLayout, check_names, find_layout
 from workup.tables.statistics import Declared, read_statistics, reader_of
 from workup.tables.workbooks import open_sheet, sheet_rows
+from workup.tables.writing import unguarded
 
 _FIRST_CELLS = 30_000
 _BLOCK_CELLS = 300_000
@@ -46,8 +47,12 @@ class OpenTable:
     declared: Mapping[str, Declared] = field(default_factory=dict)  # by the file itself
 
     def words(self, name: str, cells: Cells, reading: ColumnReading) -> Cells:
-        """A column of words, which the file may hold as labelled codes."""
-        return self.declared[name].labelled(cells, reading) if name in self.declared else cells
+        """A column of words, which the file may hold as labelled codes, or guard from Excel."""
+        if name in self.declared:
+            return self.declared[name].labelled(cells, reading)
+        return replace(
+            cells, texts=[t if t in reading.levels else unguarded(t) for t in cells.texts]
+        )
 
     def whole(self, keep_text: set[str], max_rows: int = MAX_CELLS) -> Block:
         blocks, n_rows = [], 0

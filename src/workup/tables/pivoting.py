@@ -16,7 +16,7 @@ from workup.data.names import Names, near_twins
 from workup.data.reading import ColumnReading, distinct_units
 from workup.data.values import is_gap, tidy
 from workup.errors import InputError, listed, notify
-from workup.tables.times import DAY, Times, read_times
+from workup.tables.times import Times, read_times
 
 _TOGETHER = 0.9  # of the draws of either test
 
@@ -121,7 +121,11 @@ def pivoted(
     long, joined = as_table(results), None if join is None else as_table(join)
     ids, values = _column(long, id, "id"), _column(long, value, "value")
     tests, (cases, case) = _Coded.of(_column(long, test, "test")), _cases(ids, joined, id)
-    times = Times(np.zeros(len(long)), None) if time is None else _times(long, time, "time")
+    times = (
+        Times(np.zeros(len(long)), None, np.zeros(len(long)))
+        if time is None
+        else _times(long, time, "time")
+    )
     limits = _limits(before, joined, times, len(cases))
 
     kept = np.ones(len(long), bool)
@@ -133,7 +137,7 @@ def pivoted(
         if n_lost := np.count_nonzero(kept & ~wanted):
             notify(f"Left out {n_lost:,} results that {fault}.")
         kept &= wanted
-    rows = np.flatnonzero(kept & (times.values < np.append(limits, np.nan)[case]))
+    rows = np.flatnonzero(kept & (times.latest < np.append(limits, np.nan)[case]))
     if not len(rows):
         raise InputError(
             "No result is left. Check the ids and the times, and how they are written."
@@ -177,13 +181,20 @@ def _cases(ids: pd.Series, joined: CaseTable | None, name: str) -> tuple[pd.Data
         if len(twice := pd.Index(own)[pd.Index(own).duplicated()]) or "" in own:
             fault = "a row with no id" if "" in own else f"several rows for {twice[0]!r}"
             raise InputError(f"The joined table has {fault}. It needs one row for each case.")
-    return cases.reset_index(drop=True), pd.Index(own).get_indexer(coded.texts)[coded.codes]
+    found = pd.Index(own).get_indexer(coded.texts)
+    lost = {coded.texts[code].lstrip("0"): coded.texts[code] for code in np.flatnonzero(found < 0)}
+    if twin := next((text for text in own if lost.get(text.lstrip("0"))), None):
+        notify(
+            f"The ids {lost[twin.lstrip('0')]!r} and {twin!r} differ by leading zeros, so they do "
+            "not match. A spreadsheet drops those from a number: store ids as text."
+        )
+    return cases.reset_index(drop=True), found[coded.codes]
 
 
 def _times(table: CaseTable, name: str, role: str) -> Times:
     coded = _Coded.of(_column(table, name, role))
-    values, kind = read_times(coded.texts, f"Column {name!r}")
-    return Times(values[coded.codes], kind)
+    values, kind, latest = read_times(coded.texts, f"Column {name!r}")
+    return Times(values[coded.codes], kind, latest[coded.codes])
 
 
 def _limits(before: Any, joined: CaseTable | None, times: Times, n_cases: int) -> Floats:
@@ -191,7 +202,7 @@ def _limits(before: Any, joined: CaseTable | None, times: Times, n_cases: int) -
     if before is None:
         return np.full(n_cases, np.inf)
     if joined is not None and Names(joined.names).find(str(before)) is not None:
-        limits, kind = _times(joined, str(before), "before")
+        limits, kind, _ = _times(joined, str(before), "before")
         if n_open := np.isnan(limits).sum():
             notify(
                 f"{n_open:,} cases have no time in column {before!r}, so none of their results "
@@ -199,13 +210,11 @@ def _limits(before: Any, joined: CaseTable | None, times: Times, n_cases: int) -
             )
     else:
         where = "before (--before) is no column of the joined table"
-        limits, kind = read_times([cell_text(before)], where)
+        limits, kind, _ = read_times([cell_text(before)], where)
     if None not in (kind, times.kind) and kind != times.kind:
         raise InputError(
             f"The results have {times.kind}, but {before!r} gives {kind}. Use one kind."
         )
-    if kind == "dates" and not np.nan_to_num(times.values % DAY).any():
-        limits = limits // DAY * DAY  # a result with only a date may be from later that day
     return np.broadcast_to(limits, n_cases)
 
 

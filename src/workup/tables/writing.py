@@ -33,7 +33,7 @@ def write_csv(frames: Iterable[pd.DataFrame], path: FilePath) -> None:
 
 def unguarded(text: str) -> str:
     """The text as it was before `write_csv` put an apostrophe in front of it."""
-    return text[1:] if text and _safe(text[1:]) == text else text
+    return text[1:] if text.startswith("'") and _safe(text[1:]) == text else text
 
 
 def _safe_column(cells: pd.Series) -> pd.Series:

@@ -110,8 +110,6 @@ function testInHand() {
   return { name: advice.tests.map(title).join(" + "), reveals, members };
 }
 
-const membersOf = (test) => test.members ?? [test];
-
 function show(test = null) {
   opened = test;
   setQuery(null);
@@ -164,6 +162,7 @@ function showForm() {
   $("fields").replaceChildren(...(test ? askable(test).map(field) : []));
   $("record").textContent = test === INTAKE ? "Continue" : "Record";
   $("failed").hidden = test === INTAKE;
+  $("failed").textContent = test?.members ? "The rest failed" : "Failed";
   $("unavailable").hidden = test === INTAKE || Boolean(test?.members);
   const block = (member) => () => propose(cases.withUnavailable(now().current, member, model.tests));
   const blockers = (test?.members ?? []).map((m) => link(title(m.name), `${title(m.name)} is unavailable`, block(m)));
@@ -271,17 +270,24 @@ function showHistory() {
   $("spent").textContent = say.money(advice.spent);
 }
 
-function record() {
+/** Unless `restFailed`, a round is recorded only once each of its tests is back. */
+function record(restFailed = false) {
   if (queried) return;
   const test = testInHand();
   const { current } = now();
   const values = [...$("fields").querySelectorAll("input, select")].map((f) => f.value.trim());
   const entered = askable(test).map((column, position) => [column.name, values[position] || null]);
   if (test === INTAKE) return propose(cases.withIntake(current, entered));
-  if (values.length && !values.some(Boolean)) {
+  const given = new Map(entered);
+  const awaited = (test.members ?? []).filter((member) => !member.reveals.some((c) => given.get(c)));
+  if (awaited.length && !restFailed) {
+    const names = awaited.map((member) => title(member.name)).join(", ");
+    return showError(`No result yet for ${names}. Wait for the whole round, or press “The rest failed”.`);
+  }
+  if (values.length && !values.some(Boolean) && !restFailed) {
     return showError("Enter a result, or mark the test as failed or unavailable.");
   }
-  return propose(cases.withResults(current, membersOf(test), entered));
+  return propose(cases.withResults(current, test.members ?? [test], entered));
 }
 
 function connect(choices) {
@@ -292,7 +298,8 @@ function connect(choices) {
   const mark = (change) => whenIdle(() => propose(change(now().current, testInHand(), model.tests)));
   $("entry").onsubmit = whenIdle(record);
   $("entry").oninput = () => setQuery(null);
-  $("failed").onclick = mark((current, test, all) => cases.withFailure(current, membersOf(test), all));
+  $("failed").onclick = (event) =>
+    (testInHand().members ? whenIdle(() => record(true)) : mark(cases.withFailure))(event);
   $("unavailable").onclick = mark(cases.withUnavailable);
   $("back").onclick = whenIdle(show);
   $("keep").onclick = whenIdle(() => commit(queried));

@@ -27,10 +27,10 @@ export function withResults(current, tests, entered) {
   };
 }
 
-/** The tests are paid for. A column that another test has given keeps its result. */
-export function withFailure(current, failed, tests) {
-  const lost = failed.flatMap((test) => ownColumns(current, test, tests));
-  return withResults(current, failed, lost.map((column) => [column, null]));
+/** The test is paid for. A column that another test has given keeps its result. */
+export function withFailure(current, test, tests) {
+  const lost = ownColumns(current, test, tests).map((column) => [column, null]);
+  return withResults(current, [test], lost);
 }
 
 export function withUnavailable(current, test, tests) {
