@@ -11,10 +11,10 @@ from samples import CLINIC_ROWS, clinic
 from workup import Cascade, InputError, Menu
 from workup.cascade.base import fitted_policy
 from workup.data.frames import LabelledTable
+from workup.data.round_numbers import cut_points
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.flowchart import distilling, scoring, search, targets
 from workup.flowchart.chart import Leaf, boxes
-from workup.flowchart.cuts import cut_points
 from workup.flowchart.distilling import distil
 from workup.flowchart.scoring import scored_flowchart
 from workup.flowchart.table import rule_table

@@ -5,7 +5,7 @@ from scipy.stats import entropy
 from benchmarks.exact import Truth
 from workup import Menu
 from workup.planners.uncertainty import measure
-from workup.policy.advising import condition
+from workup.policy.course import Course
 from workup.policy.frontier import OperatingPoint
 from workup.problem.cover import charge
 
@@ -16,7 +16,9 @@ MATRIX = np.array([[0, 1, 2], [6, 0, 1], [3, 5, 0]])
 def ranking(policy, known):
     values = np.full(policy.rules.reveals.shape[1], np.nan)
     values[list(known)] = list(known.values())
-    return policy.rank(condition(policy, values), charge(policy.rules, values >= 0, None))
+    course, orders = Course(policy, values), charge(policy.rules, values >= 0, None)
+    course.take_in(np.flatnonzero(orders.ordered[0]))
+    return policy.rank(course.state, orders)
 
 
 def brute_gain(truth, known, columns, uncertainty, shift=1):

@@ -14,9 +14,11 @@ from workup.web.bedside import Bedside
 
 
 @contextmanager
-def _serving(model, name="clinic", hosts=()):
-    with server.listen("127.0.0.1", 0) as listener:
-        running = server.server_for(Bedside(fitted_policy(model), name), listener, hosts)
+def _serving(model, name="clinic", hosts=(), digest="", port=0):
+    with server.listen("127.0.0.1", port) as listener:
+        running = server.server_for(
+            Bedside(fitted_policy(model), name, None, digest), listener, hosts
+        )
         thread = threading.Thread(target=running.run, args=[[listener]])
         thread.start()
         try:

@@ -125,7 +125,7 @@ def test_a_column_without_a_price_is_reported_to_its_own_request_and_not_warned_
         (b'{"unavailable": [1]}', "unavailable.0"),
         (b'{"results": {"markr": 1}}', "Did you mean 'marker'?"),
         (b'{"results": {"marker": "high"}}', "needs a number, not 'high'"),
-        (b'{"results": {"marker": "1,234"}}', "needs a number"),
+        (b'{"results": {"marker": "1,234"}}', "could be 1234 or 1.234"),
         (b'{"results": {"marker": true}}', "needs a number, not true"),
         (b'{"results": {"marker": NaN}}', "results.marker: give a finite number"),
         (b'{"results": {"marker": 1' + b"0" * 5000 + b"}}", "give a finite number"),

@@ -1,67 +1,14 @@
 """The page in real Chromium."""
 
-from contextlib import contextmanager
-
 import numpy as np
 import pandas as pd
 import pytest
 from samples import CLINIC_ROWS, clinic, walk
+from web.clinician import visiting
 
 from workup import Cascade
 from workup.cascade.base import fitted_policy
 from workup.report.wording import money, probability
-
-
-class Clinician:
-    """Enters results by keyboard."""
-
-    def __init__(self, page):
-        self.page = page
-
-    def wait(self):
-        self.page.wait_for_selector("main[aria-busy=false]")
-
-    def read(self, *ids):
-        return self.page.evaluate(
-            "ids => ids.map(i => document.getElementById(i).textContent)", ids
-        )
-
-    def press(self, name):
-        self.page.get_by_role("button", name=name, exact=True).press("Enter")
-        self.wait()
-
-    def enter(self, case):
-        """Fill in the form from where the page has put the cursor."""
-        columns = self.page.locator("#fields label").all_text_contents()
-        for column in columns:
-            if not pd.isna(case[column]):
-                self.page.keyboard.type(str(case[column]))
-            self.page.keyboard.press("Enter" if column == columns[-1] else "Tab")
-        self.wait()
-
-    def finish(self, case):
-        ordered = []
-        while (step := self.read("kicker", "headline"))[0] == "Order next":
-            assert step[1] not in ordered
-            ordered.append(step[1])
-            self.enter(case)
-        return tuple(ordered)
-
-
-@contextmanager
-def visiting(browser, address, **device):
-    page, faults, requests = browser.new_page(**device), [], []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(address)
-    clinician = Clinician(page)
-    clinician.wait()
-    yield clinician
-    assert faults == []
-    assert all(url.startswith(address) for url in requests)
-    stored = "localStorage.length + sessionStorage.length + document.cookie.length"
-    assert (page.evaluate(stored), page.url) == (0, address)
-    page.close()
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +33,7 @@ def test_a_whole_case_with_undo_and_an_unavailable_test_follows_replay(
         user.enter(case)
         first = expected["tests"][0]
         assert user.read("headline") == [first]
-        assert user.page.locator("#why li").count() > 0
+        assert user.read("reason")[0].startswith(f"{first} costs")
         assert user.page.locator("#runner-rows tr").count() > 0
 
         user.press("Unavailable")
@@ -108,21 +55,14 @@ def test_a_whole_case_with_undo_and_an_unavailable_test_follows_replay(
 
         user.press("New case")
         assert user.read("headline", "spent", "history") == ["Known at intake", "0.00", ""]
-        user.press("Undo")
+        user.page.once("dialog", lambda question: question.accept())
+        user.press("Bring back the previous case")
         assert user.read("kicker", "headline", "spent") == shown
 
 
 def test_any_result_can_be_entered_queried_failed_and_removed(browser, clinic_address):
     with visiting(browser, clinic_address) as user:
-        page = user.page
-
-        def open_test(name):
-            page.select_option("#any-test", label=name)
-            user.press("Open")
-
-        def history():
-            return page.locator("#history li > span").all_text_contents()
-
+        page, open_test, history = user.page, user.open, user.history
         user.press("Continue")
         open_test("Na+ [mmol/L]")
         user.enter({"Na+ [mmol/L]": "high"})

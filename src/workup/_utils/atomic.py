@@ -1,5 +1,6 @@
 """Write a file whole or not at all."""
 
+import hashlib
 import os
 import secrets
 import signal
@@ -94,3 +95,10 @@ def _remove_drafts_and_end(number: int, _frame: object) -> None:
         draft.unlink(missing_ok=True)
     signal.signal(number, signal.SIG_DFL)
     signal.raise_signal(number)
+
+
+def digest_of(path: Path) -> str | None:
+    if not path.is_file():  # a pipe can be read only once
+        return None
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -11,7 +11,7 @@ from workup.errors import InputError
 from workup.report.wording import money, probability
 
 if TYPE_CHECKING:
-    from workup.policy.advice import Advice
+    from workup.policy.advice import Advice, Evidence
 
 MAX_OPTIONS = 5
 
@@ -87,6 +87,8 @@ def describe(advice: "Advice") -> str:
     ranked = sorted(advice.probabilities.items(), key=lambda pair: -pair[1])
     lines.append("Probabilities: " + ", ".join(f"{c} ({probability(p)})" for c, p in ranked))
     lines.append(f"Spent: {money(advice.spent)}")
+    if advice.evidence is not None and advice.evidence.steps:
+        lines += ["", *_evidence(advice.evidence)]
     if options := advice.options[:MAX_OPTIONS]:
         width = max(len("Test"), *(len(option.test) for option in options))
         lines += ["", f"{'Test':<{width}}  {'Price':>9}  {'Gain':>9}  {'Gain/price':>10}"]
@@ -95,3 +97,14 @@ def describe(advice: "Advice") -> str:
             for o in options
         ]
     return "\n".join(lines)
+
+
+def _evidence(evidence: "Evidence") -> list[str]:
+    steps = [(step.test or "(intake)", step.weight) for step in evidence.steps]
+    rows = [("(prior)", evidence.prior), *steps, ("(now)", evidence.log_odds)]
+    width = max(len(name) for name, _ in rows)
+    return [
+        f"Log-odds of {evidence.leading} against {evidence.runner_up} "
+        "(the amounts depend on the order):",
+        *(f"  {name:<{width}}  {amount:>+z6.2f}" for name, amount in rows),
+    ]

@@ -42,11 +42,10 @@ def serve_model(
     hosts: Sequence[str] = (),
     open_browser: bool = False,
 ) -> None:
-    from workup.loading import load_policy
     from workup.web import server
     from workup.web.bedside import Bedside
 
-    bedside, address = Bedside(load_policy(model_file), name, note), server.address(listener)
+    bedside, address = Bedside.of_file(model_file, name, note), server.address(listener)
     if not server.is_local(listener):
         notify("Other machines can reach this server. It has no login and no encryption.")
     print(f"The bedside page is at {address} (Ctrl+C stops it)")

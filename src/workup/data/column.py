@@ -161,7 +161,8 @@ class Column:
         if amount and amount.unit:
             hint = " Training did not record its unit: check that, and give the number alone."
         elif amount and amount.point is not None and amount.comma is not None:
-            hint = f" Write {number_text(amount.point)} or {number_text(amount.comma)}."
+            both = f"{number_text(amount.point)} or {number_text(amount.comma)}"
+            return InputError(f"Column {self.name!r}: {cell!r} could be {both}. Write one of them.")
         return InputError(f"Column {self.name!r} needs a number, not {cell!r}.{hint}")
 
     @cached_property

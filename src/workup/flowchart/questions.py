@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from workup._utils.arrays import Floats, Ints
+from workup.data.round_numbers import cut_points
 from workup.data.schema import Schema
 from workup.flowchart.chart import Question
-from workup.flowchart.cuts import cut_points
 
 _MIN_ON_A_SIDE = 3
 

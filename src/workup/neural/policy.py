@@ -66,6 +66,9 @@ class NeuralPolicy:
         advantage = np.where(orderable, gain - price * self.threshold, -np.inf)
         return Ranking(gain, price, rate, advantage, np.full(gain.shape, -1))
 
+    def appraise(self, state: State, orders: Orders) -> Ranking:
+        return NeuralPolicy(self.model, self.rules.unlimited()).rank(state, orders)
+
     def _values(self, state: State) -> Values:
         model = self.model
         x = model.features.encode(state[0])

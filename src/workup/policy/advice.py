@@ -22,6 +22,29 @@ class Option:
 
 
 @dataclass(frozen=True)
+class Step:
+    """How far the results of a `test`, or of intake if that is None, moved the log-odds."""
+
+    test: str | None
+    weight: float
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The natural log-odds of the `leading` diagnosis against the likeliest other class.
+
+    `prior` and the weights of the `steps` add up to `log_odds`. A test that repeats what an earlier
+    one told gets little weight, so the weights depend on the order.
+    """
+
+    leading: Any
+    runner_up: Any
+    prior: float
+    steps: tuple[Step, ...]
+    log_odds: float
+
+
+@dataclass(frozen=True)
 class Advice:
     """Order `tests`, wait for them, diagnose, or refer.
 
@@ -42,6 +65,8 @@ class Advice:
         The tests that could be ordered now, best first.
     tests : tuple of str
         The tests to order now: one, or a round.
+    evidence : Evidence
+        What intake, and then each test in the order bought, did to the odds of the diagnosis.
     """
 
     action: Action
@@ -52,13 +77,23 @@ class Advice:
     reason: str
     options: tuple[Option, ...]
     tests: tuple[str, ...] = ()
+    evidence: Evidence | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON can hold them; labels that are keys become text."""
-        plain = isinstance(self.diagnosis, str | int | float)
-        return asdict(self) | {
-            "diagnosis": self.diagnosis if plain else str(self.diagnosis),
+        evidence = self.evidence and asdict(self.evidence) | {
+            "leading": _plain(self.evidence.leading),
+            "runner_up": _plain(self.evidence.runner_up),
+            "steps": [asdict(step) for step in self.evidence.steps],
+        }
+        return vars(self) | {
+            "diagnosis": _plain(self.diagnosis),
             "probabilities": {str(label): p for label, p in self.probabilities.items()},
             "options": [asdict(option) for option in self.options],
             "tests": list(self.tests),
+            "evidence": evidence,
         }
+
+
+def _plain(label: Any) -> str | int | float:
+    return label if isinstance(label, str | int | float) else str(label)

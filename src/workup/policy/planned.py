@@ -69,6 +69,10 @@ class PlannedPolicy:
             ranking.replace_rows(rows, closing)
         return ranking
 
+    def appraise(self, state: State, orders: Orders) -> Ranking:
+        gains = GainEstimator(self.belief, self.rules.unlimited(), self.losses, "share")
+        return Greedy(gains).rank(state, orders).scaled(gains.worth(state))
+
     def _rank(
         self, planner: Greedy | Lookahead, state: State, orders: Orders, threshold: float | None
     ) -> Ranking:
@@ -136,3 +140,6 @@ class CalibratedPolicy:
 
     def rank(self, state: State, orders: Orders, threshold: float | None = None) -> Ranking:
         return self.planned.rank(state[0], orders, threshold)
+
+    def appraise(self, state: State, orders: Orders) -> Ranking:
+        return self.planned.appraise(state[0], orders)

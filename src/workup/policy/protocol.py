@@ -35,3 +35,6 @@ class Policy(Protocol):
 
     def rank(self, state: State, orders: Orders, threshold: float | None = None) -> Ranking:
         """Given a `threshold`, only the choice at that threshold need be precise."""
+
+    def appraise(self, state: State, orders: Orders) -> Ranking:
+        """Each test alone, with its gain in average errors, as if nothing limited the orders."""

@@ -101,6 +101,12 @@ class OrderingRules:
         narrowed.max_cost = min(self.max_cost, max_cost)
         return narrowed
 
+    def unlimited(self) -> "OrderingRules":
+        """With no cap, and no rounds to run out of."""
+        widened = copy.copy(self)
+        widened.max_cost, widened.rounds = np.inf, None
+        return widened
+
     @property
     def is_knapsack(self) -> bool:
         """Whether one test can shut out a better one: under a cap, at unequal prices."""

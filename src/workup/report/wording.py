@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from workup._utils.numerals import money as money
+from workup._utils.numerals import percent as percent
+from workup._utils.numerals import probability as probability
+
 if TYPE_CHECKING:  # `workup next` must not wait for this
     from workup.evaluation.metrics import Estimate
 
@@ -23,10 +27,6 @@ DECISIONS = {
     "fails": "The policy fails here.",
     "undecided": "Undecided.",
 }
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.1f}%"
 
 
 def interval(estimate: Estimate) -> str:
@@ -85,17 +85,6 @@ def saved_model(figures: Mapping[str, float]) -> str:
         f"The figures come from stand-ins for the saved model, which itself spends "
         f"{money(figures['mean_cost'])} a case{refers} on these cases."
     )
-
-
-def money(amount: float) -> str:
-    return f"{amount:.2g}" if 0 < amount < 0.1 else f"{amount:,.2f}"
-
-
-def probability(chance: float) -> str:
-    """Never rounded to certainty."""
-    if chance < 0.001:
-        return "under 0.1%"
-    return "over 99.9%" if chance > 0.999 else percent(chance)
 
 
 def titled(result: Mapping[str, Any], name: str, unit: bool = False) -> str:

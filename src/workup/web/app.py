@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
 from fastapi import FastAPI, Request, Response
 
@@ -11,23 +12,16 @@ from workup.web.bedside import Bedside
 from workup.web.guard import Guard, Hosts, problem
 from workup.web.messages import Answer, Case, ModelFacts, Problem, read_case
 
-_PAGE_FILES = {
-    "/": ("index.html", "text/html"),
-    "/bedside.css": ("bedside.css", "text/css"),
-    "/bedside.js": ("bedside.js", "text/javascript"),
-    "/case.js": ("case.js", "text/javascript"),
-    "/wording.js": ("wording.js", "text/javascript"),
-}
+_MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 
 
 def create_app(bedside: Bedside, hosts: Hosts) -> FastAPI:
     # FastAPI's pages of documentation load their scripts from another site.
     app = FastAPI(title="workup", version=__version__, docs_url=None, redoc_url=None)
     app.add_middleware(Guard, hosts=hosts)
-    for route, (name, media_type) in _PAGE_FILES.items():
-        app.add_api_route(
-            route, _page_file(name, media_type), methods=["GET", "HEAD"], include_in_schema=False
-        )
+    for file in (files("workup.web") / "static").iterdir():
+        route = "/" + file.name.removesuffix("index.html")
+        app.add_api_route(route, _page_file(file), methods=["GET", "HEAD"], include_in_schema=False)
 
     @app.get("/api/model")
     async def model() -> ModelFacts:
@@ -40,13 +34,16 @@ def create_app(bedside: Bedside, hosts: Hosts) -> FastAPI:
     @app.post(
         "/api/advise",
         response_model=Answer,
-        responses={status: {"model": Problem} for status in (400, 413, 422)},
+        responses={status: {"model": Problem} for status in (400, 409, 413, 422)},
         openapi_extra={"requestBody": {"required": True, "content": case_schema}},
     )
     async def advise(request: Request) -> Response:
         """What to do next for one case."""
         try:
-            answer = bedside.answer(read_case(await request.body()))
+            case = read_case(await request.body())
+            if case.model not in (None, bedside.facts.digest):
+                return problem(409, "The server now has another model than this case began with.")
+            answer = bedside.answer(case)
         except InputError as error:
             return problem(422, str(error))
         return Response(answer.model_dump_json(), media_type="application/json")
@@ -54,8 +51,8 @@ def create_app(bedside: Bedside, hosts: Hosts) -> FastAPI:
     return app
 
 
-def _page_file(name: str, media_type: str) -> Callable[[], Awaitable[Response]]:
-    content = (files("workup.web") / "static" / name).read_bytes()
+def _page_file(file: Traversable) -> Callable[[], Awaitable[Response]]:
+    content, media_type = file.read_bytes(), _MEDIA_TYPES.get(file.name.rpartition(".")[2])
 
     async def send() -> Response:
         return Response(content, media_type=media_type)

@@ -1,22 +1,22 @@
 """A model's answers in the API's terms."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from workup._utils.arrays import Bools, Floats
+from workup._utils.arrays import Floats
+from workup._utils.atomic import digest_of
 from workup.data.names import Names
 from workup.errors import InputError, suggestion
-from workup.policy.advising import advice_on, condition, positions_of_tests, read_results
+from workup.loading import load_policy
+from workup.policy.advising import consult, read_results
 from workup.policy.fitted import FittedPolicy
 from workup.problem.menu import Test
-from workup.web.messages import Answer, Case, ColumnFacts, ModelFacts, Outcome, Query, TestFacts
-from workup.web.outcomes import WhatIf
+from workup.web.messages import Answer, Case, ColumnFacts, ModelFacts, Query, TestFacts
 
-MAX_COLUMNS_EXPLAINED = 8
 # "<0.1" is read as a little under 0.1, which is no reason to query it when 0.1 is the lowest.
 _RANGE_TOLERANCE = 1e-5
 
@@ -24,10 +24,10 @@ _RANGE_TOLERANCE = 1e-5
 class Bedside:
     """Holds what depends on the model alone, and nothing of any case."""
 
-    def __init__(self, fitted: FittedPolicy, name: str, note: str | None = None) -> None:
+    def __init__(
+        self, fitted: FittedPolicy, name: str, note: str | None = None, digest: str = ""
+    ) -> None:
         self._fitted, self._task = fitted, fitted.goal.task
-        self._policy = fitted.policy()
-        self._what_if = WhatIf(self._task, self._policy)
         self._inputs = Names(self._task.schema.inputs)
         self._columns = {
             c.name: c for c in self._task.schema.columns if c.name in self._task.priced
@@ -54,8 +54,14 @@ class Bedside:
             max_cost=fitted.goal.max_cost,
             in_rounds=fitted.goal.rounds is not None,
             max_rounds=fitted.goal.rounds.max_rounds if fitted.goal.rounds else None,
+            digest=digest,
+            certificate=None if fitted.certificate is None else str(fitted.certificate),
         )
         self._opening = self._work_out(Case())
+
+    @classmethod
+    def of_file(cls, model_file: Path, name: str, note: str | None = None) -> "Bedside":
+        return cls(load_policy(model_file), name, note, digest_of(model_file) or "")
 
     def answer(self, case: Case) -> Answer:
         if case.results or case.ordered or case.unavailable:
@@ -64,13 +70,18 @@ class Bedside:
 
     def _work_out(self, case: Case) -> Answer:
         results, unused = self._sift(case)
-        as_read, given = read_results(self._task, results)
+        as_read, entered = read_results(self._task, results)
         (values,) = self._task.schema.placed(as_read[None])
-        advice = advice_on(self._fitted, values, given, case.ordered, case.unavailable)
+        advice, outcomes, prices = consult(
+            self._fitted, values, entered, case.ordered, case.unavailable
+        )
         fields: dict[str, Any] = advice.to_dict() | {"diagnosis": str(advice.diagnosis)}
+        for side in ("leading", "runner_up"):
+            fields["evidence"][side] = str(fields["evidence"][side])
         return Answer(
             **fields,
-            outcomes=self._outcomes(advice.tests, values, given, case.ordered or []),
+            outcomes=outcomes,
+            prices=prices,
             queries=self._queries(as_read),
             unused=unused,
         )
@@ -98,21 +109,6 @@ class Bedside:
             else:
                 results[key] = cell
         return results, unused
-
-    def _outcomes(
-        self, tests: Sequence[str], values: Floats, given: Bools, ordered: list[Any]
-    ) -> list[Outcome]:
-        if not tests:
-            return []
-        reveals, asked = self._policy.rules.reveals, positions_of_tests(self._task, tests)
-        bought = [test for each in ordered for test in positions_of_tests(self._task, each)]
-        new = np.flatnonzero(reveals[asked].any(axis=0) & ~given & ~reveals[bought].any(axis=0))
-        state = condition(self._policy, values)
-        return [
-            outcome
-            for index in new[:MAX_COLUMNS_EXPLAINED].tolist()
-            for outcome in self._what_if.outcomes(state, index)
-        ]
 
     def _queries(self, values: Floats) -> list[Query]:
         queries = []

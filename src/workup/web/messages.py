@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidato
 
 from workup._utils.records import Record, complaint, without_repeats
 from workup.errors import InputError
-from workup.policy.advice import Action, Option
+from workup.policy.advice import Action, Evidence, Option
+from workup.policy.outcomes import Outcome
 
 MAX_TEXT_LENGTH = 1000
 
@@ -35,20 +36,7 @@ class Case(Record):
     results: dict[Text, Result] = Field(default={})
     ordered: list[Text | list[Text]] | None = None
     unavailable: list[Text] = Field(default=[])
-
-
-class Outcome(BaseModel):
-    """Results of one column that lead to the same verdict, and the diagnosis's probability."""
-
-    column: str
-    categories: list[str] | None
-    low: float | None
-    high: float | None
-    diagnosis: str
-    referred: bool
-    changes: bool
-    probability_low: float
-    probability_high: float
+    model: Text | None = None  # the `digest` of the model that the case was begun with
 
 
 class Query(BaseModel):
@@ -72,6 +60,8 @@ class Answer(BaseModel):
     outcomes: list[Outcome]
     queries: list[Query]
     unused: list[str]
+    evidence: Evidence
+    prices: dict[str, float]
 
 
 class ColumnFacts(BaseModel):
@@ -107,6 +97,8 @@ class ModelFacts(BaseModel):
     max_cost: float | None
     in_rounds: bool
     max_rounds: int | None
+    digest: str
+    certificate: str | None
 
 
 class Problem(BaseModel):

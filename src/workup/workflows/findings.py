@@ -1,10 +1,10 @@
 """Round off a run's figures: say what would repeat it, and write the report."""
 
-import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from workup._utils.atomic import digest_of
 from workup.evaluation.figures import Asked
 from workup.workflows.options import ReportOptions
 
@@ -13,7 +13,7 @@ def provenance(report: ReportOptions, inputs: Iterable[Path | None]) -> dict[str
     """The command and a digest of each input, where the figures will be kept."""
     if report.command is None or not (report.path or report.as_json):
         return {}
-    digests = {str(path): _digest(path) for path in inputs if path is not None}
+    digests = {str(path): digest_of(path) for path in inputs if path is not None}
     return {"source": {"command": report.command, "sha256": digests}}
 
 
@@ -26,10 +26,3 @@ def write_findings(result: dict[str, Any], report: ReportOptions, usual_title: s
         from workup.report.policy.page import write_report  # Matplotlib is slow to import
 
         write_report(result, report.path, title=report.title or usual_title, note=report.note)
-
-
-def _digest(path: Path) -> str | None:
-    if not path.is_file():  # a pipe can be read only once
-        return None
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -27,7 +27,7 @@ _SPENDS = 7  # at which a simulation is scored
 
 
 class MarkerState(StudyState[LearningCurve]):
-    widening = 1.25  # measured on real tables: see docs/study-benchmarks.md
+    widening = 1.1  # measured on real tables: see docs/study-benchmarks.md
 
     def __init__(
         self,

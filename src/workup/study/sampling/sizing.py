@@ -15,9 +15,9 @@ from workup._utils.limits import MAX_AHEAD, at_most
 from workup.certification.terms import upper_bound
 from workup.errors import InputError
 from workup.study.sampling.advising import StudyState
-from workup.study.sampling.rules import doublings
 from workup.study.settings import whole
 
+_STAGES = (0, 16, 64, 256, MAX_AHEAD)  # few, since each may be a simulation
 _BAND = (0.1, 0.9)
 _CONFIDENCE, _POWER = 0.95, 0.8  # of a certificate
 
@@ -104,7 +104,7 @@ class Target:
 
     def _fewest(self) -> int | None:
         last = -1
-        for count in [0, *doublings(MAX_AHEAD).tolist()]:
+        for count in _STAGES:
             if self._is_reached(count):
                 return bisect_left(range(count), True, lo=last + 1, key=self._is_reached)
             last = count

@@ -1,109 +1,109 @@
-// Shows the server's advice and collects results. Users' text only ever becomes text nodes.
+// Takes a case through its steps: shows the server's advice, and collects results.
 
 import * as cases from "./case.js";
+import { $, element, ignoreSecondTaps, link } from "./dom.js";
+import * as form from "./form.js";
+import { INTAKE, adviceOn, described, loadModel, model, tests, title } from "./model.js";
+import * as others from "./others.js";
+import { entries, showEvidence, showProbabilities, summary } from "./standing.js";
+import { isEmpty, keep, kept, newVisit } from "./visit.js";
 import * as say from "./wording.js";
 
-const RUNNERS_UP = 4;
-const MOST_BARS = 8;
-const INTAKE = { name: "Known at intake", reveals: [] };
+const ANOTHER_MODEL = 409;
 
-const $ = (id) => document.getElementById(id);
-
-let model, columns, tests;
-let stack = []; // { current, advice } after each step; the last one is on the screen
+let visit, advice; // the advice is for the visit's last step
+let previous = null; // the visit that New case put aside, until anything is entered for the next
 let opened = null; // a test that the user chose in place of the advised one
-let queried = null; // a step that waits for the user to confirm an unusual result
+let standBy = null; // records the step that waits for the user to stand by an unusual result
 let busy = false;
 
-const now = () => stack.at(-1);
-/** A column, or the test that is named after it, under its label in the data dictionary. */
-const title = (name) => columns.get(name)?.label ?? name;
+const current = () => visit.steps.at(-1);
 
-/** An entry of the advice about one column, with that column's title and unit. */
-const described = (entry) => ({ ...entry, column: title(entry.column), unit: columns.get(entry.column).unit });
-
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
-
-function link(text, label, onclick) {
-  return element("button", { type: "button", className: "link", ariaLabel: label, onclick }, text);
-}
-
-function bar(share) {
-  const filled = element("div", { className: "bar" });
-  filled.style.width = `${100 * Math.min(Math.max(share, 0), 1)}%`;
-  return element("div", { className: "track" }, filled);
-}
-
-async function ask(route, body) {
-  let response;
-  try {
-    const headers = { "Content-Type": "application/json" };
-    response = await fetch(route, body && { method: "POST", headers, body });
-  } catch {
-    throw new Error("The server does not answer. The case is unchanged; try again once it runs.");
-  }
-  const answer = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Error(answer.detail ?? `The server answered ${response.status}.`);
-  return answer;
-}
-
-function showError(message) {
-  $("error").textContent = message;
+function showError(message, ...remedy) {
+  $("error").replaceChildren(message, ...remedy);
   $("error").hidden = !message;
   if (message) $("error").scrollIntoView({ block: "nearest" });
 }
 
-/** Run one request at a time, so that an answer can never land on another case. */
+/** Run one request at a time, and take no typing meanwhile, so that nothing lands on another case.
+ * `work` returns what to do once the page is free again. */
 async function attempt(work) {
   if (busy) return;
-  busy = true;
-  $("main").ariaBusy = "true";
+  const setBusy = (state) => ($("main").ariaBusy = $("fields").inert = $("label").readOnly = busy = state);
+  const focused = document.activeElement;
+  const slow = setTimeout(() => ($("waiting").textContent = "Waiting for the server…"), 400);
+  let finish;
+  setBusy(true);
   try {
-    await work();
+    finish = await work();
   } catch (error) {
-    showError(error.message);
-  } finally {
-    busy = false;
-    $("main").ariaBusy = "false";
+    const button = (text, onclick) => [" ", element("button", { type: "button", onclick }, text)];
+    let remedy = error.status === 422 ? [] : button("Try again", () => attempt(work));
+    if (error.status === ANOTHER_MODEL) remedy = button("Start again with it", () => location.reload());
+    showError(error.message, ...remedy);
   }
+  clearTimeout(slow);
+  $("waiting").textContent = "";
+  setBusy(false);
+  focused.focus({ preventScroll: true });
+  finish?.();
 }
 
-/** The case changes only once the server has accepted it, and the user any unusual result. */
-function propose(current) {
+function enter(next, answer) {
+  [visit, advice] = [next, answer];
+  $("label").value = visit.label;
+  show();
+}
+
+/** Its results were confirmed when they were entered. */
+function goTo(next, then) {
   return attempt(async () => {
-    const advice = await ask("api/advise", cases.asRequest(current));
-    const before = now().advice.queries;
-    const fresh = advice.queries.filter(
-      (query) => !before.some((old) => old.column === query.column && old.value === query.value),
-    );
-    if (!fresh.length) return commit({ current, advice });
-    showError("");
-    $("query-text").textContent = `${fresh.map((q) => say.query(described(q))).join(" ")} Check the value and its unit.`;
-    setQuery({ current, advice });
-    $("correct").focus();
+    const answer = await adviceOn(next.steps.at(-1));
+    return () => {
+      enter(next, answer);
+      then?.();
+    };
   });
 }
 
-function setQuery(step) {
-  queried = step;
-  $("query").hidden = !step;
-  $("actions").hidden = Boolean(step);
+/** The case changes only once the server has accepted it, and the user any unusual result. */
+function propose(step, settled = []) {
+  return attempt(async () => {
+    const answer = await adviceOn(step);
+    const record = () => {
+      for (const column of settled) visit.drafts.delete(column);
+      enter({ ...visit, steps: [...visit.steps, step] }, answer);
+    };
+    const isOld = (query) => advice.queries.some((old) => old.column === query.column && old.value === query.value);
+    const fresh = answer.queries.filter((query) => !isOld(query));
+    return fresh.length ? () => showQueries(fresh, record) : record;
+  });
 }
 
-function commit(step) {
-  stack.push(step);
-  show();
+function showQueries(queries, record = null) {
+  const line = (query) => {
+    const onclick = () => {
+      const field = form.fields().find((each) => each.dataset.column === query.column);
+      showQueries([]);
+      field.focus();
+      field.select();
+    };
+    const button = element("button", { type: "button", onclick }, "Correct it");
+    return element("p", {}, element("span", {}, `${say.query(described(query))} Check the value and its unit.`), button);
+  };
+  standBy = record;
+  showError("");
+  $("query-text").replaceChildren(...queries.map(line));
+  $("keep").textContent = queries.length > 1 ? "They are right: keep them" : "It is right: keep it";
+  $("query").hidden = !record;
+  $("actions").hidden = Boolean(record);
+  $("query-text").querySelector("button")?.focus();
 }
 
 /** The test whose form is on the screen, if any. A round is one test, made of its `members`. */
 function testInHand() {
-  const { current, advice } = now();
   if (opened) return opened;
-  if (INTAKE.reveals.length && !current.pastIntake) return INTAKE;
+  if (INTAKE.reveals.length && !current().pastIntake) return INTAKE;
   if (advice.tests.length < 2) return tests.get(advice.test) ?? null;
   const members = advice.tests.map((name) => tests.get(name));
   const reveals = [...new Set(members.flatMap((test) => test.reveals))];
@@ -112,34 +112,61 @@ function testInHand() {
 
 function show(test = null) {
   opened = test;
-  setQuery(null);
-  showError("");
+  $("notice").hidden = true;
+  $("search").value = "";
+  showQueries([]);
   showStep();
   showForm();
-  showOthers();
-  showProbabilities();
+  others.showRunners(advice, testInHand() === INTAKE, open);
+  others.showList();
+  showProbabilities(advice);
+  showEvidence(advice.evidence);
   showHistory();
-  $("undo").disabled = stack.length < 2;
-  $("restart").disabled = now() === stack[0];
+  showVisit();
   focusEntry();
 }
 
+function open(test) {
+  if (!busy) show(test);
+}
+
+/** All that typing can change. */
+function showVisit() {
+  const inHand = testInHand()?.reveals ?? [];
+  const draft = ([column, text]) => {
+    const discard = () => {
+      visit.drafts.delete(column);
+      showVisit();
+    };
+    const note = element("small", {}, `Typed, but not recorded: ${title(column)} ${text}`);
+    return element("li", {}, note, link("Discard", `Discard ${title(column)}`, discard));
+  };
+  $("drafts").replaceChildren(...[...visit.drafts].filter(([column]) => !inHand.includes(column)).map(draft));
+  if (!isEmpty(visit)) previous = null;
+  $("previous").hidden = !previous;
+  $("undo").disabled = visit.steps.length < 2;
+  $("restart").disabled = isEmpty(visit);
+  $("summary").textContent = summary(visit.label, current(), advice);
+  $("copied").textContent = "";
+  $("unkept").hidden = keep(visit);
+}
+
 function focusEntry() {
-  const fields = [...$("fields").querySelectorAll("input, select")];
   // On a phone the keyboard would cover the advice before it has been read.
-  const field = matchMedia("(pointer: coarse)").matches && !opened ? null : fields[0];
+  const field = matchMedia("(pointer: coarse)").matches && !opened ? null : form.fields()[0];
   (field ?? $("headline")).focus({ preventScroll: true });
   if ($("step").getBoundingClientRect().top < 0) $("step").scrollIntoView();
 }
 
 function showStep() {
-  const { advice } = now();
   const test = testInHand();
+  const price = new Map(Object.entries(advice.prices)).get(test?.name);
   let step;
   if (test === INTAKE) {
     step = ["intake", "First", test.name, "These cost nothing. Leave empty what you do not know."];
-  } else if (opened && opened.name !== advice.test) {
-    step = ["other", "Your choice", title(test.name), ""];
+  } else if (opened && (opened.name !== advice.test || advice.tests.length > 1)) {
+    const excess = say.excess(price, advice.spent, model.max_cost);
+    step = [excess ? "excess" : "other", "Your choice", title(test.name), excess && `This takes the case ${excess}.`];
   } else if (test) {
     step = ["order", test.members ? "Order together" : "Order next", title(test.name), advice.reason];
   } else if (advice.action === "refer") {
@@ -150,192 +177,145 @@ function showStep() {
   }
   [$("step").dataset.action, $("kicker").textContent] = step;
   [$("headline").textContent, $("reason").textContent] = step.slice(2);
-  const option = test !== INTAKE && advice.options.find(({ test: name }) => name === test?.name);
-  $("price").replaceChildren(...(option ? ["Price ", element("b", {}, say.money(option.price))] : []));
+  $("price").replaceChildren(...(price === undefined ? [] : ["Price ", element("b", {}, say.money(price))]));
   const reasons = step[0] === "order" ? say.why(advice.outcomes.map(described)) : [];
   $("why").replaceChildren(...reasons.map((reason) => element("li", {}, reason)));
+  $("finished").hidden = Boolean(test);
 }
 
 function showForm() {
   const test = testInHand();
   $("entry").hidden = !test;
-  $("fields").replaceChildren(...(test ? askable(test).map(field) : []));
+  form.showFields(test, current(), visit.drafts);
   $("record").textContent = test === INTAKE ? "Continue" : "Record";
   $("failed").hidden = test === INTAKE;
   $("failed").textContent = test?.members ? "The rest failed" : "Failed";
   $("unavailable").hidden = test === INTAKE || Boolean(test?.members);
-  const block = (member) => () => propose(cases.withUnavailable(now().current, member, model.tests));
+  const block = (member) => () => propose(cases.withUnavailable(current(), member, model.tests));
   const blockers = (test?.members ?? []).map((m) => link(title(m.name), `${title(m.name)} is unavailable`, block(m)));
   $("members").replaceChildren(...(blockers.length ? ["If one cannot be ordered, pick it: ", ...blockers] : []));
   $("back").hidden = !opened;
 }
 
-/** Leaves out a column from which the model learned nothing, such as a record number. */
-function askable(test) {
-  return test.reveals.map((name) => columns.get(name)).filter((c) => c.categories?.length !== 0);
-}
-
-function field(column, position) {
-  const id = `field-${position}`;
-  const label = element("label", { htmlFor: id }, title(column.name) + (column.unit ? ` (${column.unit})` : ""));
-  let input, hint = "";
-  if (column.categories) {
-    const choices = column.categories.map((word) => new Option(word, word));
-    input = element("select", { id }, new Option("", ""), ...choices);
-    input.onkeydown = (event) => {
-      if (event.key !== "Enter") return;
-      event.preventDefault();
-      $("entry").requestSubmit();
-    };
-  } else {
-    // A text field, since a number pad has no "<" and some have no minus.
-    input = element("input", { id, type: "text", spellcheck: false, enterKeyHint: "done" });
-    if (column.low !== null) {
-      const blank = column.blank === "result" ? ". Type (blank) if it does not apply" : "";
-      hint = element("small", { id: `${id}-hint` }, `Training cases: ${say.range(column)}${blank}`);
-      input.setAttribute("aria-describedby", hint.id);
-    }
-  }
-  input.value = now().current.results.get(column.name) ?? "";
-  return element("div", {}, label, input, hint);
-}
-
-function showOthers() {
-  const { advice } = now();
-  const best = Math.max(...advice.options.map((option) => option.gain_per_cost));
-  const runners = advice.options.filter(({ test }) => !advice.tests.includes(test)).slice(0, RUNNERS_UP);
-  // Once the policy has stopped, a bar that is full beside the others would overrate a test.
-  $("runners").hidden = !runners.length || !advice.test || testInHand() === INTAKE;
-  $("runner-rows").replaceChildren(
-    ...runners.map(({ test, price, gain_per_cost: worth }) => {
-      const share = best > 0 ? worth / best : 0;
-      const meter = Object.assign(bar(share), { role: "img" });
-      meter.ariaLabel = `${Math.round(100 * share)}% of the best test's worth`;
-      const cells = [link(title(test), `Enter ${title(test)}`, () => show(tests.get(test))), say.money(price), meter];
-      return element("tr", {}, ...cells.map((cell) => element("td", {}, cell)));
-    }),
-  );
-}
-
-function showProbabilities() {
-  const { advice } = now();
-  const chance = (label) => advice.probabilities[label];
-  const likeliest = [...model.classes].sort((a, b) => chance(b) - chance(a));
-  const top = new Set([advice.diagnosis, ...likeliest.slice(0, MOST_BARS)]);
-  const rows = model.classes.filter((label) => top.has(label)).map((l) => [l, chance(l)]);
-  const rest = model.classes.filter((label) => !top.has(label));
-  if (rest.length) rows.push([`${rest.length} more`, rest.reduce((sum, l) => sum + chance(l), 0)]);
-  $("bars").replaceChildren(
-    ...rows.map(([label, share]) =>
-      element(
-        "div",
-        { className: label === advice.diagnosis ? "chance best" : "chance" },
-        element("p", {}, element("span", {}, label), element("span", {}, say.probability(share))),
-        bar(share),
-      ),
-    ),
-  );
-  const unlikely = chance(likeliest[0]) - chance(advice.diagnosis) > 1e-9;
-  $("best").textContent = unlikely
-    ? `“${advice.diagnosis}” is not the likeliest, but is the best diagnosis given the price of each error.`
-    : "";
-}
-
 function showHistory() {
-  const { current, advice } = now();
-  const result = (column) => say.result(current.results.get(column), columns.get(column).unit);
-  const row = (text, shown, button) => {
+  const row = ({ text, test, shown }) => {
     const unusual = advice.queries.filter((query) => shown.includes(query.column));
     const warnings = unusual.map((q) => element("small", {}, `Outside the range ${say.range(described(q))}`));
+    const button = test
+      ? link("Remove", `Remove ${title(test)}`, () => propose(cases.withoutTest(current(), tests.get(test), model.tests)))
+      : link("Change", `Change ${title(shown[0])}`, () => open(INTAKE));
     return element("li", {}, element("span", {}, text, ...warnings), button);
   };
-  const removal = (name) =>
-    link("Remove", `Remove ${name}`, () =>
-      propose(cases.withoutTest(current, tests.get(name), model.tests)),
-    );
-  const intake = INTAKE.reveals
-    .filter((column) => current.results.get(column) != null)
-    .map((column) =>
-      row(`${title(column)}: ${result(column)}`, [column], link("Change", `Change ${column}`, () => show(INTAKE))),
-    );
-  const ordered = current.ordered.flat().map((name) => {
-    const round = model.in_rounds ? `Round ${1 + current.ordered.findIndex((r) => r.includes(name))} · ` : "";
-    const { reveals } = tests.get(name);
-    const parts = reveals.map((c) => (reveals.length > 1 ? `${title(c)} ${result(c)}` : result(c)));
-    return row(`${round}${title(name)}: ${parts.join(", ")}`, reveals, removal(name));
-  });
-  const blocked = current.unavailable.map((name) => row(`${title(name)}: unavailable`, [], removal(name)));
-  $("history").replaceChildren(...intake, ...ordered, ...blocked);
+  $("history").replaceChildren(...entries(current()).map(row));
   $("empty").hidden = $("history").children.length > 0;
   $("spent").textContent = say.money(advice.spent);
 }
 
 /** Unless `restFailed`, a round is recorded only once each of its tests is back. */
 function record(restFailed = false) {
-  if (queried) return;
-  const test = testInHand();
-  const { current } = now();
-  const values = [...$("fields").querySelectorAll("input, select")].map((f) => f.value.trim());
-  const entered = askable(test).map((column, position) => [column.name, values[position] || null]);
-  if (test === INTAKE) return propose(cases.withIntake(current, entered));
+  if (standBy) return;
+  const [test, entered] = [testInHand(), form.entered()];
+  if (test === INTAKE) return propose(cases.withIntake(current(), entered), test.reveals);
   const given = new Map(entered);
-  const awaited = (test.members ?? []).filter((member) => !member.reveals.some((c) => given.get(c)));
-  if (awaited.length && !restFailed) {
-    const names = awaited.map((member) => title(member.name)).join(", ");
-    return showError(`No result yet for ${names}. Wait for the whole round, or press “The rest failed”.`);
+  const isBack = ({ reveals }) => {
+    const own = reveals.filter((column) => given.has(column) && !form.isKnown(current(), column, test));
+    return !own.length || own.some((column) => given.get(column));
+  };
+  const awaited = (test.members ?? [test]).filter((member) => !isBack(member));
+  if (!awaited.length || restFailed) {
+    return propose(cases.withResults(current(), test.members ?? [test], entered, model.tests), test.reveals);
   }
-  if (values.length && !values.some(Boolean) && !restFailed) {
-    return showError("Enter a result, or mark the test as failed or unavailable.");
-  }
-  return propose(cases.withResults(current, test.members ?? [test], entered));
+  if (!test.members) return showError("Enter a result, or mark the test as failed or unavailable.");
+  const names = awaited.map((member) => title(member.name)).join(", ");
+  return showError(`No result yet for ${names}. Wait for the whole round, or press “The rest failed”.`);
 }
 
-function connect(choices) {
+function noteDraft({ target: { dataset, value } }) {
+  const text = value.trim();
+  if (text && text !== current().results.get(dataset.column)) visit.drafts.set(dataset.column, text);
+  else visit.drafts.delete(dataset.column);
+  showQueries([]);
+  showVisit();
+}
+
+async function copySummary() {
+  showVisit();
+  try {
+    await navigator.clipboard.writeText($("summary").textContent);
+    $("copied").textContent = "Copied.";
+  } catch {
+    getSelection().selectAllChildren($("summary"));
+    $("copied").textContent = "The browser would not copy it. It is selected: copy it yourself.";
+  }
+}
+
+function connect() {
   const whenIdle = (action) => (event) => {
     event.preventDefault();
     if (!busy) action();
   };
-  const mark = (change) => whenIdle(() => propose(change(now().current, testInHand(), model.tests)));
+  const mark = (change) => propose(change(current(), testInHand(), model.tests));
+  ignoreSecondTaps($("main"));
   $("entry").onsubmit = whenIdle(record);
-  $("entry").oninput = () => setQuery(null);
-  $("failed").onclick = (event) =>
-    (testInHand().members ? whenIdle(() => record(true)) : mark(cases.withFailure))(event);
-  $("unavailable").onclick = mark(cases.withUnavailable);
+  $("entry").oninput = noteDraft;
+  $("failed").onclick = whenIdle(() => (testInHand().members ? record(true) : mark(cases.withFailure)));
+  $("unavailable").onclick = whenIdle(() => mark(cases.withUnavailable));
   $("back").onclick = whenIdle(show);
-  $("keep").onclick = whenIdle(() => commit(queried));
-  $("correct").onclick = whenIdle(() => {
-    const unusual = queried.advice.queries.map((query) => query.column);
-    const position = askable(testInHand()).findIndex((column) => unusual.includes(column.name));
-    setQuery(null);
-    $(`field-${position}`).focus();
-    $(`field-${position}`).select();
-  });
-  $("any").onsubmit = whenIdle(() => show(choices[$("any-test").selectedIndex]));
+  $("keep").onclick = whenIdle(() => standBy());
+  $("any").onsubmit = whenIdle(() => show(others.picked()));
+  $("search").oninput = others.showList;
+  $("label").oninput = () => {
+    visit.label = $("label").value.trim();
+    showError("");
+    showVisit();
+  };
+  $("undo").onclick = whenIdle(() => goTo({ ...visit, steps: visit.steps.slice(0, -1) }));
   $("restart").onclick = whenIdle(() => {
-    // Undo reaches back into the last case, in case of a slip, but no further.
-    stack = stack.slice(stack.lastIndexOf(stack[0]));
-    commit(stack[0]);
+    const last = visit;
+    goTo(newVisit(model.digest), () => {
+      previous = last;
+      showVisit();
+    });
   });
-  $("undo").onclick = whenIdle(() => {
-    stack.pop();
-    show();
+  $("previous").onclick = whenIdle(() => {
+    const whose = previous.label ? `“${previous.label}”` : "the previous patient";
+    if (confirm(`Bring back the results of ${whose}, in place of this new case?`)) goTo(previous);
   });
+  $("copy").onclick = copySummary;
+  $("print").onclick = () => print();
+  addEventListener("beforeprint", showVisit);
 }
 
-attempt(async () => {
-  model = await ask("api/model");
-  columns = new Map(model.columns.map((column) => [column.name, column]));
-  tests = new Map(model.tests.map((test) => [test.name, test]));
-  INTAKE.reveals = [...new Set(model.tests.flatMap((test) => (test.intake ? test.reveals : [])))];
-  const choices = [...(INTAKE.reveals.length ? [INTAKE] : []), ...model.tests.filter((t) => !t.intake)];
-  $("any-test").append(...choices.map((test) => new Option(title(test.name))));
+function showModel() {
   document.title = `${model.name} · workup`;
   $("name").textContent = model.name;
   $("note").textContent = model.note;
   $("note").hidden = !model.note;
+  $("certificate").textContent = say.certificate(model.certificate);
   $("cap").textContent = model.max_cost === null ? "" : ` of ${say.money(model.max_cost)}`;
-  const advice = await ask("api/advise", cases.asRequest(cases.NEW_CASE));
-  connect(choices);
-  $("main").hidden = false;
-  commit({ current: cases.NEW_CASE, advice });
+}
+
+/** Results are never carried over to another model, whose columns may mean something else. */
+function showReturn(old) {
+  const results = [...old.steps.at(-1).results, ...old.drafts].map(([name, text]) => `${name} ${say.result(text)}`);
+  const whose = old.label ? `the case “${old.label}”` : "the case";
+  $("notice").hidden = false;
+  $("notice").textContent =
+    old.digest === model.digest
+      ? `This is ${whose} that was open in this tab. For another patient, press New case.`
+      : `The model has changed, so ${whose} starts again. It had: ${results.join(", ") || "no results"}.`;
+}
+
+attempt(async () => {
+  await loadModel();
+  const old = kept();
+  const first = old?.digest === model.digest ? old : newVisit(model.digest);
+  const answer = await adviceOn(first.steps.at(-1));
+  return () => {
+    showModel();
+    connect();
+    $("main").hidden = $("tools").hidden = false;
+    enter(first, answer);
+    if (old) showReturn(old);
+  };
 });

@@ -15,22 +15,22 @@ export function withIntake(current, entered) {
   return { ...current, results, pastIntake: true };
 }
 
-/** Those of `tests` that are new make a round of their own. */
-export function withResults(current, tests, entered) {
-  const names = tests.map((test) => test.name);
+/** The `given` tests that are new make a round. An empty field never wipes another test's result. */
+export function withResults(current, given, entered, tests) {
+  const names = given.map((test) => test.name);
+  const changes = entered.filter(([column, value]) => value !== null || !giverOf(current, column, given, tests));
   const round = names.filter((name) => !current.ordered.flat().includes(name));
   return {
     ...current,
-    results: new Map([...current.results, ...entered]),
+    results: new Map([...current.results, ...changes]),
     ordered: round.length ? [...current.ordered, round] : current.ordered,
     unavailable: current.unavailable.filter((name) => !names.includes(name)),
   };
 }
 
-/** The test is paid for. A column that another test has given keeps its result. */
+/** The test is paid for. */
 export function withFailure(current, test, tests) {
-  const lost = ownColumns(current, test, tests).map((column) => [column, null]);
-  return withResults(current, [test], lost);
+  return withResults(current, [test], test.reveals.map((column) => [column, null]), tests);
 }
 
 export function withUnavailable(current, test, tests) {
@@ -40,7 +40,7 @@ export function withUnavailable(current, test, tests) {
 
 export function withoutTest(current, test, tests) {
   const results = new Map(current.results);
-  for (const column of ownColumns(current, test, tests)) results.delete(column);
+  for (const column of test.reveals) if (!giverOf(current, column, [test], tests)) results.delete(column);
   return {
     ...current,
     results,
@@ -49,14 +49,8 @@ export function withoutTest(current, test, tests) {
   };
 }
 
-export function asRequest({ results, ordered, unavailable }) {
-  return JSON.stringify({ results: Object.fromEntries(results), ordered, unavailable });
-}
-
-/** The columns of a test that no other test of this case has given. */
-function ownColumns(current, test, tests) {
-  const gave = (other, column) =>
-    other.reveals.includes(column) &&
-    (other.intake ? current.results.get(column) != null : current.ordered.flat().includes(other.name));
-  return test.reveals.filter((column) => !tests.some((t) => t !== test && gave(t, column)));
+/** A test of this case, other than `these`, that has given the column. */
+export function giverOf(current, column, these, tests) {
+  const gave = (test) => (test.intake ? current.results.get(column) != null : current.ordered.flat().includes(test.name));
+  return tests.find((test) => !these.includes(test) && test.reveals.includes(column) && gave(test));
 }

@@ -26,21 +26,25 @@ export const range = ({ low, high, unit }) => `${number(low)} to ${measured(numb
 export const query = (q) =>
   `${q.column} is ${measured(Number(q.value.toPrecision(12)), q.unit)}, but the training cases ran from ${range(q)}.`;
 
-/** Which results of the next test would change the verdict, or else how far they can move it. */
+export const signed = (amount) => (amount < -0.005 ? "−" : "+") + Math.abs(amount).toFixed(2);
+
+/** Which results of the next test would change the verdict. */
 export function why(outcomes) {
   const changes = outcomes.filter((outcome) => outcome.changes);
-  if (changes.length) {
-    const more = changes.length > MOST_CHANGES ? ["Other results would change it too."] : [];
-    return [...changes.slice(0, MOST_CHANGES).map(change), ...more];
-  }
-  if (!outcomes.length) return [];
-  const [{ diagnosis, referred }] = outcomes;
-  if (referred) return ["No single result of this test would settle the case."];
-  const low = probability(Math.min(...outcomes.map((outcome) => outcome.probability_low)));
-  const high = probability(Math.max(...outcomes.map((outcome) => outcome.probability_high)));
-  const moves = low === high ? "" : ` One can put “${diagnosis}” anywhere from ${low} to ${high}.`;
-  return [`No single result of this test would change the diagnosis.${moves}`];
+  const more = changes.length > MOST_CHANGES ? ["Other results would change it too."] : [];
+  return [...changes.slice(0, MOST_CHANGES).map(change), ...more];
 }
+
+/** What a test at this `price` would do to a case that has `spent` so much, if it passes the cap. */
+export function excess(price, spent, cap) {
+  const over = spent + price - (cap ?? Infinity);
+  return price && over > 1e-9 ? `${money(over)} over the cap of ${money(cap)}` : "";
+}
+
+export const certificate = (claims) =>
+  claims
+    ? `${claims} That holds for cases like the certifying ones, when the advice is followed.`
+    : "This model has no certificate: its error rates are estimates, not guarantees.";
 
 function change(outcome) {
   const effect = outcome.referred

@@ -1,0 +1,128 @@
+"""A policy's choice for one case, in words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from workup._utils.numerals import money, probability
+from workup.errors import listed
+from workup.planners.ranking import Ranking
+from workup.policy.course import Course
+from workup.policy.fitted import FittedPolicy
+from workup.policy.outcomes import Outcome
+from workup.problem.ordering import Orders
+
+_MAX_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Reasons:
+    fitted: FittedPolicy
+    course: Course
+    orders: Orders
+    ranking: Ranking
+
+    def for_order(self, tests: list[int], outcomes: Sequence[Outcome]) -> str:
+        """`outcomes` are those of the tests' new columns."""
+        rules = self.course.policy.rules
+        if len(tests) > 1:
+            price = rules.buy_round(self.orders, np.array([tests]))[0].spent - self.orders.spent
+            minutes = rules.waits(np.array(tests))
+            wait = f", and takes {minutes:g} minutes" if minutes else ""
+            lead = f"These {len(tests)} tests go together. The round costs {money(price[0])}{wait}."
+            return f"{lead} {self._what_it_settles(outcomes)}".strip()
+        (test,) = tests
+        name, unlocked = self._title(test), self.ranking.unlocks[0, test]
+        lead = f"{name} costs {money(self.ranking.price[0, test])}."
+        if test in rules.required:
+            lead = f"{name} is required for every case."
+        elif test in rules.prerequisites.get(unlocked, ()):
+            return f"{lead} It unlocks {self._title(unlocked)}, which cannot be ordered before it."
+        elif unlocked >= 0:
+            return (
+                f"{lead} It is ordered for what it unlocks: it is worth that together with what "
+                f"follows, most likely {self._title(unlocked)}."
+            )
+        return f"{lead} {self._what_it_settles(outcomes)}".strip()
+
+    def for_stop(self, referred: bool) -> str:
+        losses = self.course.policy.losses
+        best, pays = self._best_remaining()
+        if referred and self.fitted.certificate is not None:
+            lead = "The certified policy stops here, and no diagnosis is certain enough for it."
+            return f"{lead}{best}"
+        reason = f"{self._what_stops_it(pays)}{best}"
+        if referred:
+            reason += (
+                f" Referral costs {losses.refer_cost:g}, less than the expected "
+                f"{losses.risks(self.course.probs).min():.4g} for the best diagnosis."
+            )
+        return reason
+
+    def _what_it_settles(self, outcomes: Sequence[Outcome]) -> str:
+        if not outcomes:
+            return ""
+        best, referred = self.course.policy.losses.diagnose(self.course.probs)
+        now = repr(str(self.fitted.goal.task.labels.plain[best]))
+        changes = [outcome for outcome in outcomes if outcome.changes]
+        others = listed({o.diagnosis: None for o in changes if not o.referred}, _MAX_NAMED)
+        if others and referred:
+            return f"It could settle a case that would otherwise be referred, as {others}."
+        if others:
+            return f"It could change the diagnosis from {now} to {others}."
+        if changes:
+            return f"It could confirm {now}, or leave the case too uncertain to diagnose."
+        if referred:
+            return "Alone it is unlikely to settle the case, but it narrows the doubt."
+        low = probability(min(outcome.probability_low for outcome in outcomes))
+        high = probability(max(outcome.probability_high for outcome in outcomes))
+        span = f"leave it at {low}" if low == high else f"put it anywhere from {low} to {high}"
+        return (
+            f"No single result would change the diagnosis. It settles how sure {now} is: "
+            f"one result could {span}."
+        )
+
+    def _what_stops_it(self, pays: bool) -> str:
+        """`pays`: whether the best remaining test may save more than its price."""
+        rules, goal, orders = self.course.policy.rules, self.fitted.goal, self.orders
+        if rules.rounds is not None and orders.n_rounds[0] >= rules.rounds.limit:
+            return f"All rounds are used: the limit is {rules.rounds.max_rounds}."
+        if not rules.orderable(orders).any():
+            if rules.unlimited().orderable(orders).any():
+                return f"No further test fits within the cap of {rules.max_cost:g}."
+            return "No further test is available."
+        if self.fitted.certificate is not None:
+            return "The certified policy stops here."
+        if goal.mean_cost is not None:
+            return "No further test gains enough for its share of the mean budget."
+        if pays:
+            return "No test that may be ordered beats its price by the margin that the policy asks."
+        return "No further test is expected to be worth its price."
+
+    def _best_remaining(self) -> tuple[str, bool]:
+        """A sentence on the test of most gain for its price, limits aside, and if it pays."""
+        policy, orders = self.course.policy, self.orders
+        alone = policy.appraise(self.course.state, orders)
+        prices, risk = policy.rules.prices(orders)[0], policy.losses.expected(self.course.probs)
+        if alone.best_rate[0] == -np.inf:
+            return "", False
+        # The belief's estimate is held to the risk that the reported probabilities leave.
+        savings = (alone.gain[0] * policy.losses.scale).clip(0, risk)
+        worth = np.where(alone.rate[0] > -np.inf, savings / prices.clip(1e-12), -1)
+        saving, price = savings[test := int(worth.argmax())], prices[test]
+        if self.fitted.certificate is not None:  # its losses are weights, not money to be quoted
+            gain = f"remove about {saving / (risk or 1):.0%} of the risk that is left"
+        elif policy.losses.priced:
+            gain = "save about " + money(saving) if saving >= 0.01 else "save under 0.01"
+            gain += " in errors"
+        else:
+            count = f"about {1000 * saving:.0f}" if saving >= 0.001 else "under 1"
+            gain = f"put right {count} in 1,000 such cases"
+        offer = f"{self._title(test)}, would cost {money(price)} and could {gain}"
+        return f" The best one left, {offer}.", bool(policy.losses.priced and saving > price)
+
+    def _title(self, test: int) -> str:
+        """A test that is named after a column goes by that column's label."""
+        name, schema = self.course.policy.rules.names[test], self.fitted.goal.task.schema
+        return schema.columns[schema.names.index(name)].title if name in schema.names else name

@@ -1,0 +1,53 @@
+// The fields of one test, or of one round.
+
+import { giverOf } from "./case.js";
+import { $, element } from "./dom.js";
+import { INTAKE, columns, model, title } from "./model.js";
+import * as say from "./wording.js";
+
+export const fields = () => [...$("fields").querySelectorAll("input, select")];
+
+/** Column to text, or to null where the field is empty. */
+export const entered = () => fields().map((field) => [field.dataset.column, field.value.trim() || null]);
+
+/** Whether another test of the case has given this column of the test in hand. */
+export const isKnown = (current, column, test) =>
+  test !== INTAKE &&
+  current.results.get(column) != null &&
+  Boolean(giverOf(current, column, test.members ?? [test], model.tests));
+
+/** Leaves out a column from which the model learned nothing, such as a record number. */
+export function showFields(test, current, drafts) {
+  const askable = (test?.reveals ?? []).map((name) => columns.get(name)).filter((c) => c.categories?.length !== 0);
+  $("fields").replaceChildren(
+    ...askable.map((column, position) => {
+      const recorded = current.results.get(column.name);
+      const earlier = isKnown(current, column.name, test) ? say.result(recorded, column.unit) : null;
+      return field(column, `field-${position}`, drafts.get(column.name) ?? recorded ?? "", earlier);
+    }),
+  );
+}
+
+function field(column, id, value, earlier) {
+  const { name, unit, categories } = column;
+  const label = element("label", { htmlFor: id }, title(name) + (unit ? ` (${unit})` : ""));
+  const hints = earlier ? [`Already known: ${earlier}. An empty field keeps that`] : [];
+  let input;
+  if (categories) {
+    input = element("select", { id }, new Option("", ""), ...categories.map((word) => new Option(word, word)));
+    input.onkeydown = (event) => {
+      if (event.key !== "Enter") return;
+      event.preventDefault();
+      $("record").click();
+    };
+  } else {
+    // A text field, since a number pad has no "<" and some have no minus.
+    input = element("input", { id, type: "text", spellcheck: false, enterKeyHint: "done" });
+    if (column.low !== null) hints.push(`Training cases: ${say.range(column)}`);
+    if (column.blank === "result") hints.push("Type (blank) if it does not apply");
+  }
+  input.value = value;
+  input.dataset.column = name;
+  input.setAttribute("aria-describedby", `${id}-hint`);
+  return element("div", {}, label, input, element("small", { id: `${id}-hint` }, hints.join(". ")));
+}
