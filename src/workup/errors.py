@@ -35,6 +35,12 @@ def about(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
+def cause_of(error: InputError | OSError) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}."
+    return str(error)
+
+
 def repeated(names: Iterable[str]) -> list[str]:
     return [name for name, uses in Counter(names).items() if uses > 1]
 

@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from workup import Study, load
+from workup._utils.shell import typed
 from workup.cli import main
-from workup.cli.shell import typed
 
 WORKUP = [sys.executable, "-m", "workup"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs /dev and a POSIX shell")

@@ -16,9 +16,8 @@ from workup.web.bedside import Bedside
 @contextmanager
 def _serving(model, name="clinic", hosts=(), digest="", port=0):
     with server.listen("127.0.0.1", port) as listener:
-        running = server.server_for(
-            Bedside(fitted_policy(model), name, None, digest), listener, hosts
-        )
+        bedside = Bedside(fitted_policy(model), name, digest=digest)
+        running = server.server_for(server.bedside_app(bedside, listener, hosts))
         thread = threading.Thread(target=running.run, args=[[listener]])
         thread.start()
         try:

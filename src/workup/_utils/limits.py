@@ -10,6 +10,7 @@ MAX_WORKBOOK_BYTES = 300_000_000  # unpacked
 MAX_TESTS = 20_000  # rows of a price list
 MAX_MODEL_BYTES = 2**30  # unpacked
 MAX_REQUEST_BYTES = 256 * 1024
+MAX_UPLOAD_BYTES = MAX_TEXT_BYTES
 
 # Policies
 MAX_CLASSES = 200

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 
-from workup.errors import InputError
+from workup.errors import InputError, cause_of
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -15,8 +15,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
         try:
             app(arguments, prog_name="workup", windows_expand_args=False)
         except (InputError, OSError) as error:
-            message = str(error)
-            if isinstance(error, OSError) and error.filename and error.strerror:
-                message = f"{error.filename}: {error.strerror}."
-            print(f"Error: {message}", file=sys.stderr)
+            print(f"Error: {cause_of(error)}", file=sys.stderr)
             sys.exit(2)

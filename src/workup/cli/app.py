@@ -14,7 +14,7 @@ from workup.cli.fit import fit
 from workup.cli.pivot import pivot
 from workup.cli.replay import replay
 from workup.cli.retarget import retarget
-from workup.cli.serve import serve
+from workup.cli.serve import serve, workbench
 from workup.cli.study.commands import app as study
 from workup.cli.validate import validate
 
@@ -44,6 +44,7 @@ def _workup(
 
 
 app.command(short_help="See the whole job on bundled data.")(demo)
+app.command("app")(workbench)
 app.command(short_help="Show how a table of cases is read.")(expanded(check))
 app.command(short_help="Turn a row per result into a row per case.")(pivot)
 app.command()(expanded(fit))

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Annotated
 
 from workup import workflows
+from workup._utils.shell import typed
 from workup.cli import flags, summary
 from workup.cli.console import progress_bars
 from workup.cli.serve import DEFAULT_PORT, LOOPBACK, Port, serve_model
-from workup.cli.shell import typed
 from workup.report.wording import money, probability
 from workup.workflows.options import ReportOptions
 

@@ -14,9 +14,7 @@ from workup.cli.console import progress_bars
 from workup.cli.expanding import FlagGroup
 from workup.cli.flags import Texts, argument, option
 from workup.errors import InputError
-from workup.workflows.options import CasesFile, CertificateOptions
-
-CONFIDENCE, SHARE = 0.95, 0.5
+from workup.workflows.options import CERTIFY_SHARE, CONFIDENCE, CasesFile, CertificateOptions
 
 
 def _certificate_options(
@@ -37,7 +35,8 @@ def _certificate_options(
         float | None, option("SHARE", f"The certificate's confidence; {CONFIDENCE} by default.")
     ] = None,
     certify_share: Annotated[
-        float | None, option("SHARE", f"The cases set aside to certify; {SHARE} by default.")
+        float | None,
+        option("SHARE", f"The cases set aside to certify; {CERTIFY_SHARE} by default."),
     ] = None,
 ) -> CertificateOptions | None:
     if not min_sensitivity and max_error is None:
@@ -61,7 +60,7 @@ def _certificate_options(
         "max_referral": max_referral,
         "confidence": CONFIDENCE if confidence is None else confidence,
     }
-    return CertificateOptions(terms, certify_share or SHARE)
+    return CertificateOptions(terms, certify_share or CERTIFY_SHARE)
 
 
 @contextmanager

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from workup._utils.shell import typed
 from workup.cli.expanding import FlagGroup
-from workup.cli.shell import command_of
 from workup.errors import InputError
 from workup.tables.options import TableOptions
 from workup.workflows.options import Compute, GoalOptions, ReportOptions
@@ -151,10 +151,23 @@ def report_options(
     ] = 1.0,
     title: Title = None,
 ) -> ReportOptions:
-    command = command_of(context)
+    command = _command_of(context)
     return ReportOptions(
         report, as_json, by or (), healthy, command, title, None, compare or (), margin
     )
+
+
+def _command_of(context: typer.Context) -> str:
+    """What would repeat this run."""
+    words = ["workup", str(context.info_name)]
+    for parameter in context.command.params:
+        value = context.params[str(parameter.name)]
+        if value == parameter.default or value is None:
+            continue
+        flag = parameter.opts[:1] if parameter.param_type_name == "option" else []
+        for each in value if isinstance(value, list | tuple) else [value]:
+            words += flag if each is True else [*flag, str(each)]
+    return typed(words)
 
 
 def compute_options(

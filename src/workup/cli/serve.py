@@ -1,5 +1,6 @@
-"""`workup serve`: the bedside page and the JSON API."""
+"""`workup serve` and `workup app`: the commands that serve pages."""
 
+import importlib.util
 import socket
 import threading
 import webbrowser
@@ -7,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from workup.cli.flags import Model, Texts, option
-from workup.errors import notify
+from workup.cli.flags import Model, Texts, option, switch
+from workup.errors import InputError, notify
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8000
@@ -49,6 +50,31 @@ def serve_model(
     if not server.is_local(listener):
         notify("Other machines can reach this server. It has no login and no encryption.")
     print(f"The bedside page is at {address} (Ctrl+C stops it)")
-    if open_browser:  # in a thread, since some browsers do not return until they are closed
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-    server.run(bedside, listener, hosts)
+    if open_browser:
+        _open(address)
+    server.run(server.bedside_app(bedside, listener, hosts), listener)
+
+
+def workbench(
+    port: Port = DEFAULT_PORT,
+    no_browser: Annotated[bool, switch("--no-browser", "Only print the address.")] = False,
+) -> None:
+    """Do the whole job in a browser, on this machine."""
+    if importlib.util.find_spec("shiny") is None:
+        raise InputError(
+            'The workbench needs Shiny. In a clone of workup, run: pip install ".[app]"'
+        )
+    from workup.web import server
+    from workup.workbench.app import opened_workbench
+
+    with server.listen(LOOPBACK, port) as listener, opened_workbench() as app:
+        address = server.address(listener)
+        print(f"The workbench is at {address} (Ctrl+C stops it, and deletes the uploads)")
+        if not no_browser:
+            _open(address)
+        server.run(app, listener)
+
+
+def _open(address: str) -> None:
+    """In a thread, since some browsers do not return until they are closed."""
+    threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

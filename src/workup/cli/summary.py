@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from workup.cli.console import beside, print_json
-from workup.report import wording
+from workup.report.policy.text import decision_lines, figure_lines
 from workup.workflows.options import ReportOptions
 
 
@@ -15,56 +15,7 @@ def show(result: Mapping[str, Any], report: ReportOptions, model_file: Path | No
         if report.as_json:
             print_json(result)
         else:
-            print("\n".join([*_decision(result), *_summary(result, bool(report.by)), ""]))
+            print(*decision_lines(result), "", *figure_lines(result, bool(report.by)), "", sep="\n")
         for what, path in (("model", model_file), ("report", report.path)):
             if path is not None:
                 print(f"Saved the {what} to {path}", file=sys.stderr if report.as_json else None)
-
-
-def _decision(result: Mapping[str, Any]) -> list[str]:
-    decision = result["decision"]
-    headline = f"Decision: {wording.DECISIONS[decision['outcome']]}"
-    return [headline, decision["reason"], *decision["remarks"], f"Next: {decision['next_step']}"]
-
-
-def _summary(result: Mapping[str, Any], subgroups: bool) -> list[str]:
-    lines = ["", f"On {wording.method(result)}:"]
-    for name, strategy in {"policy": result["policy"], **result["rivals"]}.items():
-        accuracy = strategy["accuracy"]
-        lines.append(
-            f"  {wording.STRATEGIES[name]:<19}accuracy {wording.percent(accuracy['value'])} "
-            f"(95% interval {100 * accuracy['low']:.1f} to {wording.percent(accuracy['high'])}), "
-            f"mean spend {wording.money(strategy['mean_cost']['value'])} "
-            f"on {strategy['mean_tests']['value']:.1f} tests"
-        )
-        if "mean_rounds" in strategy:
-            lines[-1] += wording.rounds(
-                *(strategy[n]["value"] for n in ("mean_rounds", "mean_wait"))
-            )
-    if result["saved_model"]:
-        lines.append(wording.saved_model(result["saved_model"]))
-    if result["policy"]["referred"]["value"]:
-        lines.append(wording.referrals(result["policy"]))
-    lines += [
-        f"Sensitivity for {str(row['label'])!r}: {wording.share(row['sensitivity'])}"
-        for row in result["classes"]
-    ]
-    if subgroups:
-        lines += ["", "By subgroup:"]
-        lines += [
-            f"  {row['column']!r} {row['level']!r}, {row['cases']:,} cases: "
-            f"accuracy {wording.share(row['accuracy'])}, "
-            f"sensitivity {wording.share(row['sensitivity'])}, "
-            f"mean spend {wording.money(row['mean_cost']['value'])}"
-            for row in result["subgroups"]
-        ]
-    lines += ["", *result["verdict"]]
-    if (gaps := result.get("gaps")) and gaps["cases"]:
-        least, most = map(wording.percent, gaps["accuracy_range"])
-        lines.append(
-            f"For {wording.percent(gaps['share'])} of cases the policy ordered a test that "
-            f"nobody recorded. With those results, accuracy could be from {least} to {most}."
-        )
-    if not result["healthy_is_known"]:
-        return [*lines, "To count missed disease, name the healthy class with --healthy."]
-    return [*lines, f"Misses take {str(result['healthy'])!r} as the healthy class (--healthy)."]

@@ -1,7 +1,7 @@
 """A data dictionary: what a user states about each column, in place of our guess."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import pandas as pd
 
@@ -10,6 +10,8 @@ from workup.data.names import Names
 from workup.data.reading import BLANK, ColumnReading, Kind
 from workup.data.values import fold, joined, number_text, split_joined, tidy
 from workup.errors import InputError, listed, notify, repeated, suggestion
+
+Stated = TypeVar("Stated")
 
 FIELDS = ("column", "label", "unit", "kind", "levels", "missing", "blank")
 _MAX_LEVELS_WRITTEN = 100
@@ -39,9 +41,7 @@ def readings_of(rows: Iterable[Mapping[str, str]]) -> dict[str, ColumnReading]:
     return {row["column"]: _reading(row) for row in rows}
 
 
-def matched(
-    readings: Mapping[str, ColumnReading], names: Sequence[str]
-) -> dict[str, ColumnReading]:
+def matched(readings: Mapping[str, Stated], names: Sequence[str]) -> dict[str, Stated]:
     """A dictionary's readings under a table's spelling of their names."""
     found = Names(names).match(readings)
     if absent := [name for name in readings if name not in found]:

@@ -15,6 +15,7 @@ from workup import __version__
 from workup._utils.arrays import Ints
 from workup._utils.checks import amount
 from workup.errors import notify
+from workup.evaluation.fixed_panel.rival import panel_curve
 from workup.evaluation.sections.cautions import cautions
 from workup.evaluation.sections.cohort import cohort, subgroup_figures, subgroups_of
 from workup.evaluation.sections.comparison import (
@@ -149,14 +150,13 @@ def _frontier(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
     run, sample = evaluation.run, evaluation.sample
     frontier = fitted.frontier_table
     panels = [*run.panel_curve, run.rivals["fixed_panel"]] if run.panels else []
-    points = {(sample.mean(p.cost), sample.mean(p.diagnosis == sample.truth)) for p in panels}
     return {
         "policy": []
         if frontier is None
         else frontier.filter(["mean_cost", "accuracy", "mean_rounds", "mean_wait"]).to_dict(
             "records"
         ),
-        "fixed_panels": [{"mean_cost": cost, "accuracy": share} for cost, share in sorted(points)],
+        "fixed_panels": panel_curve(panels, sample),
     }
 
 

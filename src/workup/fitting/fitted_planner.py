@@ -23,7 +23,7 @@ from workup.fitting import defaults
 from workup.fitting.budgets import CapOnly, budget_of
 from workup.fitting.calibration import calibrators_by_fold, fit_calibrator
 from workup.fitting.crossfit import cross_fit, fit_members
-from workup.fitting.frontiers import draw_frontiers
+from workup.fitting.frontiers import Trials, draw_frontiers
 from workup.fitting.sweep import Sweep
 from workup.fitting.weights import choose_weights, without_understudies
 from workup.planners.gain_estimator import GainEstimator
@@ -65,6 +65,13 @@ class FittedPlanner:
     @classmethod
     def fit(cls, settings: Mapping[str, Any], X: Any, y: Any, groups: Any, unlabelled: Any) -> Self:
         """`settings` holds every argument of `Cascade`."""
+        return cls.fit_with_trials(settings, X, y, groups, unlabelled)[0]
+
+    @classmethod
+    def fit_with_trials(
+        cls, settings: Mapping[str, Any], X: Any, y: Any, groups: Any, unlabelled: Any = None
+    ) -> tuple[Self, Trials]:
+        """Also the folds' record of every point of the frontiers."""
         belief = one_of(settings["belief"], ("auto", *FITTERS), "belief")
         covariance = one_of(settings["covariance"], COVARIANCES, "covariance")
         task = Task.of(settings, X, y)
@@ -93,10 +100,10 @@ class FittedPlanner:
             # Like the weights, the calibrator depends on the menu alone.
             replays = sweep.replays(Goal.of(task, {}), THOROUGH).held_out
             calibrator, by_fold = fit_calibrator(training, folds, replays, n_jobs)
-            frontiers = draw_frontiers(sweep, by_fold, goal)
+            frontiers = draw_frontiers(trials := Trials(sweep, by_fold, goal))
         point, learned = budget_of(goal).pick(frontiers), (seed, final, weights, calibrator, graph)
         kept = kept_settings(settings, task)
-        return cls(kept, goal, *learned, point, frontiers, _keys(final, goal, point))
+        return cls(kept, goal, *learned, point, frontiers, _keys(final, goal, point)), trials
 
     def refit(self, X: Any, y: Any, groups: Any, unlabelled: Any = None, **changes: Any) -> Self:
         """A certified policy's refit follows the same class weights and threshold."""
@@ -125,7 +132,7 @@ class FittedPlanner:
             calibrators = calibrators_by_fold(
                 self.calibrator, int(task.class_counts.sum()), folds, n_jobs
             )
-            frontiers = draw_frontiers(sweep, calibrators, goal)
+            frontiers = draw_frontiers(Trials(sweep, calibrators, goal))
         return self._aimed(changes, goal, budget_of(goal).pick(frontiers), frontiers)
 
     def at_site(self, changes: Mapping[str, Any]) -> Self:

@@ -9,7 +9,7 @@ from workup.fitting import defaults
 from workup.fitting.budgets import budget_of
 from workup.fitting.points import Scoreboard, with_better_caps
 from workup.fitting.round_frontier import frontier_of_rounds
-from workup.fitting.sweep import Sweep
+from workup.fitting.sweep import FoldReplays, Sweep
 from workup.planners.gain_estimator import GainEstimator
 from workup.planners.lookahead import KEY_ADVANTAGE, Lookahead
 from workup.policy.frontier import THOROUGH, Frontier, OperatingPoint
@@ -18,17 +18,35 @@ from workup.policy.trajectories import Trajectories
 from workup.problem.pricing import MONEY_DECIMALS
 
 
-def draw_frontiers(sweep: Sweep, calibrators: list[Calibrator], goal: Goal) -> tuple[Frontier, ...]:
+class Trials:
+    """Tries operating points on the folds, and keeps the `scoreboards`."""
+
+    def __init__(self, sweep: Sweep, calibrators: list[Calibrator], goal: Goal) -> None:
+        self.sweep, self._calibrators, self.goal = sweep, calibrators, goal
+        self.scoreboards: list[Scoreboard] = []
+
+    def scored(self, point: OperatingPoint) -> Scoreboard:
+        replay = self.sweep.replays if self.goal.rounds is None else self.sweep.replays_as_is
+        return self._kept(replay(self.goal, point))
+
+    def reach(self, point: OperatingPoint) -> None:
+        """Make sure of a scoreboard for this point. A cap alone can order past a frontier's end."""
+        if not any(board.holds(point) for board in self.scoreboards):
+            self._kept(self.sweep.replays_as_is(self.goal, point))
+
+    def _kept(self, replays: FoldReplays) -> Scoreboard:
+        goal = self.goal
+        pairs = zip(replays.held_out, self._calibrators, strict=True)
+        reported = Trajectories.joined([each.reported(how, goal.losses) for each, how in pairs])
+        self.scoreboards.append(Scoreboard(replays.point, goal, reported, replays.own))
+        return self.scoreboards[-1]
+
+
+def draw_frontiers(trials: Trials) -> tuple[Frontier, ...]:
     """The first is the one for any budget; the others keep room under a cap or price the errors."""
+    sweep, goal, scored = trials.sweep, trials.goal, trials.scored
     budget = budget_of(goal)
     lookahead = Lookahead(GainEstimator(sweep.beliefs[0], goal.rules, goal.losses, THOROUGH.gain))
-
-    def scored(point: OperatingPoint) -> Scoreboard:
-        replays = (sweep.replays if goal.rounds is None else sweep.replays_in_rounds)(goal, point)
-        pairs = zip(replays.held_out, calibrators, strict=True)
-        reported = [replay.reported(calibrator, goal.losses) for replay, calibrator in pairs]
-        return Scoreboard(replays.point, goal, Trajectories.joined(reported), replays.own)
-
     if goal.rounds is not None:
         return (frontier_of_rounds(sweep, goal, lambda point: scored(point).at_the_end()),)
 

@@ -1,15 +1,17 @@
 """The figures of every operating point that can be read from one replay of the folds."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from workup._utils.arrays import Array, Floats
+from workup._utils.arrays import Array, Floats, Ints
 from workup.fitting import defaults
 from workup.planners.ranking import STOP
 from workup.policy.frontier import Frontier, OperatingPoint
 from workup.policy.goal import Goal
+from workup.policy.replay import Paths
 from workup.policy.trajectories import Trajectories
 from workup.problem.pricing import MONEY_DECIMALS
 
@@ -21,6 +23,7 @@ class Scoreboard:
         self, last: OperatingPoint, goal: Goal, held_out: Trajectories, own: Trajectories
     ) -> None:
         self._last, self._held_out, self._own = last, held_out, own
+        self._in_rounds = goal.rounds is not None
         truth, losses = held_out.truth[:, None], goal.losses
         by_round = (held_out.rounds != STOP).sum(axis=2), goal.rules.waits(held_out.rounds)
         self._n_tests, self._wait = (np.pad(a.cumsum(axis=1), ((0, 0), (1, 0))) for a in by_round)
@@ -40,6 +43,18 @@ class Scoreboard:
 
     def at_the_end(self) -> Frontier:
         return self._frontier([self._last.threshold])
+
+    def holds(self, point: OperatingPoint) -> bool:
+        """Whether that point can be read from these trajectories."""
+        earlier = point.threshold > self._last.threshold and not self._in_rounds
+        return self._last == (replace(point, threshold=self._last.threshold) if earlier else point)
+
+    def paths_at(self, threshold: float) -> tuple[Ints, Paths]:
+        """The held-out cases' classes, and what was done to them."""
+        held_out, stops = self._held_out, self._held_out.stops(threshold)
+        taken = np.arange(held_out.rounds.shape[1])[:, None] < stops[:, None, None]
+        spent, probs = (held_out.at(steps, stops) for steps in (held_out.spent, held_out.watched))
+        return held_out.truth, Paths(np.where(taken, held_out.rounds, STOP), spent, probs, [])
 
     def _frontier(self, thresholds: Iterable[float]) -> Frontier:
         last = self._last

@@ -109,8 +109,8 @@ class Sweep:
         self._done.append(self._replayed(goal, point, self._own_cases, n_cases))
         return self._done[-1]
 
-    def replays_in_rounds(self, goal: Goal, point: OperatingPoint) -> FoldReplays:
-        """At this one point, on fewer cases: each threshold needs replays of its own."""
+    def replays_as_is(self, goal: Goal, point: OperatingPoint) -> FoldReplays:
+        """At this one point, on fewer cases: in rounds, each threshold needs replays of its own."""
         n_own = defaults.OWN_CASES if goal.mean_cost is not None else defaults.PILOT_CASES
         own = self._own_cases.sample(n_own, self._seed)
         return self._replayed(goal, point, own, defaults.CASES_FOR_ROUNDS)

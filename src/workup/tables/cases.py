@@ -137,6 +137,12 @@ def inspect_table(
     return InspectedTable(carrying(pd.DataFrame(values, copy=False), carried), table.form, in_file)
 
 
+def column_names(path: FilePath, options: TableOptions) -> list[str]:
+    """From the header alone, so that a fault in the cells does not hide them."""
+    with _opened(path, [], options) as table:
+        return list(table.names)
+
+
 def read_as_written(path: FilePath, expected: Iterable[str], options: TableOptions) -> pd.DataFrame:
     """Every cell as its text, in columns of categories. The `expected` names mark the header."""
     with _opened(path, expected, options) as table:

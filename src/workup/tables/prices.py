@@ -19,7 +19,8 @@ from workup.tables.files import OpenTable, open_table
 from workup.tables.layout import check_names
 from workup.tables.writing import unguarded
 
-_NEEDED = ("test", "cost")
+HEADERS = ("test", "cost", "reveals", "group", "discounted_cost", "required", "after", "turnaround")
+_NEEDED = HEADERS[:2]
 _PRICES = ("cost", "discounted_cost")
 _AMOUNTS = ColumnReading("number")
 _BRACKETS = re.compile(r" ?[(\[]([^(\[]*)[)\]]$")
@@ -121,7 +122,4 @@ def price_template(panels: Iterable[Sequence[str]]) -> pd.DataFrame:
         (columns[0], "") if len(columns) == 1 else (f"{columns[0]} panel", "|".join(columns))
         for columns in panels
     ]
-    headers = ["test", "cost", "reveals", "group", "discounted_cost", "required", "after"]
-    return pd.DataFrame(tests, columns=["test", "reveals"]).reindex(
-        columns=[*headers, "turnaround"]
-    )
+    return pd.DataFrame(tests, columns=["test", "reveals"]).reindex(columns=HEADERS)

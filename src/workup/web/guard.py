@@ -1,4 +1,4 @@
-"""What every request passes first: the Host check, the size limit and the privacy headers."""
+"""What every request passes first: checks of Host, Origin and size, and the privacy headers."""
 
 import ipaddress
 import re
@@ -7,24 +7,22 @@ import traceback
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from starlette.datastructures import Headers
-from starlette.requests import ClientDisconnect, Request
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from workup._utils.limits import MAX_REQUEST_BYTES
 
 _HOST = re.compile(r"(?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<name>[\w.-]+?)\.?)(?::\d+)?", re.ASCII)
-_HEADERS = [
-    (b"cache-control", b"no-store"),
-    (
-        b"content-security-policy",
-        b"default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
-        b"frame-ancestors 'none'",
-    ),
-    (b"referrer-policy", b"no-referrer"),
-    (b"x-content-type-options", b"nosniff"),
-]
+_NOTHING_ELSEWHERE = (
+    "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+_HEADERS = {
+    "cache-control": "no-store",
+    "referrer-policy": "no-referrer",
+    "x-content-type-options": "nosniff",
+}
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,7 @@ class Hosts:
 
     names: Collection[str] = ()
     any_address: bool = False
+    remedy: str = "To serve it, start workup serve with --allow-host."
 
     def allow(self, header: str) -> bool:
         if not (match := _HOST.fullmatch(header.lower())):
@@ -51,56 +50,64 @@ def problem(status: int, detail: str) -> JSONResponse:
     return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status)
 
 
+class _TooLargeError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
 class Guard:
-    def __init__(self, app: ASGIApp, hosts: Hosts) -> None:
-        self._app, self._hosts = app, hosts
+    """If `keeps_work`, the app holds users' data, so no other site's page may send it anything."""
+
+    app: ASGIApp
+    hosts: Hosts
+    max_bytes: int = MAX_REQUEST_BYTES
+    keeps_work: bool = False
+    allowed_content: str = ""  # further directives of the content security policy
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await self._app(scope, receive, send)
-            return
+        if scope["type"] == "http":
+            await self._answer(scope, receive, send)
+        elif scope["type"] == "websocket" and self._refusal(Headers(scope=scope)):
+            await send({"type": "websocket.close"})  # before the handshake, which makes it a 403
+        else:
+            await self.app(scope, receive, send)
+
+    def _refusal(self, headers: Headers) -> JSONResponse | None:
+        if not self.hosts.allow(host := headers.get("host", "")):
+            return problem(400, f"This Host is not served. {self.hosts.remedy}")
+        if self.keeps_work and headers.get("origin") not in (None, f"http://{host}"):
+            return problem(403, "Requests from another site's page are not served.")
+        return self._too_large() if int(headers.get("content-length", 0)) > self.max_bytes else None
+
+    def _too_large(self) -> JSONResponse:
+        return problem(413, f"The request is larger than the limit of {self.max_bytes:,} bytes.")
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        n_bytes, policy = 0, _NOTHING_ELSEWHERE + self.allowed_content
+
+        async def receive_within_limit() -> Message:
+            """A body need not state its length."""
+            nonlocal n_bytes
+            n_bytes += len((message := await receive()).get("body", b""))
+            if n_bytes > self.max_bytes:
+                raise _TooLargeError
+            return message
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_HEADERS]
+                MutableHeaders(scope=message).update(_HEADERS | {"content-security-policy": policy})
             await send(message)
 
         try:
-            await self._pass_on(scope, receive, send_with_headers)
+            answer = self._refusal(Headers(scope=scope)) or self.app
+            await answer(scope, receive_within_limit, send_with_headers)
         except ClientDisconnect:
             pass
+        except _TooLargeError:
+            await self._too_large()(scope, receive, send_with_headers)
         except Exception as error:
             # The error's own message may quote a result, so only its kind and place are shown.
             frames = "".join(traceback.format_tb(error.__traceback__))
             print(f"{frames}{type(error).__name__} in a request", file=sys.stderr)
             failure = problem(500, "workup failed on this request. Its terminal shows where.")
             await failure(scope, receive, send_with_headers)
-
-    async def _pass_on(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if not self._hosts.allow(Headers(scope=scope).get("host", "")):
-            detail = "This Host is not served. To serve it, start workup serve with --allow-host."
-            await problem(400, detail)(scope, receive, send)
-            return
-        body = await _limited_body(Request(scope, receive))
-        if body is None:
-            detail = f"The request is larger than the limit of {MAX_REQUEST_BYTES:,} bytes."
-            await problem(413, detail)(scope, receive, send)
-            return
-        unread: list[Message] = [{"type": "http.request", "body": body}]
-
-        async def receive_again() -> Message:
-            return unread.pop() if unread else await receive()
-
-        await self._app(scope, receive_again, send)
-
-
-async def _limited_body(request: Request) -> bytes | None:
-    """None as soon as the body is known to be too large, whether or not it states its length."""
-    if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
-        return None
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_REQUEST_BYTES:
-            return None
-    return bytes(body)

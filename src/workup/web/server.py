@@ -1,4 +1,4 @@
-"""Open a port and serve a model on it."""
+"""Open a port and serve on it."""
 
 import errno
 import gc
@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from workup._utils import parallel
 from workup.errors import InputError
@@ -45,19 +46,28 @@ def address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
-def server_for(bedside: Bedside, listener: socket.socket, names: Sequence[str]) -> uvicorn.Server:
-    app = create_app(bedside, Hosts(names, any_address=not is_local(listener)))
+def bedside_app(bedside: Bedside, listener: socket.socket, names: Sequence[str]) -> ASGIApp:
+    """`names` are the host names to answer to, besides localhost."""
+    return create_app(bedside, Hosts(names, any_address=not is_local(listener)))
+
+
+def server_for(app: ASGIApp) -> uvicorn.Server:
     config = uvicorn.Config(
-        app, access_log=False, log_level="error", server_header=False, ws="none", lifespan="off"
+        app,
+        access_log=False,
+        log_level="error",
+        server_header=False,
+        lifespan="off",
+        timeout_graceful_shutdown=2,
+        ws_ping_interval=None,  # reading a large file can take longer than a ping may
     )
-    config.timeout_graceful_shutdown = 2
     return uvicorn.Server(config)
 
 
-def run(bedside: Bedside, listener: socket.socket, names: Sequence[str]) -> None:
-    """Serve until interrupted. `names` are the host names to answer to, besides localhost."""
+def run(app: ASGIApp, listener: socket.socket) -> None:
+    """Serve until interrupted."""
     gc.freeze()  # or a full collection, over all that was imported, stalls every waiting case
     # Warnings are printed, and one might quote a result.
     silence = warnings.catch_warnings(action="ignore")
     with silence, parallel.one_thread(), suppress(KeyboardInterrupt):
-        server_for(bedside, listener, names).run([listener])
+        server_for(app).run([listener])

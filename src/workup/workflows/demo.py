@@ -33,7 +33,7 @@ PRICES = {
     "symmetry": 10,
     "fractal_dimension": 25,
 }
-MODEL, REPORT = "demo.workup", "demo.html"
+TARGET, MODEL, REPORT = "diagnosis", "demo.workup", "demo.html"
 
 
 class WorkedCase(NamedTuple):
@@ -45,6 +45,14 @@ class WorkedCase(NamedTuple):
 
 def run(folder: Path) -> dict[str, Any]:
     """Write the cases, the price list, the model and the report, and return the figures."""
+    cases, menu = write_inputs(folder)
+    goal = GoalOptions({"menu": menu, "error_cost": ERROR_COST, "random_state": 0})
+    report = ReportOptions(folder / REPORT, title=TITLE, note=NOTE)
+    return fit_and_judge(CasesFile(cases, TARGET), goal, folder / MODEL, report, Compute())
+
+
+def write_inputs(folder: Path) -> tuple[Path, Path]:
+    """The files of cases and of prices."""
     cases, menu = folder / "cases.csv", folder / "costs.csv"
     tables = {cases: _cases(), menu: pd.DataFrame(PRICES.items(), columns=["test", "cost"])}
     texts = {path: table.to_csv(index=False).encode() for path, table in tables.items()}
@@ -55,9 +63,7 @@ def run(folder: Path) -> dict[str, Any]:
     check_outputs([*texts, folder / MODEL, folder / REPORT], [])
     for path, text in texts.items():
         write_file(path, text)
-    goal = GoalOptions({"menu": menu, "error_cost": ERROR_COST, "random_state": 0})
-    report = ReportOptions(folder / REPORT, title=TITLE, note=NOTE)
-    return fit_and_judge(CasesFile(cases, "diagnosis"), goal, folder / MODEL, report, Compute())
+    return cases, menu
 
 
 def worked_case(folder: Path) -> WorkedCase:
@@ -68,10 +74,10 @@ def worked_case(folder: Path) -> WorkedCase:
     while (test := steps[-1].test) is not None:
         results[test] = cases[test].iloc[row]
         steps.append(model.advise(results))
-    return WorkedCase(row + 1, steps, results, cases["diagnosis"].iloc[row])
+    return WorkedCase(row + 1, steps, results, cases[TARGET].iloc[row])
 
 
 def _cases() -> pd.DataFrame:
     data = load_breast_cancer(as_frame=True)
     results = {name: data.data[f"worst {name}".replace("_", " ")] for name in PRICES}
-    return pd.DataFrame(results | {"diagnosis": data.target_names[data.target]})
+    return pd.DataFrame(results | {TARGET: data.target_names[data.target]})

@@ -7,6 +7,8 @@ from typing import Any
 
 from workup.tables.options import TableOptions
 
+CONFIDENCE, CERTIFY_SHARE = 0.95, 0.5  # of a certificate, unless they are stated
+
 
 @dataclass(frozen=True)
 class CasesFile:

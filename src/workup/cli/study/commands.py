@@ -10,11 +10,11 @@ import typer
 
 import workup
 from workup import workflows
+from workup._utils.shell import typed
 from workup.cli import flags
 from workup.cli.console import beside, print_json, progress_bars
 from workup.cli.expanding import expanded
 from workup.cli.flags import Json, Texts, Title, argument, option, pairs
-from workup.cli.shell import typed
 from workup.cli.study.flags import Specimens, StudyFile, StudyGoal
 from workup.cli.study.new import new
 from workup.errors import InputError

@@ -1,5 +1,6 @@
 """Put the best fixed panels beside a policy: chosen on some cases, and run on others."""
 
+from collections.abc import Iterable
 from functools import cache, partial
 
 import numpy as np
@@ -7,6 +8,7 @@ from sklearn import config_context
 
 from workup._utils.arrays import Floats, Ints
 from workup.evaluation.fixed_panel.search import Panel, PanelSearch
+from workup.evaluation.metrics import Sample
 from workup.evaluation.strategies import sample_of
 from workup.fitting.budgets import budget_of
 from workup.policy.fitted import FittedPolicy
@@ -65,6 +67,11 @@ class FixedPanels:
         probs = self._probs(panel)[np.searchsorted(self._test, rows)]
         price, n_tests, n_rounds, wait = np.outer(panel.bill, np.ones(len(rows)))
         return Outcomes(*losses.diagnose(probs), price, n_tests, probs, n_rounds, wait)
+
+
+def panel_curve(panels: Iterable[Outcomes], sample: Sample) -> list[dict[str, float]]:
+    points = {(sample.mean(p.cost), sample.mean(p.diagnosis == sample.truth)) for p in panels}
+    return [{"mean_cost": cost, "accuracy": share} for cost, share in sorted(points)]
 
 
 def mean_spend(fitted: FittedPolicy, cases: Cases, seed: int) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,6 +11,9 @@ from matplotlib.ticker import FuncFormatter, StrMethodFormatter
 
 from workup.errors import InputError
 from workup.report.wording import titled
+
+if TYPE_CHECKING:
+    from workup.evaluation.choices import Choices
 
 _Result: TypeAlias = Mapping[str, Any]
 _BLUE, _ORANGE, _DARK, _GREY, _GREEN = "#0b6e99", "#c2570c", "#3d4752", "#8b96a1", "#2f7d4f"
@@ -54,6 +57,31 @@ def plot_frontier(result: _Result, ax: Axes) -> None:
             label=label,
             zorder=4 if name == "policy" else 3,
         )
+    _finish_frontier(ax)
+
+
+def plot_choices(choices: "Choices", ax: Axes) -> None:
+    """The frontier beside the fixed panels. A page shows the chosen point's ring, `choice-N`."""
+    ours = [(point.mean_cost, point.accuracy) for point in choices.points]
+    panels = [(panel["mean_cost"], panel["accuracy"]) for panel in choices.panels]
+    ax.plot(*zip(*ours, strict=True), ".-", color=_BLUE, label="Frontier")
+    ax.plot(*zip(*panels, strict=True), "s--", color=_ORANGE, markersize=4, label="Fixed panels")
+    for place, point in enumerate(ours):
+        ax.plot(
+            *point,
+            "o",
+            ms=13,
+            mew=2.5,
+            mfc="none",
+            color=_DARK,
+            gid=f"choice-{place}",
+            clip_on=False,
+        )
+    _finish_frontier(ax)
+    ax.legend(loc="lower right", frameon=False)
+
+
+def _finish_frontier(ax: Axes) -> None:
     # A good policy spends a small part of the full price, which a linear axis would crush.
     ax.set_xscale(
         "function", functions=(lambda x: x / (abs(x) ** 0.5 + 1e-12), lambda x: x * abs(x))

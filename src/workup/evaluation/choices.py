@@ -1,0 +1,94 @@
+"""The points of a frontier that a user can choose from, and the fixed panels beside them.
+
+The points' figures come from the folds that drew the frontier, so they guide a choice and are no
+evidence for it.
+"""
+
+from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, Context
+
+import numpy as np
+
+from workup._utils.arrays import Ints
+from workup._utils.progress import track
+from workup.evaluation.fixed_panel.rival import FixedPanels, panel_curve
+from workup.evaluation.outer import outer_folds
+from workup.evaluation.sections.usage import Route, commonest_routes
+from workup.evaluation.strategies import sample_of
+from workup.fitting.budgets import budget_of
+from workup.fitting.fitted_planner import FittedPlanner
+from workup.fitting.frontiers import Trials
+from workup.policy.fitted import stated_seed
+from workup.policy.frontier import OperatingPoint
+from workup.policy.replay import Paths
+from workup.policy.trail import Outcomes, named_rounds
+from workup.problem.task import Cases
+
+MAX_CHOICES, MAX_ROUTES = 30, 5
+_ROUNDED_UP = Context(prec=4, rounding=ROUND_CEILING)
+
+
+@dataclass(frozen=True)
+class Choice:
+    budget: float | None  # the `mean_cost` that picks it; None for the point that the goal picked
+    mean_cost: float
+    mean_tests: float
+    accuracy: float
+    referred: float
+    misses: dict[str, tuple[int, int]]  # by class: its cases that were missed, and all of them
+    routes: list[Route]
+
+
+@dataclass(frozen=True)
+class Choices:
+    points: list[Choice]  # by rising spend
+    panels: list[dict[str, float]]
+
+    @property
+    def own(self) -> int:
+        """The place of the point that the goal picked."""
+        return [point.budget for point in self.points].index(None)
+
+
+def choices_of(fitted: FittedPlanner, trials: Trials, cases: Cases) -> Choices:
+    spends = np.unique(np.concatenate([frontier.spend for frontier in fitted.frontiers]))
+    # In even steps of the plot's square-root scale.
+    steps = np.linspace(0, 1, MAX_CHOICES) ** 2 * spends[-1]
+    budgets: dict[OperatingPoint, float | None] = {fitted.point: None}
+    trials.reach(fitted.point)
+    for spend in spends[np.searchsorted(spends[:-1], steps)].tolist():
+        budget = float(_ROUNDED_UP.create_decimal(f"{spend:.12g}"))
+        goal = replace(fitted.goal, mean_cost=budget)
+        budgets.setdefault(budget_of(goal).pick(fitted.frontiers), budget)
+    points = []
+    for point, limit in budgets.items():
+        # A budget that cannot bind would order on, past the frontier's end.
+        if board := next((board for board in trials.scoreboards if board.holds(point)), None):
+            points.append(_choice(fitted, limit, *board.paths_at(point.threshold)))
+    own = points[0].mean_cost
+    return Choices(sorted(points, key=lambda point: point.mean_cost), _panels(fitted, cases, own))
+
+
+def _choice(fitted: FittedPlanner, budget: float | None, truth: Ints, paths: Paths) -> Choice:
+    done, sample = Outcomes.of(fitted.policy(), paths), sample_of(fitted, Cases(paths.probs, truth))
+    right, orders = done.diagnosis == truth, list(named_rounds(fitted.goal.rules, paths.rounds))
+    misses = {
+        str(label): (int((~right[truth == k]).sum()), int((truth == k).sum()))
+        for k, label in enumerate(fitted.goal.task.labels.plain)
+    }
+    spend, n_tests, accuracy, referred = map(
+        sample.mean, (done.cost, done.n_tests, right, done.referred)
+    )
+    routes = commonest_routes(orders, done, sample, MAX_ROUTES)
+    return Choice(budget, spend, n_tests, accuracy, referred, misses, routes)
+
+
+def _panels(fitted: FittedPlanner, cases: Cases, spend: float) -> list[dict[str, float]]:
+    seed = stated_seed(fitted)
+    folds = outer_folds(cases.truth, cases.patients, seed)
+    runs = [
+        FixedPanels(fitted, cases, train, test, seed).run(test, spend, fitted.losses)[1]
+        for train, test in track(folds, "Finding the best fixed panels", len(folds))
+    ]
+    scored = cases.take(np.concatenate([test for _, test in folds]))
+    return panel_curve(map(Outcomes.joined, zip(*runs, strict=True)), sample_of(fitted, scored))

@@ -1,0 +1,1 @@
+"""The whole job in a browser. It calls `workflows` and decides nothing itself."""

@@ -1,0 +1,134 @@
+"""Put the steps on one page, and the page, its files and the bedside page behind one guard."""
+
+import signal
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from pathlib import Path
+
+from htmltools import Tag, TagChild, tags
+from shiny import App, reactive, ui
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Mount, Route, Router
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from workup._utils.limits import MAX_UPLOAD_BYTES
+from workup.web.app import create_app
+from workup.web.bedside import Bedside
+from workup.web.guard import Guard, Hosts, problem
+from workup.workbench.attempts import new_folder
+from workup.workbench.page import Page
+from workup.workbench.steps.cases import CasesStep
+from workup.workbench.steps.choice import ChoiceStep
+from workup.workbench.steps.goal import GoalStep
+from workup.workbench.steps.prices import PricesStep
+from workup.workbench.steps.results import ResultsStep
+from workup.workbench.steps.validation import ValidationStep
+from workup.workflows import demo
+
+_HOSTS = Hosts(remedy="The workbench serves this machine only.")
+_INLINE_STYLES = "; style-src 'self' 'unsafe-inline'"  # Shiny's and Matplotlib's
+_ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+
+
+@contextmanager
+def opened_workbench() -> Iterator[ASGIApp]:
+    """Every temporary file, Shiny's too, goes into one folder, which goes when the block ends."""
+    with tempfile.TemporaryDirectory(prefix="workup-") as folder, ExitStack() as at_the_end:
+        at_the_end.callback(setattr, tempfile, "tempdir", tempfile.tempdir)
+        tempfile.tempdir = folder
+        for ending in _ENDINGS:  # as Ctrl+C does, or the folder would stay
+            usual = signal.signal(ending, signal.default_int_handler)
+            at_the_end.callback(signal.signal, ending, usual)
+        app = _app(page := Page())
+        for job in page.jobs.values():
+            at_the_end.callback(job.cancel)
+        yield Guard(app, _HOSTS, MAX_UPLOAD_BYTES, keeps_work=True, allowed_content=_INLINE_STYLES)
+
+
+def _app(page: Page) -> ASGIApp:
+    cases = CasesStep(page)
+    prices = PricesStep(page, cases)
+    goal = GoalStep(page, cases, prices)
+    choice = ChoiceStep(page, goal)
+    results, validation = ResultsStep(page, choice), ValidationStep(page)
+
+    def take_demo() -> None:
+        cases_file, menu = demo.write_inputs(new_folder())
+        cases.take(cases_file, demo.TARGET)
+        prices.take(menu)
+        goal.take(demo.ERROR_COST)
+
+    offer = tags.div(page.button("Use the demo's files", take_demo), tags.small(demo.NOTE))
+    steps = cases.view(offer), prices.view(), goal.view(), choice.view(), results.view()
+    tabs = ui.navset_underline(
+        ui.nav_panel("Fit a policy", *steps),
+        ui.nav_panel("Validate a saved model", validation.view()),
+    )
+
+    async def send_file(request: Request) -> Response:
+        job, name = page.jobs.get(request.path_params["job"]), request.path_params["name"]
+        with reactive.isolate():
+            done = job and job.done()
+        files = {file.name: file for file in done.folder.iterdir()} if done else {}
+        return (
+            FileResponse(files[name], filename=name)
+            if name in files
+            else problem(404, "There is no such file.")
+        )
+
+    static = {"/static": Path(__file__).with_name("static")}
+    return Router(
+        [
+            Route("/files/{job}/{name}", send_file),
+            Mount("/bedside/fitted", _bedside_of(results.model)),
+            Mount("/bedside/opened", _bedside_of(validation.model)),
+            Mount("/", App(_layout(tabs), page.serve, static_assets=static)),
+        ]
+    )
+
+
+def _layout(tabs: TagChild) -> Tag:
+    return ui.page_fixed(
+        ui.head_content(
+            tags.link(rel="icon", href="data:,"),
+            tags.link(rel="stylesheet", href="static/workbench.css"),
+            tags.script(src="static/workbench.js", defer=True),
+        ),
+        ui.busy_indicators.use(spinners=False, fade=False),
+        tags.p(
+            "This page is no longer live: the workbench has stopped, or is open in another tab. "
+            "Reload to go on here.",
+            id="disconnected",
+            role="alert",
+            hidden=True,
+        ),
+        tags.h1("workup"),
+        tags.p(
+            "Your files stay on this machine, and are deleted when the workbench is stopped: "
+            "download what you want to keep. workup is not an approved medical device.",
+            class_="soft",
+        ),
+        tags.main(tabs, data_limit=MAX_UPLOAD_BYTES),
+        title="workup",
+        lang="en",
+    )
+
+
+def _bedside_of(model: Callable[[], Path | None]) -> ASGIApp:
+    """The bedside page of whichever model file is the latest."""
+
+    @lru_cache(maxsize=1)
+    def app_for(path: Path | None) -> ASGIApp:
+        if path is None:
+            return problem(404, "There is no model yet. Make or open one in the workbench.")
+        return create_app(Bedside.of_file(path, path.stem), _HOSTS)
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        with reactive.isolate():
+            path = model()
+        await app_for(path)(scope, receive, send)
+
+    return serve

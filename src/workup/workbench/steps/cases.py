@@ -1,0 +1,166 @@
+"""Step 1: the cases, their label, and how each column is read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, get_args
+
+from htmltools import Tag, TagChild, tags
+from shiny import reactive
+
+from workup import workflows
+from workup.data.dictionary import matched
+from workup.data.frames import LabelledTable
+from workup.data.reading import Kind
+from workup.data.values import fold
+from workup.errors import InputError
+from workup.report.reading import kind_of, overview, values_of
+from workup.tables.cases import column_names
+from workup.tables.dictionaries import dictionary_entries
+from workup.tables.options import TableOptions
+from workup.workbench import work
+from workup.workbench.attempts import Attempt, attempt, new_folder
+from workup.workbench.page import Page, distinct, folded, named, step
+from workup.workbench.recipe import DICTIONARY
+from workup.workbench.sheets import ONLY_ROW
+from workup.workbench.source import Source, label_fields, labelled
+from workup.workbench.steps.pivot import PivotStep
+from workup.workflows.explore import training_table
+from workup.workflows.options import CasesFile
+
+_CORRECTIONS = {
+    "kind": "Kind",
+    "label": "Label",
+    "unit": "Unit",
+    "levels": "Levels: low|high",
+    "missing": "Codes for missing: 0|999",
+    "blank": "A blank is",
+}
+
+
+@dataclass(frozen=True)
+class ReadCases:
+    file: CasesFile
+    dictionary: bytes  # how every column was read
+    table: LabelledTable
+    summary: dict[str, Any]
+    overview: list[str]
+    read_as: dict[str, str]
+
+
+class CasesStep:
+    def __init__(self, page: Page) -> None:
+        self._page, self._source = page, Source(page, "cases")
+        self._labels, self._dictionary = page.sheet("labels"), page.sheet("dictionary")
+        self.pivot = PivotStep(page, self._source)
+        self._file = distinct(self._file_in_use)
+        self._columns = distinct(lambda: self._header().value or [])
+        self._labelled = distinct(lambda: labelled(*self._file(), self._labels, self._columns()))
+        self.read = reactive.calc(self._read)
+        page.texts = self._readings
+
+    def take(self, path: Path, target: str) -> None:
+        self._source.reset(path)
+        self._labels.fill({ONLY_ROW: {"target": target}})
+        self._dictionary.fill({})
+
+    def view(self, demo: Tag) -> Tag:
+        page = self._page
+        return step(
+            "1. Cases",
+            tags.div(
+                page.upload(
+                    "cases", "A table of past cases, one in each row", self._source.path.set
+                ),
+                demo,
+                class_="beside",
+            ),
+            self._source.layout_view(),
+            self.pivot.view(),
+            page.live(
+                lambda: (self._columns() and label_fields(self._labels, self._columns())) or None
+            ),
+            page.live(self._overview),
+            page.said(self.read),
+            page.live(self._sheet),
+            folded(
+                "If you have a data dictionary",
+                page.upload("described", "Data dictionary", self._describe),
+            ),
+        )
+
+    def _file_in_use(self) -> tuple[Path | None, TableOptions]:
+        if done := self.pivot.done():
+            return done.folder / work.PIVOTED, TableOptions()
+        return self._source.path(), self._source.reading()
+
+    def _header(self) -> Attempt[list[str]]:
+        path, reading = self._file()
+        return (
+            self._source.header()
+            if path == self._source.path()
+            else attempt(column_names, path, reading)
+        )
+
+    def _read(self) -> Attempt[ReadCases]:
+        if (file := self._labelled()) is None:
+            return Attempt(error=self._source.header().error)
+        if self.pivot.done() and self.pivot.job.is_stale():
+            return Attempt(error="The pivot's settings have changed. Pivot again.")
+        rows = self._dictionary.rows()
+        return attempt(
+            _read, file, [{**rows[c], "column": c} for c in self._results() if c in rows]
+        )
+
+    def _results(self) -> list[str]:
+        file = self._labelled()
+        return [column for column in self._columns() if file and column != file.target]
+
+    def _describe(self, path: Path) -> None:
+        rows = {row["column"]: row for row in dictionary_entries(path)}
+        if not self._columns():
+            raise InputError("Upload the cases first.")
+        for row in rows.values():  # as the lists of choices spell them
+            row |= {field: fold(row[field]) for field in ("kind", "blank") if field in row}
+        self._dictionary.fill(matched(rows, self._columns()))
+
+    def _overview(self) -> TagChild:
+        path, read = self._file()[0], self.read().value
+        return named(path, *(read.overview if read else ()))
+
+    def _readings(self) -> dict[str, str]:
+        read_as = read.read_as if (read := self.read().value) else {}
+        return {
+            f"read-{place}": read_as.get(name, "") for place, name in enumerate(self._results())
+        }
+
+    def _sheet(self) -> TagChild:
+        if not (columns := self._results()):
+            return None
+        with reactive.isolate():
+            cells = {
+                c: tags.span(text, id=key)
+                for c, (key, text) in zip(columns, self._readings().items(), strict=True)
+            }
+        lead: dict[str, Callable[[str], TagChild]] = {"Column": tags.b, "Read as": cells.get}
+        choices = {"kind": get_args(Kind), "blank": ("unknown", "result")}
+        return tags.div(
+            tags.p(
+                "Check how each column was read. Correct it on the right; an empty cell agrees."
+            ),
+            self._dictionary.table(columns, lead, _CORRECTIONS, choices),
+        )
+
+
+def _read(file: CasesFile, corrections: list[dict[str, str]]) -> ReadCases:
+    reading, written = replace(file.reading, dictionary=corrections), new_folder() / DICTIONARY
+    summary, frame = workflows.check_table(file.path, file.target, reading, None, written)
+    read_as = {
+        name: f"{kind_of(column)}: {values_of(frame[name], column)}"
+        + f"; {column['missing']:,} missing" * bool(column["missing"])
+        for name, column in summary["columns"].items()
+    }
+    table = training_table(replace(file, reading=reading))
+    return ReadCases(
+        file, written.read_bytes(), table, summary, overview(summary, frame, file.target), read_as
+    )

@@ -1,0 +1,126 @@
+"""Step 3: the goal, in plain words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from htmltools import Tag, TagChild, tags
+from shiny import reactive
+
+from workup.data.values import number_text, parse_number
+from workup.errors import InputError
+from workup.workbench.attempts import Attempt, attempt
+from workup.workbench.page import Page, distinct, fields, step
+from workup.workbench.recipe import Recipe
+from workup.workbench.steps.cases import CasesStep, ReadCases
+from workup.workbench.steps.prices import Priced, PricesStep
+from workup.workflows.explore import check_goal
+from workup.workflows.options import CERTIFY_SHARE, CONFIDENCE, CertificateOptions, GoalOptions
+
+# Each setting's label and hint.
+_AMOUNTS = {
+    "error_cost": ("Price of a wrong diagnosis", "In the money of the price list"),
+    "mean_cost": ("Budget for the average case", "Some cases may spend more"),
+    "max_cost": ("Cap for any one case", "No case spends more"),
+    "refer_cost": ("Price of a referral", "Empty: always diagnose"),
+    "max_rounds": ("Most rounds of tests", "Empty: one test at a time"),
+    "wait_cost": ("Price of an hour's wait", "Needs turnaround times"),
+}
+_BY_CLASS = {"miss": "Price of missing it", "floor": "Sensitivity to certify (%)"}
+
+
+class GoalStep:
+    def __init__(self, page: Page, cases: CasesStep, prices: PricesStep) -> None:
+        self._page, self._cases, self._prices = page, cases, prices
+        self._form, self._by_class = page.sheet("goal"), page.sheet("classes")
+        self._classes = distinct(
+            lambda: list(r.summary["classes"]) if (r := cases.read().value) else []
+        )
+        self.checked = reactive.calc(self._checked)
+        self.recipe = distinct(lambda: self.checked().value)
+
+    def take(self, error_cost: Mapping[str, float]) -> None:
+        self._form.fill({})
+        self._by_class.fill({c: {"miss": number_text(price)} for c, price in error_cost.items()})
+
+    def view(self) -> Tag:
+        return step(
+            "3. Goal",
+            tags.p("All are optional. With none, workup stops where more tests no longer help."),
+            self._page.live(
+                lambda: fields(
+                    *(
+                        self._form.field(n, label, hint=hint)
+                        for n, (label, hint) in _AMOUNTS.items()
+                    )
+                )
+            ),
+            self._page.live(self._class_fields),
+            self._page.said(self.checked),
+        )
+
+    def _class_fields(self) -> TagChild:
+        if not (classes := self._classes()):
+            return None
+        healthy = self._form.field("healthy", "Class without disease", classes, "Guessed if empty")
+        return tags.div(
+            self._by_class.table(classes, {"Class": tags.b}, _BY_CLASS), healthy, class_="beside"
+        )
+
+    def _checked(self) -> Attempt[Recipe]:
+        read, priced = self._cases.read().value, self._prices.priced().value
+        return attempt(self._recipe, read, priced) if read and priced else Attempt()
+
+    def _recipe(self, read: ReadCases, priced: Priced) -> Recipe:
+        classes = list(read.summary["classes"])
+        settings: dict[str, Any] = {
+            name: _amount(text, label)
+            for name, (label, _) in _AMOUNTS.items()
+            if (text := self._form.text(name))
+        }
+        if settings.get("max_rounds", 0.5).is_integer():
+            settings["max_rounds"] = int(settings["max_rounds"])
+        misses, floors = (
+            {c: text for c in classes if (text := self._by_class.text(field, c))}
+            for field in _BY_CLASS
+        )
+        if misses:
+            usual = (
+                dict.fromkeys(classes, settings["error_cost"]) if "error_cost" in settings else {}
+            )
+            own = {c: _amount(text, f"Price of missing {c!r}") for c, text in misses.items()}
+            settings["error_cost"] = usual | own
+        terms = {
+            "min_sensitivity": {
+                c: _share(text, f"Sensitivity for {c!r}") for c, text in floors.items()
+            },
+            "max_error": None,
+            "max_referral": None,
+            "confidence": CONFIDENCE,
+        }
+        certificate = CertificateOptions(terms, CERTIFY_SHARE) if floors else None
+        try:
+            check_goal(priced.task, GoalOptions(settings), certificate)
+        except InputError as error:
+            raise InputError(_in_plain_words(str(error))) from None
+        healthy = self._form.picked("healthy", classes)
+        return Recipe(read.file, read.dictionary, priced.prices, settings, certificate, healthy)
+
+
+def _amount(text: str, label: str) -> float:
+    if (number := parse_number(text)) is None or number < 0 or text[0] in "<>≤≥":
+        raise InputError(
+            f"{label}: write a number of 0 or more, such as 1500 or 0.25, not {text!r}."
+        )
+    return number
+
+
+def _share(text: str, label: str) -> float:
+    if not 1 < (percent := _amount(text.removesuffix("%") or text, label)) < 100:
+        raise InputError(f"{label}: write a percentage above 1 and below 100, such as 90.")
+    return round(percent / 100, 12)
+
+
+def _in_plain_words(message: str) -> str:
+    for name, (label, _) in _AMOUNTS.items():
+        message = message.replace(name, f"“{label}”")
+    return message

@@ -1,0 +1,74 @@
+"""What each job does, in its own folder: one call to a workflow."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from workup import workflows
+from workup.evaluation.choices import Choices
+from workup.report.flowchart.page import summary
+from workup.tables.options import TableOptions
+from workup.workbench.recipe import FLOWCHART, MODEL, PRICES, REPORT, RULES, Recipe
+from workup.workflows.explore import explore_frontier
+from workup.workflows.options import CasesFile, Compute, PivotOptions, ReportOptions
+
+PIVOTED = Path("cases.csv")
+_MAX_BOXES = 15
+_CHOSEN_HERE = (
+    "The budget was chosen on a frontier that was drawn from these same cases, so the figures can "
+    "be a little hopeful. Validate the policy on other cases."
+)
+
+
+class Export(NamedTuple):
+    """A file with a row per result, and how to pivot it."""
+
+    path: Path
+    reading: TableOptions
+    options: PivotOptions
+    join: Path | None
+
+
+class Pick(NamedTuple):
+    recipe: Recipe
+    on_frontier: bool  # whether the user moved the point from where the goal put it
+
+
+class Site(NamedTuple):
+    model: Path
+    cases: CasesFile
+    menu: Path | None
+    healthy: str | None
+
+
+def pivot(export: Export) -> int:
+    """The number of cases."""
+    done = workflows.pivot_file(
+        export.path, export.options, export.reading, PIVOTED, export.join, PRICES
+    )
+    return len(done.cases)
+
+
+def explore(recipe: Recipe) -> Choices:
+    return explore_frontier(*recipe.write())
+
+
+def fit_and_report(pick: Pick) -> dict[str, Any]:
+    recipe, note = pick.recipe, _CHOSEN_HERE if pick.on_frontier else None
+    report = ReportOptions(REPORT, healthy=recipe.healthy, command=recipe.command, note=note)
+    cases, goal = recipe.write()
+    return workflows.fit_and_judge(
+        cases, goal, MODEL, report, Compute(1), certificate=recipe.certificate
+    )
+
+
+def draw_flowchart(order: tuple[Recipe, Path]) -> list[str]:
+    """For a recipe and its model. The chart's figures, as lines."""
+    recipe, model = order
+    cases, _ = recipe.write()
+    scored, _ = workflows.export_flowchart(model, cases, FLOWCHART, RULES, _MAX_BOXES, refit=True)
+    return summary(scored)
+
+
+def validate(site: Site) -> dict[str, Any]:
+    report = ReportOptions(REPORT, healthy=site.healthy)
+    return workflows.validate_model(site.model, site.cases, report, Compute(), site.menu)

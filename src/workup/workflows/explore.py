@@ -1,0 +1,43 @@
+"""Before the final fit: check the prices and the goal, and lay out the frontier's choices."""
+
+from pathlib import Path
+
+from workup._utils import parallel
+from workup.cascade.estimator import Cascade
+from workup.certification.terms import Terms
+from workup.data.frames import LabelledTable
+from workup.errors import without_notices
+from workup.evaluation.choices import Choices, choices_of
+from workup.fitting.fitted_planner import FittedPlanner
+from workup.policy.goal import Goal
+from workup.problem.menu import Menu
+from workup.problem.task import Task
+from workup.workflows.cases import for_fitting, read_cases
+from workup.workflows.goals import arguments_for
+from workup.workflows.options import CasesFile, CertificateOptions, GoalOptions
+
+
+def training_table(cases: CasesFile) -> LabelledTable:
+    return for_fitting(cases.path, read_cases(cases))
+
+
+def check_prices(table: LabelledTable, menu: Path | None) -> Task:
+    """With the errors and notices that a fit would give for this price list."""
+    return Task.learn(table.X, table.y, menu and Menu.read(menu)).well_recorded(None)
+
+
+def check_goal(task: Task, goal: GoalOptions, certificate: CertificateOptions | None) -> None:
+    checked = Goal.of(task, goal.settings)
+    if certificate is not None:
+        Terms.of(checked, **certificate.terms)
+
+
+def explore_frontier(cases: CasesFile, goal: GoalOptions) -> Choices:
+    """Fit once, as `fit_and_judge` would, and keep only the figures."""
+    table = training_table(cases)
+    arguments = arguments_for(
+        goal, table.y.unique(), table.X.columns, cases.path, lambda: check_prices(table, None).menu
+    )
+    fitted, trials = FittedPlanner.fit_with_trials(Cascade(**arguments).get_params(), *table)
+    with without_notices(), parallel.one_thread():
+        return choices_of(fitted, trials, fitted.goal.task.cases(*table))
