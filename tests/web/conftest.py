@@ -1,5 +1,3 @@
-import os
-import shutil
 import threading
 from contextlib import contextmanager
 
@@ -51,15 +49,3 @@ def clinic_address(clinic_model):
 def client(clinic_address):
     with httpx.Client(base_url=clinic_address, trust_env=False, timeout=60) as client:
         yield client
-
-
-@pytest.fixture(scope="module")
-def browser():
-    found = shutil.which("chromium") or shutil.which("chromium-browser")
-    if found is None:
-        give_up = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
-        give_up("there is no chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found)

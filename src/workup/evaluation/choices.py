@@ -10,6 +10,7 @@ from decimal import ROUND_CEILING, Context
 import numpy as np
 
 from workup._utils.arrays import Ints
+from workup._utils.numerals import money
 from workup._utils.progress import track
 from workup.evaluation.fixed_panel.rival import FixedPanels, panel_curve
 from workup.evaluation.outer import outer_folds
@@ -60,13 +61,15 @@ def choices_of(fitted: FittedPlanner, trials: Trials, cases: Cases) -> Choices:
         budget = float(_ROUNDED_UP.create_decimal(f"{spend:.12g}"))
         goal = replace(fitted.goal, mean_cost=budget)
         budgets.setdefault(budget_of(goal).pick(fitted.frontiers), budget)
-    points = []
+    points: dict[str, Choice] = {}  # one for each spend that a user can tell apart
     for point, limit in budgets.items():
         # A budget that cannot bind would order on, past the frontier's end.
         if board := next((board for board in trials.scoreboards if board.holds(point)), None):
-            points.append(_choice(fitted, limit, *board.paths_at(point.threshold)))
-    own = points[0].mean_cost
-    return Choices(sorted(points, key=lambda point: point.mean_cost), _panels(fitted, cases, own))
+            choice = _choice(fitted, limit, *board.paths_at(point.threshold))
+            points.setdefault(money(choice.mean_cost), choice)
+    own, *_ = kept = list(points.values())
+    kept.sort(key=lambda point: point.mean_cost)
+    return Choices(kept, _panels(fitted, cases, own.mean_cost))
 
 
 def _choice(fitted: FittedPlanner, budget: float | None, truth: Ints, paths: Paths) -> Choice:

@@ -97,7 +97,6 @@ def _layout(tabs: TagChild) -> Tag:
             tags.link(rel="stylesheet", href="static/workbench.css"),
             tags.script(src="static/workbench.js", defer=True),
         ),
-        ui.busy_indicators.use(spinners=False, fade=False),
         tags.p(
             "This page is no longer live: the workbench has stopped, or is open in another tab. "
             "Reload to go on here.",

@@ -2,6 +2,7 @@
 
 import os
 import re
+import traceback
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from workup.errors import InputError, Notice, cause_of
 
 Result = TypeVar("Result", covariant=True)
 Returned = TypeVar("Returned")
+FAILED = "workup failed on this step. Its terminal shows where."
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ def attempt(work: Callable[..., Returned], *arguments: Any) -> Attempt[Returned]
             value = work(*arguments)
         except (InputError, OSError) as cause:
             error = _by_name(cause_of(cause))
+        except Exception:  # or a fault of ours would lock the user out of their work
+            traceback.print_exc()
+            error = FAILED
     notices = (_by_name(str(each.message)) for each in given if each.category is Notice)
     return Attempt(value, error, tuple(dict.fromkeys(notices)))
 

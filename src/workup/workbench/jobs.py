@@ -16,7 +16,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from shiny import reactive
 
 from workup._utils.progress import reporting
-from workup.workbench.attempts import Attempt, attempt, new_folder
+from workup.workbench.attempts import FAILED, Attempt, attempt, new_folder
 
 Result = TypeVar("Result")
 _SPAWN = multiprocessing.get_context("spawn")
@@ -96,9 +96,7 @@ class Job(Generic[Result]):
             self._finish(run, news)
             return
         if not was_alive:
-            self._finish(
-                run, Attempt(error="workup failed on this step. Its terminal shows where.")
-            )
+            self._finish(run, Attempt(error=FAILED))
 
     def _finish(self, run: _Run, outcome: Attempt[Result]) -> None:
         if outcome.value is None:

@@ -124,17 +124,23 @@ def _on(event: Callable[[], Any], action: Callable[[Any], object]) -> None:
 
 def distinct(source: Callable[[], Value]) -> Callable[[], Value]:
     """Like a calculation, but those that depend on it are left alone while it stays equal."""
+    latest = reactive.calc(source)
     with reactive.isolate():
-        value = reactive.Value(source())
+        announced = reactive.Value(latest())
 
     @reactive.effect(priority=2)
-    def follow() -> None:
-        now = source()
+    def announce() -> None:
+        now = latest()
         with reactive.isolate():
-            if now != value():
-                value.set(now)
+            if now != announced():
+                announced.set(now)
 
-    return value
+    def current() -> Value:
+        announced()
+        with reactive.isolate():
+            return latest()
+
+    return current
 
 
 def messages(error: str, notices: Iterable[str] = ()) -> TagList:

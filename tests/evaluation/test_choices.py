@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+from samples import clinic, clinic_menu
+
+from workup import Cascade
+from workup.evaluation.choices import choices_of
+from workup.fitting.fitted_planner import FittedPlanner
+from workup.policy.fitted import chosen_point
+
+pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
+
+
+@pytest.mark.parametrize(
+    "goal", [{"error_cost": 300, "refer_cost": 60}, {"max_cost": 12}, {"max_rounds": 2}], ids=str
+)
+def test_each_choice_is_the_point_that_its_budget_picks(goal):
+    X, y = clinic(150)
+    model = Cascade(clinic_menu(), belief="gaussian", planner="greedy", random_state=0, **goal)
+    fitted, trials = FittedPlanner.fit_with_trials(model.get_params(), X, y, None)
+    choices = choices_of(fitted, trials, fitted.goal.task.cases(X, y))
+    assert len(choices.points) > 3
+    assert len(choices.panels) > 2
+    assert choices.points[choices.own].budget is None
+    for choice in choices.points:
+        missed, cases = np.sum(list(choice.misses.values()), axis=0)
+        assert (cases, 1 - missed / cases) == (150, pytest.approx(choice.accuracy))
+        for route in choice.routes if "max_rounds" not in goal else ():
+            assert route.cost == pytest.approx(fitted.goal.task.menu.price(route.tests))
+        changes = {} if choice.budget is None else {"mean_cost": choice.budget}
+        if (row := chosen_point(fitted.retargeted(changes))) is not None:
+            ours = [choice.mean_cost, choice.accuracy, choice.referred]
+            assert ours == pytest.approx(row[["mean_cost", "accuracy", "referred"]].tolist())

@@ -1,0 +1,192 @@
+"""The workbench in real Chromium."""
+
+import shlex
+
+import httpx
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+from samples import clinic
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from workup import load
+from workup.cli import main
+from workup.workflows import demo
+
+pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
+
+
+def test_the_demos_two_files_become_a_report_in_ten_clicks(analyst, tmp_path):
+    cases, costs = demo.write_inputs(tmp_path / "demo")
+    analyst.upload("cases", cases)
+    analyst.pick("labels-target", "diagnosis")
+    expect(analyst.step("1. Cases")).to_contain_text("benign (357), malignant (212)")
+    analyst.upload("price_list", costs)
+    expect(analyst.cell("Cost: row 2")).to_have_value("10")
+    analyst.page.fill("#goal-error_cost", "1500")
+    analyst.clicks += 1
+    analyst.press("Fit")
+    expect(analyst.step("5. Choose")).to_contain_text("from the folds that chose the point")
+    analyst.press("Make the report")
+    report = analyst.download("Report").read_text(encoding="utf-8")
+    assert analyst.clicks <= 10
+    assert "569 cases, each held out" in report
+    assert "--error-cost 1500" in report
+    assert str(tmp_path) not in report
+
+
+@pytest.fixture
+def ward(tmp_path):
+    """A small table with markup for names, and a code for a missing result."""
+    X, y = clinic(160, gaps=0)
+    table = pd.DataFrame(
+        {"<b>Na</b>": X["Na+ [mmol/L]"], "=marker": X["marker"], "urine": X["urine"]}
+    )
+    table = table.round(1).assign(outcome=y.replace({"well": "<i>well</i>"}))
+    table.loc[:9, "=marker"] = 999
+    table.to_csv(path := tmp_path / "<u>ward's.csv", index=False)
+    return path
+
+
+def test_a_chosen_point_is_the_model_that_the_command_gives(analyst, ward, monkeypatch):
+    page = analyst.page
+    analyst.upload("cases", ward)
+    analyst.pick("labels-target", "outcome")
+    expect(page.locator("#read-1")).to_contain_text("to 999")
+    analyst.cell("Codes for missing: 0|999: =marker").fill("999")
+    expect(page.locator("#read-1")).to_contain_text("10 missing")
+    analyst.cell("Cost: row 2").focus()
+    for cost in ("4", "9", "2"):
+        page.keyboard.type(f"{cost}\n")
+    page.fill("#goal-error_cost", "900")
+    page.get_by_role("button", name="Fit", exact=True).press("Enter")
+
+    expect(page.locator("#point")).to_contain_text("The point that your goal picks")
+    page.press("#place", "Home")
+    expect(page.locator("#point")).to_contain_text("Spend 0.00")
+    expect(page.locator("svg #choice-0 use")).to_be_visible()
+    expect(page.locator("svg #choice-3 use")).to_be_hidden()
+    page.fill("#place", "3")
+    expect(page.locator("svg #choice-3 use")).to_be_visible()
+    shown = float(page.inner_text("#point").split()[1])
+    analyst.press("Make the report")
+    files = [analyst.download(name) for name in ("Model", "Price list", "Dictionary")]
+    model, command = load(files[0]), shlex.split(page.inner_text("#command"))
+    assert model.frontier_.query("chosen")["mean_cost"].item() == pytest.approx(shown, abs=0.005)
+    assert "chosen on a frontier" in analyst.download("Report").read_text(encoding="utf-8")
+    analyst.press("Make the flowchart")
+
+    monkeypatch.chdir(analyst.folder)
+    (analyst.folder / ward.name).write_bytes(ward.read_bytes())
+    with pytest.raises(SystemExit, match="0"):
+        main(command[1 : command.index("--report")])
+    again, X = load(files[0]), pd.read_csv(ward).drop(columns="outcome")
+    assert again.get_params() == model.get_params()
+    pd.testing.assert_frame_equal(again.replay(X), model.replay(X))
+
+    assert "<svg" in analyst.download("Flowchart").read_text(encoding="utf-8")
+    assert page.locator("main :is(u, i, b b)").count() == 0
+    page.set_viewport_size({"width": 640, "height": 400})  # 1280 pixels at 200%
+    assert page.evaluate("document.documentElement.scrollWidth") <= 640
+    with page.context.expect_page() as bedside:
+        page.get_by_role("link", name="Try a case on the bedside page").click()
+    expect(bedside.value.locator("#headline")).to_have_text(model.advise({}).test)
+
+    page.fill("#goal-max_cost", "10")
+    for title in ("4. Fit", "5. Choose", "6. Take away"):
+        expect(analyst.step(title)).to_contain_text("Out of date")
+    page.reload()
+    expect(page.locator("#place")).to_have_value("3")
+    page.fill("#goal-max_cost", "")
+    expect(page.locator(".stale")).to_have_count(0)
+
+
+def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, tmp_path):
+    page = analyst.page
+    analyst.press("Fit")
+    expect(analyst.step("4. Fit")).to_contain_text("Finish steps 1 to 3")
+    analyst.press("Use the demo's files")
+    mistakes = {
+        "3. Goal": (page.locator("#goal-mean_cost"), "1,500", "Budget for the average case: write"),
+        "2. Prices": (analyst.cell("Cost: row 4"), "twelve", "prices.csv, row 4, column 'cost'"),
+        "1. Cases": (analyst.cell("Levels: low|high: area"), "a|a", "'a' twice"),
+    }
+    for title, (control, text, message) in mistakes.items():
+        control.fill(text)
+        expect(analyst.step(title).locator(".error:visible")).to_contain_text(message)
+    (wrong := tmp_path / "wrong.csv").write_text("name,price\nradius,3\n")
+    analyst.upload("price_list", wrong)
+    expect(analyst.step("2. Prices")).to_contain_text("wrong.csv has no column 'test'")
+    assert str(running.temporary) not in page.inner_text("main")
+
+    page.reload()
+    for control, text, _ in mistakes.values():
+        expect(control).to_have_value(text)
+        control.fill("")
+    expect(analyst.step("2. Prices")).to_contain_text("want of a price: column 'perimeter'")
+    analyst.press("Fit")
+    expect(page.locator("progress")).to_be_visible()
+    page.fill("#goal-max_rounds", "0")
+    expect(analyst.step("3. Goal")).to_contain_text("“Most rounds of tests”")
+    page.locator("#fit .cancel").click()
+    expect(page.locator("progress")).to_have_count(0)
+    assert page.locator("#point").count() == 0
+
+    page.context.new_page().goto(running.address)
+    expect(page.locator("#disconnected")).to_be_visible()
+
+
+def test_an_export_is_pivoted_and_a_saved_model_validated(analyst, tmp_path, model):
+    X, y = clinic(120, seed=5, gaps=0)
+    X.assign(outcome=y).to_csv(site := tmp_path / "site.csv", index=False)
+    long = X[["marker", "scan"]].reset_index().melt("index")
+    long.to_csv(export := tmp_path / "export.csv", index=False)
+    y.rename("outcome").reset_index().to_csv(stays := tmp_path / "stays.csv", index=False)
+    analyst.upload("cases", export)
+    analyst.page.get_by_text("a row for each result").click()
+    for field, column in {"id": "index", "test": "variable", "value": "value"}.items():
+        analyst.pick(f"export-{field}", column)
+    analyst.upload("join", stays)
+    expect(analyst.step("1. Cases").locator("b", has_text="stays.csv")).to_be_visible()
+    analyst.press("Pivot")
+    analyst.pick("labels-target", "outcome")
+    expect(analyst.step("1. Cases")).to_contain_text("120 cases, 4 columns")
+    assert pd.read_csv(analyst.download("Pivoted cases"))["scan"].tolist() == pytest.approx(
+        X["scan"].tolist()
+    )
+
+    analyst.page.get_by_role("tab", name="Validate a saved model").click()
+    analyst.upload("model", site)
+    expect(analyst.step("1. Model").locator(".error:visible")).to_contain_text("site.csv")
+    model.save(saved := tmp_path / "clinic.workup")
+    analyst.upload("model", saved)
+    expect(analyst.step("1. Model")).to_contain_text("bedside page")
+    analyst.upload("site_cases", site)
+    analyst.pick("site-labels-target", "outcome")
+    analyst.press("Validate")
+    report = analyst.download("Validation report").read_text(encoding="utf-8")
+    assert f"{100 * model.score(X, y):.1f}%" in report
+
+
+def test_only_this_machines_page_is_served_and_uploads_go_at_the_end(analyst, running, ward):
+    analyst.upload("cases", ward)
+    analyst.page.wait_for_selector("#labels-target")
+    with httpx.Client(base_url=running.address, trust_env=False) as client:
+        assert client.get("/", headers={"Host": "other.example"}).status_code == 400
+        assert client.post("/", headers={"Origin": "http://localhost:1"}).status_code == 403
+        assert client.get("/files/report/..%2F..%2Fx").status_code == 404
+    socket = running.address.replace("http", "ws") + "websocket/"
+    with pytest.raises(InvalidStatus, match="403"):
+        connect(socket, origin="http://other.example")
+    connect(socket, origin=running.address.rstrip("/")).close()
+
+    with (large := ward.with_name("large.csv")).open("wb") as stream:
+        stream.truncate(500_000_001)
+    analyst.upload("cases", large)
+    expect(analyst.step("1. Cases").locator(".error:visible")).to_contain_text("limit of 500 MB")
+
+    assert [file.name for file in running.temporary.rglob("*.csv")] == [ward.name]
+    running.process.terminate()
+    assert running.process.wait(30) == 0
+    assert list(running.temporary.iterdir()) == []
