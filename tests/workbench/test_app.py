@@ -179,7 +179,8 @@ def test_only_this_machines_page_is_served_and_uploads_go_at_the_end(analyst, ru
     socket = running.address.replace("http", "ws") + "websocket/"
     with pytest.raises(InvalidStatus, match="403"):
         connect(socket, origin="http://other.example")
-    connect(socket, origin=running.address.rstrip("/")).close()
+    with connect(socket, origin=running.address.rstrip("/")) as own:
+        assert own.response.status_code == 101
 
     with (large := ward.with_name("large.csv")).open("wb") as stream:
         stream.truncate(500_000_001)
