@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -8,6 +9,10 @@ from samples import clinic, clinic_menu
 from workup import Cascade
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every collection walks all that the tests import
 
 
 def _folder(name):

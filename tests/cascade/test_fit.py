@@ -20,7 +20,7 @@ def blobs(n=80, d=3, seed=0):
     return np.random.default_rng(seed).normal(3 * truth[:, None], size=(n, d)), truth
 
 
-@parametrize_with_checks([Cascade()])
+@parametrize_with_checks([Cascade(belief="subgroups")])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

@@ -39,7 +39,8 @@ def test_a_busy_port_is_named_before_any_work(workup, clinic, tmp_path):
 def test_the_demo_serves_its_own_model(workup, tmp_path, monkeypatch):
     served = []
     monkeypatch.setattr(demo, "PRICES", dict(list(demo.PRICES.items())[:2]))  # for speed
-    monkeypatch.setattr(server, "run", lambda bedside, *_: served.append(bedside.facts))
+    monkeypatch.setattr(server, "bedside_app", lambda bedside, *_: served.append(bedside.facts))
+    monkeypatch.setattr(server, "run", lambda *_: None)
     code, out, _ = workup("demo", "--serve", "--port", 0, "-o", tmp_path)
     assert (code, "http://127.0.0.1:" in out) == (0, True)
     assert [test.name for test in served[0].tests] == ["radius", "texture"]

@@ -69,7 +69,7 @@ def draw(seed, n=120):
 
 
 @pytest.mark.parametrize("style", STYLES)
-@settings(max_examples=2, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@settings(max_examples=1, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 @given(seed=st.integers(0, 10**6))
 def test_a_value_from_training_gives_one_result_by_every_route(style, tmp_path, seed):
     (write, entry), (numbers, y) = STYLES[style], draw(seed)

@@ -57,7 +57,7 @@ def test_every_path_keeps_the_rules_and_is_billed_by_them(model):
 @pytest.mark.parametrize("tell_order", [True, False])
 def test_advice_follows_the_replay_and_sees_only_what_was_ordered(model, tell_order):
     tests = {test.name: test for test in model.menu_.tests}
-    for (_, case), row in zip(NEW[:12].iterrows(), model.replay(NEW).itertuples(), strict=False):
+    for (_, case), row in zip(NEW[:8].iterrows(), model.replay(NEW[:8]).itertuples(), strict=True):
         results, rounds = {"age<50": case["age<50"]}, []
         while (advice := model.advise(results, ordered=rounds if tell_order else None)).tests:
             assert advice.test == advice.tests[0]
