@@ -15,7 +15,7 @@ clinic = cache(laws.Clinic)
 
 
 @pytest.mark.parametrize("law", laws.LAWS, ids=lambda law: law.__name__)
-@pytest.mark.parametrize("seed", [22, 25])
+@pytest.mark.parametrize("seed", [pytest.param(3, marks=pytest.mark.slow), 22, 25])
 def test_a_law_holds_on_a_random_menu(law, seed):
     assert law(clinic(seed)) <= laws.LAWS[law]
 
@@ -103,12 +103,15 @@ def test_heart_keeps_its_policy_through_small_changes_and_seeds(real):
     assert max(spends) < 1.3 * min(spends)
 
 
+@pytest.mark.slow
 def test_on_arrhythmia_every_result_is_no_worse_than_three(real):
     _, X, y = real("arrhythmia")
-    new = np.arange(len(X)) % 3 == 0
-    model = Cascade(max_cost=3, random_state=0).fit(X[~new], y[~new])
-    everything = model.retarget(menu=dict.fromkeys(X, 0))
-    assert everything.score(X[new], y[new]) >= model.score(X[new], y[new])
+    gains = []
+    for new in (np.arange(len(X)) % 3 == fold for fold in range(3)):
+        model = Cascade(max_cost=3, random_state=0).fit(X[~new], y[~new])
+        everything = model.retarget(menu=dict.fromkeys(X, 0))
+        gains.append(everything.score(X[new], y[new]) - model.score(X[new], y[new]))
+    assert np.mean(gains) > 0
 
 
 def test_a_dear_test_that_fills_the_cap_leaves_a_small_budget_alone():

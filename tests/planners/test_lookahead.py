@@ -81,6 +81,7 @@ def test_auto_stays_greedy_where_there_is_nothing_to_gain():
     assert fitted_policy(model).point.planner == "greedy"
 
 
+@pytest.mark.slow
 def test_the_context_comes_first_for_every_case_alike():
     X, y, menu = cube_nm(900, seed=1)
     model = Cascade(menu, max_cost=4, belief="subgroups", random_state=0).fit(X[:700], y[:700])

@@ -16,7 +16,8 @@ from workup.policy.trail import Outcomes, outcomes_of
 from workup.problem.losses import Losses
 from workup.problem.task import Cases
 
-BUDGET_SHARES = (0.01, 0.06, 0.2, 0.5)  # of the price of all tests
+# Of the price of all tests. Close together, or the line between them would undersell the panels.
+BUDGET_SHARES = tuple((tenths / 10) ** 2 for tenths in range(1, 8))
 
 
 class FixedPanels:
