@@ -30,3 +30,16 @@ def test_each_choice_is_the_point_that_its_budget_picks(goal):
         if (row := chosen_point(fitted.retargeted(changes))) is not None:
             ours = [choice.mean_cost, choice.accuracy, choice.referred]
             assert ours == pytest.approx(row[["mean_cost", "accuracy", "referred"]].tolist())
+
+
+def test_with_no_test_the_frontier_and_the_panels_agree_though_it_saw_a_sample():
+    rng = np.random.default_rng(0)
+    y = (rng.random(1500) < 0.2).astype(int)
+    X = rng.normal(size=(1500, 2)) + y[:, None]
+    model = Cascade(belief="gaussian", max_rounds=1, random_state=0)
+    fitted, trials = FittedPlanner.fit_with_trials(model.get_params(), X, y, None)
+    choices = choices_of(fitted, trials, fitted.goal.task.cases(X, y))
+    assert choices.points[0].misses["1"][1] < y.sum()
+    assert [choices.points[0].accuracy, choices.panels[0]["accuracy"]] == pytest.approx(
+        [1 - y.mean()] * 2
+    )

@@ -9,7 +9,7 @@ from decimal import ROUND_CEILING, Context
 
 import numpy as np
 
-from workup._utils.arrays import Ints
+from workup._utils.arrays import Floats, Ints
 from workup._utils.numerals import money
 from workup._utils.progress import track
 from workup.evaluation.fixed_panel.rival import FixedPanels, panel_curve
@@ -61,27 +61,30 @@ def choices_of(fitted: FittedPlanner, trials: Trials, cases: Cases) -> Choices:
         budget = float(_ROUNDED_UP.create_decimal(f"{spend:.12g}"))
         goal = replace(fitted.goal, mean_cost=budget)
         budgets.setdefault(budget_of(goal).pick(fitted.frontiers), budget)
+    shares = np.bincount(cases.truth, sample_of(fitted, cases).weights) / len(cases)
     points: dict[str, Choice] = {}  # one for each spend that a user can tell apart
     for point, limit in budgets.items():
         # A budget that cannot bind would order on, past the frontier's end.
         if board := next((board for board in trials.scoreboards if board.holds(point)), None):
-            choice = _choice(fitted, limit, *board.paths_at(point.threshold))
+            choice = _choice(fitted, limit, shares, *board.paths_at(point.threshold))
             points.setdefault(money(choice.mean_cost), choice)
     own, *_ = kept = list(points.values())
     kept.sort(key=lambda point: point.mean_cost)
     return Choices(kept, _panels(fitted, cases, own.mean_cost))
 
 
-def _choice(fitted: FittedPlanner, budget: float | None, truth: Ints, paths: Paths) -> Choice:
+def _choice(
+    fitted: FittedPlanner, budget: float | None, shares: Floats, truth: Ints, paths: Paths
+) -> Choice:
     done, sample = Outcomes.of(fitted.policy(), paths), sample_of(fitted, Cases(paths.probs, truth))
     right, orders = done.diagnosis == truth, list(named_rounds(fitted.goal.rules, paths.rounds))
     misses = {
         str(label): (int((~right[truth == k]).sum()), int((truth == k).sum()))
         for k, label in enumerate(fitted.goal.task.labels.plain)
     }
-    spend, n_tests, accuracy, referred = map(
-        sample.mean, (done.cost, done.n_tests, right, done.referred)
-    )
+    spend, n_tests, referred = map(sample.mean, (done.cost, done.n_tests, done.referred))
+    # These may be a sample of the cases, whose chance mix of classes would shift the whole curve.
+    accuracy = float(np.average(right, weights=shares[truth] / np.bincount(truth)[truth]))
     routes = commonest_routes(orders, done, sample, MAX_ROUTES)
     return Choice(budget, spend, n_tests, accuracy, referred, misses, routes)
 

@@ -53,7 +53,7 @@ def _app(page: Page) -> ASGIApp:
     prices = PricesStep(page, cases)
     goal = GoalStep(page, cases, prices)
     choice = ChoiceStep(page, goal)
-    results, validation = ResultsStep(page, choice), ValidationStep(page)
+    results, validation = ResultsStep(page, goal, choice), ValidationStep(page)
 
     def take_demo() -> None:
         cases_file, menu = demo.write_inputs(new_folder())

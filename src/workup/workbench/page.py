@@ -1,6 +1,6 @@
 """The parts of the page. Each is declared once, with its behaviour, and joined to every session."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -55,7 +55,14 @@ class Page:
         control = ui.input_file(key, label, width="100%")
         return tags.div(control, refusal, self.said(outcome), class_="upload")
 
-    def job(self, name: str, job: Job[Any], label: str, primary: bool = True) -> Tag:
+    def job(
+        self,
+        name: str,
+        job: Job[Any],
+        label: str,
+        primary: bool = True,
+        said_before: Callable[[], Collection[str]] = tuple,
+    ) -> Tag:
         """Its button, its progress, and what it had to say."""
         self.jobs[name] = job
 
@@ -69,10 +76,10 @@ class Page:
 
         def outcome() -> TagChild:
             stale = "Out of date: an input has changed since this was made."
-            done = job.done()
+            notices = done.notices if (done := job.fresh()) else ()
             return TagList(
                 tags.p(stale, class_="stale") if job.is_stale() else None,
-                messages(job.failure(), done.notices if done else ()),
+                messages(job.failure(), [each for each in notices if each not in said_before()]),
             )
 
         start = self.button(label, job.start, "btn-primary" if primary else "")
@@ -160,8 +167,8 @@ def fields(*parts: TagChild) -> Tag:
     return tags.div(*parts, class_="fields")
 
 
-def folded(title: str, *parts: TagChild) -> Tag:
-    return tags.details(tags.summary(title), *parts)
+def folded(title: str, *parts: TagChild, is_open: bool = False) -> Tag:
+    return tags.details(tags.summary(title), *parts, open=is_open)
 
 
 def download(job: str, file: Path, label: str) -> Tag:

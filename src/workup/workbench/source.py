@@ -35,7 +35,10 @@ class Source:
                     layout.field("sheet", "Sheet", hint="--sheet: its name or number"),
                     layout.field("encoding", "Encoding", hint="--encoding, such as cp1250"),
                     layout.field(
-                        "header", "Row of names", {"": "There is one", "no": "There is none"}
+                        "header",
+                        "Row of names",
+                        {"": "There is one", "no": "There is none"},
+                        "--no-header",
                     ),
                 )
             ),

@@ -78,7 +78,7 @@ def plot_choices(choices: "Choices", ax: Axes) -> None:
             clip_on=False,
         )
     _finish_frontier(ax)
-    ax.legend(loc="lower right", frameon=False)
+    ax.legend(frameon=False)
 
 
 def _finish_frontier(ax: Axes) -> None:

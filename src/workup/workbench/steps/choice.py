@@ -55,8 +55,9 @@ class ChoiceStep:
         frontier = tags.div(
             page.live(self._plot), page.live(self._figures, role="status"), class_="beside frontier"
         )
+        fit = page.job("fit", self._fit, "Fit", said_before=self._goal.notices)
         return TagList(
-            step("4. Fit", certifying, page.job("fit", self._fit, "Fit")),
+            step("4. Fit", certifying, fit),
             step("5. Choose", page.live(self._state), frontier),
         )
 

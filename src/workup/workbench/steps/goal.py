@@ -42,6 +42,11 @@ class GoalStep:
         self._form.fill({})
         self._by_class.fill({c: {"miss": number_text(price)} for c, price in error_cost.items()})
 
+    def notices(self) -> list[str]:
+        """Those that steps 1 to 3 show."""
+        steps = self._cases.read(), self._prices.priced(), self.checked()
+        return [notice for each in steps for notice in each.notices]
+
     def view(self) -> Tag:
         return step(
             "3. Goal",

@@ -12,11 +12,12 @@ from workup.workbench.jobs import Job
 from workup.workbench.page import Page, download, folded, step
 from workup.workbench.recipe import DICTIONARY, FLOWCHART, MODEL, PRICES, REPORT, RULES, Recipe
 from workup.workbench.steps.choice import ChoiceStep
+from workup.workbench.steps.goal import GoalStep
 
 
 class ResultsStep:
-    def __init__(self, page: Page, choice: ChoiceStep) -> None:
-        self._page = page
+    def __init__(self, page: Page, goal: GoalStep, choice: ChoiceStep) -> None:
+        self._page, self._goal = page, goal
         self._report = Job(
             work.fit_and_report, choice.pick, "Fit first, with the inputs as they are."
         )
@@ -29,7 +30,7 @@ class ResultsStep:
         page = self._page
         return step(
             "6. Take away",
-            page.job("report", self._report, "Make the report"),
+            page.job("report", self._report, "Make the report", said_before=self._goal.notices),
             page.live(self._files),
             page.job("chart", self._chart, "Make the flowchart", primary=False),
             page.live(self._chart_files),
@@ -71,7 +72,8 @@ class ResultsStep:
 def findings(result: Mapping[str, Any]) -> TagList:
     decision, *reasons = decision_lines(result)
     figures = tags.pre("\n".join(figure_lines(result, subgroups=False)))
-    return TagList(tags.h3(decision), *map(tags.p, reasons), folded("The main figures", figures))
+    more = folded("The main figures", figures, is_open=bool(result["certificate"]))
+    return TagList(tags.h3(decision), *map(tags.p, reasons), more)
 
 
 def bedside_link(model: str) -> Tag:
