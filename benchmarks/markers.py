@@ -30,6 +30,7 @@ from workup import Cascade, MarkerStudy
 from workup.study.markers.lookahead import MarkerLookahead, further
 from workup.study.markers.state import MarkerState
 from workup.study.markers.wishart import Moments, Priors, draw_truths, predictive
+from workup.study.posterior import Prevalence
 
 SETS = (
     "wdbc",
@@ -180,7 +181,7 @@ def from_the_prior(n_studies: int, n_markers: int = N_MARKERS) -> tuple[float, f
         said = predictive(later.take(rows), priors, points, np.arange(n_markers))[0].argmax(axis=0)
         error = np.mean(said != np.arange(2).repeat(4000))
         ahead = (
-            MarkerLookahead(first.take(rows), priors, even, loss, run)
+            MarkerLookahead(first.take(rows), priors, Prevalence(even, None), loss, run)
             .prospects(np.full(2, MORE))
             .losses(loss)
         )

@@ -85,3 +85,21 @@ def test_a_stop_says_what_the_best_test_left_would_cost_and_could_gain(signs, li
     saving = re.search(r"sure, would cost 300.00 and could save about ([\d.]+)", advice.reason)
     # It would remove the whole risk, though no belief takes a test to be perfect.
     assert 0.7 < float(saving[1]) / (200 * 4 / 58) < 1.1
+
+
+def test_a_stop_names_the_cap_that_rules_out_a_test_which_would_pay(signs):
+    menu = {"strong": 5, "weak": 4, "sure": 6}
+    reason = signs.retarget(menu=menu, max_cost=10).advise({"strong": True}).reason
+    assert reason.startswith("No test that fits within the cap of 10 gains enough.")
+    assert re.search(r"sure, would cost 6.00 .* but would pass the cap\.$", reason)
+
+
+@pytest.mark.parametrize("n_idle", [12, 40])
+def test_a_wide_panel_is_never_said_to_leave_the_diagnosis_alone(n_idle):
+    rng, y = np.random.default_rng(0), np.arange(400) % 10 == 0
+    X = pd.DataFrame(rng.normal(size=(400, n_idle))).add_prefix("idle")
+    X["last"] = rng.normal(size=400) + 5 * y
+    menu = [{"test": "panel", "cost": 1, "reveals": "|".join(X)}]
+    model = Cascade(menu, error_cost=500, belief="gaussian", random_state=0).fit(X, y)
+    said = "could change the diagnosis" if n_idle == 12 else "or speak against it"
+    assert said in model.advise({}).reason

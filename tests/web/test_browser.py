@@ -81,7 +81,7 @@ def test_any_result_can_be_entered_queried_failed_and_removed(browser, clinic_ad
 
         user.press("Remove marker")
         open_test("renal panel")
-        assert page.input_value("#field-0") == "141"
+        assert "Already known: 141" in page.inner_text("#field-0-hint")
         user.press("Failed")
         assert history() == [
             "Na+ [mmol/L]: 141",

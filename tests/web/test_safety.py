@@ -125,11 +125,42 @@ def test_an_empty_field_keeps_what_an_earlier_test_gave(user):
     assert "Already known: 141" in user.read("field-0-hint")[0]
     user.press("Record")
     assert "Enter a result" in user.read("error")[0]
-    user.page.fill("#field-0", "")
     user.page.select_option("#field-1", "trace")
     user.press("Record")
     assert user.history()[0] == f"{SODIUM}: 141"
     assert f"{SODIUM} 141, urine trace" in user.history()[1]
+
+
+def test_a_result_goes_with_the_test_that_gave_it(user):
+    give(user, SODIUM, 141)
+    before = user.read("bars", "history")
+    user.open("renal panel")
+    user.page.fill("#field-0", "133")
+    user.press("Record")
+    assert user.history()[0] == f"{SODIUM}: 141 (replaced by 133)"
+    assert user.read("bars") != before[:1]
+    user.press("Remove renal panel")
+    assert user.read("bars", "history") == before
+    user.open("renal panel")
+    user.page.select_option("#field-1", "trace")
+    user.press("Record")
+    user.press(f"Remove {SODIUM}")
+    assert f"{SODIUM} no result, urine trace" in user.history()[0]
+
+
+def test_a_test_of_ones_own_choice_says_which_round_it_takes(browser, serving, clinic_model):
+    with (
+        serving(clinic_model.retarget(max_rounds=1)) as address,
+        visiting(browser, address) as user,
+    ):
+        user.press("Continue")
+        give(user, "marker", 3)
+        user.open(SODIUM)
+        assert user.read("reason") == ["As a new draw it is round 2, past the limit of 1."]
+        user.page.fill("#field-0", "141")
+        user.page.check("#joins")
+        user.press("Record")
+        assert user.history() == ["Round 1 · marker: 3", f"Round 1 · {SODIUM}: 141"]
 
 
 def test_what_was_typed_survives_another_test_an_undo_and_a_reload(user):
@@ -181,6 +212,7 @@ def test_a_number_that_reads_two_ways_is_offered_both_ways(user):
     give(user, "marker", "1,234")
     assert "could be 1234 or 1.234" in user.read("error")[0]
     assert user.page.input_value("#field-0") == "1,234"
+    assert user.page.locator("#entry #error").is_visible()
 
 
 def test_a_finished_case_has_its_evidence_and_a_summary_to_copy_and_print(user, clinic_model):

@@ -133,6 +133,19 @@ def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, 
     expect(page.locator("progress")).to_have_count(0)
     assert page.locator("#point").count() == 0
 
+    page.once("dialog", lambda question: question.dismiss())
+    analyst.press("Use the demo's files")
+    analyst.cell("Unit: area").fill("mm2")
+    expect(page.locator("#goal-max_rounds")).to_have_value("0")
+    wrong.write_text("area,diagnosis\n" + "1,a\n2,b\n" * 20)
+    analyst.upload("cases", wrong)
+    expect(analyst.step("1. Cases")).to_contain_text("earlier file still apply to 'area'")
+    expect(analyst.step("2. Prices")).to_contain_text("Unknown column in the price list")
+    expect(analyst.step("4. Fit")).not_to_contain_text("Finish steps")
+    page.once("dialog", lambda question: question.accept())
+    analyst.press("Clear the table")
+    expect(analyst.step("2. Prices")).to_contain_text("each column costs 1")
+
     page.context.new_page().goto(running.address)
     expect(page.locator("#disconnected")).to_be_visible()
 

@@ -22,7 +22,7 @@ from workup.problem.cover import charge
 from workup.problem.ordering import OrderingRules, Orders
 from workup.problem.task import Task
 
-MAX_COLUMNS_EXPLAINED = 8
+MAX_COLUMNS_EXPLAINED = 32
 
 
 def positions_of_tests(task: Task, tests: Any) -> list[int]:
@@ -129,7 +129,9 @@ def consult(
         for outcome in outcomes_of_column(task, policy, course.state, course.probs, column)
     ]
     reasons = Reasons(fitted, course, orders, ranking)
-    reason = reasons.for_order(tests, outcomes) if tests else reasons.for_stop(bool(referred))
+    reason = (
+        reasons.for_order(tests, len(new), outcomes) if tests else reasons.for_stop(bool(referred))
+    )
     if ordered is None and orders.n_rounds[0] > 1 and rules.rounds is not None:
         assumed = "; ".join(" + ".join(rules.names[test] for test in each) for each in rounds)
         reason += f" The rounds were taken to be: {assumed}. If not, say what was ordered."

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workup._utils.numerals import money, probability
-from workup.errors import listed
+from workup.evaluation.fixed_panel.search import PRICE_SLACK
 from workup.planners.ranking import Ranking
 from workup.policy.course import Course
 from workup.policy.fitted import FittedPolicy
@@ -23,15 +23,15 @@ class Reasons:
     orders: Orders
     ranking: Ranking
 
-    def for_order(self, tests: list[int], outcomes: Sequence[Outcome]) -> str:
-        """`outcomes` are those of the tests' new columns."""
-        rules = self.course.policy.rules
+    def for_order(self, tests: list[int], n_new: int, outcomes: Sequence[Outcome]) -> str:
+        """The tests give `n_new` new columns. `outcomes` are those of some, each taken alone."""
+        rules, settles = self.course.policy.rules, self._what_it_settles(n_new, outcomes)
         if len(tests) > 1:
             price = rules.buy_round(self.orders, np.array([tests]))[0].spent - self.orders.spent
             minutes = rules.waits(np.array(tests))
             wait = f", and takes {minutes:g} minutes" if minutes else ""
             lead = f"These {len(tests)} tests go together. The round costs {money(price[0])}{wait}."
-            return f"{lead} {self._what_it_settles(outcomes)}".strip()
+            return f"{lead} {settles}".strip()
         (test,) = tests
         name, unlocked = self._title(test), self.ranking.unlocks[0, test]
         lead = f"{name} costs {money(self.ranking.price[0, test])}."
@@ -44,15 +44,15 @@ class Reasons:
                 f"{lead} It is ordered for what it unlocks: it is worth that together with what "
                 f"follows, most likely {self._title(unlocked)}."
             )
-        return f"{lead} {self._what_it_settles(outcomes)}".strip()
+        return f"{lead} {settles}".strip()
 
     def for_stop(self, referred: bool) -> str:
         losses = self.course.policy.losses
-        best, pays = self._best_remaining()
+        best, pays, fits = self._best_remaining()
         if referred and self.fitted.certificate is not None:
             lead = "The certified policy stops here, and no diagnosis is certain enough for it."
             return f"{lead}{best}"
-        reason = f"{self._what_stops_it(pays)}{best}"
+        reason = f"{self._what_stops_it(pays, fits)}{best}"
         if referred:
             reason += (
                 f" Referral costs {losses.refer_cost:g}, less than the expected "
@@ -60,19 +60,23 @@ class Reasons:
             )
         return reason
 
-    def _what_it_settles(self, outcomes: Sequence[Outcome]) -> str:
+    def _what_it_settles(self, n_new: int, outcomes: Sequence[Outcome]) -> str:
         if not outcomes:
             return ""
         best, referred = self.course.policy.losses.diagnose(self.course.probs)
         now = repr(str(self.fitted.goal.task.labels.plain[best]))
         changes = [outcome for outcome in outcomes if outcome.changes]
-        others = listed({o.diagnosis: None for o in changes if not o.referred}, _MAX_NAMED)
+        rivals = list(dict.fromkeys(repr(o.diagnosis) for o in changes if not o.referred))
+        others = " or ".join(rivals[:_MAX_NAMED] + ["another"] * (len(rivals) > _MAX_NAMED))
         if others and referred:
             return f"It could settle a case that would otherwise be referred, as {others}."
         if others:
             return f"It could change the diagnosis from {now} to {others}."
         if changes:
             return f"It could confirm {now}, or leave the case too uncertain to diagnose."
+        if n_new > 1:
+            chance = probability(float(self.course.probs[best]))
+            return f"Together, the results could confirm {now} (now {chance}), or speak against it."
         if referred:
             return "Alone it is unlikely to settle the case, but it narrows the doubt."
         low = probability(min(outcome.probability_low for outcome in outcomes))
@@ -83,8 +87,8 @@ class Reasons:
             f"one result could {span}."
         )
 
-    def _what_stops_it(self, pays: bool) -> str:
-        """`pays`: whether the best remaining test may save more than its price."""
+    def _what_stops_it(self, pays: bool, fits: bool) -> str:
+        """The best remaining test `pays` if it may save more than its price, and `fits` the cap."""
         rules, goal, orders = self.course.policy.rules, self.fitted.goal, self.orders
         if rules.rounds is not None and orders.n_rounds[0] >= rules.rounds.limit:
             return f"All rounds are used: the limit is {rules.rounds.max_rounds}."
@@ -92,6 +96,8 @@ class Reasons:
             if rules.unlimited().orderable(orders).any():
                 return f"No further test fits within the cap of {rules.max_cost:g}."
             return "No further test is available."
+        if not fits:
+            return f"No test that fits within the cap of {rules.max_cost:g} gains enough."
         if self.fitted.certificate is not None:
             return "The certified policy stops here."
         if goal.mean_cost is not None:
@@ -100,13 +106,13 @@ class Reasons:
             return "No test that may be ordered beats its price by the margin that the policy asks."
         return "No further test is expected to be worth its price."
 
-    def _best_remaining(self) -> tuple[str, bool]:
-        """A sentence on the test of most gain for its price, limits aside, and if it pays."""
+    def _best_remaining(self) -> tuple[str, bool, bool]:
+        """A sentence on the test of most gain for its price, limits aside; if it pays, and fits."""
         policy, orders = self.course.policy, self.orders
         alone = policy.appraise(self.course.state, orders)
         prices, risk = policy.rules.prices(orders)[0], policy.losses.expected(self.course.probs)
         if alone.best_rate[0] == -np.inf:
-            return "", False
+            return "", False, True
         # The belief's estimate is held to the risk that the reported probabilities leave.
         savings = (alone.gain[0] * policy.losses.scale).clip(0, risk)
         worth = np.where(alone.rate[0] > -np.inf, savings / prices.clip(1e-12), -1)
@@ -120,7 +126,13 @@ class Reasons:
             count = f"about {1000 * saving:.0f}" if saving >= 0.001 else "under 1"
             gain = f"put right {count} in 1,000 such cases"
         offer = f"{self._title(test)}, would cost {money(price)} and could {gain}"
-        return f" The best one left, {offer}.", bool(policy.losses.priced and saving > price)
+        fits = bool(orders.spent[0] + price <= policy.rules.max_cost + PRICE_SLACK)
+        but = "" if fits else ", but would pass the cap"
+        return (
+            f" The best one left, {offer}{but}.",
+            bool(policy.losses.priced and saving > price),
+            fits,
+        )
 
     def _title(self, test: int) -> str:
         """A test that is named after a column goes by that column's label."""

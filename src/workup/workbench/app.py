@@ -61,7 +61,10 @@ def _app(page: Page) -> ASGIApp:
         prices.take(menu)
         goal.take(demo.ERROR_COST)
 
-    offer = tags.div(page.button("Use the demo's files", take_demo), tags.small(demo.NOTE))
+    question = "Replace your cases, prices and goal with the demo's?"
+    offer = tags.div(
+        page.button("Use the demo's files", take_demo, confirm=question), tags.small(demo.NOTE)
+    )
     steps = cases.view(offer), prices.view(), goal.view(), choice.view(), results.view()
     tabs = ui.navset_underline(
         ui.nav_panel("Fit a policy", *steps),

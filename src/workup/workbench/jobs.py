@@ -54,7 +54,9 @@ class Job(Generic[Result]):
         self._run: _Run | None = None
         self.done = reactive.Value[Done[Result] | None](None)
         self.progress = reactive.Value[Progress | None](None)
-        self._failure = reactive.Value[tuple[Any, str]]((None, ""))
+        self.failure = reactive.Value("")  # until an input changes
+        self._failed_order: Any = None
+        reactive.effect(self._forget_failure)
 
     def is_stale(self) -> bool:
         return (done := self.done()) is not None and done.order != self.order()
@@ -62,17 +64,20 @@ class Job(Generic[Result]):
     def fresh(self) -> Done[Result] | None:
         return None if self.is_stale() else self.done()
 
-    def failure(self) -> str:
-        """Until an input changes."""
-        order, message = self._failure()
-        return message if order == self.order() else ""
+    def _fail(self, order: Any, message: str) -> None:
+        self._failed_order = order
+        self.failure.set(message)
+
+    def _forget_failure(self) -> None:
+        if self.failure() and self.order() != self._failed_order:
+            self.failure.set("")
 
     def start(self) -> None:
         order = self.order()
         if self._run is not None and self._run.order == order:
             return
         self.cancel()
-        self._failure.set((order, self._needs if order is None else ""))
+        self._fail(order, self._needs if order is None else "")
         if order is not None:
             folder, news = new_folder(), _SPAWN.Queue()
             process = _SPAWN.Process(
@@ -100,7 +105,7 @@ class Job(Generic[Result]):
 
     def _finish(self, run: _Run, outcome: Attempt[Result]) -> None:
         if outcome.value is None:
-            self._failure.set((run.order, outcome.error))
+            self._fail(run.order, outcome.error)
             self.cancel()
             return
         self._end()

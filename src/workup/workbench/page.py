@@ -38,9 +38,12 @@ class Page:
     def said(self, outcome: Callable[[], Attempt[object]]) -> Tag:
         return self.live(lambda: messages(outcome().error, outcome().notices), role="status")
 
-    def button(self, label: str, action: Callable[[], object], class_: str = "") -> Tag:
+    def button(
+        self, label: str, action: Callable[[], object], class_: str = "", confirm: str | None = None
+    ) -> Tag:
+        """`confirm` is a question to ask first, if anything has been typed or uploaded."""
         self._actions[key := f"button{len(self._actions)}"] = lambda _: action()
-        return ui.input_action_button(key, label, class_=class_)
+        return ui.input_action_button(key, label, class_=class_, data_confirm=confirm)
 
     def upload(self, key: str, label: str, take: Callable[[Path], object]) -> Tag:
         """`take` gets the file under its own name. What it says is shown under the control."""

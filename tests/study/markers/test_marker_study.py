@@ -150,3 +150,35 @@ def test_slips_are_refused(study):
     ]:
         with pytest.raises(InputError, match=message):
             action()
+
+
+def studied(X, y, **settings):
+    study = MarkerStudy(**settings)
+    study.add_table(X, y)
+    return study
+
+
+@pytest.mark.parametrize(("ill", "well"), [(0.3, 0.0), (0.8, 0.2)])
+def test_a_yes_or_no_marker_promises_only_what_its_counts_allow(ill, well):
+    signs = np.concatenate([np.arange(300) < 300 * share for share in (ill, well)])
+    study = studied(pd.DataFrame({"sign": signs}), np.repeat(["ill", "well"], 300))
+    accuracy = (ill + 1 - well) / 2
+    assert 1 - study.error == pytest.approx(accuracy, abs=0.02)
+    assert study.needed(accuracy + 0.05).specimens is None
+    assert study.needed(sensitivity={"ill": ill + 0.1}).specimens is None
+    assert study.needed(sensitivity={"ill": ill - 0.1}).specimens == 0
+
+
+@pytest.mark.parametrize("n_markers", [8, 30])
+def test_markers_of_pure_noise_promise_little(n_markers):
+    X = np.random.default_rng(1).normal(size=(30, n_markers))
+    study = studied(X, np.arange(30) % 2)
+    assert study.forecast(120).high > 0.48
+    assert study.needed(0.75).specimens is None
+
+
+def test_an_uncertain_prevalence_widens_the_forecast_and_spelling_makes_no_class():
+    X, y = np.random.default_rng(0).normal(size=(200, 1)), ["ill", "well", "Ill ", "well"] * 50
+    known, unsure = (studied(X, y, prevalence={"ill": 0.3}, prevalence_worth=w) for w in (None, 5))
+    assert known.counts == {"ill": 100, "well": 100}
+    assert unsure.estimate_error().rmse > 0.15 > 0.03 > known.estimate_error().rmse

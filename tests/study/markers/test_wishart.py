@@ -9,6 +9,7 @@ from benchmarks.markers import from_the_prior
 from workup.study.markers.lookahead import MarkerLookahead
 from workup.study.markers.scores import completed
 from workup.study.markers.wishart import Moments, Posterior, Priors, predictive
+from workup.study.posterior import Prevalence
 
 POINTS = np.array([(0, 1), (1, 0), (-1, -1), (2, 1), (1, 3)], float)
 WEIGHTS, BOTH = np.eye(2)[[0, 0, 0, 1, 1]], np.arange(2)
@@ -28,7 +29,9 @@ def test_the_worked_example():
     assert prior().log_evidence(PILOT).item() == pytest.approx(-9.478899 - 9.671074)
     density = predictive(PILOT, prior(), np.ones((1, 1, 2)), BOTH).ravel()
     assert softmax(density + np.log([0.7, 0.3])) == pytest.approx([0.534154, 0.465846], abs=1e-6)
-    ahead = MarkerLookahead(PILOT, prior(), np.array([0.7, 0.3]), 1 - np.eye(2), 0, 3000)
+    ahead = MarkerLookahead(
+        PILOT, prior(), Prevalence(np.array([0.7, 0.3]), None), 1 - np.eye(2), 0, 3000
+    )
     assert ahead.prospects(0 * BOTH).losses(1 - np.eye(2)).mean() == pytest.approx(
         0.1869, abs=0.006
     )

@@ -134,3 +134,8 @@ def test_a_gene_with_no_rule_is_an_input_with_a_notice():
 def test_a_constant_gene_is_never_perturbed():
     constant, held = Network("A, 1\nB, A & !B"), Network("A, A\nB, A & !B").mutant(on=["A"])
     assert constant.steady_state() == pytest.approx(held.steady_state(["A", "B"]))
+
+
+def test_true_and_false_are_constants_and_no_genes():
+    network = Network("A, TRUE \n B, A & !false")
+    assert network.steady_state() == pytest.approx(Network("A, 1 \n B, A").steady_state())

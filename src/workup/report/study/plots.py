@@ -46,7 +46,10 @@ def plot_learning_curve(
     ax.axhline(least_error, color="#3d4752", linestyle=":", label="Ceiling: endless specimens")
     if goal is not None:
         ax.axhline(
-            goal, color="#c2570c", linestyle="--", label=f"Goal: {100 * (1 - goal):.4g}% accurate"
+            goal,
+            color="#c2570c",
+            linestyle="--",
+            label=f"Goal: {100 * goal:.4g}% error",
         )
     if size is not None and size.specimens:
         ax.axvline(size.specimens, color="#c2570c", linewidth=0.8, label=f"{size.specimens} needed")

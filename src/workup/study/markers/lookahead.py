@@ -1,27 +1,35 @@
 """Draw truths, draw further specimens from each, and score the updated classifier under it."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy.special import softmax
 
 from workup._utils.arrays import Floats, Ints
 from workup.study.markers.wishart import Moments, Normals, Priors, draw_truths, predictive
+from workup.study.posterior import Prevalence
 from workup.study.sampling.advising import Prospects
 
 _POINTS, _MIN_POINTS_A_CLASS = 240, 20  # at which a classifier is scored
+_PLAIN_POINTS = 480  # where they have no likelihoods
 _WORK, _MIN_TRUTHS, _MAX_TRUTHS = 80_000, 80, 400  # truths x classes x markers²
 
 
 class MarkerLookahead:
-    """`completed` has a run for each way of filling in the specimens' gaps."""
+    """`completed` has a run for each way of filling in the specimens' gaps.
+
+    `yes_or_no` has the two scores of each marker that can take no others.
+    """
 
     def __init__(
         self,
         completed: Moments,
         priors: Priors,
-        prevalence: Floats,
+        prevalence: Prevalence,
         loss: Floats,
         seed: int,
         n_truths: int | None = None,
+        yes_or_no: Mapping[int, Floats] | None = None,
     ) -> None:
         n_runs, n_classes, n_markers = completed.sums.shape
         usual = np.clip(_WORK // (n_classes * n_markers**2), _MIN_TRUTHS, _MAX_TRUTHS)
@@ -30,27 +38,54 @@ class MarkerLookahead:
         self.truths = draw_truths(completed, priors, runs, rng)
         # Another filling than the truth's own, which would know what the gaps hide.
         self._start = completed.take((runs + 1) % n_runs)
-        self._priors, self._prevalence, self._loss, self._seed = priors, prevalence, loss, seed
-        each = max(_POINTS // n_classes, _MIN_POINTS_A_CLASS)
-        noise = rng.standard_normal((self.n_truths, n_classes, each, n_markers))
-        points = self.truths.means[:, :, None] + noise @ self.truths.roots.mT
-        self._points = points.reshape(self.n_truths, -1, n_markers)
-        self._true_density = self.truths.log_density(self._points)
-        # Counting a point by its likelihoods is far less noisy than by its class.
-        shares = softmax(self._true_density, axis=1)
-        self._weights = shares / shares.sum(axis=2, keepdims=True)
+        self._priors, self._prevalence, self._loss, self._seed = (
+            priors,
+            prevalence.shares,
+            loss,
+            seed,
+        )
+        self._points, self._weights = _scoring_points(self.truths, yes_or_no or {}, rng)
+        self._true_prevalence = (
+            np.tile(prevalence.shares, (self.n_truths, 1))
+            if prevalence.worth is None
+            else rng.dirichlet(prevalence.shares * prevalence.worth, self.n_truths)
+        )
 
     def prospects(self, counts: Ints | None) -> Prospects:
         """After (classes,) or (truths, classes) more specimens, or with the truth known."""
-        density = self._true_density
-        if counts is not None:
+        if counts is None:
+            density, shares = self.truths.log_density(self._points), self._true_prevalence
+        else:
             later = self._start + further(self.truths, counts, self._seed)
             markers = np.arange(self._points.shape[2])
-            density = predictive(later, self._priors, self._points, markers)
-        joint = np.exp(density - density.max(axis=1, keepdims=True)) * self._prevalence[:, None]
+            density, shares = (
+                predictive(later, self._priors, self._points, markers),
+                self._prevalence,
+            )
+        joint = np.exp(density - density.max(axis=1, keepdims=True)) * shares[..., None]
         decisions = (joint.mT @ self._loss).argmin(axis=2)
         confusion = self._weights @ np.eye(len(self._loss))[decisions]
-        return Prospects(confusion, np.broadcast_to(self._prevalence, confusion.shape[:2]))
+        return Prospects(confusion, self._true_prevalence)
+
+
+def _scoring_points(
+    truths: Normals, yes_or_no: Mapping[int, Floats], rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """(truths, points, markers), and the (truths, classes, points) weight of each in a class."""
+    n_truths, n_classes, n_markers = truths.means.shape
+    each = max((_PLAIN_POINTS if yes_or_no else _POINTS) // n_classes, _MIN_POINTS_A_CLASS)
+    noise = rng.standard_normal((n_truths, n_classes, each, n_markers))
+    points = truths.means[:, :, None] + noise @ truths.roots.mT
+    for marker, (no, yes) in yes_or_no.items():  # the highest say yes: as many as keep the mean
+        share = (truths.means[..., marker, None] - no) / (yes - no)
+        above = (-points[..., marker]).argsort().argsort() + 0.5
+        points[..., marker] = np.where(above < share * each, yes, no)
+    points = points.reshape(n_truths, -1, n_markers)
+    if yes_or_no:
+        return points, np.eye(n_classes).repeat(each, axis=1) / each
+    # Counting a point by its likelihoods is far less noisy than by its class.
+    shares = softmax(truths.log_density(points), axis=1)
+    return points, shares / shares.sum(axis=2, keepdims=True)
 
 
 def further(truths: Normals, counts: Ints, seed: int) -> Moments:

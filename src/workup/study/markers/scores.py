@@ -13,7 +13,11 @@ from workup.data.values import TRUTHS, fold
 from workup.errors import InputError
 from workup.study.markers.wishart import Moments, Priors, draw_truths
 
-_YES_OR_NO = {"no": "0", "n": "0", "yes": "1", "y": "1"} | TRUTHS
+_YES_OR_NO = {
+    **dict.fromkeys(("no", "n", "neg", "negative"), "0"),
+    **dict.fromkeys(("yes", "y", "pos", "positive"), "1"),
+    **TRUTHS,
+}
 _PLAIN = ColumnReading("number", zeros=())
 _BURN_IN, _FILLINGS, _APART = 20, 8, 3
 
@@ -46,6 +50,11 @@ class NormalScores:
         """A result beyond the range counts as its end, and a gap stays NaN."""
         pairs = zip(results.T, self._tables, strict=True)
         return np.column_stack([np.interp(column, *table) for column, table in pairs])
+
+    @property
+    def yes_or_no(self) -> dict[int, Floats]:
+        """The scores of each marker that has only two values."""
+        return {place: both for place, (_, both) in enumerate(self._tables) if len(both) == 2}
 
 
 def completed(scores: Floats, truth: Ints, weights: Floats, priors: Priors, seed: int) -> Moments:

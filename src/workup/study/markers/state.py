@@ -5,17 +5,19 @@ from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
-from workup._utils.arrays import Floats, Ints, distinct_rows
+from workup._utils.arrays import Floats, Ints
 from workup._utils.limits import MAX_MARKER_RUNS, at_most
 from workup._utils.progress import track
 from workup.errors import InputError, listed
+from workup.fitting.folds import split as split_in_folds
 from workup.study.design import Specimen, StudyTerms
 from workup.study.markers.curve import LearningCurve
 from workup.study.markers.lookahead import MarkerLookahead
+from workup.study.markers.misfit import HeldLookahead
 from workup.study.markers.scores import NormalScores, completed
-from workup.study.markers.wishart import Moments, Priors, predictive
+from workup.study.markers.wishart import Moments, Priors, predictive_with_gaps
 from workup.study.posterior import pick
 from workup.study.sampling.advising import Prospects, StudyState
 from workup.study.sampling.forecast import Forecast, against_the_first
@@ -23,6 +25,7 @@ from workup.study.sampling.rules import SamplingRule, affordable
 from workup.study.sampling.splits import Splits
 
 MIN_SPECIMENS = 3  # of each class
+_FOLDS = 5
 _SPENDS = 7  # at which a simulation is scored
 
 
@@ -69,16 +72,7 @@ class MarkerState(StudyState[LearningCurve]):
 
     def class_probs(self, results: Floats) -> Floats:
         """(cases, classes), from (cases, markers) results with gaps."""
-        scores = self._to_scores(results)
-        density = np.zeros((len(scores), len(self.sizes)))
-        pattern = distinct_rows(np.isnan(scores))
-        for rows in (np.flatnonzero(pattern == number) for number in np.unique(pattern)):
-            if len(known := np.flatnonzero(~np.isnan(scores[rows[0]]))):
-                points = scores[np.ix_(rows, known)][None]
-                density[rows] = logsumexp(
-                    predictive(self._moments, self._priors, points, known), 0
-                ).T
-        return np.asarray(softmax(density + np.log(self.prevalence.shares), axis=1))
+        return self._probs(self._moments, self._to_scores(results))
 
     def simulate(
         self, rules: Mapping[str, SamplingRule], budget: float, n_runs: int | None, flat: bool
@@ -113,17 +107,34 @@ class MarkerState(StudyState[LearningCurve]):
             totals.append(bought + (np.arange(len(best))[:, None] == labels) * best)
         return np.array(totals).mT
 
+    def _probs(self, moments: Moments, scores: Floats) -> Floats:
+        density = predictive_with_gaps(moments, self._priors, scores)
+        return np.asarray(softmax(density + np.log(self.prevalence.shares), axis=1))
+
+    @cached_property
+    def _hits(self) -> Floats:
+        """(classes,): the specimens that the classifier gets right when it has not seen them."""
+        hits, seed = np.zeros(len(self.sizes)), self.design.seed
+        for train, test in split_in_folds(self._truth, None, _FOLDS, seed):
+            seen = self._scores[train], self._truth[train], self._weights[train]
+            probs = self._probs(completed(*seen, self._priors, seed), self._scores[test])
+            hits += (
+                (probs @ self.design.loss).argmin(axis=1) == self._truth[test]
+            ) @ self._weights[test]
+        return hits
+
     @cached_property
     def _moments(self) -> Moments:
         return completed(self._scores, self._truth, self._weights, self._priors, self.design.seed)
 
     @cached_property
-    def _lookahead(self) -> MarkerLookahead:
+    def _lookahead(self) -> HeldLookahead:
         return self._new_lookahead(None)
 
-    def _new_lookahead(self, n_truths: int | None) -> MarkerLookahead:
-        terms = self.prevalence.shares, self.design.loss, self.design.seed
-        return MarkerLookahead(self._moments, self._priors, *terms, n_truths)
+    def _new_lookahead(self, n_truths: int | None) -> HeldLookahead:
+        terms = self.prevalence, self.design.loss, self.design.seed, n_truths
+        model = MarkerLookahead(self._moments, self._priors, *terms, self._to_scores.yes_or_no)
+        return HeldLookahead(model, self._hits, self._weights.sum(axis=0))
 
     @property
     def _without_earlier(self) -> "MarkerState":

@@ -12,6 +12,7 @@ from workup._utils.checks import Keyed, amount
 from workup._utils.limits import MAX_MARKERS, MAX_SPECIMENS, at_most
 from workup.data.frames import CaseTable, as_table
 from workup.data.names import Names
+from workup.data.values import fold
 from workup.errors import InputError, about, listed
 from workup.study import files
 from workup.study.base import BaseStudy
@@ -109,7 +110,8 @@ class MarkerStudy(BaseStudy):
 
     def predict_proba(self, X: Any) -> Floats:
         """Each case's class probabilities at the prevalence. Gaps are integrated out."""
-        state, table = self._state, as_table(X)
+        table = as_table(pd.DataFrame([X]) if isinstance(X, Mapping | pd.Series) else X)
+        state = self._state
         rows = [[marker_value(*pair) for pair in row.items()] for row in self._rows(table)]
         return state.class_probs(np.array(rows, float).reshape(len(table), len(self._markers)))
 
@@ -136,7 +138,7 @@ class MarkerStudy(BaseStudy):
     def add_table(self, X: Any, y: Any, *, drawn: str = "chosen") -> None:
         """Record every row of a table of markers, or none if one is faulty.
 
-        `y` has their classes, or names the column that does.
+        `y` has their classes in the same order, or names the column that does.
         """
         table = as_table(X)
         if isinstance(y, str):
@@ -182,7 +184,9 @@ class MarkerStudy(BaseStudy):
         try:
             classes = self._state.design.classes
         except InputError:
-            return labels
+            first: dict[str, Any] = {}
+            every = [first.setdefault(fold(str(each)), each) for each in (*self._labels(), *labels)]
+            return every[len(every) - len(labels) :]
         return [classes.values[classes.index(label)] for label in labels]
 
     def _rows(self, table: CaseTable) -> list[dict[str, Any]]:

@@ -9,15 +9,16 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, softmax
+from scipy.special import gammaln, logsumexp, softmax
 
-from workup._utils.arrays import Bools, CaseArrays, Floats, Ints
+from workup._utils.arrays import Bools, CaseArrays, Floats, Ints, distinct_rows
 from workup.study.posterior import pick
 
 # On normal scores: how close the class means stand, and the specimens' worth of the belief that
 # the markers are independent. The classes may share one covariance, or not.
-_NUS, _LEANS = (0.5, 2, 6, 20, 60), (1, 4, 16, 64, 256)
-_LEAN_APART = 64  # with less, a pilot's noise passes for a difference between the covariances
+_NUS, _LEANS = (0.5, 1, 2, 6, 20, 60, 10_000), (1, 4, 16, 64, 256)  # the last nu: classes alike
+# With less, and with less than a specimen for each entry, noise passes for different covariances.
+_LEAN_APART = 64
 _KEPT = 4  # the likeliest priors, over which the classifier averages
 
 
@@ -66,6 +67,7 @@ class Priors(CaseArrays):
     def grid(cls, n_markers: int, n_classes: int) -> "Priors":
         every = np.array(list(product(_NUS, _LEANS, (0, 1))))
         nu, lean, shared = every[(every[:, 2] > 0) | (every[:, 1] >= _LEAN_APART)].T
+        lean = lean * np.where(shared, 1, max(1, n_markers**2 / _LEAN_APART))
         within = 1 / (1 + (n_classes - 1) / n_classes / nu)  # of a marker's variance of 1
         return cls(nu, n_markers + 1 + lean, lean * within, shared > 0, np.ones(len(nu), bool))
 
@@ -170,6 +172,17 @@ def predictive(moments: Moments, priors: Priors, points: Floats, markers: Ints) 
     parts += np.log(weights.T + 1e-300)[..., None, None]
     top = parts.max(axis=0)
     return np.asarray(top + np.log(np.exp(parts - top).sum(axis=0)))
+
+
+def predictive_with_gaps(completed: Moments, priors: Priors, scores: Floats) -> Floats:
+    """(cases, classes) log densities of (cases, markers), averaged over the runs."""
+    density = np.zeros((len(scores), completed.sizes.shape[1]))
+    pattern = distinct_rows(np.isnan(scores))
+    for rows in (np.flatnonzero(pattern == number) for number in np.unique(pattern)):
+        if len(known := np.flatnonzero(~np.isnan(scores[rows[0]]))):
+            points = scores[np.ix_(rows, known)][None]
+            density[rows] = logsumexp(predictive(completed, priors, points, known), 0).T
+    return density
 
 
 def _distances(means: Floats, roots: Floats, points: Floats) -> tuple[Floats, Floats]:

@@ -21,10 +21,12 @@ _GRAMMAR = r"""
     ?all: term (("&" | "and"i) term)*
     ?term: ("!" | "not"i) term -> negation
          | NAME -> gene
-         | CONSTANT -> constant
+         | (CONSTANT | TRUE | FALSE) -> constant
          | "(" any ")"
     NAME: /[^\W\d]\w*([.-]\w+)*/
     CONSTANT: "0" | "1"
+    TRUE: "true"i
+    FALSE: "false"i
     %ignore " "
 """
 _EXAMPLES = {"rule": "Mdm2, !ATM & (p53 | Wip1)", "statement": "if ATM and not Wip1 then p53"}
@@ -61,7 +63,7 @@ def evaluate(expression: Tree[Token], values: Mapping[str, Bools], where: str) -
                 )
             value = values[str(first)]
         elif node.data == "constant":
-            value = np.full(n_states, first == "1")
+            value = np.full(n_states, str(first).lower() in ("1", "true"))
         else:
             parts = [done.pop(id(child)) for child in node.children]
             combined = np.any(parts, axis=0) if node.data == "any" else np.all(parts, axis=0)

@@ -140,17 +140,24 @@ class Target:
 
     def _why_not(self, endless: Floats, chance: float) -> str:
         slow = chance >= 0.5 or (endless[:, self._places].mean(axis=0) >= self._floors).all()
+        has_floor, is_weighted = (
+            min(self._places) < len(self._state.sizes),
+            not self._state.design.counts_errors,
+        )
+        under = " under its present losses" * (has_floor or is_weighted)
         sentences = [
             f"The goal would take over {MAX_AHEAD:,} more specimens."
             if slow
-            else "What this study measures is unlikely ever to reach the goal.",
+            else f"What this study measures is unlikely ever to reach the goal{under}.",
             f"The likely ceiling is {self._described(endless)}, and the chance that endless "
             f"specimens would meet the goal is {chance:.0%}.",
         ]
-        if min(self._places) < len(self._state.sizes):
+        if has_floor:
             sentences.append(
                 "A higher loss for missing a class buys sensitivity with false alarms."
             )
+        elif is_weighted:
+            sentences.append("Unequal losses cost accuracy: equal ones would give more.")
         return " ".join([*sentences, *self._about_certificates(self._to_certify())])
 
     def _to_certify(self) -> dict[Any, int]:

@@ -19,7 +19,9 @@ let busy = false;
 
 const current = () => visit.steps.at(-1);
 
+/** Under the fields, if there are any on the screen. */
 function showError(message, ...remedy) {
+  ($("entry").offsetParent ? $("query") : $("main")).before($("error"));
   $("error").replaceChildren(message, ...remedy);
   $("error").hidden = !message;
   if (message) $("error").scrollIntoView({ block: "nearest" });
@@ -75,7 +77,8 @@ function propose(step, settled = []) {
       enter({ ...visit, steps: [...visit.steps, step] }, answer);
     };
     const isOld = (query) => advice.queries.some((old) => old.column === query.column && old.value === query.value);
-    const fresh = answer.queries.filter((query) => !isOld(query));
+    const typed = (query) => ({ ...query, typed: cases.resultsOf(step).get(query.column) });
+    const fresh = answer.queries.filter((query) => !isOld(query)).map(typed);
     return fresh.length ? () => showQueries(fresh, record) : record;
   });
 }
@@ -158,6 +161,19 @@ function focusEntry() {
   if ($("step").getBoundingClientRect().top < 0) $("step").scrollIntoView();
 }
 
+/** What a test that was not advised would do to the case's limits. One on record has no `price`. */
+function warningsFor(test, price) {
+  if (price === undefined) return [];
+  const { ordered } = current();
+  const excess = say.excess(price, advice.spent, model.max_cost);
+  const skipped = test.after.filter((name) => !tests.get(name).intake && !ordered.flat().includes(name));
+  return [
+    excess && `This takes the case ${excess}.`,
+    skipped.length && `It should come after ${skipped.map(title).join(" and ")}.`,
+    model.in_rounds && say.round(ordered.length + 1, model.max_rounds),
+  ].filter(Boolean);
+}
+
 function showStep() {
   const test = testInHand();
   const price = new Map(Object.entries(advice.prices)).get(test?.name);
@@ -165,8 +181,8 @@ function showStep() {
   if (test === INTAKE) {
     step = ["intake", "First", test.name, "These cost nothing. Leave empty what you do not know."];
   } else if (opened && (opened.name !== advice.test || advice.tests.length > 1)) {
-    const excess = say.excess(price, advice.spent, model.max_cost);
-    step = [excess ? "excess" : "other", "Your choice", title(test.name), excess && `This takes the case ${excess}.`];
+    const warnings = warningsFor(test, price);
+    step = [warnings.length ? "excess" : "other", "Your choice", title(test.name), warnings.join(" ")];
   } else if (test) {
     step = ["order", test.members ? "Order together" : "Order next", title(test.name), advice.reason];
   } else if (advice.action === "refer") {
@@ -191,10 +207,13 @@ function showForm() {
   $("failed").hidden = test === INTAKE;
   $("failed").textContent = test?.members ? "The rest failed" : "Failed";
   $("unavailable").hidden = test === INTAKE || Boolean(test?.members);
-  const block = (member) => () => propose(cases.withUnavailable(current(), member, model.tests));
+  const block = (member) => () => propose(cases.withUnavailable(current(), member));
   const blockers = (test?.members ?? []).map((m) => link(title(m.name), `${title(m.name)} is unavailable`, block(m)));
   $("members").replaceChildren(...(blockers.length ? ["If one cannot be ordered, pick it: ", ...blockers] : []));
   $("back").hidden = !opened;
+  const isNew = opened && Object.hasOwn(advice.prices, opened.name);
+  $("joining").hidden = !(model.in_rounds && isNew && current().ordered.length);
+  $("joins").checked = false;
 }
 
 function showHistory() {
@@ -202,7 +221,7 @@ function showHistory() {
     const unusual = advice.queries.filter((query) => shown.includes(query.column));
     const warnings = unusual.map((q) => element("small", {}, `Outside the range ${say.range(described(q))}`));
     const button = test
-      ? link("Remove", `Remove ${title(test)}`, () => propose(cases.withoutTest(current(), tests.get(test), model.tests)))
+      ? link("Remove", `Remove ${title(test)}`, () => propose(cases.withoutTest(current(), tests.get(test))))
       : link("Change", `Change ${title(shown[0])}`, () => open(INTAKE));
     return element("li", {}, element("span", {}, text, ...warnings), button);
   };
@@ -218,12 +237,12 @@ function record(restFailed = false) {
   if (test === INTAKE) return propose(cases.withIntake(current(), entered), test.reveals);
   const given = new Map(entered);
   const isBack = ({ reveals }) => {
-    const own = reveals.filter((column) => given.has(column) && !form.isKnown(current(), column, test));
-    return !own.length || own.some((column) => given.get(column));
+    const own = reveals.filter((column) => given.has(column) && !form.known(current(), column, test));
+    return !own.length || reveals.some((column) => given.get(column));
   };
   const awaited = (test.members ?? [test]).filter((member) => !isBack(member));
   if (!awaited.length || restFailed) {
-    return propose(cases.withResults(current(), test.members ?? [test], entered, model.tests), test.reveals);
+    return propose(cases.withResults(current(), test.members ?? [test], entered, $("joins").checked), test.reveals);
   }
   if (!test.members) return showError("Enter a result, or mark the test as failed or unavailable.");
   const names = awaited.map((member) => title(member.name)).join(", ");
@@ -232,7 +251,7 @@ function record(restFailed = false) {
 
 function noteDraft({ target: { dataset, value } }) {
   const text = value.trim();
-  if (text && text !== current().results.get(dataset.column)) visit.drafts.set(dataset.column, text);
+  if (text && text !== form.recorded(current(), testInHand()).get(dataset.column)) visit.drafts.set(dataset.column, text);
   else visit.drafts.delete(dataset.column);
   showQueries([]);
   showVisit();
@@ -254,10 +273,10 @@ function connect() {
     event.preventDefault();
     if (!busy) action();
   };
-  const mark = (change) => propose(change(current(), testInHand(), model.tests));
+  const mark = (change) => propose(change(current(), testInHand(), $("joins").checked));
   ignoreSecondTaps($("main"));
   $("entry").onsubmit = whenIdle(record);
-  $("entry").oninput = noteDraft;
+  $("fields").oninput = noteDraft;
   $("failed").onclick = whenIdle(() => (testInHand().members ? record(true) : mark(cases.withFailure)));
   $("unavailable").onclick = whenIdle(() => mark(cases.withUnavailable));
   $("back").onclick = whenIdle(show);
@@ -297,7 +316,7 @@ function showModel() {
 
 /** Results are never carried over to another model, whose columns may mean something else. */
 function showReturn(old) {
-  const results = [...old.steps.at(-1).results, ...old.drafts].map(([name, text]) => `${name} ${say.result(text)}`);
+  const results = [...new Map([...cases.resultsOf(old.steps.at(-1)), ...old.drafts])].map(([name, text]) => `${name} ${say.result(text)}`);
   const whose = old.label ? `the case “${old.label}”` : "the case";
   $("notice").hidden = false;
   $("notice").textContent =

@@ -1,8 +1,8 @@
 // The fields of one test, or of one round.
 
-import { giverOf } from "./case.js";
+import { resultsBesides, resultsFrom } from "./case.js";
 import { $, element } from "./dom.js";
-import { INTAKE, columns, model, title } from "./model.js";
+import { INTAKE, columns, title } from "./model.js";
 import * as say from "./wording.js";
 
 export const fields = () => [...$("fields").querySelectorAll("input, select")];
@@ -10,20 +10,23 @@ export const fields = () => [...$("fields").querySelectorAll("input, select")];
 /** Column to text, or to null where the field is empty. */
 export const entered = () => fields().map((field) => [field.dataset.column, field.value.trim() || null]);
 
-/** Whether another test of the case has given this column of the test in hand. */
-export const isKnown = (current, column, test) =>
-  test !== INTAKE &&
-  current.results.get(column) != null &&
-  Boolean(giverOf(current, column, test.members ?? [test], model.tests));
+const namesOf = (test) => (test.members ?? [test]).map(({ name }) => name);
+
+/** What has been recorded for the test in hand. */
+export const recorded = (current, test) => (test === INTAKE ? resultsFrom(current) : resultsFrom(current, namesOf(test)));
+
+/** What another test of the case gave for this column of the test in hand, if anything. */
+export const known = (current, column, test) =>
+  test === INTAKE ? null : resultsBesides(current, namesOf(test)).get(column);
 
 /** Leaves out a column from which the model learned nothing, such as a record number. */
 export function showFields(test, current, drafts) {
   const askable = (test?.reveals ?? []).map((name) => columns.get(name)).filter((c) => c.categories?.length !== 0);
   $("fields").replaceChildren(
     ...askable.map((column, position) => {
-      const recorded = current.results.get(column.name);
-      const earlier = isKnown(current, column.name, test) ? say.result(recorded, column.unit) : null;
-      return field(column, `field-${position}`, drafts.get(column.name) ?? recorded ?? "", earlier);
+      const text = drafts.get(column.name) ?? recorded(current, test).get(column.name) ?? "";
+      const other = known(current, column.name, test);
+      return field(column, `field-${position}`, text, other && say.result(other, column.unit));
     }),
   );
 }

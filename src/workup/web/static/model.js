@@ -1,5 +1,7 @@
 // The model that is served, and the requests to it.
 
+import { resultsOf } from "./case.js";
+
 const PATIENCE_SECONDS = 8;
 
 export const INTAKE = { name: "Known at intake", reveals: [] };
@@ -18,8 +20,9 @@ export async function loadModel() {
   INTAKE.reveals = [...new Set(model.tests.flatMap((test) => (test.intake ? test.reveals : [])))];
 }
 
-export function adviceOn({ results, ordered, unavailable }) {
-  const request = { results: Object.fromEntries(results), ordered, unavailable, model: model.digest };
+export function adviceOn(step) {
+  const { ordered, unavailable } = step;
+  const request = { results: Object.fromEntries(resultsOf(step)), ordered, unavailable, model: model.digest };
   return ask("api/advise", JSON.stringify(request));
 }
 

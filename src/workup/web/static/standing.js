@@ -1,5 +1,6 @@
 // Where a case stands: its probabilities, the evidence for them, and a summary to take away.
 
+import { resultsFrom, resultsOf } from "./case.js";
 import { $, bar, element } from "./dom.js";
 import { INTAKE, columns, model, tests, title } from "./model.js";
 import * as say from "./wording.js";
@@ -49,14 +50,17 @@ export function showEvidence({ leading, runner_up: runnerUp, prior, steps, log_o
 
 /** A line for each entry of the case: its `text`, its `test` if it has one, and the columns `shown`. */
 export function entries(current) {
-  const result = (column) => say.result(current.results.get(column), columns.get(column).unit);
-  const intake = INTAKE.reveals
-    .filter((column) => current.results.get(column) != null)
-    .map((column) => ({ text: `${title(column)}: ${result(column)}`, shown: [column] }));
+  const inUse = resultsOf(current);
+  const result = (column, own) => {
+    const [used, mine] = [inUse, own].map((results) => say.result(results.get(column), columns.get(column).unit));
+    return own.get(column) == null || mine === used ? used : `${mine} (replaced by ${used})`;
+  };
+  const atIntake = resultsFrom(current);
+  const intake = [...atIntake.keys()].map((c) => ({ text: `${title(c)}: ${result(c, atIntake)}`, shown: [c] }));
   const ordered = current.ordered.flat().map((test) => {
     const round = model.in_rounds ? `Round ${1 + current.ordered.findIndex((r) => r.includes(test))} · ` : "";
-    const shown = tests.get(test).reveals;
-    const parts = shown.map((c) => (shown.length > 1 ? `${title(c)} ${result(c)}` : result(c)));
+    const [shown, own] = [tests.get(test).reveals, resultsFrom(current, [test])];
+    const parts = shown.map((c) => (shown.length > 1 ? `${title(c)} ` : "") + result(c, own));
     return { text: `${round}${title(test)}: ${parts.join(", ")}`, test, shown };
   });
   const blocked = current.unavailable.map((test) => ({ text: `${title(test)}: unavailable`, test, shown: [] }));
@@ -79,6 +83,7 @@ export function summary(label, current, advice) {
     unusual && `Outside the range of the training cases: ${unusual}`,
     `Spent: ${say.money(advice.spent)}`,
     `Model: ${model.name} (${model.digest.slice(0, 12)})`,
+    say.certificate(model.certificate),
     `Date: ${date}`,
     "From workup, which is not an approved medical device.",
   ].filter(Boolean).join("\n");

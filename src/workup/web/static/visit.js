@@ -11,10 +11,9 @@ export const isEmpty = (visit) => visit.steps.length < 2 && !visit.label && !vis
 
 /** False if the browser will not keep it. */
 export function keep(visit) {
-  const steps = visit.steps.map((step) => ({ ...step, results: [...step.results] }));
   try {
     sessionStorage.removeItem(KEY); // first, so that a failure leaves no older state to come back
-    if (!isEmpty(visit)) sessionStorage.setItem(KEY, JSON.stringify({ ...visit, steps, drafts: [...visit.drafts] }));
+    if (!isEmpty(visit)) sessionStorage.setItem(KEY, JSON.stringify({ ...visit, drafts: [...visit.drafts] }));
     return true;
   } catch {
     return false;
@@ -24,8 +23,7 @@ export function keep(visit) {
 export function kept() {
   try {
     const visit = JSON.parse(sessionStorage.getItem(KEY));
-    const steps = visit.steps.map((step) => ({ ...step, results: new Map(step.results) }));
-    return { ...visit, steps, drafts: new Map(visit.drafts) };
+    return { ...visit, drafts: new Map(visit.drafts) };
   } catch {
     return null;
   }

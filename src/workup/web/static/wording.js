@@ -23,8 +23,7 @@ export const result = (typed, unit) =>
 
 export const range = ({ low, high, unit }) => `${number(low)} to ${measured(number(high), unit)}`;
 
-export const query = (q) =>
-  `${q.column} is ${measured(Number(q.value.toPrecision(12)), q.unit)}, but the training cases ran from ${range(q)}.`;
+export const query = (q) => `${q.column} is ${result(q.typed, q.unit)}, but the training cases ran from ${range(q)}.`;
 
 export const signed = (amount) => (amount < -0.005 ? "−" : "+") + Math.abs(amount).toFixed(2);
 
@@ -39,6 +38,11 @@ export function why(outcomes) {
 export function excess(price, spent, cap) {
   const over = spent + price - (cap ?? Infinity);
   return price && over > 1e-9 ? `${money(over)} over the cap of ${money(cap)}` : "";
+}
+
+export function round(number, limit) {
+  if (number > (limit ?? Infinity)) return `As a new draw it is round ${number}, past the limit of ${limit}.`;
+  return `As a new draw it is round ${number}${limit ? ` of ${limit}` : ""}.`;
 }
 
 export const certificate = (claims) =>

@@ -27,6 +27,13 @@ document.addEventListener("keydown", ({ key, target }) => {
   if (cell) cell.parentNode.nextElementSibling?.cells[cell.cellIndex].querySelector("input").focus();
 });
 
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  const hasWork = [...document.querySelectorAll("input[data-cell], #labels-target option")].some((c) => c.value);
+  if (target.dataset.confirm && hasWork && !confirm(target.dataset.confirm)) event.stopPropagation();
+  if (target.matches(".cancel")) target.previousElementSibling.focus(); // it is about to be hidden
+}, true);
+
 // Refused here, a file past the limit is not sent at all.
 document.addEventListener("change", (event) => {
   const limit = Number(document.querySelector("main").dataset.limit);

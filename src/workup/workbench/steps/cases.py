@@ -1,6 +1,6 @@
 """Step 1: the cases, their label, and how each column is read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
@@ -13,16 +13,16 @@ from workup.data.dictionary import matched
 from workup.data.frames import LabelledTable
 from workup.data.reading import Kind
 from workup.data.values import fold
-from workup.errors import InputError
+from workup.errors import InputError, listed
 from workup.report.reading import kind_of, overview, values_of
 from workup.tables.cases import column_names
 from workup.tables.dictionaries import dictionary_entries
 from workup.tables.options import TableOptions
 from workup.workbench import work
 from workup.workbench.attempts import Attempt, attempt, new_folder
-from workup.workbench.page import Page, distinct, folded, named, step
+from workup.workbench.page import Page, distinct, folded, messages, named, step
 from workup.workbench.recipe import DICTIONARY
-from workup.workbench.sheets import ONLY_ROW
+from workup.workbench.sheets import ONLY_ROW, Row
 from workup.workbench.source import Source, label_fields, labelled
 from workup.workbench.steps.pivot import PivotStep
 from workup.workflows.explore import training_table
@@ -57,6 +57,7 @@ class CasesStep:
         self._columns = distinct(lambda: self._header().value or [])
         self._labelled = distinct(lambda: labelled(*self._file(), self._labels, self._columns()))
         self.read = reactive.calc(self._read)
+        self._carried = reactive.calc(self._corrections_so_far)
         page.texts = self._readings
 
     def take(self, path: Path, target: str) -> None:
@@ -82,6 +83,7 @@ class CasesStep:
             ),
             page.live(self._overview),
             page.said(self.read),
+            page.live(self._about_carried),
             page.live(self._sheet),
             folded(
                 "If you have a data dictionary",
@@ -127,6 +129,18 @@ class CasesStep:
     def _overview(self) -> TagChild:
         path, read = self._file()[0], self.read().value
         return named(path, *(read.overview if read else ()))
+
+    def _corrections_so_far(self) -> Mapping[str, Row]:
+        """As they stood when the file was last changed."""
+        self._file()
+        with reactive.isolate():
+            return self._dictionary.rows()
+
+    def _about_carried(self) -> TagChild:
+        old, now = self._carried(), self._dictionary.rows()
+        kept = [c for c in self._results() if any(old.get(c, {}).values()) and old[c] == now.get(c)]
+        notice = f"Your corrections for the earlier file still apply to {listed(kept)}."
+        return messages("", [notice] if kept else [])
 
     def _readings(self) -> dict[str, str]:
         read_as = read.read_as if (read := self.read().value) else {}

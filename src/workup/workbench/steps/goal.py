@@ -7,7 +7,7 @@ from htmltools import Tag, TagChild, tags
 from shiny import reactive
 
 from workup.data.values import number_text, parse_number
-from workup.errors import InputError
+from workup.errors import InputError, listed
 from workup.workbench.attempts import Attempt, attempt
 from workup.workbench.page import Page, distinct, fields, step
 from workup.workbench.recipe import Recipe
@@ -93,6 +93,11 @@ class GoalStep:
                 dict.fromkeys(classes, settings["error_cost"]) if "error_cost" in settings else {}
             )
             own = {c: _amount(text, f"Price of missing {c!r}") for c, text in misses.items()}
+            if others := [c for c in classes if c not in usual | own]:
+                raise InputError(
+                    f"A miss is weighed against the other errors. Price a miss of {listed(others)} "
+                    "too, or give the price of a wrong diagnosis, which then holds for the rest."
+                )
             settings["error_cost"] = usual | own
         terms = {
             "min_sensitivity": {

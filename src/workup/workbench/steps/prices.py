@@ -52,7 +52,11 @@ class PricesStep:
             "2. Prices",
             page.upload("price_list", "A price list, or type into the table", self.take),
             page.live(self._table),
-            page.button("Add a row", lambda: self._fill(self._sheet.rows().values(), {})),
+            tags.div(
+                page.button("Add a row", lambda: self._fill(self._sheet.rows().values(), {})),
+                page.button("Clear the table", lambda: self._fill([]), confirm="Clear all prices?"),
+                class_="controls",
+            ),
             page.said(self.priced),
         )
 

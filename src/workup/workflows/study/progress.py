@@ -87,7 +87,8 @@ def write_specimens(file: Path, output: Path) -> tuple[int, list[str]]:
         raise InputError(f"{file} has no specimens yet.")
     cases = pd.DataFrame([each.results or {"bin": each.bin} for each in specimens])
     if isinstance(study, Study) and "bin" in cases and len(cases.columns) > 1:
-        cases = pd.DataFrame({"bin": [each.bin for each in specimens]})  # some have no results
+        cases = pd.DataFrame({"bin": [each.bin for each in specimens]})
+        notify("Some specimens were given only by their bin, so the table has only the bins.")
     target = "class"
     while Names(cases.columns).find(target) is not None:
         target += "_"
@@ -98,6 +99,8 @@ def write_specimens(file: Path, output: Path) -> tuple[int, list[str]]:
         s.drawn for s in specimens
     }:
         notify("The study was given no prevalence, so the command has equal shares. Correct them.")
+    if not terms_of(study).counts_errors:
+        notify("The study's losses are not money, so the command lacks them. Add --error-cost.")
     for label, share in study.prevalence.items():
         words += ["--prevalence", f"{label}={share:.6g}"]
     return len(cases), [*words, "-o", str(output.with_suffix(".workup"))]
