@@ -174,7 +174,8 @@ def test_markers_of_pure_noise_promise_little(n_markers):
     X = np.random.default_rng(1).normal(size=(30, n_markers))
     study = studied(X, np.arange(30) % 2)
     assert study.forecast(120).high > 0.48
-    assert study.needed(0.75).specimens is None
+    assert (size := study.needed(0.75)).specimens is None
+    assert size.ceiling < 0.7
 
 
 def test_an_uncertain_prevalence_widens_the_forecast_and_spelling_makes_no_class():

@@ -38,12 +38,7 @@ class MarkerLookahead:
         self.truths = draw_truths(completed, priors, runs, rng)
         # Another filling than the truth's own, which would know what the gaps hide.
         self._start = completed.take((runs + 1) % n_runs)
-        self._priors, self._prevalence, self._loss, self._seed = (
-            priors,
-            prevalence.shares,
-            loss,
-            seed,
-        )
+        self._priors, self._shares, self._loss, self._seed = priors, prevalence.shares, loss, seed
         self._points, self._weights = _scoring_points(self.truths, yes_or_no or {}, rng)
         self._true_prevalence = (
             np.tile(prevalence.shares, (self.n_truths, 1))
@@ -54,15 +49,12 @@ class MarkerLookahead:
     def prospects(self, counts: Ints | None) -> Prospects:
         """After (classes,) or (truths, classes) more specimens, or with the truth known."""
         if counts is None:
-            density, shares = self.truths.log_density(self._points), self._true_prevalence
+            density = self.truths.log_density(self._points)
         else:
             later = self._start + further(self.truths, counts, self._seed)
             markers = np.arange(self._points.shape[2])
-            density, shares = (
-                predictive(later, self._priors, self._points, markers),
-                self._prevalence,
-            )
-        joint = np.exp(density - density.max(axis=1, keepdims=True)) * shares[..., None]
+            density = predictive(later, self._priors, self._points, markers)
+        joint = np.exp(density - density.max(axis=1, keepdims=True)) * self._shares[:, None]
         decisions = (joint.mT @ self._loss).argmin(axis=2)
         confusion = self._weights @ np.eye(len(self._loss))[decisions]
         return Prospects(confusion, self._true_prevalence)
