@@ -28,7 +28,6 @@ from benchmarks.protocol import arguments, quietly_on_one_thread
 from benchmarks.tables import markdown
 from workup import Cascade, MarkerStudy
 from workup.study.markers.lookahead import MarkerLookahead, further
-from workup.study.markers.state import MarkerState
 from workup.study.markers.wishart import Moments, Priors, draw_truths, predictive
 from workup.study.posterior import Prevalence
 
@@ -43,7 +42,6 @@ SETS = (
     "support2",
 )
 N_MARKERS, PILOT, MORE = 8, 15, 45  # the last two for each class
-WIDENINGS = np.arange(1, 2.01, 0.05)
 
 
 class Pilot(NamedTuple):
@@ -122,8 +120,8 @@ def measure(pilot: Pilot) -> dict[str, float]:
     )
     return {
         "forecast": forecast.error,
-        "below": (forecast.error - forecast.low) / MarkerState.widening,
-        "above": (forecast.high - forecast.error) / MarkerState.widening,
+        "low": forecast.low,
+        "high": forecast.high,
         "truth": pilot.error(pilot.study(counts), counts),
         "power law": power_law(pilot),
         "ours": pilot.error(study, used),
@@ -138,15 +136,8 @@ def real(options) -> str:
         for pilot in pilots(options.folder, name, options.pilots, options.seed)
     )
     miss = found["truth"] - found["forecast"]
-    stretch = np.maximum(miss / found["above"], -miss / found["below"])
-
-    def widening(among: pd.Series) -> float:
-        return min(WIDENINGS, key=lambda factor: abs((stretch[among] <= factor).mean() - 0.8))
-
-    others = found["set"].map({name: widening(found["set"] != name) for name in options.sets})
     columns = {
-        "Covered, not widened": stretch <= 1,
-        "Covered, widened by the other sets": stretch <= others,
+        "Covered": found["truth"].between(found["low"], found["high"]),
         "Forecast's bias": -miss,
         "Forecast's error": miss.abs(),
         "Power law's error": (found["power law"] - found["truth"]).abs(),
@@ -155,7 +146,7 @@ def real(options) -> str:
     }
     frame = 100 * pd.DataFrame(columns).groupby(found["set"]).mean()
     frame.loc["mean"] = frame.mean()
-    title = f"Real tables (%); the widening from all of them is {widening(stretch > -1):.2f}"
+    title = "Real tables (%)"
     return markdown(title, frame.map("{:.1f}".format).reset_index(names="Set").to_dict("records"))
 
 

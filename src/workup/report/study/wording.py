@@ -141,7 +141,7 @@ def specimens_table(study: BaseStudy, latest: int) -> TextTable:
 
 def size_headline(size: SampleSize) -> str:
     if size.counts is None or size.cost is None:
-        return "The goal is out of reach."
+        return "The goal is probably out of reach."
     if not size.specimens:
         return "The forecast meets the goal already."
     return f"Collect {size.specimens:,} more: {split(size.counts)}, for {money(size.cost)}."

@@ -30,8 +30,6 @@ _SPENDS = 7  # at which a simulation is scored
 
 
 class MarkerState(StudyState[LearningCurve]):
-    widening = 1.1  # measured on real tables: see docs/study-benchmarks.md
-
     def __init__(
         self,
         design: StudyTerms,

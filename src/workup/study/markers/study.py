@@ -106,7 +106,7 @@ class MarkerStudy(BaseStudy):
         """The `error` of the classifier, and the `rmse` of that figure."""
         state = self._state
         losses = state.prospects(0 * state.sizes.astype(int)).losses(state.design.loss)
-        return ErrorEstimate(float(losses.mean()), float(state.widening * losses.std()))
+        return ErrorEstimate(float(losses.mean()), float(losses.std()))
 
     def predict_proba(self, X: Any) -> Floats:
         """Each case's class probabilities at the prevalence. Gaps are integrated out."""

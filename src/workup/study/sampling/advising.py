@@ -37,7 +37,6 @@ class Prospects(NamedTuple):
 class StudyState(ABC, Generic[Beliefs]):
     """A study after some specimens. A subclass says what it believes, and what more would do."""
 
-    widening = 1.0  # of the spread of its prospects, where real data depart from its model
     design: StudyTerms
     sizes: Floats  # (classes,)
     prevalence: Prevalence

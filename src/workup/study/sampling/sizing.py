@@ -52,17 +52,12 @@ def forecast_after(state: StudyState[Any], count: object) -> ErrorForecast:
         MAX_AHEAD, count := whole(count, "The number of specimens"), "specimens", "Ask for fewer."
     )
     split, error = state.best_split(count)
-    losses = _spread(state, state.prospects(split).losses(state.design.loss), error)
+    losses = state.prospects(split).losses(state.design.loss)
+    losses = losses - losses.mean() + error
     low, high = np.quantile(losses.clip(0, state.design.loss.max()), _BAND).tolist()
     return ErrorForecast(
         error, min(low, error), max(high, error), state.design.classes.keyed(split)
     )
-
-
-def _spread(state: StudyState[Any], values: Floats, mean: Any = None) -> Floats:
-    """(truths, ...) values as widely spread as real data would be, about this mean or their own."""
-    own = values.mean(axis=0)
-    return np.asarray((own if mean is None else mean) + state.widening * (values - own))
 
 
 class Target:
@@ -126,7 +121,7 @@ class Target:
         """(truths, classes + 1): each sensitivity, and then the accuracy."""
         confusion, prevalence = self._state.prospects(split)
         found = confusion.diagonal(axis1=1, axis2=2)
-        return _spread(self._state, np.column_stack([found, (found * prevalence).sum(axis=1)]))
+        return np.column_stack([found, (found * prevalence).sum(axis=1)])
 
     def _chance(self, rates: Floats) -> float:
         return float((rates[:, self._places] >= self._floors).all(axis=1).mean())
