@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from workup._utils.numerals import money, probability
-from workup.evaluation.fixed_panel.search import PRICE_SLACK
 from workup.planners.ranking import Ranking
 from workup.policy.course import Course
 from workup.policy.fitted import FittedPolicy
@@ -126,7 +125,7 @@ class Reasons:
             count = f"about {1000 * saving:.0f}" if saving >= 0.001 else "under 1"
             gain = f"put right {count} in 1,000 such cases"
         offer = f"{self._title(test)}, would cost {money(price)} and could {gain}"
-        fits = bool(orders.spent[0] + price <= policy.rules.max_cost + PRICE_SLACK)
+        fits = bool(policy.rules.fits(orders.spent[0] + price))
         but = "" if fits else ", but would pass the cap"
         return (
             f" The best one left, {offer}{but}.",
