@@ -1,5 +1,6 @@
 """The policy is never foolish: the laws of `benchmarks.laws`, and the cases behind them."""
 
+import warnings
 from dataclasses import replace
 from functools import cache
 
@@ -70,6 +71,19 @@ def test_a_large_change_without_cases_asks_for_them():
     model = clinic(22).model
     with pytest.warns(Notice, match="training cases"):
         model.retarget(error_cost={0: 10, 1: 500})
+
+
+def test_a_frontier_with_a_test_that_can_no_longer_pay_asks_for_the_cases():
+    """History saves 50 * (Φ(0.25) - 0.5) = 4.9 for 2. The biopsy can save at most 25, for 30."""
+    X, y = markers(2000, history=0.5, biopsy=3)
+    model = Cascade({"history": 2, "biopsy": 30}, error_cost=1000, random_state=0).fit(X, y)
+    with pytest.warns(Notice, match="cannot pay at this error cost"):
+        model.retarget(error_cost=50)
+    redrawn = model.retarget(X, y, error_cost=50)
+    assert set(redrawn.replay(X)["tests"]) == {("history",)}
+    with warnings.catch_warnings(action="error"):
+        model.retarget(error_cost=500)
+        redrawn.retarget(error_cost=52)
 
 
 @pytest.fixture

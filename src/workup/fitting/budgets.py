@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from workup._utils.arrays import Floats
+from workup._utils.arrays import Bools, Floats
 from workup.errors import InputError, notify
 from workup.fitting import defaults
 from workup.fitting.points import steady_loss
@@ -37,6 +37,10 @@ class Budget(ABC):
     def is_passed(self, threshold: float, spend: float) -> bool:
         """Whether a frontier that ends at this threshold and mean spend holds the point to pick."""
         return True
+
+    def bars_the_best(self, frontiers: Sequence[Frontier]) -> bool:
+        """Whether tests that can never pay keep it from a clearly better point of these."""
+        return False
 
     def landmarks(self) -> list[float]:
         """The falling thresholds with which a frontier of rounds must end, if they are known."""
@@ -71,33 +75,46 @@ class TotalCost(Budget):
     trades_spend_for_errors = True
 
     def pick(self, frontiers: Sequence[Frontier]) -> OperatingPoint:
-        scale, choices = self.goal.losses.scale, []
+        choices = []
         for frontier in (each.uncapped for each in frontiers):
-            total = frontier.mean_cost + scale * steady_loss(frontier)
-            if self.goal.rounds is not None:  # its points are too far apart to blur
-                total += price_of_waiting(self.goal.rounds, frontier.mean_wait)
-                total += scale * self._handicap(frontier)
-            elif frontier.gain != "entropy":  # which is not on the scale of errors
-                total = _blurred(total, frontier.threshold) + scale * self._handicap(frontier)
+            total = self._totals(frontier)
+            if frontier.gain != "entropy":  # which is not on the scale of errors
+                if self.goal.rounds is None:  # or else its points are too far apart to blur
+                    total = _blurred(total, frontier.threshold)
+                total += self.goal.losses.scale * self._handicap(frontier)
+                total[self._reckless(frontier)] = np.inf
             choices.append((total.min(), frontier.point(int(total.argmin()))))
         return min(choices, key=lambda choice: choice[0])[1]
 
+    def bars_the_best(self, frontiers: Sequence[Frontier]) -> bool:
+        if any(each.gain == "entropy" or not self._reckless(each).any() for each in frontiers):
+            return False
+        totals = np.concatenate([self._totals(each) for each in frontiers])
+        barred = np.concatenate([self._reckless(each) | (each.cap < np.inf) for each in frontiers])
+        return bool(totals[~barred].min(initial=np.inf) > defaults.CLEARLY_DEARER * totals.min())
+
+    def _totals(self, frontier: Frontier) -> Floats:
+        """(points,): spend + errors, and the price of any waiting."""
+        errors = self.goal.losses.scale * steady_loss(frontier)
+        waiting = price_of_waiting(self.goal.rounds, frontier.mean_wait)
+        return np.asarray(frontier.mean_cost + errors + waiting)
+
     def _handicap(self, frontier: Frontier) -> Floats:
-        """(points,), in average errors: more the further from break-even, and infinite where a
-        test could be ordered that costs more than any case can expect to lose."""
-        losses, prices = self.goal.losses, self.goal.rules.tariff.discounted_cost
-        payback = (frontier.threshold * losses.scale).clip(1e-9, 1e9)
+        """(points,), in average errors: more the further from break-even."""
+        payback = (frontier.threshold * self.goal.losses.scale).clip(1e-9, 1e9)
         # A point stands for every threshold between those of its neighbours.
         below, above = np.append(payback[1:], 0), np.append(np.inf, payback[:-1])
         usual = 1 if self.goal.rounds is None else defaults.USUAL_ROUND_PAYBACK
         distance = np.log(np.clip(usual, below, above) / usual)
+        pull = defaults.PULL_TO_BREAK_EVEN * np.median(frontier.loss_se)
+        return np.asarray(pull * np.abs(distance))
+
+    def _reckless(self, frontier: Frontier) -> Bools:
+        """(points,): where a test could be ordered that costs more than any case can lose."""
+        losses, prices = self.goal.losses, self.goal.rules.tariff.discounted_cost
         on_offer = ~losses.never_pay(prices, frontier.break_even)
-        never_pays = prices[on_offer & losses.never_pay(prices, 1 / losses.scale)].min(
-            initial=np.inf
-        )
-        reckless = frontier.threshold * losses.scale < losses.worst_risk / never_pays
-        pull = defaults.PULL_TO_BREAK_EVEN * np.median(frontier.loss_se) * np.abs(distance)
-        return np.where(reckless, np.inf, pull)
+        cheapest = prices[on_offer & losses.never_pay(prices, 1 / losses.scale)].min(initial=np.inf)
+        return np.asarray(frontier.threshold * losses.scale < losses.worst_risk / cheapest)
 
     def pick_without_frontier(self, old: Budget, point: OperatingPoint) -> OperatingPoint:
         """After a small change, a test must repay the same share of its price as before."""

@@ -50,6 +50,7 @@ EXPECTED_LOSS_WEIGHT = 3
 # is e times as high or low must win by this many standard errors, so noise cannot choose it.
 PULL_TO_BREAK_EVEN = 0.75
 SMALL_CHANGE = 1.5  # a factor on the losses, within which a policy's stopping rule is carried over
+CLEARLY_DEARER = 1.03  # a ratio of spend + errors
 # A point is also judged at these multiples of its threshold, to keep it from a cliff's edge.
 THRESHOLD_BLUR = (0.8, 0.9, 1, 1.1, 1.25)
 RIVAL_MARGIN = 0.5  # standard errors by which another planner or gain must beat the plain one

@@ -221,6 +221,12 @@ class FittedPlanner:
                 f"The stored frontier ends at a mean spend of {frontiers[0].mean_cost[-1]:.4g}. "
                 "Give the training cases to retarget to go further."
             )
+        elif budget.bars_the_best(frontiers):
+            notify(
+                "The stored frontier has tests that cannot pay at this error cost, so the policy "
+                "stops early to keep clear of them and may spend too little. Give retarget the "
+                "training cases to draw a frontier without them."
+            )
         return budget.pick(frontiers), frontiers
 
     def _aimed(
