@@ -79,6 +79,7 @@ def test_a_chosen_point_is_the_model_that_the_command_gives(analyst, ward, monke
 
     monkeypatch.chdir(analyst.folder)
     (analyst.folder / ward.name).write_bytes(ward.read_bytes())
+    files[0].unlink()  # the command must write it again
     with pytest.raises(SystemExit, match="0"):
         main(command[1 : command.index("--report")])
     again, X = load(files[0]), pd.read_csv(ward).drop(columns="outcome")
