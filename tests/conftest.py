@@ -11,6 +11,11 @@ from workup import Cascade
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+def pytest_collection_modifyitems(items):
+    """The workbench's long tests go first, so that no worker is left with them at the end."""
+    items.sort(key=lambda item: item.path.parent.name != "workbench")
+
+
 def pytest_collection_finish():
     gc.freeze()  # or every collection walks all that the tests import
 

@@ -16,7 +16,7 @@ clinic = cache(laws.Clinic)
 
 
 @pytest.mark.parametrize("law", laws.LAWS, ids=lambda law: law.__name__)
-@pytest.mark.parametrize("seed", [pytest.param(3, marks=pytest.mark.slow), 22, 25])
+@pytest.mark.parametrize("seed", [25, *(pytest.param(s, marks=pytest.mark.slow) for s in (3, 22))])
 def test_a_law_holds_on_a_random_menu(law, seed):
     assert law(clinic(seed)) <= laws.LAWS[law]
 
