@@ -20,6 +20,7 @@ from workup.workbench.attempts import FAILED, Attempt, attempt, new_folder
 
 Result = TypeVar("Result")
 _SPAWN = multiprocessing.get_context("spawn")
+_POLL_SECONDS = 0.25
 
 
 class Progress(NamedTuple):
@@ -56,7 +57,10 @@ class Job(Generic[Result]):
         self.progress = reactive.Value[Progress | None](None)
         self.failure = reactive.Value("")  # until an input changes
         self._failed_order: Any = None
+        # Shiny prints a traceback if a timer that is due gets cancelled. Nothing cancels this one.
+        self._tick = reactive.calc(lambda: reactive.invalidate_later(_POLL_SECONDS, session=None))
         reactive.effect(self._forget_failure)
+        reactive.effect(self._poll)
 
     def is_stale(self) -> bool:
         return (done := self.done()) is not None and done.order != self.order()
@@ -91,9 +95,10 @@ class Job(Generic[Result]):
         if run := self._end():
             shutil.rmtree(run.folder, ignore_errors=True)
 
-    def poll(self) -> None:
-        if (run := self._run) is None:
+    def _poll(self) -> None:
+        if self.progress() is None or (run := self._run) is None:
             return
+        self._tick()
         was_alive = run.process.is_alive()
         with suppress(queue.Empty):
             while isinstance(news := run.news.get_nowait(), Progress):

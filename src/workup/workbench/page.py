@@ -14,7 +14,6 @@ from workup.workbench.jobs import Job
 from workup.workbench.sheets import Sheet
 
 Value = TypeVar("Value")
-_POLL_SECONDS = 0.25
 
 
 class Page:
@@ -101,13 +100,6 @@ class Page:
             older, self._session = self._session, session
             if older is not None:
                 await older.close()
-
-        @reactive.effect
-        def poll() -> None:
-            if running := [job for job in self.jobs.values() if job.progress() is not None]:
-                reactive.invalidate_later(_POLL_SECONDS)
-            for job in running:
-                job.poll()
 
         @reactive.effect
         async def send_texts() -> None:
