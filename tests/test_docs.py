@@ -16,7 +16,7 @@ import workup
 
 PROJECT = Path(__file__).parents[1]
 PAGES = sorted((PROJECT / "docs").glob("*.md"))
-SLOW_PAGES = {"rounds.md", "neural.md"}
+SLOW_PAGES = {"rounds.md", "neural.md", "tutorial.md"}
 
 
 def blocks(page, language):

@@ -9,6 +9,7 @@ from workup._utils import parallel
 distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
 
 
+@pytest.mark.slow
 def test_two_dask_workers_give_what_one_process_gives():
     X, y = clinic(200)
     new = clinic(1000, seed=1)[0]

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import httpx
+import pytest
 
 from workup.web import server
 from workup.workflows import demo
@@ -36,6 +37,7 @@ def test_a_busy_port_is_named_before_any_work(workup, clinic, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_the_demo_serves_its_own_model(workup, tmp_path, monkeypatch):
     served = []
     monkeypatch.setattr(demo, "PRICES", dict(list(demo.PRICES.items())[:2]))  # for speed

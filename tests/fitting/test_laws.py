@@ -103,6 +103,7 @@ def test_pima_gets_its_glucose_and_keeps_its_budget(real):
     assert model.retarget(mean_cost=None, max_cost=18).advise({}).test == "glucose"
 
 
+@pytest.mark.slow
 def test_heart_keeps_its_policy_through_small_changes_and_seeds(real):
     menu, X, y = real("heart")
     model = Cascade(menu, error_cost=3000, random_state=0).fit(X, y)

@@ -37,6 +37,7 @@ def runs(three_tests, error_costs):
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.slow
 def test_the_learned_policy_is_near_the_optimum(three_tests, method):
     truth, model = three_tests[0], fit(three_tests, method=method)
     # The optimum is 12.1, and the best fixed panel costs 18.
@@ -44,12 +45,14 @@ def test_the_learned_policy_is_near_the_optimum(three_tests, method):
 
 
 @pytest.mark.parametrize("density", ["conditioned", "outside"])
+@pytest.mark.slow
 def test_few_labels_and_many_unlabelled_cases_give_a_good_policy(three_tests, density):
     truth, X, _ = three_tests
     model = fit(three_tests, X[60:], 60, density=density)
     assert exact_cost(truth, model) < 1.25 * truth.optimum(MENU, 100)
 
 
+@pytest.mark.slow
 def test_dearer_tests_mean_fewer_tests_and_a_batch_changes_nothing(three_tests):
     from workup.neural.training import train
 

@@ -61,6 +61,7 @@ def test_gaps_among_the_specimens_are_drawn_from_what_the_others_show():
     np.testing.assert_allclose(filled.products.mean(axis=0), whole.products[0], rtol=0.15)
 
 
+@pytest.mark.slow
 def test_under_the_prior_the_forecast_is_calibrated():
     covered, bias = from_the_prior(60, n_markers=2)
     assert 0.67 < covered < 0.93
