@@ -87,10 +87,11 @@ class TotalCost(Budget):
         return min(choices, key=lambda choice: choice[0])[1]
 
     def bars_the_best(self, frontiers: Sequence[Frontier]) -> bool:
-        if any(each.gain == "entropy" or not self._reckless(each).any() for each in frontiers):
+        reckless = [self._reckless(each) for each in frontiers]
+        if any(each.gain == "entropy" for each in frontiers) or not all(map(np.any, reckless)):
             return False
-        totals = np.concatenate([self._totals(each) for each in frontiers])
-        barred = np.concatenate([self._reckless(each) | (each.cap < np.inf) for each in frontiers])
+        every = Frontier.joined(frontiers)
+        totals, barred = self._totals(every), np.concatenate(reckless) | (every.cap < np.inf)
         return bool(totals[~barred].min(initial=np.inf) > defaults.CLEARLY_DEARER * totals.min())
 
     def _totals(self, frontier: Frontier) -> Floats:
