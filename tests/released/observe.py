@@ -74,6 +74,17 @@ def study_answers(path):
     }
 
 
+def marker_answers(path):
+    study = workup.MarkerStudy.load(path)
+    cases = pd.DataFrame({"marker": [0.5, 9], "scan": [0.1, None], "young": ["yes", "no"]})
+    return {
+        "kept": as_json([study.markers, study.counts, study.specimens]),
+        "probabilities": as_json(study.predict_proba(cases)),
+        "status": command_json("study", "status", path),
+        "next": command_json("study", "next", path),
+    }
+
+
 def route_answers(path):
     command = [sys.executable, "-m", "workup", "serve", str(path), "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:

@@ -1,48 +1,57 @@
 """Record a release: `PYTHONPATH=tests python -m released.record FOLDER`, with it installed.
 
-A folder is recorded once, from the commit that was released, and never again.
+A folder is recorded once, from the commit that was released, and never again. The models
+below are those of the latest release.
 """
 
 import json
 import sys
 from pathlib import Path
 
+import pandas as pd
 from released import observe
 from samples import CLINIC_ROWS, clinic, clinic_menu
 
-from workup import Cascade, Menu, NeuralCascade, Study
+from workup import Cascade, MarkerStudy, NeuralCascade, Study
 
 
 def models():
     X, y = clinic(150)
     quick = {"belief": "gaussian", "random_state": 0}
     errors = {"well": 100, "renal": 200, "tumour": {"well": 900, "renal": 300}}
-    required = Menu([row | {"required": row["test"] == "marker"} for row in CLINIC_ROWS])
-    yield "plain", Cascade(random_state=0).fit(X, y)
+    aside, terms = clinic(600, seed=2), {"min_sensitivity": {"tumour": 0.7}, "max_error": 0.2}
     panels = Cascade(clinic_menu(), error_cost=errors, refer_cost=60, max_cost=45, **quick)
-    yield "panels", panels.set_params(belief="subgroups", planner="greedy").fit(X, y)
-    shares = {"well": 0.7, "renal": 0.2}
-    ahead = Cascade(clinic_menu(), mean_cost=15, prevalence=shares, planner="lookahead", **quick)
-    yield "lookahead", ahead.fit(X, y)
-    # The second of these two is worth more than the first, so the mean budget acts as a cap.
-    pair = X.assign(marker=2 + (y == "well") + X["noise"] + X["Na+ [mmol/L]"] % 1)
-    prices = dict.fromkeys(X, 50) | {"marker": 1, "noise": 1}
-    yield "small_budget", Cascade(prices, mean_cost=1, planner="greedy", **quick).fit(pair, y)
-    yield "sparse", Cascade(max_cost=2, covariance="sparse", **quick).fit(X, y)
-    fitted = Cascade(required, error_cost=300, refer_cost=70, planner="greedy", **quick).fit(X, y)
-    terms = {"min_sensitivity": {"tumour": 0.7}, "max_error": 0.2}
-    yield "certified", fitted.certify(*clinic(600, seed=2), **terms)
+    yield "panels", panels.set_params(belief="subgroups").fit(X, y)
+    yield "certified", panels.certify(*aside, **terms)
     alone = [row for row in CLINIC_ROWS if "reveals" not in row]
-    alone[1:3] = [row | {"discounted_cost": 1} for row in alone[1:3]]  # a fee worth a bundle
-    singles = Cascade(alone, error_cost=300, planner="lookahead", **quick).fit(X, y)
+    singles = Cascade(alone, error_cost=300, random_state=0).fit(X, y)
     yield "single_tests", singles
-    yield "single_tests_certified", singles.certify(*clinic(600, seed=2), **terms)
-    neural = NeuralCascade(clinic_menu(), error_cost=400, n_rounds=200, random_state=0)
-    yield "neural", neural.set_params(covariance="full", density="outside").fit(X, y, None, X[:50])
-    yield (
-        "neural_network",
-        neural.set_params(method="network", covariance="diagonal", density="conditioned").fit(X, y),
+    yield "single_tests_certified", singles.certify(*aside, **terms)
+    yield "mean_budget", Cascade(alone, mean_cost=15, **quick).fit(X, y)
+    timed = [row | {"turnaround": 30 * place} for place, row in enumerate(CLINIC_ROWS)]
+    rounds = Cascade(timed, error_cost=300, max_rounds=2, **quick).fit(X, y)
+    yield "rounds", rounds
+    yield "rounds_certified", rounds.certify(*aside, **terms)
+    yield "waiting", Cascade(timed, error_cost=300, wait_cost=4, **quick).fit(X, y)
+    dictionary = pd.DataFrame(
+        [
+            {"column": "Na+ [mmol/L]", "label": "Sodium", "unit": "mmol/L", "missing": "999"},
+            {"column": "urine", "kind": "ordered", "levels": "None|trace|heavy"},
+            {"column": "scan", "blank": "result"},
+            {"column": "noise", "kind": "ignore"},
+        ]
     )
+    yield "dictionary", Cascade(alone, error_cost=300, dictionary=dictionary, **quick).fit(X, y)
+    neural = NeuralCascade(clinic_menu(), error_cost=400, n_rounds=200, random_state=0)
+    yield "neural", neural.fit(X, y)
+
+
+def marker_study():
+    X, y = clinic(40, seed=3)
+    markers = X[["marker", "scan"]].round(2).assign(young=X["age<50"])
+    study = MarkerStudy(prevalence={"ill": 0.2}, costs={"ill": 3}, random_state=0)
+    study.add_table(markers, y.where(y == "well", "ill"))
+    return study
 
 
 def study():
@@ -70,8 +79,11 @@ def record(folder):
         write(path.with_suffix(".json"), observe.model_answers(path, folder / "cases.csv"))
     write(folder / "report.json", {"result": observe.report(folder / "certified.workup")})
     study().save(folder / "pilot.study.json")
-    (folder / ".pilot.study.json.lock").unlink(missing_ok=True)
     write(folder / "study.json", observe.study_answers(folder / "pilot.study.json"))
+    marker_study().save(folder / "markers.study.json")
+    write(folder / "markers.json", observe.marker_answers(folder / "markers.study.json"))
+    for lock in folder.glob(".*.lock"):
+        lock.unlink()
     write(folder / "routes.json", observe.route_answers(folder / "panels.workup"))
     write(
         folder / "single_tests_routes.json", observe.route_answers(folder / "single_tests.workup")

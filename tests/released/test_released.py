@@ -18,7 +18,7 @@ RELEASES = sorted(Path(__file__).parent.glob("version*"))
 MODELS = [path for release in RELEASES for path in sorted(release.glob("*.workup"))]
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 each_model = pytest.mark.parametrize("path", MODELS, ids=lambda p: f"{p.parent.name}-{p.stem}")
-REPLANNED = {"panels", "lookahead", "certified"}
+REPLANNED = {f"version1/{name}" for name in ("panels", "lookahead", "certified")}
 # Format 1 halved the Brier score of three classes, and took one blank for a whole missing panel.
 CORRECTED = r"/validate/(format|calibration/brier)"
 WITH_PANELS = r"/validate/(gaps|verdict/1|rivals/all_tests/\S*(cost|tests|spend|total)/)"
@@ -53,7 +53,8 @@ def test_a_change_is_a_departure_and_an_addition_is_not():
 def check_answers(path, original):
     then = recorded(original.with_suffix(".json"))
     now = observe.model_answers(path, original.with_name("cases.csv"))
-    if original.stem in REPLANNED:
+    name = f"{original.parent.name}/{original.stem}"
+    if name in REPLANNED:
         for answers in (then, now):
             del answers["attributes"]["certificate_"]
         figures = [answers["validate"]["policy"] for answers in (then, now)]
@@ -62,7 +63,7 @@ def check_answers(path, original):
         kept = [{"probabilities": advice["probabilities"]} for advice in then["advice"]]
         then = {"settings": then["settings"], "attributes": then["attributes"], "advice": kept}
     # It also billed overlapping panels twice in "all tests".
-    corrected = f"{CORRECTED}|{WITH_PANELS}" if original.stem.startswith("neural") else CORRECTED
+    corrected = f"{CORRECTED}|{WITH_PANELS}" if "version1/neural" in name else CORRECTED
     if original.stem == "small_budget":  # its marker was on another scale, which went unremarked
         assert [caution["kind"] for caution in now["validate"]["warnings"]] == ["scale"]
         now["validate"]["warnings"] = []
@@ -93,14 +94,20 @@ def test_a_study_file_answers_as_it_did(release):
     assert list(departures(recorded(release / "study.json"), now)) == []
 
 
+def test_a_study_of_markers_answers_as_it_did():
+    now = observe.marker_answers(RELEASES[1] / "markers.study.json")
+    assert list(departures(recorded(RELEASES[1] / "markers.json"), now)) == []
+
+
 @each_release
 def test_the_routes_answer_as_they_did(release):
     now = observe.route_answers(release / "panels.workup")
     then = recorded(release / "routes.json")
-    for before, after in zip(then["advise"], now["advise"], strict=True):  # of a replanned model
-        for name in ("action", "test", "options", "outcomes"):
-            assert name in after
-            del before[name]
+    if f"{release.name}/panels" in REPLANNED:
+        for before, after in zip(then["advise"], now["advise"], strict=True):
+            for name in ("action", "test", "options", "outcomes"):
+                assert name in after
+                del before[name]
     assert list(departures(then, now)) == []
     now = observe.route_answers(release / "single_tests.workup")
     assert list(departures(recorded(release / "single_tests_routes.json"), now)) == []
