@@ -18,6 +18,7 @@ MAX_PRICED_COLUMNS = 2000
 MAX_SPARSE_COLUMNS = 200
 MAX_FEATURES = 2000  # of a neural cascade, where each category counts as one
 MAX_CORRELATED_FEATURES = 64
+MIN_PATIENTS_SHOWN = 5  # a category or a median of fewer could give a patient away
 MAX_SUBGROUPS = 20  # by one column of a report
 
 # Studies

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from workup._utils.arrays import Array, Floats
 from workup._utils.atomic import FilePath
+from workup.data.frames import as_table
 from workup.errors import notify
 from workup.model_file.archive import write_model
 from workup.model_file.schema import StoredModel
@@ -41,8 +42,10 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         X : array, pandas or Polars frame
             Numbers, words and gaps.
         y : labels
-        groups : array, optional
-            Each case's patient. Cases are held out by whole patients.
+        groups : array, column name or False, optional
+            Each case's patient, not a weight. Cases are held out by whole patients. By default a
+            column such as ``patient_id`` is used if it repeats, and in doubt an `InputError` asks.
+            False says that each row is a different patient.
         unlabelled : array or frame, optional
             More cases, with the same columns and no diagnosis, for the Gaussians to learn from.
         """
@@ -76,8 +79,10 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """
         return advise(fitted_policy(self), results, ordered, unavailable)
 
-    def replay(self, X: Any) -> pd.DataFrame:
+    def replay(self, X: Any, *, units: Mapping[str, str] | None = None) -> pd.DataFrame:
         """Run the policy on recorded cases, showing it only the results that it orders.
+
+        A column that seems to be in another unit is refused, unless `units` states its unit.
 
         Returns
         -------
@@ -86,7 +91,7 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             ``gaps`` (those of them with a result that nobody recorded) and ``p_<class>``.
             A policy of rounds adds ``rounds`` and ``wait``, in minutes.
         """
-        return replay_table(fitted_policy(self), X, jobs_of(self))
+        return replay_table(fitted_policy(self), as_table(X).in_units(units), jobs_of(self))
 
     def predict_proba(self, X: Any) -> Floats:
         """The class probabilities where each case stops, in the order of `classes_`."""

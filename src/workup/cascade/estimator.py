@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from workup._utils.checks import one_of
 from workup.cascade.base import BaseCascade, estimator_of, fitted_policy
-from workup.certification.certify import sequence_for
+from workup.certification.certify import certified_by, sequence_for
 from workup.certification.terms import Terms
 from workup.errors import InputError
 from workup.fitting.fitted_planner import FittedPlanner
@@ -20,6 +20,7 @@ _RETARGETABLE = (
     "menu",
     "error_cost",
     "mean_cost",
+    "spend_budget",
     "max_cost",
     "refer_cost",
     "prevalence",
@@ -43,7 +44,11 @@ class Cascade(BaseCascade):
     error_cost : number, {truth: price} or {truth: {diagnosis: price}}, optional
         The price of a wrong diagnosis, in the menu's money. The policy minimises spend + errors.
     mean_cost : number, optional
-        An upper bound on the average spend. `error_cost` then only weighs the errors.
+        A ceiling on the average spend. With an `error_cost`, the policy spends less if that is
+        cheaper in all.
+    spend_budget : bool
+        Use `mean_cost` up, even on tests that do not repay their price. `error_cost` then only
+        says how the errors compare with each other.
     max_cost : number, optional
         A hard cap for each case. Alone, it orders while a test that fits has any information.
     refer_cost : number, optional
@@ -102,6 +107,7 @@ class Cascade(BaseCascade):
         *,
         error_cost: Any = None,
         mean_cost: float | None = None,
+        spend_budget: bool = False,
         max_cost: float | None = None,
         refer_cost: float | None = None,
         prevalence: Any = None,
@@ -119,6 +125,7 @@ class Cascade(BaseCascade):
         self.menu = menu
         self.error_cost = error_cost
         self.mean_cost = mean_cost
+        self.spend_budget = spend_budget
         self.max_cost = max_cost
         self.refer_cost = refer_cost
         self.prevalence = prevalence
@@ -137,8 +144,8 @@ class Cascade(BaseCascade):
         """A new fitted model with other prices, budgets or prevalence, and the same belief.
 
         An omitted setting is kept, and one set to None is cleared. Without cases the model moves
-        along its stored frontier or, where that no longer holds, drops it and plans from the
-        belief. With the training cases it draws a new frontier, which a `mean_cost` then needs.
+        along its stored frontier, or keeps its stopping rule after a small change. Any other change
+        raises an `InputError` that asks for the training cases, from which it draws a new frontier.
         """
         check_is_fitted(self)
         for name in settings:
@@ -173,8 +180,8 @@ class Cascade(BaseCascade):
         ----------
         X, y : cases and their labels
             These must have played no part in `fit` or in any other choice.
-        groups : array, optional
-            Each case's patient. One case of each patient, drawn at random, is used.
+        groups : array, column name or False, optional
+            Each case's patient, as for `fit`. One case of each patient, drawn at random, is used.
         min_sensitivity : {label: floor}, optional
             The share of a class that must get its diagnosis. A referred case counts as missed.
             With two classes, a floor on the healthy label is a floor on specificity.
@@ -192,8 +199,9 @@ class Cascade(BaseCascade):
         check_is_fitted(self)
         goal = self._fitted.goal
         terms = Terms.of(goal, min_sensitivity, max_error, max_referral, confidence)
-        sequence, _ = sequence_for(self._fitted, terms, goal.task.cases(X, y, groups), self.n_jobs)
-        certified = self._fitted.certified(sequence.certificate())
+        cases = goal.task.cases(X, y, groups)
+        sequence, rows = sequence_for(self._fitted, terms, cases, self.n_jobs)
+        certified = certified_by(self._fitted, sequence, cases.take(rows))
         return estimator_of(self, certified, n_jobs=self.n_jobs)
 
     @property

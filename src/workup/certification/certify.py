@@ -11,6 +11,7 @@ from workup.errors import InputError, notify
 from workup.fitting.budgets import budget_of
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.policy.certificate import Candidate
+from workup.policy.development import Development
 from workup.policy.trail import Outcomes, outcomes_of
 from workup.problem.overlap import includes_training_cases, seen_in_training
 from workup.problem.task import Cases, Task
@@ -36,6 +37,15 @@ def sequence_for(
     return FixedSequence(terms, line, cases.truth, run, worth_of_loss), rows
 
 
+def certified_by(fitted: FittedPlanner, sequence: FixedSequence, cases: Cases) -> FittedPlanner:
+    """`cases` are those that the sequence is run on."""
+    certificate = sequence.certificate()
+    done = sequence.run(certificate.policy)
+    verdicts = done.diagnosis, done.referred
+    figures = Development.of("cases set aside", cases, *verdicts, fitted.goal.losses)
+    return fitted.certified(certificate, figures)
+
+
 def refuse_repeats(cases: Cases) -> None:
     """A few repeated rows count once. Many mean that the table is not a row per patient."""
     _, firsts, patient = np.unique(cases.patients, return_index=True, return_inverse=True)
@@ -50,22 +60,17 @@ def refuse_repeats(cases: Cases) -> None:
 
 
 def _independent_rows(task: Task, cases: Cases, seed: int) -> Ints:
-    if task.grouped and not cases.grouped:
-        raise InputError(
-            "The model was fitted with groups, so a patient may have several cases here too. "
-            "Give certify the groups of these cases."
-        )
     seen = seen_in_training(task, cases)
     if includes_training_cases(task, cases):
         raise InputError(
-            "These cases include those that the model was fitted on, so they can certify nothing. "
-            "Set some cases aside before the fit, and certify on those."
+            "These cases include those that the model was fitted on, or their patients, so they "
+            "can certify nothing. Set some patients aside before the fit, and certify on those."
         )
     refuse_repeats(cases)
     if task.digests is None:
         notify(
-            "A saved model holds no cases, so workup cannot tell if some of these trained it. "
-            "The certificate holds only if none did."
+            "A saved model holds no cases, so workup cannot tell if just a few of these trained "
+            "it. The certificate holds only if none did."
         )
     if seen.any():
         notify(f"Left out {seen.sum():,} cases that are also in the training table.")

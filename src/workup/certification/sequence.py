@@ -30,7 +30,7 @@ class FixedSequence:
         worth_of_loss: float,
     ) -> None:
         self._terms, self._line, self._truth = terms, line, truth
-        self._run, self._worth_of_loss = cache(run), worth_of_loss
+        self.run, self._worth_of_loss = cache(run), worth_of_loss
 
     def certificate(self) -> Certificate:
         terms, rows = self._terms, np.arange(len(self._truth))
@@ -66,7 +66,7 @@ class FixedSequence:
 
     def _costs(self, candidate: Candidate, rows: Ints) -> tuple[float, float]:
         """Mean spend and mean loss, at the user's own prices and not the candidate's weights."""
-        stated, done = self._terms.goal.losses, self._run(candidate)
+        stated, done = self._terms.goal.losses, self.run(candidate)
         weights = stated.case_weights(self._truth[rows])
         loss = stated.incurred(self._truth, done.diagnosis, done.referred) * self._worth_of_loss
         loss += price_of_waiting(self._terms.goal.rounds, done.wait)
@@ -75,6 +75,6 @@ class FixedSequence:
     def _tally(self, candidate: Candidate, rows: Ints) -> Ints:
         """Counts on `rows`, scaled up to all the cases if they are only a part."""
         n_classes = len(candidate.class_weights)
-        counts = self._run(candidate).take(rows).confusion(self._truth[rows], n_classes)
+        counts = self.run(candidate).take(rows).confusion(self._truth[rows], n_classes)
         scale = np.bincount(self._truth, minlength=n_classes) / counts.sum(axis=1).clip(1)
         return np.asarray(np.rint(counts * scale[:, None]).astype(np.int64))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from workup.cli.console import print_json
 from workup.cli.flags import Json, Model, Texts, argument, option
-from workup.errors import InputError
+from workup.errors import InputError, notify
 from workup.report.wording import money, probability
 
 if TYPE_CHECKING:
@@ -40,6 +40,8 @@ def advise(
     names = {test.name for test in model.menu_.tests}
     rounds = [[text] if text in names else text.split("|") for text in ordered or ()]
     advice = model.advise(known, ordered=rounds or None, unavailable=unavailable or ())
+    for notice in advice.notices:
+        notify(notice)
     if as_json:
         print_json(advice.to_dict())
     else:

@@ -18,6 +18,7 @@ def check(
     cases: Annotated[Path, typer.Argument(metavar="CASES", help="The table of past cases.")],
     *,
     target: flags.OptionalTarget = None,
+    group: flags.Group = None,
     as_json: flags.Json = False,
     menu_template: Annotated[
         Path | None, flags.option("FILE", "Write a CSV price list to fill in, a row per column.")
@@ -30,7 +31,7 @@ def check(
 ) -> None:
     """Show how a table of cases is read: its rows, classes and columns, and what was guessed."""
     summary, frame = workflows.check_table(
-        cases, target, reading, menu_template, dictionary_template
+        cases, target, reading, menu_template, dictionary_template, group
     )
     if menu_template is not None:
         print(

@@ -37,7 +37,12 @@ Target = Annotated[str, _TARGET]
 OptionalTarget = Annotated[str | None, _TARGET]
 Model = Annotated[Path, argument("MODEL", "A model file from `workup fit`.")]
 ModelOutput = Annotated[Path, output("FILE", "Where to save the model.")]
-Group = Annotated[str | None, option("COL", "Each case's patient; no patient then crosses a fold.")]
+Group = Annotated[
+    str | None,
+    option(
+        "COL", "Each case's patient, or `none` if every row is another one. Looked for by default."
+    ),
+]
 Prevalence = Annotated[
     Texts, option("LABEL=SHARE", "A class's share where the model is used. Repeatable.")
 ]
@@ -95,7 +100,14 @@ def goal_options(
             "repeated.",
         ),
     ] = None,
-    mean_cost: Annotated[str | None, option("PRICE", "Limit on the mean spend.")] = None,
+    mean_cost: Annotated[str | None, option("PRICE", "Ceiling on the mean spend.")] = None,
+    spend_budget: Annotated[
+        bool | None,
+        switch(
+            "--spend-budget/--no-spend-budget",
+            "Use --mean-cost up, even on tests that do not repay their price.",
+        ),
+    ] = None,
     max_cost: Annotated[str | None, option("PRICE", "Hard cap for each case.")] = None,
     refer_cost: Annotated[
         str | None, option("PRICE", "Price of a referral. Needs --error-cost.")
@@ -113,7 +125,8 @@ def goal_options(
     planner: Annotated[str | None, option("NAME", "auto, greedy or lookahead.")] = None,
 ) -> GoalOptions:
     """A flag that was left out is absent, and the word `none` becomes None."""
-    settings: dict[str, Any] = {} if planner is None else {"planner": planner}
+    named = {"planner": planner, "spend_budget": spend_budget}
+    settings: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
     if menu is not None:
         settings["menu"] = None if _clears(menu) else Path(menu)
     prices = {"mean_cost": mean_cost, "max_cost": max_cost, "refer_cost": refer_cost}
@@ -140,7 +153,7 @@ def report_options(
     as_json: Json = False,
     by: Annotated[Texts, option("COL", "A column that defines subgroups. Repeatable.")] = None,
     healthy: Annotated[
-        str | None, option("LABEL", "The class without disease. Guessed by default.")
+        str | None, option("LABEL", "The class without disease, unless its label says so.")
     ] = None,
     compare: Annotated[
         Texts, option("COL", "A column of diagnoses on record, to compare with. Repeatable.")
@@ -150,10 +163,22 @@ def report_options(
         option("POINTS", "The accuracy within which a simpler rival is as good.", min=0, max=100),
     ] = 1.0,
     title: Title = None,
+    confirm: Annotated[
+        Texts, option("COL", "A column that gives the label away, yet is a real test. Repeatable.")
+    ] = None,
 ) -> ReportOptions:
     command = _command_of(context)
     return ReportOptions(
-        report, as_json, by or (), healthy, command, title, None, compare or (), margin
+        report,
+        as_json,
+        by or (),
+        healthy,
+        command,
+        title,
+        None,
+        compare or (),
+        margin,
+        confirm or (),
     )
 
 
@@ -166,7 +191,10 @@ def _command_of(context: typer.Context) -> str:
             continue
         flag = parameter.opts[:1] if parameter.param_type_name == "option" else []
         for each in value if isinstance(value, list | tuple) else [value]:
-            words += flag if each is True else [*flag, str(each)]
+            if isinstance(each, bool):
+                words += flag if each else parameter.secondary_opts
+            else:
+                words += [*flag, str(each)]
     return typed(words)
 
 

@@ -1,7 +1,9 @@
 """`workup serve` and `workup app`: the commands that serve pages."""
 
 import importlib.util
+import secrets
 import socket
+import tempfile
 import threading
 import webbrowser
 from collections.abc import Sequence
@@ -67,12 +69,20 @@ def workbench(
     from workup.web import server
     from workup.workbench.app import opened_workbench
 
-    with server.listen(LOOPBACK, port) as listener, opened_workbench() as app:
-        address = server.address(listener)
+    token = secrets.token_urlsafe()
+    with server.listen(LOOPBACK, port) as listener, opened_workbench(token) as app:
+        address = f"{server.address(listener)}?token={token}"
         print(f"The workbench is at {address} (Ctrl+C stops it, and deletes the uploads)")
         if not no_browser:
-            _open(address)
+            _open(_private_link(address))
         server.run(app, listener)
+
+
+def _private_link(address: str) -> str:
+    """A file that only this user can read. Anyone can read the command that starts a browser."""
+    with tempfile.NamedTemporaryFile("w", suffix=".html", delete=False) as page:
+        page.write(f'<!doctype html><meta http-equiv="refresh" content="0; url={address}">')
+    return Path(page.name).as_uri()
 
 
 def _open(address: str) -> None:

@@ -1,6 +1,7 @@
 """One column as training saw it, and how its results become floats."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -12,20 +13,27 @@ import pandas as pd
 from pandas.api import types
 
 from workup._utils.arrays import Array, Floats, Ints
+from workup._utils.limits import MIN_PATIENTS_SHOWN
 from workup.data.cells import Cells, Form
 from workup.data.numbers import BLANK_MARK, NumberCells, NumberColumn
 from workup.data.oddities import point_out_numbers, point_out_words
 from workup.data.reading import BLANK, ColumnReading
-from workup.data.values import number_text, parse_number
+from workup.data.values import fold, number_text, parse_number
 from workup.data.words import check_listed, in_order
 from workup.errors import InputError, about, listed, notify
 
 _SUMMARY_BINS = 10
+_MANY_WORDS = 10  # so many rare ones are names, dates or free text, not a list of findings
+_PERSONAL = re.compile(r"(patient|first|last|full|given|family|sur|fore)?[\W_]*name", re.IGNORECASE)
+_STOCK_ANSWERS = {
+    *("yes", "no", "y", "n", "true", "false", "t", "f", "0", "1"),
+    *("positive", "negative", "pos", "neg", "present", "absent", "normal", "abnormal", BLANK),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`categories` is None for a number, and empty if they were as many as the cases.
+    """`categories` is None for a number, and empty if they single out patients.
 
     `counts` holds the training cases in each category, or in each interval that `edges` mark off;
     with `gaps` and the range they describe the training cases to later checks of new data.
@@ -41,12 +49,20 @@ class Column:
     counts: Ints
     gaps: int
     blank: float | None = None
+    rare: tuple[str, ...] = ()  # the categories that too few patients have for a page to show them
+    withheld: bool = False  # whether some of its words were not kept at all
 
     @classmethod
-    def learn(cls, name: str, cells: pd.Series, stated: ColumnReading) -> "Column":
+    def learn(
+        cls, name: str, cells: pd.Series, stated: ColumnReading, patients: Ints | None = None
+    ) -> "Column":
         reading = _settled(name, cells, stated)
-        categories = _categories(name, cells, reading) if reading.holds_words else None
-        column = cls(name, reading, categories, None, None, np.empty(0), np.zeros(1, np.int64), 0)
+        column = cls(name, reading, None, None, None, np.empty(0), np.zeros(1, np.int64), 0)
+        if reading.holds_words:
+            column = column._with_words(
+                cells, np.arange(len(cells)) if patients is None else patients
+            )
+        categories = column.categories
         values = column.encode(cells, quiet=True)
         known = values[np.isfinite(values)]
         gaps = cells.isna() if categories == () else np.isnan(values)
@@ -64,6 +80,37 @@ class Column:
         low, high = float(known[0]), float(known[-1])
         blank = low - (high - low or abs(low) or 1) / 2 if BLANK_MARK in values else None
         return replace(column, low=low, high=high, edges=edges, counts=counts, blank=blank)
+
+    def _with_words(self, cells: pd.Series, patients: Ints) -> "Column":
+        words, of_case = _categories(self.name, cells, self.reading)
+        if self.reading.kind == "ordered":
+            return replace(self, categories=words)
+        holders = pd.Series(patients).groupby(of_case).nunique()
+        rare = tuple(word for word in words if holders[word] < MIN_PATIENTS_SHOWN)
+        are_names = len(words) >= _MANY_WORDS and _PERSONAL.fullmatch(self.name)
+        if self.reading.levels or not (are_names or len(rare) >= _MANY_WORDS):
+            return replace(self, categories=words, rare=rare)
+        if are_names or 2 * holders[list(rare)].sum() > holders.sum():
+            return replace(self, categories=(), withheld=True)
+        notify(
+            f"Column {self.name!r} has {len(rare):,} words that fewer than {MIN_PATIENTS_SHOWN} "
+            "patients have. They count as unknown, and are not stored. To keep them, list the "
+            "column's 'levels' in a --dictionary."
+        )
+        return replace(self, categories=tuple(sorted({*words} - {*rare})), withheld=True)
+
+    @cached_property
+    def offered(self) -> tuple[str, ...]:
+        """The categories that a form may list: a rare one only if it tells nothing of any case."""
+        return tuple(
+            word
+            for word in self.categories or ()
+            if word not in self.rare or self.reading.levels or fold(word) in _STOCK_ANSWERS
+        )
+
+    @property
+    def offers_all(self) -> bool:
+        return not self.withheld and len(self.offered) == len(self.categories or ())
 
     @property
     def title(self) -> str:
@@ -151,8 +198,9 @@ class Column:
             return f"Column {self.name!r} holds numbers, so {listed(words)} counts as unknown."
         return (
             f"Column {self.name!r} has a category that training did not see, which counts as "
-            f"unknown: {listed(words)}. Training saw {listed(self.categories) or 'none'}. If they "
-            "have an order, fit with a --dictionary that lists the 'levels' of the kind 'ordered'."
+            f"unknown: {listed(words)}. Training saw {listed(self.offered) or 'no common one'}. "
+            "If they have an order, fit with a --dictionary that lists the 'levels' of the kind "
+            "'ordered'."
         )
 
     def refusal(self, cell: object) -> InputError:
@@ -238,17 +286,19 @@ def _as_cells(name: str, cells: pd.Series) -> Cells:
     return Cells(numbers[codes], renumbered[codes], [str(cell) for cell in objects[~numeric]])
 
 
-def _categories(name: str, cells: pd.Series, reading: ColumnReading) -> tuple[str, ...]:
+def _categories(
+    name: str, cells: pd.Series, reading: ColumnReading
+) -> tuple[tuple[str, ...], Array]:
+    """A column's words, and each case's, which is None for a gap."""
     codes, distinct = _factorize(name, cells)
     texts = [*map(cell_text, distinct), *[""] * bool((codes < 0).any())]
-    words = {word for word in map(reading.word, texts) if word is not None}
+    read = np.array([*map(reading.word, texts)], object)
+    words = {word for word in read if word is not None}
     if reading.levels:
         check_listed(sorted(words), reading, f"Column {name!r}")
     elif reading.kind == "ordered" and None in map(parse_number, words - {BLANK}):
         raise InputError(f"Column {name!r} is ordered, so list its 'levels' in the dictionary.")
     if reading.kind == "ordered":
-        return tuple(in_order(words, reading))
+        return tuple(in_order(words, reading)), read[codes]
     point_out_words(name, words)
-    if not reading.levels and len(words) >= max(20, 0.9 * (codes >= 0).sum()):
-        return ()  # storing these would put names or record numbers into the model file
-    return tuple(sorted(words))
+    return tuple(sorted(words)), read[codes]

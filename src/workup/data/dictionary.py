@@ -57,9 +57,10 @@ def template(columns: Iterable[Column]) -> pd.DataFrame:
     rows = []
     for column in columns:
         reading = column.reading
+        # Listing a rare word would make it fit to show, as if the user had listed it.
         levels = [
             w
-            for w in reading.levels or column.categories or ()
+            for w in reading.levels or column.offered * column.offers_all
             if w != BLANK and not reading.is_gap(w)
         ]
         listing = joined(levels) if reading.levels or len(levels) <= _MAX_LEVELS_WRITTEN else ""

@@ -1,9 +1,9 @@
 """Arrays, pandas frames and Polars frames behind one face."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sized
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import narwhals.stable.v1 as nw
 import numpy as np
@@ -15,7 +15,7 @@ from workup.data.names import Names
 from workup.data.reading import ColumnReading
 from workup.errors import InputError, listed, repeated
 
-_READINGS = "workup"
+_READINGS, _UNITS = "workup", "workup units"
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class CaseTable:
     named: bool
     readings: Mapping[str, ColumnReading] = field(default_factory=dict)  # what is known of them
     as_read: Mapping[str, ColumnReading] | None = None  # from the file, if they came from one
+    unit_is_stated: Collection[str] = ()  # the columns whose scale the user has vouched for
+    indexed: bool = False  # whether the index is the user's own
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -56,16 +58,27 @@ class CaseTable:
         updated = {name: self.reading(name).updated(reading) for name, reading in ours.items()}
         return replace(self, readings={**self.readings, **updated})
 
+    def in_units(self, units: Mapping[str, str] | None) -> "CaseTable":
+        if not isinstance(units := {} if units is None else units, Mapping):
+            raise InputError(f"units must be {{column: unit}}, not {units!r}.")
+        names = Names(self.names)
+        stated = {
+            self.names[names.require(name, "column in units:")]: ColumnReading(unit=str(unit))
+            for name, unit in units.items()
+        }
+        return replace(self.described(stated), unit_is_stated={*self.unit_is_stated, *stated})
+
 
 class LabelledTable(NamedTuple):
     """Cases as they were read: their results, their labels and, if known, their patients."""
 
     X: pd.DataFrame
     y: pd.Series
-    groups: pd.Series | None = None
+    groups: pd.Series | Literal[False] = False
 
     def take(self, rows: Ints) -> "LabelledTable":
-        return LabelledTable(*(None if part is None else part.iloc[rows] for part in self))
+        groups = False if self.groups is False else self.groups.iloc[rows]
+        return LabelledTable(self.X.iloc[rows], self.y.iloc[rows], groups)
 
 
 def is_frame(X: Any) -> bool:
@@ -88,7 +101,33 @@ def as_table(X: Any) -> CaseTable:
         raise InputError(f"Several columns are named {listed(twice)}; give each its own name.")
     carried = json.loads(frame.attrs.get(_READINGS, "{}"))
     readings = {name: ColumnReading.of(stated) for name, stated in carried.items()}
-    return CaseTable(frame, names, True, readings, readings if _READINGS in frame.attrs else None)
+    as_read = readings if _READINGS in frame.attrs else None
+    return CaseTable(
+        frame, names, True, readings, as_read, json.loads(frame.attrs.get(_UNITS, "[]")), frame is X
+    )
+
+
+def check_pairing(table: CaseTable, what: str, given: Any) -> None:
+    """That there is one of these for each case, and no doubt about which is whose."""
+    if (size := len(given if isinstance(given, Sized) else np.ravel(given))) != len(table):
+        raise InputError(
+            f"Found inconsistent numbers of samples: X has {len(table)} cases "
+            f"but {what} has {size}."
+        )
+    ours = table.frame.index
+    if not table.indexed or not isinstance(given, pd.Series | pd.DataFrame):
+        return
+    if not ours.equals(given.index) and set(ours) == set(given.index):
+        raise InputError(
+            f"The index of {what} has the labels of X's in another order. To pair them by label, "
+            f"pass {what}.loc[X.index]. To pair them by position, pass {what}.to_numpy()."
+        )
+
+
+def vouching(frame: pd.DataFrame, columns: Collection[str]) -> pd.DataFrame:
+    """The frame, marked with the columns whose unit a dictionary states."""
+    frame.attrs[_UNITS] = json.dumps(sorted(columns))
+    return frame
 
 
 def carrying(frame: pd.DataFrame, readings: Mapping[str, ColumnReading]) -> pd.DataFrame:

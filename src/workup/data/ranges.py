@@ -39,7 +39,7 @@ def outliers(columns: Sequence[Column], values: Floats) -> list[Outlier]:
             message = (
                 f"The results of {column.name!r} are about {times:,g} times as "
                 f"{'large' if factor > 1 else 'small'} as in {trained}: a likely change of unit "
-                "or scale. Convert them to training's unit (its 'unit' in a --dictionary)."
+                "or scale."
             )
             if "%" in unit:
                 message += " A workbook stores 47% as 0.47; saved as CSV, it keeps the 47%."

@@ -27,9 +27,11 @@ class Schema:
     columns: tuple[Column, ...]
 
     @classmethod
-    def learn(cls, table: CaseTable, keep: Collection[str]) -> "Schema":
+    def learn(
+        cls, table: CaseTable, keep: Collection[str], patients: Ints | None = None
+    ) -> "Schema":
         columns = tuple(
-            Column.learn(name, table.column(position), table.reading(name))
+            Column.learn(name, table.column(position), table.reading(name), patients)
             for position, name in enumerate(table.names)
             if name in keep
         )
@@ -48,25 +50,32 @@ class Schema:
         return (name in self.parsers and self.parsers[name].label) or name
 
     def as_trained(self, X: Any) -> CaseTable:
-        """Cases to fit on again, whose columns are read as these were."""
-        return as_table(X).described({column.name: column.reading for column in self.columns})
+        """Some of the table that it was learned from, whose columns are read as these were."""
+        table = as_table(X).described({column.name: column.reading for column in self.columns})
+        return replace(table, unit_is_stated=table.names)
 
-    def identifiers(self, table: CaseTable, truth: Ints) -> list[str]:
+    def identifiers(self, table: CaseTable, truth: Ints, patients: Ints | None) -> list[str]:
         """The columns of the training table that name or number its cases."""
-        head, found = replace(table, frame=table.frame.head(MAX_ROWS_JUDGED)), []
+        rows = (
+            np.arange(len(table)) if patients is None else np.unique(patients, return_index=True)[1]
+        )
+        rows, found = rows[:MAX_ROWS_JUDGED], []
+        head = replace(table, frame=table.frame.iloc[rows], unit_is_stated=table.names)
         with without_notices():
             values = self.encode(head)
         for column, cells in zip(self.columns, values.T, strict=True):
             worded = column.categories is not None
             if column.categories == () or (
-                self.named
-                and is_record_number(column.name, cells, truth[: len(head)], worded=worded)
+                self.named and is_record_number(column.name, cells, truth[rows], worded=worded)
             ):
                 found.append(column.name)
         return found
 
     def encode(self, X: Any, needed: Collection[str] | None = None, singly: bool = True) -> Floats:
-        """(cases, columns) floats, `checked`. Columns that are not `needed` are NaN."""
+        """(cases, columns) floats, `placed`. Columns that are not `needed` are NaN.
+
+        A column far from training is refused and, if `singly`, such a result gets a notice.
+        """
         table = as_table(X)
         positions = self._locate(table, self.names if needed is None else needed)
         for name, position in positions.items():
@@ -80,22 +89,28 @@ class Schema:
                 f"Column {listed(lost)} was read without the dictionary, so its empty cells, `?` "
                 "and `NA` can no longer be told apart. Give read_table the dictionary too."
             )
+        values = self._as_read(table, positions)
+        for name, kind, message in outliers(self.columns, values):
+            if kind == "scale" and table.names[positions[name]] not in table.unit_is_stated:
+                raise InputError(
+                    f"{message} Convert them to the unit of training. If they are already in it, "
+                    "state that unit in a --dictionary for these cases (in Python, give it to "
+                    "read_table, or give units to validate or replay)."
+                )
+            if singly or kind == "scale":
+                notify(message)
+        return self.placed(values)
+
+    def _as_read(self, table: CaseTable, positions: dict[str, int]) -> Floats:
         if self._is_already_encoded(table, positions):
-            return self.checked(np.asarray(table.frame.to_numpy()), singly)
+            return np.asarray(table.frame.to_numpy())
         values = np.full((len(table), len(self.columns)), np.nan, order="F")
         for index, column in enumerate(self.columns):
             if column.name in positions:
-                # A column of identifiers has no categories, so new ones are not news.
+                # Where training did not keep every word, a new one is not news.
                 cells = table.column(positions[column.name])
-                values[:, index] = column.encode(cells, quiet=column.categories == ())
-        return self.checked(values, singly)
-
-    def checked(self, values: Floats, singly: bool = True) -> Floats:
-        """`placed`, with a notice for a column far from training and, if `singly`, for a result."""
-        for outlier in outliers(self.columns, values):
-            if singly or outlier.kind == "scale":
-                notify(outlier.message)
-        return self.placed(values)
+                values[:, index] = column.encode(cells, quiet=column.withheld)
+        return values
 
     def placed(self, values: Floats) -> Floats:
         """(cases, columns) values as they were read, with each blank in its column's place."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from workup._utils.arrays import Ints
 from workup._utils.progress import track
-from workup.certification.certify import refuse_repeats, sequence_for
+from workup.certification.certify import certified_by, refuse_repeats, sequence_for
 from workup.certification.terms import Terms
 from workup.data.frames import LabelledTable
 from workup.errors import InputError, listed, without_notices
@@ -38,8 +38,7 @@ def fit_and_certify(
     The cases that were set aside choose the certified candidate, so they cannot score it. Each
     fifth of them scores the candidate that the other four fifths would have led to.
     """
-    task, seed = Task.of(settings, table.X, table.y), settings["random_state"] or 0
-    everyone = task.cases(*table)
+    (task, everyone), seed = Task.with_cases(settings, *table), settings["random_state"] or 0
     refuse_repeats(everyone)
     train, aside = set_aside(everyone, share, seed)
     if absent := task.labels.absent_from(everyone.truth[train]):
@@ -52,10 +51,11 @@ def fit_and_certify(
         fitted = FittedPlanner.fit(same_tests, task.schema.as_trained(X), y, groups, unlabelled)
         kept = {"min_coverage": settings["min_coverage"]}
         fitted = replace(fitted, settings=fitted.settings | kept)
-        cases, checked = fitted.goal.task.cases(*table), Terms.of(fitted.goal, **terms)
+        whole = fitted.goal.task.schema.as_trained(table.X), table.y, table.groups
+        cases, checked = fitted.goal.task.cases(*whole), Terms.of(fitted.goal, **terms)
     try:
         sequence, used = sequence_for(fitted, checked, cases.take(aside), settings["n_jobs"])
-        certified = fitted.certified(sequence.certificate())
+        certified = certified_by(fitted, sequence, cases.take(aside[used]))
     except InputError as error:
         raise InputError(
             f"{error} {len(aside):,} of the {len(cases):,} cases were set aside to certify; "

@@ -31,7 +31,7 @@ _ROUNDED_UP = Context(prec=4, rounding=ROUND_CEILING)
 
 @dataclass(frozen=True)
 class Choice:
-    budget: float | None  # the `mean_cost` that picks it; None for the point that the goal picked
+    budget: float | None  # the `mean_cost` that picks it, if used up; None for the goal's own point
     mean_cost: float
     mean_tests: float
     accuracy: float
@@ -59,7 +59,7 @@ def choices_of(fitted: FittedPlanner, trials: Trials, cases: Cases) -> Choices:
     trials.reach(fitted.point)
     for spend in spends[np.searchsorted(spends[:-1], steps)].tolist():
         budget = float(_ROUNDED_UP.create_decimal(f"{spend:.12g}"))
-        goal = replace(fitted.goal, mean_cost=budget)
+        goal = replace(fitted.goal, mean_cost=budget, spend_budget=True)
         budgets.setdefault(budget_of(goal).pick(fitted.frontiers), budget)
     shares = np.bincount(cases.truth, sample_of(fitted, cases).weights) / len(cases)
     points: dict[str, Choice] = {}  # one for each spend that a user can tell apart

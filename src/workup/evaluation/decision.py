@@ -5,20 +5,15 @@ from dataclasses import dataclass
 from statistics import mode
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
 from workup.errors import listed
 from workup.evaluation import claims
 from workup.evaluation.metrics import Z_95, Estimate
-from workup.evaluation.phrases import difference, roughly
+from workup.evaluation.phrases import difference, roughly, with_interval
 from workup.evaluation.strategies import Evaluation
-from workup.fitting.budgets import budget_of
-from workup.policy.certificate import wording
 from workup.policy.fitted import FittedPolicy
 
-SITE_TOLERANCE = 0.05  # of accuracy, below the figure at home
 _SUBGROUP_GAP = 0.05
-_POWER = (1 + 0.84 / Z_95) ** 2  # times the cases at which an interval would just clear its mark
+POWER = (1 + 0.84 / Z_95) ** 2  # times the cases at which an interval would just clear its mark
 _MEASURES = {"total": "spend + errors", "loss": "the price of errors", "errors": "wrong diagnoses"}
 _RIVALS = {"intake_only": "diagnosing at intake", "fixed_panel": "the best fixed panel"}
 
@@ -59,7 +54,7 @@ def contests(
 ) -> dict[str, Contest]:
     """By rival, the simplest first. `margin` is a share of the cases, each a wrong diagnosis."""
     goal = fitted.goal
-    priced = "total" if budget_of(goal).trades_spend_for_errors else "loss"
+    priced = "total" if goal.trades_spend_for_errors else "loss"
     measure = priced if goal.losses.priced else "errors"
     waits = goal.rounds is not None and goal.rounds.wait_cost > 0
 
@@ -123,85 +118,36 @@ def about_a_fit(evaluation: Evaluation, contests: dict[str, Contest], skill: boo
     )
 
 
-def about_a_site(fitted: FittedPolicy, evaluation: Evaluation, found: dict[str, Any]) -> Conclusion:
-    accuracy, home = found["policy"]["accuracy"], found["at_home"]
-    if any(warning["kind"] == "training_cases" for warning in found["warnings"]):
-        return Conclusion(
-            "undecided", "The model was fitted on these cases.", "Validate it on new ones."
-        )
-    faults = list(_faults(fitted, evaluation))
-    here = f"It is {accuracy.value:.1%} accurate here ({accuracy.low:.1%} to {accuracy.high:.1%})"
-    floor = home["accuracy"] - SITE_TOLERANCE if home else None
-    if home:
-        here += f", against {home['accuracy']:.1%} on its {home['source']} at home"
-    if floor is not None and accuracy.high < floor:
-        faults.append(f"{here}: clearly more than 5 points lower.")
-    if faults:
-        return Conclusion(
-            "fails", " ".join(faults), "Do not use it here. Fit one on this site's cases."
-        )
-    if not np.ptp(evaluation.sample.truth):
-        return Conclusion(
-            "undecided", "All these cases have one class.", "Add cases of the other classes."
-        )
-    use = "It can be used on cases like these. Check it again from time to time."
-    if floor is None:
-        reason = f"{here}. The model has no figure at home to compare that with"
-        if _beats_one_diagnosis(fitted, evaluation).high < 0:
-            return Conclusion(
-                "holds", f"{reason}, but it clearly beats giving everyone one diagnosis.", use
-            )
-        reason += ", and it does not clearly beat giving everyone one diagnosis."
-        return Conclusion("undecided", reason, "Validate it on more cases.")
-    if accuracy.low >= floor:
-        return Conclusion("holds", f"{here}: shown to be within 5 points, or better.", use)
-    needed = roughly(_to_settle(evaluation, accuracy, floor, floor))
-    reason = f"{here}: it may be more than 5 points lower. About {needed} cases would settle it."
-    return Conclusion("undecided", reason, "Validate it on more cases.")
+def about_giveaways(found: dict[str, Any]) -> Conclusion | None:
+    """No figure can be trusted while a column may be the diagnosis under another name."""
+    warnings = [warning for warning in found["warnings"] if warning["kind"] == "giveaway"]
+    if not (columns := [name for warning in warnings for name in warning["columns"]]):
+        return None
+    return Conclusion(
+        "undecided",
+        f"The label can be read from column {listed(columns)}. If that is known only once the "
+        "diagnosis is made, these figures say nothing about new patients.",
+        "Leave it out and fit again. If it is a real test, whose result comes before the "
+        "diagnosis, say so with --confirm and its name.",
+    )
 
 
 def weak_subgroups(found: dict[str, Any], overall: dict[str, Estimate | None]) -> Iterator[str]:
     """A sentence for each subgroup whose whole interval is well below the figure for all cases."""
     for row in found.get("subgroups", ()):
-        for measure, everyone in overall.items():
-            own = row[measure]
+        pairs = [(measure, row[measure], everyone) for measure, everyone in overall.items()]
+        if not found["healthy_is_known"]:
+            pairs += [
+                (f"sensitivity for {str(each['label'])!r}", own, each["sensitivity"])
+                for each, own in zip(found["classes"], row["by_class"], strict=True)
+            ]
+        for measure, own, everyone in pairs:
             if own and everyone and own.high < everyone.value - _SUBGROUP_GAP:
                 yield (
                     f"It does clearly worse where {row['column']} is {row['level']}: {measure} "
-                    f"{own.value:.1%} ({own.low:.1%} to {own.high:.1%}), against "
-                    f"{everyone.value:.1%} for all cases."
+                    f"{with_interval(own)}, against {everyone.value:.1%} for all cases."
                 )
                 break
-
-
-def _faults(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[str]:
-    sample, policy, labels = evaluation.sample, evaluation.run.policy, fitted.goal.task.labels
-    if np.ptp(sample.truth) and _beats_one_diagnosis(fitted, evaluation).value >= -1e-12:
-        label = _best_for_everyone(fitted, evaluation)
-        at = " at these prices for errors" if fitted.goal.losses.priced else ""
-        yield (
-            f"It is no better{at} than calling everyone {str(labels.plain[label])!r}: it is "
-            f"{sample.mean(policy.diagnosis == sample.truth):.1%} accurate, and that is "
-            f"{sample.mean(sample.truth == label):.1%}."
-        )
-    for claim in fitted.certificate.claims if fitted.certificate else ():
-        if claims.holds(claim, claims.observed(claim, sample, policy, labels)) is False:
-            what = wording(claim.kind, claim.label, claim.limit)
-            yield f"These cases contradict its certified {what}."
-
-
-def _best_for_everyone(fitted: FittedPolicy, evaluation: Evaluation) -> int:
-    sample = evaluation.sample
-    return int((sample.weights @ fitted.goal.losses.matrix[sample.truth]).argmin())
-
-
-def _beats_one_diagnosis(fitted: FittedPolicy, evaluation: Evaluation) -> Estimate:
-    """The policy's mean loss, less that of the best single diagnosis for these cases."""
-    losses, truth, policy = fitted.goal.losses, evaluation.sample.truth, evaluation.run.policy
-    theirs = losses.matrix[truth, _best_for_everyone(fitted, evaluation)]
-    return evaluation.sample.average(
-        losses.incurred(truth, policy.diagnosis, policy.referred) - theirs
-    )
 
 
 def _usual_panel(evaluation: Evaluation) -> tuple[str, ...]:
@@ -212,5 +158,5 @@ def _usual_panel(evaluation: Evaluation) -> tuple[str, ...]:
 def _to_settle(evaluation: Evaluation, estimate: Estimate, below: float, above: float) -> float:
     """The cases at which, at this value, the interval would lie `below` or `above` its marks."""
     room = max(below - estimate.value, estimate.value - above, 1e-9)
-    factor = _POWER * ((estimate.high - estimate.low) / 2 / room) ** 2
+    factor = POWER * ((estimate.high - estimate.low) / 2 / room) ** 2
     return len(evaluation.cases) * max(factor, 1.5)

@@ -3,7 +3,7 @@
 import math
 import platform
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from importlib.metadata import version
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ import pandas as pd
 from workup import __version__
 from workup._utils.arrays import Ints
 from workup._utils.checks import amount
+from workup.data.names import Names
 from workup.errors import notify
 from workup.evaluation.fixed_panel.rival import panel_curve
 from workup.evaluation.sections.cautions import cautions
@@ -33,7 +34,7 @@ from workup.evaluation.strategies import Evaluation
 from workup.evaluation.verdict import conclude
 from workup.policy.fitted import FittedPolicy
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_ROUTES = 8
 _MIN_LINK = 1e-3
 _NOT_SHOWN = ("menu", "dictionary", "n_jobs")
@@ -44,9 +45,10 @@ class Questions:
     """What a user wants to know beyond the usual, for each case of an evaluation."""
 
     subgroups: Mapping[str, pd.Categorical] = field(default_factory=dict)
-    healthy: int | None = None  # unknown, if nothing but its size points to a class
+    healthy: int | None = None
     recorded: Mapping[str, Ints] = field(default_factory=dict)  # diagnoses to compare with
     margin: float = 0.01
+    confirmed: Collection[str] = ()  # columns that are real tests, though they give the label
 
 
 class Asked(NamedTuple):
@@ -56,12 +58,17 @@ class Asked(NamedTuple):
     healthy: Any = None
     compare: Any = None
     margin: Any = 1.0
+    confirm: Any = None
 
     def about(self, fitted: FittedPolicy, table: pd.DataFrame) -> Questions:
         task = fitted.goal.task
         recorded = recorded_diagnoses(task.labels, table, self.compare, task.priced)
-        subgroups, healthy = subgroups_of(table, self.by), healthy_class(fitted, self.healthy)
-        return Questions(subgroups, healthy, recorded, amount(self.margin, "margin") / 100)
+        subgroups, healthy = subgroups_of(table, self.by), healthy_class(task.labels, self.healthy)
+        inputs = task.schema.inputs
+        named = [self.confirm] if isinstance(self.confirm, str) else self.confirm or ()
+        confirmed = [inputs[Names(inputs).require(name, "column to confirm:")] for name in named]
+        margin = amount(self.margin, "margin") / 100
+        return Questions(subgroups, healthy, recorded, margin, confirmed)
 
 
 def figures(
@@ -73,15 +80,14 @@ def figures(
 ) -> dict[str, Any]:
     """The decision, the warnings and the comparison; if `full`, all the rest too."""
     task, run, sample = fitted.goal.task, evaluation.run, evaluation.sample
-    labels, largest = task.labels.plain, int(task.class_counts.argmax())
-    healthy = largest if questions.healthy is None else questions.healthy
+    labels, healthy = task.labels.plain, questions.healthy
     # A certificate's counts are the saved policy's, and each claim should have one count.
     counted = evaluation.saved if evaluation.design == "set_aside" else None
     found = {
-        "warnings": cautions(fitted, evaluation),
+        "warnings": cautions(fitted, evaluation, questions.confirmed),
         "method": _method(fitted, evaluation),
-        "healthy": labels[healthy],
-        "healthy_is_known": questions.healthy is not None,
+        "healthy": None if healthy is None else labels[healthy],
+        "healthy_is_known": healthy is not None,
         "certificate": fitted.certificate,
         **compare(fitted, evaluation, healthy),
         "classes": by_class(sample, counted or run.policy, labels),
@@ -93,8 +99,10 @@ def figures(
             "frontier": _frontier(fitted, evaluation),
             "panel_tests": Counter(t for panel in run.panels for t in panel.tests).most_common(),
             "calibration": calibration(sample, run.policy.probs, labels),
-            "net_benefit": net_benefit(sample, {"policy": run.policy} | rivals, healthy),
-            "subgroups": subgroup_figures(evaluation, questions.subgroups, healthy),
+            "net_benefit": None
+            if healthy is None
+            else net_benefit(sample, {"policy": run.policy} | rivals, healthy),
+            "subgroups": subgroup_figures(evaluation, questions.subgroups, healthy, len(labels)),
             "gaps": gap_figures(fitted, evaluation),
             "tests": _tests(fitted, evaluation),
             "routes": commonest_routes(run.ordered, run.policy, sample, MAX_ROUTES),

@@ -74,7 +74,7 @@ class Sample(CaseArrays):
             # Under weights, a heavy class without a hit would make the variance look too small.
             most = n if np.ptp(self.weights) else len(hits)
             n = min(share * (1 - share) / max(variance, 1e-300), most)
-        return _wilson(share, n)
+        return wilson(share, n)
 
     def share_of_class(self, label: int, among: Bools) -> Estimate | None:
         """P(class | among), such as a predictive value.
@@ -118,7 +118,7 @@ class Sample(CaseArrays):
         variance = np.square(np.bincount(self.patients, influence / len(present))).sum()
         fewest = min(len(np.unique(self.patients[self.truth == k])) for k in present)
         n = area * (1 - area) / variance if variance > 1e-18 and 0 < area < 1 else fewest
-        return _wilson(area, min(n, _MAX_AUC_WORTH * fewest * len(present)))
+        return wilson(area, min(n, _MAX_AUC_WORTH * fewest * len(present)))
 
     def share_among(self, hits: Bools, among: Bools) -> Estimate | None:
         return self.take(among).share(hits[among]) if among.any() else None
@@ -176,7 +176,7 @@ class Sample(CaseArrays):
         return float(np.square(by_patient).sum() / self.weights.sum() ** 2)
 
 
-def _wilson(share: float, n: float) -> Estimate:
+def wilson(share: float, n: float) -> Estimate:
     pull = Z_95**2 / n
     centre = (share + pull / 2) / (1 + pull)
     half = np.sqrt(pull * max(share * (1 - share), 0) + pull**2 / 4) / (1 + pull)

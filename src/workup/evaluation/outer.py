@@ -10,6 +10,7 @@ from workup.errors import InputError, notify, without_notices
 from workup.evaluation.fixed_panel.rival import FixedPanels, inner_loss_with_all, mean_spend
 from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of, saved_run
 from workup.fitting.folds import split
+from workup.policy.development import Development
 from workup.policy.fitted import FittedPolicy, stated_seed
 from workup.problem.task import Cases
 
@@ -39,6 +40,12 @@ def evaluate(
     scored = cases.take(run.rows)
     saved = saved_run(fitted, scored.values, n_jobs)
     return Evaluation("refits", cases, len(folds), run, sample_of(fitted, scored), *saved)
+
+
+def development_of(fitted: FittedPolicy, evaluation: Evaluation) -> Development:
+    """The figures of the outer folds, for the model to keep."""
+    scored, done = evaluation.cases.take(evaluation.run.rows), evaluation.run.policy
+    return Development.of("outer folds", scored, done.diagnosis, done.referred, fitted.goal.losses)
 
 
 def outer_folds(truth: Ints, patients: Ints, seed: int) -> list[tuple[Ints, Ints]]:
@@ -72,7 +79,8 @@ def _run_fold(
     full: bool,
 ) -> StrategyRuns:
     refit = fitted.refit(*table.take(train), unlabelled, n_jobs=1).held_to(spend)
-    run = run_policy(refit, refit.goal.task.encode(table.X.iloc[test]), test, full)
+    task = refit.goal.task
+    run = run_policy(refit, task.encode(task.schema.as_trained(table.X.iloc[test])), test, full)
     panels = FixedPanels(fitted, cases, train, test, stated_seed(fitted))
     return with_rivals(run, panels, inner_loss_with_all(refit), fitted, spend if full else None)
 

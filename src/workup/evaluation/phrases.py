@@ -16,5 +16,9 @@ def difference(lead: Estimate) -> str:
     return f"{value}, 95% interval {low} to {high}"
 
 
+def with_interval(share: Estimate) -> str:
+    return f"{share.value:.1%} ({share.low:.1%} to {share.high:.1%})"
+
+
 def roughly(n_cases: float) -> str:
     return f"{float(f'{n_cases:.2g}'):,.0f}" if n_cases < _MAX_CASES_TO_ASK else "a million or more"

@@ -1,5 +1,6 @@
 """A saved model on other cases, such as those of another site."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,14 @@ from workup._utils import parallel
 from workup._utils.arrays import Ints
 from workup.cascade.base import BaseCascade, fitted_policy, jobs_of
 from workup.data.frames import as_table
-from workup.data.names import Names
 from workup.errors import InputError
 from workup.evaluation.figures import Asked, figures
 from workup.evaluation.fixed_panel.rival import FixedPanels
 from workup.evaluation.outer import MAX_CASES_FOR_FOLDS, N_FOLDS, with_rivals
+from workup.evaluation.site_decision import development_figures
 from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of
 from workup.fitting.folds import split
-from workup.policy.fitted import FittedPolicy, figure_at_home, stated_seed
+from workup.policy.fitted import FittedPolicy, stated_seed
 from workup.problem.task import Cases
 
 _MIN_PATIENTS_FOR_A_PANEL = 30
@@ -34,6 +35,8 @@ def validate(
     fixed_panel: bool = True,
     compare: Any = None,
     margin: float = 1.0,
+    confirm: Any = None,
+    units: Mapping[str, str] | None = None,
 ) -> dict[str, Any]:
     """Score a fitted model on cases that it has not seen. Nothing is tuned on them.
 
@@ -42,20 +45,28 @@ def validate(
     model : Cascade or NeuralCascade
     X, y : cases and their labels
         Columns are matched by name.
-    groups : array or column name, optional
-        Each case's patient. Intervals then count patients, and no patient crosses a fold.
+    groups : array, column name or False, optional
+        Each case's patient, as for `fit`. Intervals then count patients. A model that was fitted
+        on several cases of a patient needs them.
     menu, prevalence : optional
         This site's price list and class shares, as for `Cascade`. They void a certificate.
     by : column name or list of them, optional
         Columns that define subgroups. By default `sex` or `gender`, and `age`, if present.
     healthy : label, optional
-        The class without disease; a miss is an error on any other. Guessed by default.
+        The class without disease; a miss is an error on any other. By default it is a class
+        whose whole label is a word such as "healthy" or "normal". Without one, errors are given
+        by class.
     fixed_panel : bool
         Whether to compare with the best fixed panel, which takes most of the time.
     compare : column name or list of them, optional
         Columns of diagnoses on record, such as the doctors', to set beside the policy's.
     margin : float
         The points of accuracy within which a fixed panel counts as being as good.
+    confirm : column name or list of them, optional
+        Columns that are real tests, although the label can be read from them.
+    units : {column: unit}, optional
+        A column that seems to be in another unit is refused, unless this states its unit or the
+        cases come from `read_table` with a dictionary that does.
 
     Returns
     -------
@@ -74,8 +85,8 @@ def validate(
     """
     if not isinstance(model, BaseCascade):
         raise InputError(f"validate needs a fitted model, not {model!r}. workup.load opens a file.")
-    home, asked = fitted_policy(model), Asked(by, healthy, compare, margin)
-    fitted = at_site(home, menu, prevalence)
+    home, asked = fitted_policy(model), Asked(by, healthy, compare, margin, confirm)
+    fitted, X = at_site(home, menu, prevalence), as_table(X).in_units(units)
     return validation_figures(fitted, home, X, y, groups, asked, jobs_of(model), fixed_panel)
 
 
@@ -94,8 +105,6 @@ def validation_figures(
     task, frame = fitted.goal.task, table.frame
     if not len(table):
         raise InputError("There are no cases to validate on.")
-    if isinstance(groups, str):
-        groups = table.column(Names(table.names).require(groups, "column for groups:"))
     if not table.named and len(table.names) == len(task.schema.inputs):
         frame = frame.set_axis(list(task.schema.inputs), axis=1)
     questions, cases = asked.about(fitted, frame), task.cases(table, y, groups)
@@ -104,7 +113,7 @@ def validation_figures(
     if fixed_panel and len(np.unique(cases.patients)) >= _MIN_PATIENTS_FOR_A_PANEL:
         run = _with_local_panel(fitted, cases, run, n_jobs)
     evaluation = Evaluation("new_cases", cases, 0, run, sample_of(fitted, cases))
-    return figures(fitted, evaluation, questions, home=figure_at_home(home))
+    return figures(fitted, evaluation, questions, home=development_figures(home))
 
 
 def at_site(fitted: FittedPolicy, menu: Any, prevalence: Any) -> FittedPolicy:

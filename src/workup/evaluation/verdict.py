@@ -3,23 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from workup.errors import listed
 from workup.evaluation import claims, decision
 from workup.evaluation.phrases import difference, rounded
+from workup.evaluation.site_decision import about_a_site
 from workup.evaluation.strategies import Evaluation
-from workup.policy.certificate import wording
 from workup.policy.fitted import FittedPolicy
 
 # Skill must clear this many times the interval: about a one-sided test at 0.5%.
 _SKILL_MARGIN = 1.3
-_OTHER_MIX = 0.1  # of the cases would have to change class
-_STATES = {
-    True: "holds here",
-    False: "does not hold here",
-    None: "is neither confirmed nor refuted here",
-}
+_MAX_CLASSES_QUOTED = 6
 
 
 def conclude(
@@ -31,9 +24,11 @@ def conclude(
     skill = balanced.value - _SKILL_MARGIN * (balanced.value - balanced.low) > 1 / n_classes
     contests = decision.contests(fitted, evaluation, found, margin)
     if evaluation.design == "new_cases":
-        conclusion = decision.about_a_site(fitted, evaluation, found)
+        conclusion = about_a_site(fitted, evaluation, found)
     else:
         conclusion = decision.about_a_fit(evaluation, contests, skill)
+    if conclusion.outcome != "fails":
+        conclusion = decision.about_giveaways(found) or conclusion
     remarks = list(_remarks(fitted, evaluation, found, skill))
     if remarks and conclusion.outcome in ("policy", "holds"):
         conclusion = conclusion._replace(next_step=f"Weigh the above first. {conclusion.next_step}")
@@ -48,7 +43,10 @@ def conclude(
             f"guessing gives {1 / n_classes:.1%}."
         )
     sentences += _about_the_strategies(found, panel, skill)
-    sentences += _about_the_certificate(fitted, evaluation)
+    if evaluation.design == "new_cases":
+        sentences += claims.stated(fitted, evaluation)
+    elif fitted.certificate is not None:
+        sentences.append(str(fitted.certificate))
     columns = found.get("shift", {}).get("columns", ())
     if shifted := [row["column"] for row in columns if row["shifted"]]:
         sentences.append(f"These columns have shifted since training: {listed(shifted)}.")
@@ -68,20 +66,17 @@ def _remarks(
     missed = [row for row in found["classes"] if row["cases"] and not row["sensitivity"].value]
     if skill and missed:
         yield f"It found no case of {listed([str(row['label']) for row in missed])}."
-    if home := found.get("at_home"):
-        here = np.bincount(evaluation.sample.truth, evaluation.sample.weights, len(home["shares"]))
-        if np.abs(here / here.sum() - home["shares"]).sum() / 2 > _OTHER_MIX:
-            yield "The classes' shares differ from those at home, which alone can move accuracy."
     for column, record in found["compared"].items():
         yield _against_a_record(column, record)
 
 
 def _overall(fitted: FittedPolicy, evaluation: Evaluation, found: dict[str, Any]) -> dict[str, Any]:
     """The measures by which subgroups are judged, for all cases."""
-    sample, policy = evaluation.sample, evaluation.run.policy
-    well = sample.truth == fitted.goal.task.labels.index(found["healthy"])
+    sample, policy, sides = evaluation.sample, evaluation.run.policy, {}
+    if found["healthy_is_known"]:
+        well = sample.truth == fitted.goal.task.labels.index(found["healthy"])
+        sides = {"sensitivity": ~well, "specificity": well}
     right = (policy.diagnosis == sample.truth) & ~policy.referred
-    sides = {"sensitivity": ~well, "specificity": well} if found["healthy_is_known"] else {}
     by_side = {name: sample.share_among(right, side) for name, side in sides.items()}
     return by_side | {"accuracy": found["policy"]["accuracy"]}
 
@@ -92,7 +87,7 @@ def _about_the_strategies(
     rivals, harm = found["rivals"], "misses" if found["healthy_is_known"] else "errors"
 
     def does(strategy: dict[str, Any]) -> str:
-        each = {name: estimate.value for name, estimate in strategy["per_1000"].items()}
+        each = {name: figure.value for name, figure in strategy["per_1000"].items() if figure}
         text = f"spends {rounded(each['spend'])} on {each['tests']:,.0f} tests"
         if "rounds" in each:
             text += f" in {each['rounds']:,.0f} rounds, waits {each['wait'] / 60:,.0f} hours"
@@ -101,7 +96,8 @@ def _about_the_strategies(
             return f"{text} and misdiagnoses {each['errors']:,.0f}"
         return f"{text} and misses {each['misses']:,.0f} with disease"
 
-    yield f"Per 1,000 cases the policy {does(found['policy'])}."
+    by_class = "" if found["healthy_is_known"] else f" ({_errors_by_class(found)})"
+    yield f"Per 1,000 cases the policy {does(found['policy'])}{by_class}."
     if skill:
         lead = rivals["all_tests"]["difference"]["per_1000"][harm]
         side = f"the policy has {'more' if lead.low > 0 else 'fewer'}"
@@ -128,6 +124,13 @@ def _about_the_strategies(
         yield f"{rank} ({panel}). That panel {does(rivals['fixed_panel'])}."
 
 
+def _errors_by_class(found: dict[str, Any]) -> str:
+    """Of many classes, those with the most."""
+    errors = zip(found["classes"], found["policy"]["errors_by_class"], strict=True)
+    most = sorted(errors, key=lambda pair: -pair[1].value)[:_MAX_CLASSES_QUOTED]
+    return ", ".join(f"{n.value:,.0f} of class {str(row['label'])!r}" for row, n in most)
+
+
 def _against_a_record(column: str, record: dict[str, Any]) -> str:
     lead = record["difference"]["per_1000"]["errors"]
     side = "more errors than" if lead.low > 0 else "fewer errors than"
@@ -136,21 +139,3 @@ def _against_a_record(column: str, record: dict[str, Any]) -> str:
         f"On the {record['cases']:,} cases that have it, the policy makes {side} {column!r}, which "
         f"is {record['accuracy'].value:.1%} accurate (per 1,000 cases: {difference(lead)})."
     )
-
-
-def _about_the_certificate(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[str]:
-    if fitted.certificate is None:
-        return
-    if evaluation.design != "new_cases":
-        yield str(fitted.certificate)
-        return
-    for claim in fitted.certificate.claims:
-        here = claims.observed(
-            claim, evaluation.sample, evaluation.run.policy, fitted.goal.task.labels
-        )
-        what = f"The certificate's claim of {wording(claim.kind, claim.label, claim.limit)}"
-        if here is None:
-            yield f"{what} cannot be checked on these cases."
-        else:
-            state = _STATES[claims.holds(claim, here)]
-            yield f"{what} {state}: {here.value:.1%} ({here.low:.1%} to {here.high:.1%})."

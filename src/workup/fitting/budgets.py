@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from workup._utils.arrays import Bools, Floats
-from workup.errors import InputError, notify
+from workup.errors import InputError
 from workup.fitting import defaults
 from workup.fitting.points import steady_loss
 from workup.planners.uncertainty import Gain
@@ -15,15 +15,17 @@ from workup.policy.frontier import THOROUGH, Frontier, OperatingPoint
 from workup.policy.goal import Goal
 from workup.problem.rounds import price_of_waiting
 
-_NO_FRONTIER = (
-    "needs a frontier for these settings, and none is stored. Give the training cases to retarget, "
-    "or state an error_cost or a max_cost without a mean_cost."
-)
+_NO_FRONTIER = "The stored frontier does not hold for these settings."
+
+
+def asking_for_cases(cause: str) -> InputError:
+    return InputError(
+        f"{cause} Give retarget the training cases (CASES and --target on the command line), so "
+        "that it can choose where to stop."
+    )
 
 
 class Budget(ABC):
-    trades_spend_for_errors = False
-
     def __init__(self, goal: Goal) -> None:
         self.goal = goal
 
@@ -38,9 +40,13 @@ class Budget(ABC):
         """Whether a frontier that ends at this threshold and mean spend holds the point to pick."""
         return True
 
-    def bars_the_best(self, frontiers: Sequence[Frontier]) -> bool:
-        """Whether tests that can never pay keep it from a clearly better point of these."""
-        return False
+    def check_stored(self, frontiers: Sequence[Frontier], old: "Budget") -> None:
+        """Refuse frontiers, drawn for the `old` budget, that lack the point for this one."""
+        return
+
+    def target(self, frontier: Frontier | None = None) -> float | None:
+        """The mean spend to come up to, if there is one, as far as this frontier tells."""
+        return None
 
     def landmarks(self) -> list[float]:
         """The falling thresholds with which a frontier of rounds must end, if they are known."""
@@ -70,9 +76,7 @@ class Budget(ABC):
 
 
 class TotalCost(Budget):
-    """An `error_cost` with no `mean_cost`: the least spend + errors."""
-
-    trades_spend_for_errors = True
+    """An `error_cost`: the least spend + errors."""
 
     def pick(self, frontiers: Sequence[Frontier]) -> OperatingPoint:
         choices = []
@@ -86,7 +90,23 @@ class TotalCost(Budget):
             choices.append((total.min(), frontier.point(int(total.argmin()))))
         return min(choices, key=lambda choice: choice[0])[1]
 
-    def bars_the_best(self, frontiers: Sequence[Frontier]) -> bool:
+    def check_stored(self, frontiers: Sequence[Frontier], old: Budget) -> None:
+        frontier, scale = frontiers[0].uncapped, self.goal.losses.scale
+        end = frontier.point(-1)
+        if self.goal.rounds is not None:
+            least, most = min(defaults.ROUND_PAYBACKS), max(defaults.ROUND_PAYBACKS)
+            paybacks = (frontier.threshold * scale).round(9)
+            if not ((least <= paybacks) & (paybacks <= most)).any():
+                raise asking_for_cases("The stored frontier has no point near this error cost.")
+        elif not self.is_passed(end.threshold, 0) and self.pick(frontiers[:1]) == end:
+            raise _ends_too_soon(frontier)
+        if self._bars_the_best(frontiers):
+            raise asking_for_cases(
+                "The stored frontier was drawn with tests that cannot pay at this error cost."
+            )
+
+    def _bars_the_best(self, frontiers: Sequence[Frontier]) -> bool:
+        """Whether tests that can never pay keep it from a clearly better point of these."""
         reckless = [self._reckless(each) for each in frontiers]
         if any(each.gain == "entropy" for each in frontiers) or not all(map(np.any, reckless)):
             return False
@@ -112,7 +132,7 @@ class TotalCost(Budget):
 
     def _reckless(self, frontier: Frontier) -> Bools:
         """(points,): where a test could be ordered that costs more than any case can lose."""
-        losses, prices = self.goal.losses, self.goal.rules.tariff.discounted_cost
+        losses, prices = self.goal.losses, self.goal.rules.optional_prices
         on_offer = ~losses.never_pay(prices, frontier.break_even)
         cheapest = prices[on_offer & losses.never_pay(prices, 1 / losses.scale)].min(initial=np.inf)
         return np.asarray(frontier.threshold * losses.scale < losses.worst_risk / cheapest)
@@ -120,15 +140,12 @@ class TotalCost(Budget):
     def pick_without_frontier(self, old: Budget, point: OperatingPoint) -> OperatingPoint:
         """After a small change, a test must repay the same share of its price as before."""
         scale, before = self.goal.losses.scale, old.goal.losses.scale
-        if old.trades_spend_for_errors and self.goal.is_near(old.goal, defaults.SMALL_CHANGE):
-            point = point.converted(scale / before)
-        else:
-            notify(
-                "The stored frontier does not hold for these settings, so the policy stops by a "
-                "general rule, which may spend too much or too little. Give retarget the training "
-                "cases to choose the stopping point from them."
-            )
-            point = OperatingPoint(point.planner, THOROUGH.gain, 1 / scale, 1 / scale)
+        if not (isinstance(old, TotalCost) and self.goal.is_near(old.goal, defaults.SMALL_CHANGE)):
+            raise asking_for_cases(_NO_FRONTIER)
+        if self.goal.rounds != old.goal.rounds or old.goal.mean_cost is not None:
+            # Its threshold served other rounds, or a budget. Now a test must just repay its price.
+            return OperatingPoint(point.planner, THOROUGH.gain, 1 / scale, 1 / scale)
+        point = point.converted(scale / before)
         same_cap = self.goal.rules.max_cost == old.goal.rules.max_cost
         return point if same_cap else replace(point, break_even=1 / scale)
 
@@ -140,9 +157,7 @@ class TotalCost(Budget):
 
     def rivals(self, planner: str, is_small: bool) -> list[OperatingPoint]:
         rate, points = 1 / self.goal.losses.scale, []
-        some_never_pay = self.goal.losses.never_pay(
-            self.goal.rules.tariff.discounted_cost, rate
-        ).any()
+        some_never_pay = self.goal.losses.never_pay(self.goal.rules.optional_prices, rate).any()
         if (self.goal.rules.is_knapsack or some_never_pay) and planner != "lookahead":
             points.append(replace(THOROUGH, break_even=rate))
         if planner == "lookahead" or (planner == "auto" and is_small):
@@ -153,8 +168,44 @@ class TotalCost(Budget):
         return 1.0
 
 
+class TotalCostWithinMean(TotalCost):
+    """An `error_cost` and a `mean_cost`: the least spend + errors that keeps within the budget."""
+
+    def pick(self, frontiers: Sequence[Frontier]) -> OperatingPoint:
+        if not self._binds(frontiers):
+            return super().pick(frontiers)
+        choices = []
+        for frontier in frontiers:
+            barred = ~_within(frontier, self.goal) | self._reckless(frontier) & np.isinf(
+                frontier.cap
+            )
+            total = np.where(barred, np.inf, self._totals(frontier))
+            choices.append((total.min(), frontier.point(int(total.argmin()))))
+        return min(choices, key=lambda choice: choice[0])[1]
+
+    def pick_without_frontier(self, old: Budget, point: OperatingPoint) -> OperatingPoint:
+        raise asking_for_cases(_NO_FRONTIER)
+
+    def check_stored(self, frontiers: Sequence[Frontier], old: Budget) -> None:
+        if self._binds(frontiers):
+            _check_budget_is_used(frontiers[0], self.goal, old.goal)
+        else:
+            super().check_stored(frontiers, old)
+
+    def target(self, frontier: Frontier | None = None) -> float | None:
+        return self.goal.mean_cost if frontier and self._binds([frontier]) else None
+
+    def _binds(self, frontiers: Sequence[Frontier]) -> bool:
+        best = super().pick(frontiers)
+        return not any(
+            frontier.point(index) == best
+            for frontier in frontiers
+            for index in np.flatnonzero(_within(frontier, self.goal)).tolist()
+        )
+
+
 class MeanSpend(Budget):
-    """A `mean_cost` that binds: the dearest point within it, or the dearest cap if better."""
+    """A `mean_cost` to use up: the dearest point within it, or the dearest cap if better."""
 
     def pick(self, frontiers: Sequence[Frontier]) -> OperatingPoint:
         limit, planner = self.goal.spend_limit, frontiers[0].planner
@@ -163,7 +214,7 @@ class MeanSpend(Budget):
             for frontier in frontiers
             if frontier.planner == planner and not frontier.break_even
             for kind in (frontier.cap == np.inf, frontier.cap < np.inf)
-            if len(places := np.flatnonzero(kind & (frontier.spend <= limit * (1 + 1e-9))))
+            if len(places := np.flatnonzero(kind & _within(frontier, self.goal)))
         ]
         frontier, last = min(
             choices, key=lambda choice: steady_loss(choice[0])[choice[1]], default=(frontiers[0], 0)
@@ -176,7 +227,13 @@ class MeanSpend(Budget):
         return frontier.point(last)
 
     def pick_without_frontier(self, old: Budget, point: OperatingPoint) -> OperatingPoint:
-        raise InputError(f"mean_cost {_NO_FRONTIER}")
+        raise asking_for_cases(_NO_FRONTIER)
+
+    def check_stored(self, frontiers: Sequence[Frontier], old: Budget) -> None:
+        _check_budget_is_used(frontiers[0], self.goal, old.goal)
+
+    def target(self, frontier: Frontier | None = None) -> float | None:
+        return self.goal.mean_cost
 
     def is_passed(self, threshold: float, spend: float) -> bool:
         return spend >= defaults.BUDGET_OVERSHOOT * self.goal.spend_limit
@@ -215,7 +272,33 @@ class NoBudget(Budget):
         same = (old.goal.task.menu, old.goal.rounds) == (self.goal.task.menu, self.goal.rounds)
         if isinstance(old, NoBudget) and same:
             return point
-        raise InputError(f"Choosing where to stop {_NO_FRONTIER}")
+        raise asking_for_cases(_NO_FRONTIER)
+
+
+def _within(frontier: Frontier, goal: Goal) -> Bools:
+    return frontier.spend <= goal.spend_limit * (1 + 1e-9)
+
+
+def _check_budget_is_used(frontier: Frontier, goal: Goal, old: Goal) -> None:
+    """Some may be left because a test is bought whole, but not for want of a point."""
+    within, same = _within(frontier, goal), goal.frontier_rate(old) or 1
+    if frontier.spend[within].max(initial=0) >= defaults.BUDGET_USED * goal.spend_limit:
+        return
+    if within.all():
+        if frontier.uncapped.threshold[-1] > 0:
+            raise _ends_too_soon(frontier)
+    elif goal.rounds is not None and not np.isclose(goal.spend_limit, same * old.spend_limit):
+        raise asking_for_cases(
+            "A frontier of rounds has only a few points, and the stored one has none near a mean "
+            f"spend of {goal.spend_limit:g}."
+        )
+
+
+def _ends_too_soon(frontier: Frontier) -> InputError:
+    return asking_for_cases(
+        f"The stored frontier ends at a mean spend of {frontier.mean_cost[-1]:.4g}, and these "
+        "settings call for more."
+    )
 
 
 def _blurred(totals: Floats, thresholds: Floats) -> Floats:
@@ -226,9 +309,9 @@ def _blurred(totals: Floats, thresholds: Floats) -> Floats:
 
 
 def budget_of(goal: Goal) -> Budget:
-    if goal.mean_cost is not None:
-        binds = goal.mean_cost < min(goal.rules.tariff.cost.sum(), goal.rules.max_cost)
-        return MeanSpend(goal) if binds else CapOnly(goal)
-    if goal.losses.priced:
-        return TotalCost(goal)
-    return NoBudget(goal) if goal.max_cost is None else CapOnly(goal)
+    can_bind = goal.spend_limit < min(goal.rules.tariff.cost.sum(), goal.rules.max_cost)
+    if goal.trades_spend_for_errors:
+        return TotalCostWithinMean(goal) if can_bind else TotalCost(goal)
+    if can_bind:
+        return MeanSpend(goal)
+    return NoBudget(goal) if goal.max_cost is None and goal.mean_cost is None else CapOnly(goal)

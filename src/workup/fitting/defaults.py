@@ -42,6 +42,7 @@ SMALL_CAPS = 3  # tried beside the thresholds; each needs a replay of its own
 # A frontier runs on past the likely point: to this multiple of a mean budget, or to tests that
 # repay this share of their price.
 BUDGET_OVERSHOOT, MIN_PAYBACK = 1.5, 0.25
+BUDGET_USED = 0.9  # a stored point that spends this share of a new budget will do for it
 
 # The choice of a point. The loss that a policy expects is far less noisy than the one it incurs,
 # so it counts this many times as much.

@@ -29,6 +29,7 @@ from workup.fitting.weights import choose_weights, without_understudies
 from workup.planners.gain_estimator import GainEstimator
 from workup.planners.lookahead import Lookahead
 from workup.policy.certificate import Candidate, Certificate
+from workup.policy.development import NEARLY_NONE, Development, one_diagnosis_for_all
 from workup.policy.fitted import draw_seed, kept_settings, refitting
 from workup.policy.frontier import THOROUGH, Frontier, OperatingPoint
 from workup.policy.goal import Goal
@@ -60,7 +61,7 @@ class FittedPlanner:
     certificate: Certificate | None = None
     steering: Candidate | None = None  # followed in place of the goal's losses and the point
     voided: bool = False
-    accuracy_at_home: float | None = None
+    measured: Development | None = None  # where the stored frontier does not tell
 
     @classmethod
     def fit(cls, settings: Mapping[str, Any], X: Any, y: Any, groups: Any, unlabelled: Any) -> Self:
@@ -74,9 +75,8 @@ class FittedPlanner:
         """Also the folds' record of every point of the frontiers."""
         belief = one_of(settings["belief"], ("auto", *FITTERS), "belief")
         covariance = one_of(settings["covariance"], COVARIANCES, "covariance")
-        task = Task.of(settings, X, y)
-        cases, seed = task.cases(X, y, groups), draw_seed(settings)
-        goal = Goal.of(task := task.remembering(cases), settings)
+        task, cases = Task.with_cases(settings, X, y, groups)
+        goal, seed = Goal.of(task, settings), draw_seed(settings)
         side_information = SideInformation.of(task, unlabelled, settings["prior"], seed)
         if belief not in ("auto", "gaussian") and (side_information or covariance != "full"):
             raise InputError(
@@ -103,7 +103,8 @@ class FittedPlanner:
             frontiers = draw_frontiers(trials := Trials(sweep, by_fold, goal))
         point, learned = budget_of(goal).pick(frontiers), (seed, final, weights, calibrator, graph)
         kept = kept_settings(settings, task)
-        return cls(kept, goal, *learned, point, frontiers, _keys(final, goal, point)), trials
+        fitted = cls(kept, goal, *learned, point, frontiers, _keys(final, goal, point))
+        return fitted.with_figures_from(trials), trials
 
     def refit(self, X: Any, y: Any, groups: Any, unlabelled: Any = None, **changes: Any) -> Self:
         """A certified policy's refit follows the same class weights and threshold."""
@@ -113,7 +114,7 @@ class FittedPlanner:
     def retargeted(self, changes: Mapping[str, Any]) -> Self:
         """The same belief under these changes to the settings, from what is stored."""
         goal = self._goal_after(changes)
-        return self._aimed(changes, goal, *self._stored_point_for(goal))
+        return self._aimed(changes, goal, *self._stored_point_for(goal)).checked_for_use()
 
     def redrawn(self, changes: Mapping[str, Any], X: Any, y: Any, groups: Any) -> Self:
         """The same belief under these changes, with a new frontier.
@@ -132,8 +133,10 @@ class FittedPlanner:
             calibrators = calibrators_by_fold(
                 self.calibrator, int(task.class_counts.sum()), folds, n_jobs
             )
-            frontiers = draw_frontiers(Trials(sweep, calibrators, goal))
-        return self._aimed(changes, goal, budget_of(goal).pick(frontiers), frontiers)
+            frontiers = draw_frontiers(trials := Trials(sweep, calibrators, goal))
+        return self._aimed(
+            changes, goal, budget_of(goal).pick(frontiers), frontiers
+        ).with_figures_from(trials)
 
     def at_site(self, changes: Mapping[str, Any]) -> Self:
         goal = self._goal_after(changes)
@@ -152,13 +155,14 @@ class FittedPlanner:
             )
             return self._aimed(changes, goal, self.point, ())
 
-    def judged(self, accuracy: float) -> Self:
-        return replace(self, accuracy_at_home=accuracy)
+    def judged(self, development: Development) -> Self:
+        return replace(self, measured=development)
 
     def held_to(self, spend: float) -> Self:
         if self.frontier is None or self.steering or isinstance(budget_of(self.goal), CapOnly):
             return self
-        frontier = self.frontier if self.goal.mean_cost is not None else self.frontier.uncapped
+        by_budget = budget_of(self.goal).target(self.frontier) is not None
+        frontier = self.frontier if by_budget else self.frontier.uncapped
         gaps = np.abs(frontier.own_cost - spend)
         nearest = np.flatnonzero(gaps <= gaps.min() + 1e-9 * spend).tolist()
         points = [frontier.point(index) for index in nearest]
@@ -167,14 +171,15 @@ class FittedPlanner:
     def following(self, candidate: Candidate) -> Self:
         return replace(self, steering=candidate)
 
-    def certified(self, certificate: Certificate) -> Self:
-        return replace(
-            self,
-            certificate=certificate,
-            steering=certificate.policy,
-            voided=False,
-            accuracy_at_home=None,
-        )
+    def certified(self, certificate: Certificate, development: Development) -> Self:
+        following = self.following(certificate.policy).judged(development)
+        return replace(following, certificate=certificate, voided=False)
+
+    @property
+    def development(self) -> Development | None:
+        if self.measured or self.steering or not self.frontier:
+            return self.measured
+        return self.frontier.development(self.point)
 
     @cached_property
     def losses(self) -> Losses:
@@ -200,6 +205,23 @@ class FittedPlanner:
     def _point_in_force(self) -> OperatingPoint:
         return self.point if self.steering is None else self.steering.point(self.point)
 
+    def with_figures_from(self, trials: Trials) -> Self:
+        """With the folds' figures for its point, even if that lies past the frontier's end."""
+        if self.development is not None:
+            return self.checked_for_use()
+        with parallel.one_thread():
+            figures = trials.reach(self.point).at(self.point.threshold)
+        return replace(self, measured=figures.development(self.point)).checked_for_use()
+
+    def checked_for_use(self) -> Self:
+        """Itself, after a notice if it gives everyone one diagnosis."""
+        figures = self.development
+        if figures and all(figures.patients):
+            *others, best = np.argsort(figures.sensitivity)
+            if max(figures.sensitivity[others[-1]], 1 - figures.sensitivity[best]) <= NEARLY_NONE:
+                notify(one_diagnosis_for_all(self.goal.task.labels.plain[best]))
+        return self
+
     def _goal_after(self, changes: Mapping[str, Any]) -> Goal:
         task = self.goal.task
         if "menu" in changes:
@@ -215,18 +237,7 @@ class FittedPlanner:
             point = replace(self.point, planner=planner)
             return budget.pick_without_frontier(budget_of(self.goal), point), ()
         frontiers = tuple(frontier.converted(rate) for frontier in frontiers)
-        end = frontiers[0].uncapped.point(-1)
-        if end.threshold > 0 and budget.pick(frontiers[:1]) == end:
-            notify(
-                f"The stored frontier ends at a mean spend of {frontiers[0].mean_cost[-1]:.4g}. "
-                "Give the training cases to retarget to go further."
-            )
-        elif budget.bars_the_best(frontiers):
-            notify(
-                "The stored frontier has tests that cannot pay at this error cost, so the policy "
-                "stops early to keep clear of them and may spend too little. Give retarget the "
-                "training cases to draw a frontier without them."
-            )
+        budget.check_stored(frontiers, budget_of(self.goal))
         return budget.pick(frontiers), frontiers
 
     def _aimed(

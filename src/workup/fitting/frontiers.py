@@ -29,16 +29,18 @@ class Trials:
         replay = self.sweep.replays if self.goal.rounds is None else self.sweep.replays_as_is
         return self._kept(replay(self.goal, point))
 
-    def reach(self, point: OperatingPoint) -> None:
-        """Make sure of a scoreboard for this point. A cap alone can order past a frontier's end."""
-        if not any(board.holds(point) for board in self.scoreboards):
-            self._kept(self.sweep.replays_as_is(self.goal, point))
+    def reach(self, point: OperatingPoint) -> Scoreboard:
+        """A scoreboard that holds this point. A cap alone can order past a frontier's end."""
+        board = next((board for board in self.scoreboards if board.holds(point)), None)
+        return board or self._kept(self.sweep.replays_as_is(self.goal, point))
 
     def _kept(self, replays: FoldReplays) -> Scoreboard:
         goal = self.goal
         pairs = zip(replays.held_out, self._calibrators, strict=True)
         reported = Trajectories.joined([each.reported(how, goal.losses) for each, how in pairs])
-        self.scoreboards.append(Scoreboard(replays.point, goal, reported, replays.own))
+        n_classes = len(goal.task.labels)
+        patients = np.sum([r.cases.patients_by_class(n_classes) for r in replays.held_out], axis=0)
+        self.scoreboards.append(Scoreboard(replays.point, goal, reported, replays.own, patients))
         return self.scoreboards[-1]
 
 

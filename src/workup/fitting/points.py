@@ -9,6 +9,7 @@ import numpy as np
 from workup._utils.arrays import Array, Floats, Ints
 from workup.fitting import defaults
 from workup.planners.ranking import STOP
+from workup.policy.development import shares_by_class
 from workup.policy.frontier import Frontier, OperatingPoint
 from workup.policy.goal import Goal
 from workup.policy.replay import Paths
@@ -20,8 +21,15 @@ class Scoreboard:
     """The trajectories were made at `last`, and every earlier stop is read from them."""
 
     def __init__(
-        self, last: OperatingPoint, goal: Goal, held_out: Trajectories, own: Trajectories
+        self,
+        last: OperatingPoint,
+        goal: Goal,
+        held_out: Trajectories,
+        own: Trajectories,
+        patients: Ints,
     ) -> None:
+        """`patients` is (classes,): how many the held-out cases belong to."""
+        self._patients = patients
         self._last, self._held_out, self._own = last, held_out, own
         self._in_rounds = goal.rounds is not None
         truth, losses = held_out.truth[:, None], goal.losses
@@ -29,6 +37,7 @@ class Scoreboard:
         self._n_tests, self._wait = (np.pad(a.cumsum(axis=1), ((0, 0), (1, 0))) for a in by_round)
         diagnosis, self._referred = losses.diagnose(held_out.watched)
         self._right = diagnosis == truth
+        self._found = self._right & ~self._referred
         self._loss = losses.incurred(truth, diagnosis, self._referred) / losses.scale
         self._expected = losses.expected(held_out.watched) / losses.scale
         self._weights, self._own_weights = (losses.case_weights(t.truth) for t in (held_out, own))
@@ -42,7 +51,10 @@ class Scoreboard:
         return every.take(np.flatnonzero(alike).tolist())
 
     def at_the_end(self) -> Frontier:
-        return self._frontier([self._last.threshold])
+        return self.at(self._last.threshold)
+
+    def at(self, threshold: float) -> Frontier:
+        return self._frontier([threshold])
 
     def holds(self, point: OperatingPoint) -> bool:
         """Whether that point can be read from these trajectories."""
@@ -59,7 +71,8 @@ class Scoreboard:
     def _frontier(self, thresholds: Iterable[float]) -> Frontier:
         last = self._last
         rows = [(threshold, last.cap, *self._figures(threshold)) for threshold in thresholds]
-        return Frontier(last.planner, last.gain, last.break_even, *np.array(rows).T.copy())
+        columns: list[Any] = [np.array(column) for column in zip(*rows, strict=True)]
+        return Frontier(last.planner, last.gain, last.break_even, *columns)
 
     def _figures(self, threshold: float) -> tuple[Any, ...]:
         held_out, own, weights = self._held_out, self._own, self._weights
@@ -80,6 +93,8 @@ class Scoreboard:
             np.mean(self._own_weights * own.at(own.spent, own.stops(threshold))),
             np.mean(weights * stops),
             np.mean(weights * held_out.at(self._wait, stops)),
+            shares_by_class(held_out.at(self._found, stops), held_out.truth, len(self._patients)),
+            self._patients,
         )
 
 

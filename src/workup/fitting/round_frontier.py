@@ -32,13 +32,14 @@ def frontier_of_rounds(
 
     landmarks = budget.landmarks()
     for threshold in [np.inf, *_thresholds(sweep, goal, max(landmarks, default=0)), *landmarks]:
-        if add(threshold) > goal.spend_limit:
+        if add(threshold) > goal.spend_limit and budget.target() is not None:
             break
     caps: list[Frontier] = []
-    if not landmarks:
-        caps = [] if goal.mean_cost is None else [scored(replace(point, cap=goal.mean_cost))]
+    if (target := budget.target(_joined(points))) is not None:
+        caps = [scored(replace(point, cap=target))]
+    if caps or not landmarks:
         for _ in range(defaults.ROUND_BISECTIONS):
-            if (between := _between(_joined(points), budget)) is not None:
+            if (between := _between(_joined(points), budget, target)) is not None:
                 add(between)
     every = _joined(points)
     return with_better_caps(every, caps) if caps else every
@@ -58,14 +59,15 @@ def _joined(points: dict[float, Frontier]) -> Frontier:
     return Frontier.joined([points[threshold] for threshold in sorted(points, reverse=True)])
 
 
-def _between(frontier: Frontier, budget: Budget) -> float | None:
-    """A threshold beside the budget's pick: lower if money is left, else one that may save some."""
+def _between(frontier: Frontier, budget: Budget, target: float | None) -> float | None:
+    """A lower threshold if some of the `target` is left; without one, one that may save money."""
     thresholds, spend = frontier.threshold, frontier.spend
-    place = int(np.argmax(thresholds == budget.pick([frontier]).threshold))
-    if budget.goal.mean_cost is None:
-        place -= 1
-    elif spend[place] * defaults.SPEND_STEP >= budget.goal.mean_cost:
-        return None
+    if target is None:
+        place = int(np.argmax(thresholds == budget.pick([frontier]).threshold)) - 1
+    else:
+        place = int(np.flatnonzero(spend <= target * (1 + 1e-9)).max(initial=0))
+        if spend[place] * defaults.SPEND_STEP >= target:
+            return None
     if place < 0 or len(thresholds) == 1:
         return None
     above, below = np.append(thresholds, thresholds[-1] / 25)[place : place + 2]

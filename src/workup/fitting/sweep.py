@@ -136,13 +136,13 @@ class Sweep:
         n_tests = min(len(prices), point.cap / prices.min(initial=1e300).clip(1e-9))
         if n_tests <= self._mean_tests:
             return point, n_tests
-        most = 4 * max(self._mean_tests, (goal.mean_cost or 0) / max(prices.min(), 1e-9))
+        budget = budget_of(goal)
+        most = 4 * max(self._mean_tests, (budget.target() or 0) / max(prices.min(), 1e-9))
         pilot = self.pilot(goal, point, int(most))
         taken = pilot.tests != STOP
         order = np.argsort(-pilot.rate[:, :-1][taken], kind="stable")
         rates = pilot.rate[:, :-1][taken][order]
         spends = np.cumsum(np.diff(pilot.spent)[taken][order]) / len(pilot)
-        budget = budget_of(goal)
         for count in range(self._mean_tests * len(pilot), len(rates)):
             if rates[count] < np.inf and budget.is_passed(rates[count], spends[count]):
                 return replace(point, threshold=float(rates[count])), count / len(pilot)

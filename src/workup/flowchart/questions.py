@@ -37,7 +37,10 @@ class Questions:
             cuts = cut_points(results) if schema.columns[index].categories is None else None
             self._cuts.append(cuts)
             found = results if cuts is None else np.searchsorted(cuts, results)
-            bins[:, slot] = np.where(np.isnan(results), -1, found)
+            # Like a gap, a rare category gains nothing, so no question names it.
+            column = schema.columns[index]
+            rare = np.isin(results, [*map(column.read, column.rare)])
+            bins[:, slot] = np.where(np.isnan(results) | rare, -1, found)
         self._words = np.flatnonzero(
             [schema.columns[i].reading.kind == "category" for i in columns]
         )

@@ -127,7 +127,8 @@ def _run_fold(
     if refit_at_spend is not None:
         fitted = _refitted(fitted, table.take(train), seed).held_to(refit_at_spend)
     # Each refit has its own list of categories, so the cases are encoded anew.
-    shaping, scored = (fitted.goal.task.cases(*table.take(rows)) for rows in (train, test))
+    task, parts = fitted.goal.task, map(table.take, (train, test))
+    shaping, scored = (task.cases(task.schema.as_trained(X), y, groups) for X, y, groups in parts)
     return _both_outcomes(fitted, distil(fitted, shaping, max_boxes, seed), scored)
 
 

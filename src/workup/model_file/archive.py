@@ -22,7 +22,7 @@ from workup.errors import InputError
 from workup.model_file.migrations import MIGRATIONS
 from workup.model_file.schema import StoredModel, StoredNetwork, StoredPlanner
 
-FORMAT, FORMAT_VERSION = "workup model", 2
+FORMAT, FORMAT_VERSION = "workup model", 3
 _DOCUMENT = "content.json"
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError)
 _BAD_CONTENT = (LookupError, ValueError, TypeError, AttributeError, RuntimeError)

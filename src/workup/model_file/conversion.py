@@ -13,6 +13,7 @@ from workup.fitting.fitted_planner import FittedPlanner
 from workup.model_file import schema
 from workup.model_file.values import pack, unpack
 from workup.policy.certificate import Candidate, Certificate, Claim
+from workup.policy.development import Development
 from workup.policy.fitted import FittedPolicy
 from workup.policy.frontier import Frontier, OperatingPoint
 from workup.policy.goal import Goal
@@ -28,10 +29,11 @@ def store_common(fitted: FittedPolicy) -> dict[str, Any]:
     task, has_menu = fitted.goal.task, fitted.settings["menu"] is not None
     classes, tests = pack(task.labels.classes), task.menu.tests
     entry = schema.StoredTask.of(
-        task.schema,
+        task,
+        inputs=task.schema.inputs,
+        named=task.schema.named,
+        columns=task.schema.columns,
         classes=classes,
-        class_counts=task.class_counts,
-        grouped=task.grouped,
         tests=tests,
     )
     settings = {name: pack(value) for name, value in (fitted.settings | {"menu": has_menu}).items()}
@@ -40,7 +42,7 @@ def store_common(fitted: FittedPolicy) -> dict[str, Any]:
         "estimator": fitted.estimator,
         "settings": settings,
         "goal": goal,
-        "accuracy_at_home": fitted.accuracy_at_home,
+        "development": fitted.development,
     }
 
 
@@ -50,13 +52,19 @@ def restore_common(stored: schema.StoredModel) -> tuple[dict[str, Any], Goal]:
     read = (each.build(Column, reading=each.reading.build(ColumnReading)) for each in entry.columns)
     columns = entry.build(Schema, columns=tuple(read))
     menu = Menu([test.build(Test) for test in entry.tests])
-    task = Task(columns, Labels(unpack(entry.classes)), menu, entry.class_counts, entry.grouped)
+    task = entry.build(
+        Task, schema=columns, labels=Labels(unpack(entry.classes)), menu=menu, digests=None
+    )
     settings = {name: unpack(value) for name, value in stored.settings.items()}
     settings["menu"] = menu if settings["menu"] else None
     losses, rounds = stored.goal.losses.build(Losses), stored.goal.rounds
     return settings, stored.goal.build(
         Goal, task=task, losses=losses, rounds=rounds and rounds.build(Rounds)
     )
+
+
+def restore_development(stored: schema.StoredModel) -> Development | None:
+    return None if stored.development is None else stored.development.build(Development)
 
 
 def store_planner(fitted: FittedPlanner) -> schema.StoredPlanner:
@@ -79,6 +87,7 @@ def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
         point=stored.point.build(OperatingPoint),
         frontiers=tuple(frontier.build(Frontier) for frontier in stored.frontiers),
         certificate=None,
+        measured=restore_development(stored),
         steering=stored.steering and stored.steering.build(Candidate),
     )
     if (entry := stored.certificate) is None:

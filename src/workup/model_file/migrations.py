@@ -91,12 +91,16 @@ def _if_still_valid(certificate: Any, goal: Any, cap: float) -> Any:
         why = "spends a cap differently"
     else:
         return certificate
+    _say_certificate_is_lost(why)
+    return None
+
+
+def _say_certificate_is_lost(why: str) -> None:
     notify(
         f"This model has lost its certificate: an earlier workup made it, and this one {why}, "
         "so some orders may change. It keeps its class weights and threshold. To certify it again, "
         "call `certify` with cases that it has not seen, or repeat its `workup fit` command."
     )
-    return None
 
 
 def _network(model: Any) -> Any:
@@ -109,5 +113,39 @@ def _network(model: Any) -> Any:
     }
 
 
+def _from_version_2(content: Any) -> Any:
+    """Version 2 kept no figures by class, and always used a mean budget up."""
+    goal, accuracy = content["goal"], content.pop("accuracy_at_home")
+    none = np.zeros(len(goal["task"]["class_counts"]), np.int64)
+    goal["task"] |= dict.fromkeys(["patient_column", "row_sketch", "patient_sketch"])
+    for column in goal["task"]["columns"]:
+        counts = zip(column["categories"] or (), column["counts"], strict=False)
+        unordered = column["reading"]["kind"] == "category"
+        column["rare"] = [word for word, n in counts if n < 5 and unordered]
+        column["withheld"] = column["categories"] is not None and not column["categories"]
+    content["development"] = None
+    if accuracy is not None:
+        source = "cases set aside" if content.get("certificate") else "outer folds"
+        by_class = dict.fromkeys(["sensitivity", "patients"], none.tolist())
+        content["development"] = {"source": source, "accuracy": accuracy, **by_class}
+    goal["spend_budget"] = goal["losses"]["priced"] and goal["mean_cost"] is not None
+    if content["estimator"] == "Cascade":
+        content["settings"]["spend_budget"] = goal["spend_budget"]
+        for frontier in content["frontiers"]:
+            patients = np.tile(none, (len(frontier["threshold"]), 1))
+            frontier |= {"sensitivity": patients.astype(float), "patients": patients}
+        if content["certificate"] and _may_have_skipped_required_tests(content):
+            _say_certificate_is_lost("always orders the required tests in rounds")
+            content |= {"certificate": None, "voided": True}
+    return content
+
+
+def _may_have_skipped_required_tests(content: Any) -> bool:
+    """Version 2 could leave an expensive one out, once it had been retargeted to rounds."""
+    goal = content["goal"]
+    required = any(test["required"] for test in goal["task"]["tests"])
+    return bool(required and goal["rounds"] and content["point"]["break_even"])
+
+
 # By the version that each one reads.
-MIGRATIONS: dict[int, Callable[[Any], Any]] = {1: _from_version_1}
+MIGRATIONS: dict[int, Callable[[Any], Any]] = {1: _from_version_1, 2: _from_version_2}

@@ -1,4 +1,4 @@
-"""The schema of a model file, format version 2. Each belief adds its own stored form.
+"""The schema of a model file, format version 3. Each belief adds its own stored form.
 
 A field's name here is its name in the file, and no class of the code appears in it. `Packed` is a
 user's own value in the form of `values.pack`. Money is in the menu's unit.
@@ -48,6 +48,8 @@ class StoredColumn(Record):
     counts: Annotated[Ints, axes("intervals or categories")]
     gaps: int
     blank: float | None  # the number that stands for a blank that is a result
+    rare: tuple[str, ...]  # the categories that no page shows
+    withheld: bool  # whether some words were not kept
 
 
 class StoredTest(Record):
@@ -67,7 +69,10 @@ class StoredTask(Record):
     columns: list[StoredColumn]
     classes: Packed
     class_counts: ByClass
-    grouped: bool  # whether the training cases came with their patients
+    grouped: bool  # whether some patient had several training cases
+    patient_column: str | None
+    row_sketch: Annotated[Bools, axes("bits")] | None  # see `problem.sketch`
+    patient_sketch: Annotated[Bools, axes("bits of patients")] | None
     tests: list[StoredTest]
 
 
@@ -91,6 +96,16 @@ class StoredGoal(Record):
     max_cost: float | None
     planner: Literal["auto", "greedy", "lookahead"]
     rounds: StoredRounds | None  # None for one test at a time
+    spend_budget: bool  # whether `mean_cost` is used up, or is only a ceiling
+
+
+class StoredDevelopment(Record):
+    """Figures from cases that the model was not fitted on. A class with no patients has none."""
+
+    source: Literal["frontier", "outer folds", "cases set aside"]
+    accuracy: float
+    sensitivity: tuple[float, ...]  # by class
+    patients: tuple[int, ...]  # likewise
 
 
 class StoredModel(Record):
@@ -99,7 +114,7 @@ class StoredModel(Record):
     estimator: Literal["Cascade", "NeuralCascade"]
     settings: dict[str, Packed]
     goal: StoredGoal
-    accuracy_at_home: float | None  # on the outer folds
+    development: StoredDevelopment | None
 
 
 class StoredBinning(Record):
@@ -161,6 +176,8 @@ class StoredFrontier(StoredPlanning):
     own_cost: ByPoint
     mean_rounds: ByPoint
     mean_wait: ByPoint  # minutes
+    sensitivity: Annotated[Floats, axes("points", "classes")]
+    patients: Annotated[Ints, axes("points", "classes")]  # behind each sensitivity
 
 
 class StoredClaim(Record):

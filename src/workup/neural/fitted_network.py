@@ -14,12 +14,13 @@ from workup._utils.checks import amount, one_of
 from workup.beliefs.sparse import COVARIANCES, partial_correlations
 from workup.errors import InputError, notify
 from workup.fitting.folds import split
-from workup.model_file.conversion import restore_common, store_common
+from workup.model_file.conversion import restore_common, restore_development, store_common
 from workup.model_file.schema import StoredNetwork
 from workup.neural.architecture import DENSITIES, METHODS, Architecture
 from workup.neural.features import Features
 from workup.neural.policy import NeuralPolicy, TrainedNetwork
 from workup.neural.training_data import TrainingData, TrainingRun
+from workup.policy.development import Development
 from workup.policy.fitted import draw_seed, kept_settings, refitting
 from workup.policy.goal import Goal
 from workup.policy.protocol import Policy
@@ -47,16 +48,15 @@ class FittedNetwork:
 
     settings: dict[str, Any]
     network: TrainedNetwork
-    accuracy_at_home: float | None = None
+    development: Development | None = None
 
     @classmethod
     def fit(cls, settings: Mapping[str, Any], X: Any, y: Any, groups: Any, unlabelled: Any) -> Self:
         """`settings` holds every argument of `NeuralCascade`."""
         training, architecture, seed = _training(), architecture_of(settings), draw_seed(settings)
         _check_training(**settings)
-        task = Task.of(settings, X, y)
-        cases, held_out = task.cases(X, y, groups), None
-        goal = Goal.of(task := task.remembering(cases), settings)
+        task, cases = Task.with_cases(settings, X, y, groups)
+        goal, held_out = Goal.of(task, settings), None
         side_information = SideInformation.of(task, unlabelled, settings["prior"], seed)
         if architecture.density == "outside" and side_information is None:
             raise InputError('density="outside" needs unlabelled cases or a prior.')
@@ -73,8 +73,8 @@ class FittedNetwork:
     def refit(self, X: Any, y: Any, groups: Any, unlabelled: Any = None, **changes: Any) -> Self:
         return self.fit(*refitting(self, changes, X), y, groups, unlabelled)
 
-    def judged(self, accuracy: float) -> Self:
-        return replace(self, accuracy_at_home=accuracy)
+    def judged(self, development: Development) -> Self:
+        return replace(self, development=development)
 
     def held_to(self, spend: float) -> Self:
         return self
@@ -110,7 +110,7 @@ class FittedNetwork:
         parts = stored.architecture.build(Architecture), stored.features.build(Features)
         weights, fixed = (t.model_dump(exclude_none=True) for t in (stored.weights, stored.fixed))
         network = TrainedNetwork(goal, *parts, weights, fixed, stored.learning_curve)
-        return cls(settings, network, stored.accuracy_at_home)
+        return cls(settings, network, restore_development(stored))
 
 
 def architecture_of(settings: Mapping[str, Any]) -> Architecture:

@@ -67,6 +67,9 @@ class Advice:
         The tests to order now: one, or a round.
     evidence : Evidence
         What intake, and then each test in the order bought, did to the odds of the diagnosis.
+    notices : tuple of str
+        What to check in this case's results: one that is far from any in training or is not
+        used, or intake that is absent.
     """
 
     action: Action
@@ -78,6 +81,7 @@ class Advice:
     options: tuple[Option, ...]
     tests: tuple[str, ...] = ()
     evidence: Evidence | None = None
+    notices: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON can hold them; labels that are keys become text."""
@@ -92,6 +96,7 @@ class Advice:
             "options": [asdict(option) for option in self.options],
             "tests": list(self.tests),
             "evidence": evidence,
+            "notices": list(self.notices),
         }
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from workup._utils.arrays import Bools, Floats
 from workup._utils.checks import Keyed
 from workup.data.names import Names
+from workup.data.ranges import outliers
 from workup.errors import InputError, listed, notify
 from workup.planners.ranking import STOP
 from workup.policy.advice import Advice, Option
@@ -41,14 +42,21 @@ def _rounds_of(task: Task, ordered: Iterable[Any]) -> list[list[int]]:
     return [positions_of_tests(task, tests) for tests in rounds]
 
 
-def read_results(task: Task, results: Any) -> tuple[Floats, list[int]]:
-    """The case's (columns,) values as `Column.read` gives them, and those entered, in order."""
+class Entry(NamedTuple):
+    """One case's results."""
+
+    as_read: Floats  # (columns,), as `Column.read` gives them
+    entered: list[int]  # the columns that were given, in order
+    notices: list[str]
+
+
+def read_results(task: Task, results: Any) -> Entry:
     if not isinstance(results, Keyed):
         raise InputError(f"results must be {{column: value}}, not {type(results).__name__}.")
     schema = task.schema
     values, entered = np.full(len(schema.names), np.nan), list[int]()
     inputs = Names(schema.inputs)
-    unused = []
+    unused, notices = [], []
     for key, cell in results.items():
         name = schema.inputs[inputs.require(key, "column")]
         if name not in task.priced:
@@ -64,10 +72,11 @@ def read_results(task: Task, results: Any) -> tuple[Floats, list[int]]:
         elif column.categories is None:
             raise column.refusal(cell)
         else:
-            notify(column.unreadable([str(cell)]))
+            notices.append(column.unreadable([str(cell)]))
     if unused:
-        notify(f"Column {listed(unused)} has no price in this model, so it is not used.")
-    return values, entered
+        notices.append(f"Column {listed(unused)} has no price in this model, so it is not used.")
+    notices += [outlier.message for outlier in outliers(schema.columns, values[None])]
+    return Entry(values, entered, notices)
 
 
 class Consultation(NamedTuple):
@@ -85,24 +94,25 @@ def advise(
     unavailable: Iterable[str] = (),
 ) -> Advice:
     """The arguments are those of `Cascade.advise`."""
-    values, entered = read_results(fitted.goal.task, results)
-    (values,) = fitted.goal.task.schema.checked(values[None])
-    return consult(fitted, values, entered, ordered, unavailable).advice
+    entry = read_results(fitted.goal.task, results)
+    for notice in entry.notices:
+        notify(notice)
+    return consult(fitted, entry, ordered, unavailable).advice
 
 
 def consult(
     fitted: FittedPolicy,
-    values: Floats,
-    entered: list[int],
+    entry: Entry,
     ordered: Iterable[Any] | None,
     unavailable: Iterable[str],
 ) -> Consultation:
-    """For one case's encoded (columns,) values. It gives no notice."""
+    """The notices are in the advice alone: warnings belong to the process, not to one case."""
     task = fitted.goal.task
+    (values,) = task.schema.placed(entry.as_read[None])
     rules = fitted.goal.rules.without(positions_of_tests(task, unavailable))
     course = Course(policy := fitted.policy(rules), values)
     bought = None if ordered is None else _rounds_of(task, ordered)
-    orders, rounds, awaited = _follow(course, entered, bought)
+    orders, rounds, awaited = _follow(course, entry.entered, bought)
     best, referred = policy.losses.diagnose(course.probs)
     waiting = Advice(
         "wait",
@@ -113,6 +123,7 @@ def consult(
         f"The round is not back yet: waiting for {', '.join(rules.names[t] for t in awaited)}.",
         (),
         evidence=course.evidence(task.labels.plain, int(best)),
+        notices=(*entry.notices, *_about_intake(task, rules, values)),
     )
     offers = zip(rules.names, rules.prices(orders)[0].tolist(), orders.ordered[0], strict=True)
     prices = {name: price for name, price, done in offers if not done}
@@ -149,6 +160,18 @@ def consult(
         options=tuple(Option(rules.names[t], *figures[t]) for t in ranked),
     )
     return Consultation(advice, outcomes, prices)
+
+
+def _about_intake(task: Task, rules: OrderingRules, values: Floats) -> list[str]:
+    columns = (
+        task.schema.columns[i] for i in np.flatnonzero(rules.start().tried[0] & np.isnan(values))
+    )
+    if absent := [column.name for column in columns if column.categories != ()]:
+        return [
+            f"There is no result for {listed(absent)}, which should be known at intake. "
+            "The advice does without it."
+        ]
+    return []
 
 
 def _follow(

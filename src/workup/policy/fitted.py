@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from workup._utils.arrays import Floats
 from workup.data.frames import CaseTable
 from workup.policy.certificate import Certificate
+from workup.policy.development import Development
 from workup.policy.goal import Goal
 from workup.policy.protocol import Policy
 from workup.problem.losses import Losses
@@ -44,8 +45,8 @@ class FittedPolicy(Protocol):
         """Whether it has lost a certificate."""
 
     @property
-    def accuracy_at_home(self) -> float | None:
-        """On the outer folds, if they were run."""
+    def development(self) -> Development | None:
+        """Its figures on development cases that it was not fitted on, if it has any."""
 
     @property
     def belief_weights(self) -> dict[str, float] | None: ...
@@ -64,8 +65,8 @@ class FittedPolicy(Protocol):
     def refit(self, X: Any, y: Any, groups: Any, unlabelled: Any = None, **changes: Any) -> Self:
         """The whole fit again on other cases, with these changes to the settings."""
 
-    def judged(self, accuracy: float) -> Self:
-        """With this `accuracy_at_home`."""
+    def judged(self, development: Development) -> Self:
+        """With these figures as its `development`."""
 
     def held_to(self, spend: float) -> Self:
         """At the point nearest to this mean spend on its own cases, if it has a choice."""
@@ -106,18 +107,3 @@ def chosen_point(fitted: FittedPolicy) -> pd.Series | None:
     """The frontier's figures for the operating point in use, where it has any."""
     table = fitted.frontier_table
     return None if table is None or not table["chosen"].any() else table[table["chosen"]].iloc[0]
-
-
-def figure_at_home(fitted: FittedPolicy) -> dict[str, Any] | None:
-    """Its `accuracy` where it was fitted, the `source` of that, and the classes' `shares` there."""
-    accuracy, source = (
-        fitted.accuracy_at_home,
-        "cases set aside" if fitted.certificate else "outer folds",
-    )
-    if accuracy is None:
-        if (point := chosen_point(fitted)) is None:
-            return None
-        accuracy, source = float(point["accuracy"]), "frontier"
-    stated = fitted.goal.losses.prevalence
-    shares = fitted.goal.task.shares if stated is None else stated
-    return {"accuracy": accuracy, "source": source, "shares": shares}

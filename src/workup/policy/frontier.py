@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workup._utils.arrays import Floats
+from workup._utils.arrays import Floats, Ints
 from workup.planners.uncertainty import Gain
+from workup.policy.development import Development
 from workup.problem.losses import Losses
 from workup.problem.pricing import MONEY_DECIMALS
 
@@ -69,6 +70,8 @@ class Frontier:
     own_cost: Floats
     mean_rounds: Floats
     mean_wait: Floats  # minutes
+    sensitivity: Floats  # (points, classes)
+    patients: Ints  # (points, classes): those that each sensitivity rests on
 
     @classmethod
     def joined(cls, parts: Sequence["Frontier"]) -> "Frontier":
@@ -83,6 +86,14 @@ class Frontier:
     def point(self, index: int) -> OperatingPoint:
         threshold, cap = float(self.threshold[index]), float(self.cap[index])
         return OperatingPoint(self.planner, self.gain, threshold, self.break_even, cap)
+
+    def development(self, point: OperatingPoint) -> Development | None:
+        """The figures of that point, if it is one of these."""
+        for index in range(len(self.threshold)):
+            if self.point(index) == point:
+                by_class = (tuple(a[index].tolist()) for a in (self.sensitivity, self.patients))
+                return Development("frontier", float(self.accuracy[index]), *by_class)
+        return None
 
     @property
     def uncapped(self) -> "Frontier":

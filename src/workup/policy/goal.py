@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from workup._utils.checks import one_of, optional_amount
+from workup.errors import InputError
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
 from workup.problem.rounds import Rounds, price_of_waiting
@@ -24,6 +25,7 @@ class Goal:
     max_cost: float | None
     planner: str
     rounds: Rounds | None = None
+    spend_budget: bool = False  # whether to use `mean_cost` up, even on tests that do not pay
 
     @classmethod
     def of(cls, task: Task, settings: Mapping[str, Any]) -> "Goal":
@@ -39,10 +41,31 @@ class Goal:
             optional_amount(settings.get("max_cost"), "max_cost"),
             one_of(settings.get("planner") or "auto", PLANNERS, "planner"),
             Rounds.of(settings, task.menu.tests),
+            bool(settings.get("spend_budget")),
         )
         goal.rules.check_covers_required(goal.max_cost, "max_cost")
         goal.rules.check_covers_required(goal.mean_cost, "mean_cost")
+        goal._check_errors_are_money()
         return goal
+
+    def _check_errors_are_money(self) -> None:
+        """A budget beside errors that no test can repay suggests that those are only weights."""
+        prices = self.rules.optional_prices
+        if not (self.mean_cost and self.trades_spend_for_errors and prices.any()):
+            return
+        if self.losses.never_pay(prices[prices > 0], 1 / self.losses.scale).all():
+            raise InputError(
+                f"At this error_cost no test can pay for itself: the cheapest costs "
+                f"{prices[prices > 0].min():g}, and none can save more than "
+                f"{self.losses.worst_risk:g}. So mean_cost would go unused. Give the price of an "
+                "error in the same money as the tests. If your numbers only say how errors "
+                "compare with each other, set spend_budget (--spend-budget) to use the budget up."
+            )
+
+    @property
+    def trades_spend_for_errors(self) -> bool:
+        """Whether the aim is the least spend + errors."""
+        return self.losses.priced and not (self.spend_budget and self.mean_cost is not None)
 
     @cached_property
     def rules(self) -> OrderingRules:
@@ -71,8 +94,10 @@ class Goal:
     def is_near(self, other: "Goal", factor: float) -> bool:
         """Whether its losses, beside its prices, are within this factor of the other's."""
         ours, theirs = (goal.losses.scale / goal.price_level for goal in (self, other))
-        alike = self.losses.proportional_to(other.losses, factor) and self.rounds == other.rounds
-        return alike and 1 / factor <= ours / theirs <= factor
+        return (
+            self.losses.proportional_to(other.losses, factor)
+            and 1 / factor <= ours / theirs <= factor
+        )
 
     @property
     def price_level(self) -> float:

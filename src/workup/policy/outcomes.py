@@ -47,7 +47,7 @@ def outcomes_of_column(
     # A referral is one verdict, whichever diagnosis is best behind it.
     verdict = np.where(referred, -1, diagnosis)
     before, verdict, probs = verdict[0], verdict[1:], probs[1:]
-    if (words := column.categories) is None:
+    if (words := column.categories and _common_words(column)) is None:
         runs = np.split(np.arange(len(values)), np.flatnonzero(np.diff(verdict)) + 1)
     else:
         runs = [np.flatnonzero(verdict == one) for one in dict.fromkeys(verdict)]
@@ -70,11 +70,15 @@ def outcomes_of_column(
     return outcomes
 
 
+def _common_words(column: Column) -> tuple[str, ...]:
+    return tuple(word for word in column.categories or () if word not in column.rare)
+
+
 @lru_cache(maxsize=512)
 def _values_to_try(column: Column) -> Floats:
-    """Every category, or round numbers across the training range, dense where the cases were."""
+    """The common categories, or round numbers over the training range, dense where cases were."""
     if column.categories is not None:
-        return np.array([column.read(word) for word in column.categories], dtype=float)
+        return np.array([column.read(word) for word in _common_words(column)], dtype=float)
     if column.low is None or column.high is None:
         return np.empty(0)
     marks = np.unique([column.low, *column.edges, column.high])

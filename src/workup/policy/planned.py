@@ -33,7 +33,7 @@ class PlannedPolicy:
         """`keys` spares the lookahead planner from finding its keys again."""
         self.belief, self.rules, self.losses = belief, rules, losses
         self.threshold = point.threshold
-        too_dear = losses.never_pay(rules.tariff.discounted_cost, point.break_even)
+        too_dear = losses.never_pay(rules.optional_prices, point.break_even)
         own_rules = rules.capped(point.cap).without(np.flatnonzero(too_dear).tolist())
         gains = GainEstimator(belief, own_rules, losses, point.gain)
         self._point = point

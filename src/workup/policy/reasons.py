@@ -99,7 +99,7 @@ class Reasons:
             return f"No test that fits within the cap of {rules.max_cost:g} gains enough."
         if self.fitted.certificate is not None:
             return "The certified policy stops here."
-        if goal.mean_cost is not None:
+        if goal.mean_cost is not None and (pays or not goal.trades_spend_for_errors):
             return "No further test gains enough for its share of the mean budget."
         if pays:
             return "No test that may be ordered beats its price by the margin that the policy asks."

@@ -9,6 +9,7 @@ import pandas as pd
 
 from workup._utils import parallel
 from workup._utils.arrays import Array, Bools, CaseArrays, Floats, Ints, distinct_rows, stacked
+from workup.data.frames import as_table
 from workup.planners.ranking import STOP
 from workup.policy.fitted import FittedPolicy
 from workup.policy.protocol import Policy
@@ -61,7 +62,7 @@ class Outcomes(CaseArrays):
 def replay_table(fitted: FittedPolicy, X: Any, n_jobs: int | None) -> pd.DataFrame:
     """The `trail` of a user's cases, under their own index."""
     task, policy = fitted.goal.task, fitted.policy()
-    values, index = task.encode(X), X.index if isinstance(X, pd.DataFrame) else None
+    values, index = task.encode(table := as_table(X)), table.frame.index
     return trail(policy, task.labels, values, replay_in_jobs(policy, values, n_jobs), index)
 
 

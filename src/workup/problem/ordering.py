@@ -108,6 +108,12 @@ class OrderingRules:
         return widened
 
     @property
+    def optional_prices(self) -> Floats:
+        """(tests,): the least that each can cost, and 0 for those that everyone gets anyway."""
+        required = np.isin(np.arange(len(self.names)), self.required)
+        return np.where(required, 0.0, self.tariff.discounted_cost)
+
+    @property
     def is_knapsack(self) -> bool:
         """Whether one test can shut out a better one: under a cap, at unequal prices."""
         prices = np.append(

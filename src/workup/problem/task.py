@@ -3,16 +3,16 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from workup._utils.arrays import Floats, Ints
+from workup._utils.arrays import Bools, Floats, Ints
 from workup._utils.checks import amount
 from workup._utils.limits import MAX_PRICED_COLUMNS
 from workup.data.dictionary import matched, readings_of
-from workup.data.frames import CaseTable, as_table
+from workup.data.frames import as_table, check_pairing
 from workup.data.names import Names
 from workup.data.oddities import point_out_long_form
 from workup.data.schema import Schema
@@ -20,7 +20,9 @@ from workup.errors import InputError, listed, notify
 from workup.problem.labels import Labels
 from workup.problem.menu import Menu, as_menu
 from workup.problem.ordering import OrderingRules
+from workup.problem.patients import HOW_TO_SAY, patients_of
 from workup.problem.repeats import digests, with_repeats
+from workup.problem.sketch import hashed, sketch_of, visit_keys
 
 _RARELY = 0.2  # of the cases
 
@@ -32,19 +34,28 @@ class Cases:
     values: Floats
     truth: Ints
     groups: Ints | None = None
-    grouped: bool = False  # by the user; otherwise `groups` only joins repeated rows
+    identifiers: Ints | None = None  # hashed. Without them, `groups` only joins repeated rows.
 
     def __len__(self) -> int:
         return len(self.truth)
+
+    @property
+    def grouped(self) -> bool:
+        return self.identifiers is not None
 
     @property
     def patients(self) -> Ints:
         """Without `groups`, each case is a patient of its own."""
         return np.arange(len(self)) if self.groups is None else self.groups
 
+    def patients_by_class(self, n_classes: int) -> Ints:
+        """(classes,): how many patients have a case of each."""
+        pairs = np.unique(self.patients * n_classes + self.truth)
+        return np.bincount(pairs % n_classes, minlength=n_classes)
+
     def take(self, rows: Ints) -> "Cases":
-        groups = None if self.groups is None else self.groups[rows]
-        return Cases(self.values[rows], self.truth[rows], groups, self.grouped)
+        known = (None if each is None else each[rows] for each in (self.groups, self.identifiers))
+        return Cases(self.values[rows], self.truth[rows], *known)
 
     def sample(self, most: int, seed: int) -> "Cases":
         if len(self) <= most:
@@ -60,35 +71,60 @@ class Task:
     labels: Labels
     menu: Menu
     class_counts: Ints
-    grouped: bool = False  # whether its training cases came with their patients
+    grouped: bool = False  # whether some patient had several training cases
+    patient_column: str | None = None  # that said so
+    row_sketch: Bools | None = None
+    patient_sketch: Bools | None = None
     digests: Ints | None = None  # of its training rows. No file holds them.
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any], X: Any, y: Any) -> "Task":
-        """For an estimator's arguments."""
-        task = cls.learn(X, y, settings["menu"], settings["dictionary"])
-        return task.well_recorded(settings["min_coverage"])
+    def with_cases(
+        cls, settings: Mapping[str, Any], X: Any, y: Any, groups: Any
+    ) -> tuple["Task", Cases]:
+        """For an estimator's arguments: the task, and its training cases."""
+        patients = patients_of(table := as_table(X), groups)
+        task = cls.learn(table, y, settings["menu"], settings["dictionary"], patients)
+        if groups is None and task.patient_column in task.priced:
+            raise InputError(
+                f"Column {task.patient_column!r} names the patients, so it is no test. Take it off "
+                f"the price list. {HOW_TO_SAY}"
+            )
+        task = task.well_recorded(settings["min_coverage"])
+        cases = task.cases(table, y, patients)
+        return task.remembering(cases), cases
 
     @classmethod
-    def learn(cls, X: Any, y: Any, menu: Any, dictionary: Any = None) -> "Task":
+    def learn(
+        cls,
+        X: Any,
+        y: Any,
+        menu: Any,
+        dictionary: Any = None,
+        patients: pd.Series | Literal[False] = False,
+    ) -> "Task":
         """`dictionary` has the checked rows of one. Without a `menu`, identifiers are left out."""
         table = as_table(X)
         if not len(table) or not table.names:
             raise InputError(f"The table has {len(table)} cases and {len(table.names)} columns.")
         table = table.described(matched(readings_of(dictionary or ()), table.names))
         labels = Labels.learn(y)
-        truth = _one_for_each(len(table), "y", labels.encode(y))
+        truth = labels.encode(y)
+        check_pairing(table, "y", y)
         ignored = [name for name in table.names if table.reading(name).kind == "ignore"]
-        prices = _matched(menu, table.names, ignored)
+        source = None if patients is False or patients.name is None else str(patients.name)
+        prices = _matched(menu, table.names, ignored, source)
         priced = _revealed(prices)
         if len(priced) > MAX_PRICED_COLUMNS:
             raise InputError(
                 f"{len(priced)} columns are priced, and the limit is {MAX_PRICED_COLUMNS}; "
                 "drop some."
             )
-        schema = Schema.learn(table, priced)
+        numbers = None if patients is False else pd.factorize(patients)[0]
+        schema = Schema.learn(table, priced, numbers)
         point_out_long_form(table.frame, truth)
-        if menu is None and 0 < len(found := schema.identifiers(table, truth)) < len(priced):
+        if menu is None and 0 < len(found := schema.identifiers(table, truth, numbers)) < len(
+            priced
+        ):
             notify(
                 f"Left out as an identifier: column {listed(found)}. "
                 "If it is a result, name it in a price list."
@@ -100,10 +136,10 @@ class Task:
         for column in schema.columns:
             if column.categories == ():
                 notify(
-                    f"Column {column.name!r} has another word in nearly every row, like an "
-                    "identifier. Nothing is learned from it."
+                    f"Column {column.name!r} singles out patients, like an "
+                    "identifier. Nothing is learned from it, and none of it is stored."
                 )
-        return cls(schema, labels, prices, np.bincount(truth))
+        return cls(schema, labels, prices, np.bincount(truth), patient_column=source)
 
     @cached_property
     def shares(self) -> Floats:
@@ -162,20 +198,30 @@ class Task:
     def encode(self, X: Any, singly: bool = True) -> Floats:
         """(cases, columns) floats: a number, a category's position, or NaN.
 
-        A column that this menu cannot reveal is all NaN. `singly` is as in `Schema.checked`.
+        A column that this menu cannot reveal is all NaN. `singly` is as in `Schema.encode`.
         """
         return self.schema.encode(X, self.priced, singly)
 
+    def patients(self, X: Any, groups: Any) -> pd.Series | Literal[False]:
+        """`patients_of` these cases, which must be known if those in training had to be."""
+        table = as_table(X)
+        if groups is None and self.grouped and self.patient_column in table.names:
+            groups = self.patient_column
+        patients = patients_of(table, groups)
+        if groups is None and self.grouped and patients is False:
+            raise InputError(
+                "The model was fitted with groups, so a patient may have several cases here too. "
+                f"Give the groups of these cases. {HOW_TO_SAY}"
+            )
+        return patients
+
     def cases(self, X: Any, y: Any, groups: Any = None) -> Cases:
-        values, truth = self.encode(X), self.labels.encode(y)
-        patients = None if groups is None else pd.factorize(pd.Series(np.ravel(groups)))[0]
-        for what, given, vector in (("y", y, truth), ("groups", groups, patients)):
-            if vector is not None:
-                _one_for_each(len(values), what, vector)
-                _check_index(X, what, given)
-        if patients is not None and patients.min() < 0:
-            raise InputError(f"The group is missing for the case at position {patients.argmin()}.")
-        return Cases(values, truth, with_repeats(values, patients), groups is not None)
+        values, truth = self.encode(table := as_table(X)), self.labels.encode(y)
+        check_pairing(table, "y", y)
+        if (patients := self.patients(table, groups)) is False:
+            return Cases(values, truth, with_repeats(values, None))
+        numbers = with_repeats(values, pd.factorize(patients)[0])
+        return Cases(values, truth, numbers, hashed(patients))
 
     def remembering(self, cases: Cases) -> "Task":
         """With what later checks need to know of its training cases."""
@@ -184,37 +230,26 @@ class Task:
                 f"{n_repeats:,} rows repeat an earlier one exactly, so they count as one patient "
                 "with it: they stay together in every fold."
             )
-        return replace(self, grouped=cases.grouped, digests=np.unique(digests(cases.values)))
-
-
-def _one_for_each(n_cases: int, what: str, vector: Ints) -> Ints:
-    if len(vector) != n_cases:
-        raise InputError(
-            f"Found inconsistent numbers of samples: X has {n_cases} cases "
-            f"but {what} has {len(vector)}."
-        )
-    return vector
-
-
-def _check_index(X: Any, what: str, given: Any) -> None:
-    frame = X.frame if isinstance(X, CaseTable) and X.named else X
-    if not isinstance(frame, pd.DataFrame) or not isinstance(given, pd.Series | pd.DataFrame):
-        return
-    if not frame.index.equals(given.index) and set(frame.index) == set(given.index):
-        notify(
-            f"The index of {what} has the labels of X's in another order. They are paired by "
-            f"position; to pair them by label, pass {what}.loc[X.index]."
-        )
+        rows = np.unique(digests(cases.values))
+        task = replace(self, digests=rows, row_sketch=sketch_of(rows))
+        if cases.identifiers is None:
+            return task
+        keys = visit_keys(self.schema.columns, cases.values, cases.identifiers)
+        grouped = len(np.unique(cases.identifiers)) < len(cases)
+        return replace(task, grouped=grouped, patient_sketch=sketch_of(keys))
 
 
 def _revealed(menu: Menu) -> dict[str, None]:
     return dict.fromkeys(name for test in menu.tests for name in test.reveals)
 
 
-def _matched(menu: Any, columns: tuple[str, ...], ignored: Collection[str] = ()) -> Menu:
+def _matched(
+    menu: Any, columns: tuple[str, ...], ignored: Collection[str] = (), patients: str | None = None
+) -> Menu:
     """The menu with its columns spelled as the table spells them."""
+    results = [name for name in columns if name not in ignored and name != patients]
     if menu is None:
-        return Menu({name: 1.0 for name in columns if name not in ignored})
+        return Menu(dict.fromkeys(results, 1.0))
     names = Names(columns)
     what = "column in the price list:"
     spelled = Menu(
@@ -229,6 +264,6 @@ def _matched(menu: Any, columns: tuple[str, ...], ignored: Collection[str] = ())
             f"The price list names column {listed(both)}, whose kind in the dictionary is "
             "'ignore'. Change one or the other."
         )
-    if unpriced := [name for name in columns if name not in priced and name not in ignored]:
+    if unpriced := [name for name in results if name not in priced]:
         notify(f"Left out for want of a price: column {listed(unpriced)}.")
     return spelled

@@ -40,6 +40,8 @@ def _form(file: dict[str, Any]) -> str:
 
 
 def values_of(cells: pd.Series, column: dict[str, Any]) -> str:
+    if column["identifier"]:
+        return f"{cells.nunique():,} different values (an ID: left out unless priced)"
     if column["kind"] == "category":
         counts = cells.value_counts()
         words = (
@@ -57,4 +59,4 @@ def values_of(cells: pd.Series, column: dict[str, Any]) -> str:
         shown += ", or blank" if column["blank"] == "result" else ""
     if n_distinct < 2:
         return f"always {shown}" if n_distinct else "empty"
-    return f"{shown} (an ID: left out unless priced)" if column["identifier"] else shown
+    return shown

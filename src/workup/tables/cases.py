@@ -11,7 +11,7 @@ import pandas as pd
 from workup._utils.arrays import Floats
 from workup._utils.atomic import FilePath
 from workup.data.cells import Form
-from workup.data.frames import as_table, carrying
+from workup.data.frames import as_table, carrying, vouching
 from workup.data.numbers import BLANK_MARK, Marks, NumberCells, NumberColumn
 from workup.data.reading import BLANK, UNKNOWN, ColumnReading
 from workup.data.values import fold
@@ -19,7 +19,7 @@ from workup.data.words import labels, words_as_written, words_in_one_spelling
 from workup.errors import InputError, notify
 from workup.tables.files import Block, OpenTable, open_table
 from workup.tables.options import TableOptions
-from workup.tables.stated import column_named, stated_readings
+from workup.tables.stated import Stated, column_named, stated_readings
 
 _MAX_SUMMARY_ROWS = 20
 
@@ -102,7 +102,7 @@ def inspect_table(
     trained = trained or {}
     with _opened(path, [] if target is None else [str(target)], options) as table:
         label = None if target is None else column_named(table, str(target))
-        readings, spelled = stated_readings(table, options, trained)
+        readings, spelled, with_units = stated_readings(table, options, trained)
         block = table.whole(_as_text(readings) | {label or ""})
     _refuse_repeating_forms(table, block)
     rows, columns = block if label is None else _without_summaries(table, block, label)
@@ -134,7 +134,8 @@ def inspect_table(
             else:
                 words = words_in_one_spelling(worded, reading, where)
             values[key], carried[key] = _word_column(words, reading), reading
-    return InspectedTable(carrying(pd.DataFrame(values, copy=False), carried), table.form, in_file)
+    frame = vouching(carrying(pd.DataFrame(values, copy=False), carried), with_units)
+    return InspectedTable(frame, table.form, in_file)
 
 
 def column_names(path: FilePath, options: TableOptions) -> list[str]:
@@ -169,7 +170,7 @@ def iter_table(
     with _opened(path, trained, options, streamed=True) as table:
         held: list[pd.DataFrame] = []
         n_held = start = 0
-        for frame in _frames(table, *stated_readings(table, options, trained)):
+        for frame in _frames(table, stated_readings(table, options, trained)):
             frame.index = pd.RangeIndex(start, start := start + len(frame))
             held.append(frame)
             if (n_held := n_held + len(frame)) >= chunk_rows:
@@ -190,10 +191,9 @@ def _opened(
     return open_table(path, expected=set(map(fold, expected)), streamed=streamed, **layout)
 
 
-def _frames(
-    table: OpenTable, readings: Mapping[str, ColumnReading], spelled: Mapping[str, str]
-) -> Iterator[pd.DataFrame]:
+def _frames(table: OpenTable, stated: Stated) -> Iterator[pd.DataFrame]:
     """A frame for each of the file's blocks. Earlier blocks help to settle the decimal mark."""
+    readings, spelled, with_units = stated
     seen = {
         name: NumberColumn(table.source, table.form, name, readings[name])
         for name in spelled
@@ -215,7 +215,7 @@ def _frames(
                 values[spelled[name]] = pd.Series(_word_column(words, reading), dtype=object)
             else:
                 values[name] = pd.Series(cells[name].tidied(), dtype=object)
-        yield pd.DataFrame(values)
+        yield vouching(pd.DataFrame(values), with_units)
     for column in seen.values():
         column.report()
 

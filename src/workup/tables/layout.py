@@ -16,9 +16,8 @@ Row: TypeAlias = tuple[int, list[str]]  # the number in the file, from 1, and th
 HEAD_ROWS = 100  # every guess about the layout rests on this many rows
 _SAMPLE_ROWS = 20
 _RULE = re.compile(r"[-=_*+:\s]*[-=_*]{3}[-=_*+:\s]*")
-_SUMMARY = re.compile(
-    r"(grand |sub)?totals?|sum|summe|gesamt|mean|average|median|sd|std|st\.? ?dev", re.IGNORECASE
-)
+_CENTRE, _SPREAD = r"mean|average|median", r"sd|std|st\.? ?dev"
+_SUMMARY = re.compile(rf"(grand |sub)?totals?|sum|summe|gesamt|{_CENTRE}|{_SPREAD}", re.IGNORECASE)
 _MAY_BE_NO_CASE = re.compile(rf"\W|_|$|{_SUMMARY.pattern}", re.IGNORECASE)
 
 
@@ -187,6 +186,17 @@ def _is_note(cells: list[str], width: int) -> bool:
     return len(filled) == 1 and prose
 
 
+def _may_sum_up(word: str, above: list[str]) -> bool:
+    """Whether a row that starts so could be a total, under others that start as `above`.
+
+    Sorted cases repeat their label, and `SD` is stable disease unless a mean comes before it.
+    """
+    word, *above = (fold(each).strip(" :") for each in (word, *above))
+    if re.fullmatch(_SPREAD, word) and not any(re.fullmatch(_CENTRE, each) for each in above):
+        return False
+    return _SUMMARY.fullmatch(word) is not None and [word] != above[-1:]
+
+
 def _body(
     rows: Iterator[Row], names: list[str], source: str, header: list[str] | None
 ) -> Iterator[Row]:
@@ -223,8 +233,8 @@ def _body(
                 short.append(number)
             cells = cells[:width] + [""] * (width - len(cells))
             is_summary = (
-                _SUMMARY.fullmatch(filled[0].strip(" :")) is not None
-                and filled[0] not in summary_words
+                filled[0] not in summary_words
+                and _may_sum_up(filled[0], [_filled(held)[0] for _, held in summaries])
                 and all(map(_is_number, filled[1:]))
             )
         if nameless:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from workup.data.dictionary import matched, readings_of
 from workup.data.names import Names
@@ -12,13 +13,16 @@ from workup.tables.files import OpenTable
 from workup.tables.options import TableOptions
 
 
+class Stated(NamedTuple):
+    readings: dict[str, ColumnReading]
+    spelled: dict[str, str]  # a model's spelling of the columns that it was trained on
+    with_units: list[str]  # from the dictionary, and in that spelling
+
+
 def stated_readings(
     table: OpenTable, options: TableOptions, trained: Mapping[str, ColumnReading]
-) -> tuple[dict[str, ColumnReading], dict[str, str]]:
-    """Each column's reading, and a model's spelling of those that it was `trained` on.
-
-    The file's own word gives way to the dictionary, that to the flags, and those to the model.
-    """
+) -> Stated:
+    """The file's word gives way to the dictionary, that to the flags, and those to the model."""
     readings = dict.fromkeys(table.names, ColumnReading())
     readings |= {name: declared.reading for name, declared in table.declared.items()}
     described: dict[str, ColumnReading] = {}
@@ -45,7 +49,8 @@ def stated_readings(
             f"The model reads column {listed(overruled)} as it did in training, not as the "
             "dictionary's kind, levels or blank say. Fit again to change that."
         )
-    return readings, spelled
+    with_units = [spelled.get(name, name) for name, reading in described.items() if reading.unit]
+    return Stated(readings, spelled, with_units)
 
 
 def _differ(stated: ColumnReading, trained: ColumnReading) -> bool:

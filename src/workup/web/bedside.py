@@ -40,13 +40,14 @@ class Bedside:
                 ColumnFacts(
                     name=column.name,
                     kind="number" if column.categories is None else "category",
-                    categories=None if column.categories is None else list(column.categories),
+                    categories=None if column.categories is None else list(column.offered),
                     low=column.low,
                     high=column.high,
                     label=column.reading.label,
                     unit=column.reading.unit,
                     ordered=column.reading.kind == "ordered",
                     blank="result" if column.reading.blank_is_result else "unknown",
+                    has_rare_categories=len(column.offered) < len(column.categories or ()),
                 )
                 for column in self._columns.values()
             ],
@@ -70,11 +71,8 @@ class Bedside:
 
     def _work_out(self, case: Case) -> Answer:
         results, unused = self._sift(case)
-        as_read, entered = read_results(self._task, results)
-        (values,) = self._task.schema.placed(as_read[None])
-        advice, outcomes, prices = consult(
-            self._fitted, values, entered, case.ordered, case.unavailable
-        )
+        entry = read_results(self._task, results)
+        advice, outcomes, prices = consult(self._fitted, entry, case.ordered, case.unavailable)
         fields: dict[str, Any] = advice.to_dict() | {"diagnosis": str(advice.diagnosis)}
         for side in ("leading", "runner_up"):
             fields["evidence"][side] = str(fields["evidence"][side])
@@ -82,16 +80,12 @@ class Bedside:
             **fields,
             outcomes=outcomes,
             prices=prices,
-            queries=self._queries(as_read),
+            queries=self._queries(entry.as_read),
             unused=unused,
         )
 
     def _sift(self, case: Case) -> tuple[dict[str, object], list[str]]:
-        """The results that the model uses, and the names of the others.
-
-        This settles all that `read_results` would give a notice for. Notices are warnings, which
-        belong to the process and not to one request.
-        """
+        """The results that the model uses, and the names of the others."""
         results: dict[str, object] = {}
         unused = []
         for key, cell in case.results.items():
@@ -102,7 +96,7 @@ class Bedside:
             elif column.categories and column.read(cell) is None:
                 raise InputError(
                     f"Column {name!r} has no category {cell!r}. "
-                    f"{suggestion(cell, column.categories)}"
+                    f"{suggestion(cell, column.offered) if column.offered else 'Leave it empty.'}"
                 )
             elif column.categories is None and isinstance(cell, bool):
                 raise InputError(f"Column {name!r} needs a number, not {str(cell).lower()}.")

@@ -1,14 +1,15 @@
-"""What every request passes first: checks of Host, Origin and size, and the privacy headers."""
+"""What every request passes first: checks of Host, Origin, token and size, and privacy headers."""
 
 import ipaddress
 import re
+import secrets
 import sys
 import traceback
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from starlette.datastructures import Headers, MutableHeaders
-from starlette.requests import ClientDisconnect
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -50,40 +51,57 @@ def problem(status: int, detail: str) -> JSONResponse:
     return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status)
 
 
+def _cookie(request: HTTPConnection) -> str:
+    """Its name. A browser shares cookies between ports, and two workbenches may be open."""
+    return f"workup-{request.scope['server'][1]}"
+
+
 class _TooLargeError(Exception):
     pass
 
 
 @dataclass(frozen=True)
 class Guard:
-    """If `keeps_work`, the app holds users' data, so no other site's page may send it anything."""
+    """An app that holds users' data has a `token`, which every request must show.
+
+    The first shows it in the address and later ones in a cookie. No other site's page is served.
+    """
 
     app: ASGIApp
     hosts: Hosts
     max_bytes: int = MAX_REQUEST_BYTES
-    keeps_work: bool = False
+    token: str | None = None
     allowed_content: str = ""  # further directives of the content security policy
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             await self._answer(scope, receive, send)
-        elif scope["type"] == "websocket" and self._refusal(Headers(scope=scope)):
+        elif scope["type"] == "websocket" and self._refusal(HTTPConnection(scope)):
             await send({"type": "websocket.close"})  # before the handshake, which makes it a 403
         else:
             await self.app(scope, receive, send)
 
-    def _refusal(self, headers: Headers) -> JSONResponse | None:
+    def _refusal(self, request: HTTPConnection) -> JSONResponse | None:
+        headers = request.headers
         if not self.hosts.allow(host := headers.get("host", "")):
             return problem(400, f"This Host is not served. {self.hosts.remedy}")
-        if self.keeps_work and headers.get("origin") not in (None, f"http://{host}"):
+        if self.token and headers.get("origin") not in (None, f"http://{host}"):
             return problem(403, "Requests from another site's page are not served.")
+        if self.token and not self._shows_token(request, self.token):
+            return problem(403, "Open the whole address, with its token, that workup app printed.")
         return self._too_large() if int(headers.get("content-length", 0)) > self.max_bytes else None
+
+    @staticmethod
+    def _shows_token(request: HTTPConnection, token: str) -> bool:
+        shown = request.query_params.get("token", ""), request.cookies.get(_cookie(request), "")
+        return any(secrets.compare_digest(each.encode(), token.encode()) for each in shown)
 
     def _too_large(self) -> JSONResponse:
         return problem(413, f"The request is larger than the limit of {self.max_bytes:,} bytes.")
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
-        n_bytes, policy = 0, _NOTHING_ELSEWHERE + self.allowed_content
+        n_bytes, request = 0, HTTPConnection(scope)
+        added = _HEADERS | {"content-security-policy": _NOTHING_ELSEWHERE + self.allowed_content}
 
         async def receive_within_limit() -> Message:
             """A body need not state its length."""
@@ -95,12 +113,16 @@ class Guard:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS | {"content-security-policy": policy})
+                MutableHeaders(scope=message).update(added)
             await send(message)
 
         try:
-            answer = self._refusal(Headers(scope=scope)) or self.app
-            await answer(scope, receive_within_limit, send_with_headers)
+            refusal = self._refusal(request)
+            if self.token and not refusal:
+                added["set-cookie"] = (
+                    f"{_cookie(request)}={self.token}; HttpOnly; Path=/; SameSite=Strict"
+                )
+            await (refusal or self.app)(scope, receive_within_limit, send_with_headers)
         except ClientDisconnect:
             pass
         except _TooLargeError:

@@ -62,6 +62,7 @@ class Answer(BaseModel):
     unused: list[str]
     evidence: Evidence
     prices: dict[str, float]
+    notices: list[str]
 
 
 class ColumnFacts(BaseModel):
@@ -74,6 +75,7 @@ class ColumnFacts(BaseModel):
     unit: str | None
     ordered: bool
     blank: Literal["unknown", "result"]
+    has_rare_categories: bool  # which it knows, and does not list
 
 
 class TestFacts(BaseModel):

@@ -34,7 +34,7 @@ _ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "S
 
 
 @contextmanager
-def opened_workbench() -> Iterator[ASGIApp]:
+def opened_workbench(token: str) -> Iterator[ASGIApp]:
     """Every temporary file, Shiny's too, goes into one folder, which goes when the block ends."""
     with tempfile.TemporaryDirectory(prefix="workup-") as folder, ExitStack() as at_the_end:
         at_the_end.callback(setattr, tempfile, "tempdir", tempfile.tempdir)
@@ -45,7 +45,7 @@ def opened_workbench() -> Iterator[ASGIApp]:
         app = _app(page := Page())
         for job in page.jobs.values():
             at_the_end.callback(job.cancel)
-        yield Guard(app, _HOSTS, MAX_UPLOAD_BYTES, keeps_work=True, allowed_content=_INLINE_STYLES)
+        yield Guard(app, _HOSTS, MAX_UPLOAD_BYTES, token, allowed_content=_INLINE_STYLES)
 
 
 def _app(page: Page) -> ASGIApp:

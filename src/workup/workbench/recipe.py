@@ -24,6 +24,7 @@ class Recipe:
     settings: Mapping[str, Any]
     certificate: CertificateOptions | None
     healthy: str | None = None
+    confirm: tuple[str, ...] = ()
 
     @property
     def cases_name(self) -> Path:
@@ -55,6 +56,7 @@ class Recipe:
             **self.settings,
             "min_sensitivity": terms.get("min_sensitivity"),
             "healthy": self.healthy,
+            "confirm": self.confirm,
             "output": MODEL,
             "report": REPORT,
         }
@@ -67,6 +69,10 @@ def _flag(name: str, value: object) -> Iterator[str]:
     if isinstance(value, Mapping):
         for label, amount in value.items():
             yield from _flag(name, f"{label}={number_text(amount)}")
+    elif isinstance(value, tuple):
+        for each in value:
+            yield from _flag(name, each)
     elif value is not None:
         yield f"--{name.replace('_', '-')}"
-        yield number_text(value) if isinstance(value, float) else str(value)
+        if value is not True:
+            yield number_text(value) if isinstance(value, float) else str(value)

@@ -5,12 +5,13 @@ from pathlib import Path
 from htmltools import Tag, TagChild
 from shiny import reactive
 
+from workup.data.values import split_joined
 from workup.tables.cases import column_names
 from workup.tables.options import TableOptions
 from workup.workbench.attempts import Attempt, attempt
 from workup.workbench.page import Page, distinct, fields, folded
 from workup.workbench.sheets import Sheet
-from workup.workflows.options import CasesFile
+from workup.workflows.options import NO_GROUP, CasesFile
 
 
 class Source:
@@ -54,15 +55,31 @@ class Source:
 
 
 def label_fields(labels: Sheet, columns: list[str]) -> TagChild:
-    patient = "Optional: needed if a patient can have several rows"
+    patients = {NO_GROUP: "(each row is a different patient)"} | {name: name for name in columns}
     return fields(
         labels.field("target", "Column with the diagnosis", columns),
-        labels.field("group", "Column with the patient", columns, patient),
+        labels.field("group", "Column with the patient", patients, "Looked for if this is empty"),
     )
+
+
+def report_fields(sheet: Sheet, classes: list[str]) -> TagChild:
+    """What only the user can tell a report."""
+    return fields(
+        sheet.field("healthy", "Class without disease", classes, "Needed to count missed disease"),
+        sheet.field(
+            "confirm",
+            "Real tests that give the diagnosis away",
+            hint="--confirm: only if a warning names them. Write a|b",
+        ),
+    )
+
+
+def confirmed(sheet: Sheet) -> tuple[str, ...]:
+    return tuple(split_joined(sheet.text("confirm")))
 
 
 def labelled(
     path: Path | None, reading: TableOptions, labels: Sheet, columns: list[str]
 ) -> CasesFile | None:
-    target, group = (labels.picked(field, columns) for field in ("target", "group"))
+    target, group = labels.picked("target", columns), labels.picked("group", [*columns, NO_GROUP])
     return None if path is None or target is None else CasesFile(path, target, group, reading)

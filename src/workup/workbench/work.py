@@ -38,6 +38,7 @@ class Site(NamedTuple):
     cases: CasesFile
     menu: Path | None
     healthy: str | None
+    confirm: tuple[str, ...]
 
 
 def pivot(export: Export) -> int:
@@ -54,7 +55,9 @@ def explore(recipe: Recipe) -> Choices:
 
 def fit_and_report(pick: Pick) -> dict[str, Any]:
     recipe, note = pick.recipe, _CHOSEN_HERE if pick.on_frontier else None
-    report = ReportOptions(REPORT, healthy=recipe.healthy, command=recipe.command, note=note)
+    report = ReportOptions(
+        REPORT, healthy=recipe.healthy, command=recipe.command, note=note, confirm=recipe.confirm
+    )
     cases, goal = recipe.write()
     return workflows.fit_and_judge(
         cases, goal, MODEL, report, Compute(1), certificate=recipe.certificate
@@ -70,5 +73,5 @@ def draw_flowchart(order: tuple[Recipe, Path]) -> list[str]:
 
 
 def validate(site: Site) -> dict[str, Any]:
-    report = ReportOptions(REPORT, healthy=site.healthy)
+    report = ReportOptions(REPORT, healthy=site.healthy, confirm=site.confirm)
     return workflows.validate_model(site.model, site.cases, report, Compute(), site.menu)

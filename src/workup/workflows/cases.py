@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Literal
 
-from workup.data.frames import LabelledTable
+import pandas as pd
+
+from workup.data.frames import LabelledTable, as_table
 from workup.data.names import Names
-from workup.errors import InputError, about
+from workup.errors import about
 from workup.policy.fitted import FittedPolicy
 from workup.problem.labels import Labels
+from workup.problem.patients import patients_of
 from workup.tables.cases import inspect_table
-from workup.workflows.options import CasesFile
+from workup.workflows.options import NO_GROUP, CasesFile
 
 
 def read_cases(file: CasesFile, model: FittedPolicy | None = None) -> LabelledTable:
@@ -17,15 +21,20 @@ def read_cases(file: CasesFile, model: FittedPolicy | None = None) -> LabelledTa
     trained = None if model is None else model.goal.task.schema.parsers
     X = inspect_table(file.path, file.target, file.reading, trained).frame
     y = X.pop(file.target)
-    if file.group is None:
-        return LabelledTable(X, y)
-    groups = X[spelled(file.path, "--group", [file.group], X.columns)[0]]
-    if n_gaps := groups.isna().sum():
-        raise InputError(
-            f"{file.path}: column {file.group!r} is empty for {n_gaps} of the cases. "
-            "Give each a patient."
-        )
-    return LabelledTable(X, y, groups)
+    groups = stated_groups(file.path, file.group, X)
+    with about(file.path):
+        if model is None:
+            return LabelledTable(X, y, patients_of(as_table(X), groups))
+        return LabelledTable(X, y, model.goal.task.patients(X, groups))
+
+
+def stated_groups(path: Path, group: str | None, X: pd.DataFrame) -> str | Literal[False] | None:
+    """`--group` as the `groups` of a fit."""
+    if group is None:
+        return None
+    if group.casefold() == NO_GROUP and group not in X.columns:
+        return False
+    return spelled(path, "--group", [group], X.columns)[0]
 
 
 def for_fitting(path: Path, table: LabelledTable, drop: Iterable[str] = ()) -> LabelledTable:
@@ -33,7 +42,7 @@ def for_fitting(path: Path, table: LabelledTable, drop: Iterable[str] = ()) -> L
     with about(path):
         Labels.learn(table.y)
     unwanted = spelled(path, "--drop", drop, table.X.columns)
-    patients = [] if table.groups is None else [table.groups.name]
+    patients = [] if table.groups is False else [table.groups.name]
     return LabelledTable(table.X.drop(columns=patients + unwanted), table.y, table.groups)
 
 

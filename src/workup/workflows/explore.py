@@ -23,7 +23,9 @@ def training_table(cases: CasesFile) -> LabelledTable:
 
 def check_prices(table: LabelledTable, menu: Path | None) -> Task:
     """With the errors and notices that a fit would give for this price list."""
-    return Task.learn(table.X, table.y, menu and Menu.read(menu)).well_recorded(None)
+    return Task.learn(table.X, table.y, menu and Menu.read(menu), None, table.groups).well_recorded(
+        None
+    )
 
 
 def check_goal(task: Task, goal: GoalOptions, certificate: CertificateOptions | None) -> None:

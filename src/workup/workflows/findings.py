@@ -18,7 +18,7 @@ def provenance(report: ReportOptions, inputs: Iterable[Path | None]) -> dict[str
 
 
 def asked_in(report: ReportOptions) -> Asked:
-    return Asked(report.by or None, report.healthy, report.compare, report.margin)
+    return Asked(report.by or None, report.healthy, report.compare, report.margin, report.confirm)
 
 
 def write_findings(result: dict[str, Any], report: ReportOptions, usual_title: str) -> None:

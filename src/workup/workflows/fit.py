@@ -14,7 +14,7 @@ from workup.data.names import Names
 from workup.errors import InputError, about, without_notices
 from workup.evaluation.certified import fit_and_certify
 from workup.evaluation.figures import figures
-from workup.evaluation.outer import evaluate
+from workup.evaluation.outer import development_of, evaluate
 from workup.evaluation.sections.cohort import subgroups_of
 from workup.evaluation.sections.comparison import recorded_diagnoses
 from workup.neural.estimator import NeuralCascade
@@ -37,6 +37,7 @@ from workup.workflows.outputs import check_outputs
 
 _PLANNED_ONLY = (
     "mean_cost",
+    "spend_budget",
     "refer_cost",
     "prevalence",
     "max_rounds",
@@ -65,6 +66,7 @@ def fit_and_judge(
     as_read = read_cases(cases)
     compared = spelled(cases.path, "--compare", report.compare, as_read.X.columns)
     table = for_fitting(cases.path, as_read, [*drop, *compared])
+    spelled(cases.path, "--confirm", report.confirm, table.X.columns)
     with about(cases.path):  # now, so that a slip does not cost a fit
         subgroups_of(as_read.X, report.by or None)
         recorded_diagnoses(Labels.learn(table.y), as_read.X, compared)
@@ -75,14 +77,21 @@ def fit_and_judge(
         table.y.unique(),
         table.X.columns,
         cases.path,
-        lambda: Task.learn(table.X, table.y, None).menu,
+        lambda: Task.learn(table.X, table.y, None, None, table.groups).menu,
     )
     if isinstance(prices := arguments.get("error_cost"), Mapping):
         Labels.learn(table.y).by_class(prices, "error_cost")
-    if (menu := arguments.get("menu")) and any(
-        Names(compared).find(name) is not None for test in menu.tests for name in test.reveals
-    ):
+    priced = (
+        Names(name for test in arguments["menu"].tests for name in test.reveals)
+        if arguments.get("menu")
+        else Names(())
+    )
+    if priced.match(compared):
         raise InputError("A column to --compare with is never a test. Take it off the price list.")
+    if table.groups is not False and priced.match([name := str(table.groups.name)]):
+        raise InputError(
+            f"Column {name!r} names the patients, so it is no test. Take it off the price list."
+        )
     model = NeuralCascade(**arguments) if neural else Cascade(**arguments, n_jobs=compute.n_jobs)
     more = unlabelled and _read_unlabelled(unlabelled, cases.reading, table, model.menu)
     source = provenance(report, inputs)
@@ -99,7 +108,8 @@ def fit_and_judge(
                 fitted, table, unlabelled=more, full=full, n_jobs=compute.n_jobs
             )
             result = figures(fitted, evaluation, asked_in(report).about(fitted, as_read.X), full)
-            fitted = fitted.judged(result["policy"]["accuracy"]["value"])
+            if certificate is None:
+                fitted = fitted.judged(development_of(fitted, evaluation))
         finally:  # a model that could not be judged is still worth keeping
             estimator_of(model, fitted).save(output)
     result |= source
@@ -125,7 +135,7 @@ def _read_unlabelled(
 ) -> pd.DataFrame:
     """The file's columns are read as those of the `labelled` cases will be."""
     with without_notices():  # the fit gives them
-        schema = Task.learn(labelled.X, labelled.y, menu).schema
+        schema = Task.learn(labelled.X, labelled.y, menu, None, labelled.groups).schema
     layout = TableOptions(encoding=reading.encoding, header=reading.header)
     table = inspect_table(path, None, layout, schema.parsers).frame
     return table[spelled(path, "--unlabelled", schema.names, table.columns)]

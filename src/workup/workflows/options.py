@@ -8,13 +8,14 @@ from typing import Any
 from workup.tables.options import TableOptions
 
 CONFIDENCE, CERTIFY_SHARE = 0.95, 0.5  # of a certificate, unless they are stated
+NO_GROUP = "none"  # each row is a different patient
 
 
 @dataclass(frozen=True)
 class CasesFile:
     path: Path
     target: str  # the column of labels
-    group: str | None = None  # the column of patients
+    group: str | None = None  # the column of patients, or `NO_GROUP`; by default it is looked for
     reading: TableOptions = field(default_factory=TableOptions)
 
     @property
@@ -64,6 +65,7 @@ class ReportOptions:
     note: str | None = None
     compare: Sequence[str] = ()
     margin: float = 1.0  # points of accuracy
+    confirm: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

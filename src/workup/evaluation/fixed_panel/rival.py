@@ -10,7 +10,6 @@ from workup._utils.arrays import Floats, Ints
 from workup.evaluation.fixed_panel.search import Panel, PanelSearch
 from workup.evaluation.metrics import Sample
 from workup.evaluation.strategies import sample_of
-from workup.fitting.budgets import budget_of
 from workup.policy.fitted import FittedPolicy
 from workup.policy.trail import Outcomes, outcomes_of
 from workup.problem.losses import Losses
@@ -39,7 +38,7 @@ class FixedPanels:
         """The panel for a policy of this mean `spend`; its outcomes, then those at other budgets.
 
         A panel cannot buy 2.7 tests, so it may pass the spend by just under the cheapest price.
-        Where spend is traded for errors, it chooses its own.
+        Where spend is traded for errors, it chooses its own, within the same budget.
         """
         everything = self._menu.price(test.name for test in self._menu.tests)
         matched = min(spend + 0.999 * self._cheapest, self._max_cost)
@@ -50,9 +49,10 @@ class FixedPanels:
             search.best_within(0.0)
             fullest = search.best_within(np.inf, shortlist=1)  # only for the chart, so quicker
             panel = search.best_within(matched)
-            if budget_of(self._goal).trades_spend_for_errors:
-                search.best_within(min(self._goal.losses.worst_risk, self._max_cost), shortlist=1)
-                panel = search.best_in_total(self._max_cost, self._goal.losses)
+            if self._goal.trades_spend_for_errors:
+                most = min(self._goal.spend_limit, self._max_cost)
+                search.best_within(min(self._goal.losses.worst_risk, most), shortlist=1)
+                panel = search.best_in_total(most, self._goal.losses)
             panels = [panel, *map(search.best_tried, others), fullest]
             return panel, [self._apply(each, rows, losses) for each in panels]
 

@@ -1,31 +1,32 @@
 """Signs that good figures would be misleading."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from workup._utils.arrays import Floats, Ints
+from workup._utils.arrays import Ints
 from workup.data.oddities import is_record_number
 from workup.data.ranges import outliers
 from workup.evaluation.fixed_panel.learners import Learners
+from workup.evaluation.giveaways import MAX_CASES, MIN_CASES, NEARLY_ALL, giveaways
 from workup.evaluation.strategies import Evaluation
 from workup.fitting.folds import split
+from workup.policy.development import NEARLY_NONE, one_diagnosis_for_all
 from workup.policy.fitted import FittedPolicy
 from workup.problem.overlap import includes_training_cases
 from workup.problem.task import Cases
 
-_MAX_CASES = 5000
-_MIN_CASES = 20
 _MAX_GAP_COLUMNS = 100
 _TELLING_AUC = 0.65
-_NEARLY_ALL = 0.98
 
 
-def cautions(fitted: FittedPolicy, evaluation: Evaluation) -> list[dict[str, Any]]:
+def cautions(
+    fitted: FittedPolicy, evaluation: Evaluation, confirmed: Collection[str]
+) -> list[dict[str, Any]]:
     """Each has a `kind`, a `message` and, where it is about one, a `column`."""
-    task, cases = fitted.goal.task, evaluation.cases.sample(_MAX_CASES, 0)
+    task, cases = fitted.goal.task, evaluation.cases.sample(MAX_CASES, 0)
     found = list(_about_the_policy(fitted, evaluation))
     if fitted.voided:
         message = (
@@ -33,15 +34,19 @@ def cautions(fitted: FittedPolicy, evaluation: Evaluation) -> list[dict[str, Any
         )
         found.insert(0, {"kind": "void_certificate", "message": message})
     if evaluation.design == "new_cases" and includes_training_cases(task, evaluation.cases):
-        message = "These include cases that the model was fitted on, so every figure flatters it."
+        message = (
+            "These include cases or patients that the model was fitted on, so every figure "
+            "flatters it."
+        )
         found.insert(0, {"kind": "training_cases", "message": message})
     if evaluation.design == "new_cases":
         far = outliers(task.schema.columns, evaluation.cases.values)
         found[:0] = [outlier._asdict() for outlier in far if outlier.kind == "scale"]
-    if len(np.unique(cases.patients)) < _MIN_CASES or not np.ptp(cases.truth):
+    if len(np.unique(cases.patients)) < MIN_CASES or not np.ptp(cases.truth):
         return found
     folds = split(cases.truth, cases.groups, 2, 0)
     found += _about_gaps(cases, folds, task.schema.names, task.labels.plain)
+    cleared = set(confirmed)
     for column, values in zip(task.schema.columns, cases.values.T, strict=True):
         worded = column.categories is not None
         if column.categories == () or is_record_number(
@@ -52,32 +57,24 @@ def cautions(fitted: FittedPolicy, evaluation: Evaluation) -> list[dict[str, Any
                 "use it to group the cases of a patient."
             )
             found.append({"kind": "identifier", "column": column.name, "message": message})
-        elif share := _gives_away(values, cases.truth, folds):
-            message = (
-                f"Column {column.name!r} alone gives the label of {share:.1%} of the cases that "
-                "have it. If it is known only once the diagnosis is made, leave it out."
-            )
-            found.append({"kind": "giveaway", "column": column.name, "message": message})
-    return found
+            cleared.add(column.name)
+    return [*found, *giveaways(task.schema.names, cases, cleared)]
 
 
 def _about_the_policy(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[dict[str, Any]]:
     policy, truth = evaluation.run.policy, evaluation.sample.truth
-    if policy.referred.mean() >= _NEARLY_ALL:
+    if policy.referred.mean() >= NEARLY_ALL:
         yield {"kind": "trivial", "message": "The policy refers nearly everyone."}
         return
     usual = int(np.bincount(policy.diagnosis).argmax())
     # With a rare disease, a good policy also calls nearly everyone healthy, but not the ill.
     others = policy.diagnosis[truth != usual]
-    if len(others) and min((policy.diagnosis == usual).mean(), (others == usual).mean()) >= 0.95:
-        label = str(fitted.goal.task.labels.plain[usual])
-        tests = "order nothing" if policy.n_tests.mean() < 0.1 else "whatever the tests show"
-        yield {
-            "kind": "trivial",
-            "message": f"The policy amounts to: {tests}, call everyone {label!r}. Its accuracy "
-            "only reflects how common that class is. Put a higher price on a miss, allow more "
-            "spend, or ask for a minimum sensitivity.",
-        }
+    if (
+        len(others)
+        and max((policy.diagnosis != usual).mean(), (others != usual).mean()) <= NEARLY_NONE
+    ):
+        label = fitted.goal.task.labels.plain[usual]
+        yield {"kind": "trivial", "message": one_diagnosis_for_all(label)}
 
 
 def _about_gaps(
@@ -111,20 +108,3 @@ def _about_gaps(
             f"most of all those in {column!r}. Who was tested depended on the diagnosis. The "
             "policy never takes a gap as evidence, but the recorded results may not be typical.",
         }
-
-
-def _gives_away(values: Floats, truth: Ints, folds: list[tuple[Ints, Ints]]) -> float | None:
-    """The share of cases whose nearest held-out value has their label, if that is nearly all."""
-    known, right = ~np.isnan(values), []
-    for train, test in folds:
-        train, test = train[known[train]], test[known[test]]
-        if min(len(train), len(test)) < _MIN_CASES / 2:
-            return None
-        distinct, place = np.unique(values[train], return_inverse=True)
-        votes = np.zeros((len(distinct), truth.max() + 1))
-        np.add.at(votes, (place, truth[train]), 1)
-        nearest = np.searchsorted(distinct[:-1] / 2 + distinct[1:] / 2, values[test])
-        right.append(votes.argmax(axis=1)[nearest] == truth[test])
-    share = float(np.concatenate(right).mean())
-    by_guessing = np.bincount(truth[known]).max() / known.sum()
-    return share if share >= _NEARLY_ALL and 1 - share < (1 - by_guessing) / 10 else None

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workup._utils.arrays import Floats
-from workup._utils.limits import MAX_SUBGROUPS
+from workup._utils.arrays import Bools, Floats, Ints
+from workup._utils.limits import MAX_SUBGROUPS, MIN_PATIENTS_SHOWN
 from workup.data.column import Column
 from workup.data.names import Names
 from workup.data.reading import BLANK, UNKNOWN
@@ -18,7 +18,6 @@ from workup.problem.task import Cases, Task
 USUAL_SUBGROUPS = ("sex", "gender", "age")
 _MAX_NUMBERED_SUBGROUPS = 8
 _CATEGORIES_SHOWN = 5
-_MIN_TO_DESCRIBE = 5  # a median of fewer would give away a patient's result
 
 
 def subgroups_of(table: pd.DataFrame, by: str | Iterable[str] | None) -> dict[str, pd.Categorical]:
@@ -61,25 +60,33 @@ def _levels(cells: pd.Series) -> pd.Categorical:
 
 
 def subgroup_figures(
-    evaluation: Evaluation, subgroups: Mapping[str, pd.Categorical], healthy: int
+    evaluation: Evaluation,
+    subgroups: Mapping[str, pd.Categorical],
+    healthy: int | None,
+    n_classes: int,
 ) -> list[dict[str, Any]]:
-    """`sensitivity` is for all diseases together, and `specificity` for the healthy class."""
+    """`sensitivity` is for all diseases together, and `specificity` for any healthy class."""
     rows = []
     for column, levels in subgroups.items():
         codes = levels.codes[evaluation.run.rows]
         for code in sorted(set(codes.tolist()), key=lambda code: (code < 0, code)):
             members = np.flatnonzero(codes == code)
             sample, policy = evaluation.sample.take(members), evaluation.run.policy.take(members)
+            if not _may_be_shown(sample.patients):
+                continue
             right = policy.diagnosis == sample.truth
             found = right & ~policy.referred
+            by_class = [sample.share_among(found, sample.truth == k) for k in range(n_classes)]
+            ill = None if healthy is None else sample.share_among(found, sample.truth != healthy)
             rows.append(
                 {
                     "column": column,
                     "level": "not recorded" if code < 0 else levels.categories[code],
                     "cases": len(members),
                     "accuracy": sample.share(right),
-                    "sensitivity": sample.share_among(found, sample.truth != healthy),
-                    "specificity": sample.share_among(found, sample.truth == healthy),
+                    "sensitivity": ill,
+                    "specificity": None if healthy is None else by_class[healthy],
+                    "by_class": by_class,
                     "mean_cost": sample.average(policy.cost),
                     "referred": sample.share(policy.referred),
                 }
@@ -96,7 +103,7 @@ def cohort(task: Task, cases: Cases) -> dict[str, Any]:
             {
                 "column": column.name,
                 "gaps": np.isnan(values).mean(),
-                "rows": _describe(column, [column.measured(values[part]) for part in parts]),
+                "rows": _describe(column, values, cases.patients, parts),
             }
             for column, values in zip(task.schema.columns, cases.values.T, strict=True)
             if column.name in task.priced and column.categories != ()
@@ -104,9 +111,17 @@ def cohort(task: Task, cases: Cases) -> dict[str, Any]:
     }
 
 
-def _describe(column: Column, parts: list[Floats]) -> list[dict[str, Any]]:
+def _may_be_shown(patients: Ints) -> bool:
+    return len(np.unique(patients)) >= MIN_PATIENTS_SHOWN
+
+
+def _describe(
+    column: Column, values: Floats, patients: Ints, members: list[Bools]
+) -> list[dict[str, Any]]:
     """One row of quartiles for a number, or a row of shares for each common category."""
-    enough = [len(part) >= _MIN_TO_DESCRIBE for part in parts]
+    measured = np.isfinite(values) & (values != column.blank)
+    parts = [values[part & measured] for part in members]
+    enough = [_may_be_shown(patients[part & measured]) for part in members]
     if column.categories is None:
         quartiles = [
             np.quantile(part, [0.25, 0.5, 0.75]) if shown else None
@@ -124,4 +139,5 @@ def _describe(column: Column, parts: list[Floats]) -> list[dict[str, Any]]:
             ],
         }
         for code in common
+        if _may_be_shown(patients[values == code])
     ]

@@ -20,34 +20,21 @@ from workup.problem.labels import Labels
 from workup.problem.rounds import price_of_waiting
 
 RIVALS = ("fixed_panel", "recorded_practice", "all_tests", "intake_only")
-_HEALTHY_WORDS = {
-    *("healthy", "well", "normal", "benign", "negative", "neg", "control"),
-    *("no", "none", "absent", "no disease"),
-}
+# Not "no" or "absent": what they deny may be survival, or a response to treatment.
+_HEALTHY_WORDS = {"healthy", "well", "normal", "benign", "negative", "neg", "control", "no disease"}
 
 
-def healthy_class(fitted: FittedPolicy, label: Any = None) -> int | None:
-    """The class without disease: the one named, or the first that a clue singles out, if any."""
-    task = fitted.goal.task
+def healthy_class(labels: Labels, label: Any = None) -> int | None:
+    """The class without disease: the one named, or the only one whose whole label says so."""
     if label is not None:
-        return task.labels.index(label, "healthy label")
-    with_floor = [claim.label for claim in fitted.certificate.claims] if fitted.certificate else []
-    clues: list[Any] = [
-        [fold(str(name)) in _HEALTHY_WORDS for name in task.labels.plain],
-        [name not in with_floor for name in task.labels.plain],
-        -fitted.goal.losses.regrets.sum(axis=1),
-        [str(name) in ("0", "0.0", "False") for name in task.labels.plain],
-        [fold(str(name)).startswith(("no ", "not", "non")) for name in task.labels.plain],
-    ]
-    for clue in map(np.asarray, clues):
-        if (clue == clue.max()).sum() == 1:
-            return int(clue.argmax())
-    return None
+        return labels.index(label, "healthy label")
+    found = [k for k, name in enumerate(labels.plain) if fold(str(name)) in _HEALTHY_WORDS]
+    return found[0] if len(found) == 1 else None
 
 
-def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int) -> dict[str, Any]:
+def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int | None) -> dict[str, Any]:
     """A rival's `difference` is the policy's figure less its own."""
-    sample, run = evaluation.sample, evaluation.run
+    sample, run, n_classes = evaluation.sample, evaluation.run, len(fitted.goal.task.labels)
 
     def measures(outcomes: Outcomes) -> dict[str, Array]:
         return _measures(sample, outcomes, fitted.goal, healthy)
@@ -72,10 +59,10 @@ def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int) -> dict[
             "accuracy": sample.accuracy_gain(run.policy, outcomes),
             "per_1000": _per_1000(per_case(theirs)),
         }
-        rivals[name] = _strategy(sample, outcomes, own) | {"difference": difference}
+        rivals[name] = _strategy(sample, outcomes, own, n_classes) | {"difference": difference}
     own_figures = {"mean_cost": "spend", "mean_tests": "tests", "referred": "referrals"}
     return {
-        "policy": _strategy(sample, run.policy, per_case(None)),
+        "policy": _strategy(sample, run.policy, per_case(None), n_classes),
         "rivals": rivals,
         "saved_model": {k: sample.mean(saved[name]) for k, name in own_figures.items()}
         if saved
@@ -84,7 +71,7 @@ def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int) -> dict[
 
 
 def on_record(
-    fitted: FittedPolicy, evaluation: Evaluation, recorded: Mapping[str, Ints], healthy: int
+    fitted: FittedPolicy, evaluation: Evaluation, recorded: Mapping[str, Ints], healthy: int | None
 ) -> dict[str, Any]:
     """For each column of diagnoses, with -1 for none: its figures on the cases that have one."""
     found = {}
@@ -146,15 +133,18 @@ def by_class(sample: Sample, outcomes: Outcomes, labels: list[Any]) -> list[dict
     return rows
 
 
-def _measures(sample: Sample, outcomes: Outcomes, goal: Goal, healthy: int) -> dict[str, Array]:
+def _measures(
+    sample: Sample, outcomes: Outcomes, goal: Goal, healthy: int | None
+) -> dict[str, Array]:
     wrong, losses = outcomes.diagnosis != sample.truth, goal.losses
     measures: dict[str, Array] = {
         "spend": outcomes.cost,
         "tests": outcomes.n_tests,
-        "misses": wrong & (sample.truth != healthy),
         "errors": wrong,
         "referrals": outcomes.referred,
     }
+    if healthy is not None:
+        measures["misses"] = wrong & (sample.truth != healthy)
     if goal.rounds is not None:
         measures |= {"rounds": outcomes.n_rounds, "wait": outcomes.wait}
     if losses.priced:
@@ -173,7 +163,9 @@ def _estimate(
     return sample.average(values if theirs is None else values - theirs[name])
 
 
-def _strategy(sample: Sample, outcomes: Outcomes, per_case: dict[str, Estimate]) -> dict[str, Any]:
+def _strategy(
+    sample: Sample, outcomes: Outcomes, per_case: dict[str, Estimate], n_classes: int
+) -> dict[str, Any]:
     right = outcomes.diagnosis == sample.truth
     return {
         "accuracy": sample.share(right),
@@ -184,8 +176,12 @@ def _strategy(sample: Sample, outcomes: Outcomes, per_case: dict[str, Estimate])
         "mean_tests": per_case["tests"],
         "referred": per_case["referrals"],
         "per_1000": _per_1000(per_case),
+        "errors_by_class": [
+            sample.share(~right & (sample.truth == k)).times(1000) for k in range(n_classes)
+        ],
     } | {f"mean_{name}": per_case[name] for name in ("rounds", "wait") if name in per_case}
 
 
-def _per_1000(per_case: dict[str, Estimate]) -> dict[str, Estimate]:
-    return {name: estimate.times(1000) for name, estimate in per_case.items()}
+def _per_1000(per_case: dict[str, Estimate]) -> dict[str, Estimate | None]:
+    """Without a healthy class, nothing says which errors are misses."""
+    return {"misses": None, **{name: estimate.times(1000) for name, estimate in per_case.items()}}

@@ -10,12 +10,14 @@ from matplotlib.figure import Figure
 from workup._utils.atomic import FilePath, write_file
 from workup.report import wording
 from workup.report.policy import plots
+from workup.report.policy.migrations import migrated
 from workup.report.rendering import inline_svg, render
 
 SETTINGS = {
     "error_cost": "Price of an error",
     "refer_cost": "Price of a referral",
     "mean_cost": "Limit on mean spend",
+    "spend_budget": "Use the budget up",
     "max_cost": "Cap for each case",
     "max_rounds": "Limit on rounds",
     "wait_cost": "Price of an hour's wait",
@@ -42,6 +44,7 @@ def write_report(
     title, note : str
         The heading, and a remark under it.
     """
+    result = migrated(result)
     settings = result["settings"]
     html = render(
         __package__,
@@ -57,7 +60,7 @@ def write_report(
         settings={
             SETTINGS.get(name, name.replace("_", " ").capitalize()): _plain(value)
             for name, value in settings.items()
-            if value is not None
+            if value is not None and (value or name != "spend_budget")
         },
     )
     write_file(path, html.encode())

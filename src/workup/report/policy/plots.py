@@ -111,12 +111,13 @@ def plot_calibration(result: _Result, ax: Axes) -> None:
 def plot_sensitivity(result: _Result, ax: Axes) -> None:
     """Each class's sensitivity and specificity, with 95% intervals."""
     rows = result["classes"][:_MAX_ROWS]
-    _intervals(ax, [row["label"] for row in rows], rows, ("sensitivity", "specificity"))
+    _intervals(ax, [row["label"] for row in rows], _measures(rows, "sensitivity", "specificity"))
 
 
 def plot_net_benefit(result: _Result, ax: Axes) -> None:
     """The decision curve: treat when the chance of any disease reaches a threshold."""
-    curves = result["net_benefit"]
+    if (curves := result["net_benefit"]) is None:
+        raise InputError("Net benefit needs the class without disease. Name it with healthy.")
     for name, (label, colour, _, dashes) in _STRATEGIES.items():
         if name in curves:
             ax.plot(curves["thresholds"], curves[name], dashes, color=colour, label=label)
@@ -128,10 +129,11 @@ def plot_net_benefit(result: _Result, ax: Axes) -> None:
 
 
 def plot_subgroups(result: _Result, ax: Axes) -> None:
-    """Sensitivity and specificity in each subgroup, with 95% intervals."""
+    """Sensitivity and specificity in each subgroup, or accuracy if no class is the healthy one."""
     rows = result["subgroups"][: 2 * _MAX_ROWS]
     names = [f"{titled(result, row['column'])}: {row['level']}" for row in rows]
-    _intervals(ax, names, rows, ("sensitivity", "specificity"))
+    shown = ["accuracy"] if result["healthy"] is None else ["sensitivity", "specificity"]
+    _intervals(ax, names, _measures(rows, *shown))
 
 
 def plot_gaps(result: _Result, ax: Axes) -> None:
@@ -193,12 +195,15 @@ def _with_spread(estimates: Sequence[Mapping[str, float] | None]) -> tuple[Any, 
     return value, np.abs([value - low, high - value])
 
 
-def _intervals(ax: Axes, names: list[Any], rows: list[Any], measures: tuple[str, str]) -> None:
+def _measures(rows: list[Any], *names: str) -> dict[str, list[Any]]:
+    return {name.capitalize(): [row[name] for row in rows] for name in names}
+
+
+def _intervals(ax: Axes, names: list[Any], measures: Mapping[str, list[Any]]) -> None:
     places = _name_rows(ax, names)
     styles = (-0.16, "o", _BLUE), (0.16, "s", _ORANGE)
-    for measure, (offset, marker, colour) in zip(measures, styles, strict=True):
-        value, spread = _with_spread([row[measure] for row in rows])
-        label = measure.capitalize()
+    for (label, estimates), (offset, marker, colour) in zip(measures.items(), styles, strict=False):
+        value, spread = _with_spread(estimates)
         ax.errorbar(value, places + offset, xerr=spread, fmt=marker, color=colour, label=label)
     ax.set_xlim(max(ax.get_xlim()[0], -0.01), 1.01)
     _finish(ax, "With 95% interval", "", percent="x")

@@ -39,8 +39,8 @@ def figure_lines(result: Mapping[str, Any], subgroups: bool) -> list[str]:
         lines += [
             f"  {row['column']!r} {row['level']!r}, {row['cases']:,} cases: "
             f"accuracy {wording.share(row['accuracy'])}, "
-            f"sensitivity {wording.share(row['sensitivity'])}, "
-            f"mean spend {wording.money(row['mean_cost']['value'])}"
+            + f"sensitivity {wording.share(row['sensitivity'])}, " * result["healthy_is_known"]
+            + f"mean spend {wording.money(row['mean_cost']['value'])}"
             for row in result["subgroups"]
         ]
     lines += ["", *result["verdict"]]

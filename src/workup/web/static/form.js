@@ -19,9 +19,11 @@ export const recorded = (current, test) => (test === INTAKE ? resultsFrom(curren
 export const known = (current, column, test) =>
   test === INTAKE ? null : resultsBesides(current, namesOf(test)).get(column);
 
+const isLearned = (column) => column.categories?.length !== 0 || column.has_rare_categories;
+
 /** Leaves out a column from which the model learned nothing, such as a record number. */
 export function showFields(test, current, drafts) {
-  const askable = (test?.reveals ?? []).map((name) => columns.get(name)).filter((c) => c.categories?.length !== 0);
+  const askable = (test?.reveals ?? []).map((name) => columns.get(name)).filter(isLearned);
   $("fields").replaceChildren(
     ...askable.map((column, position) => {
       const text = drafts.get(column.name) ?? recorded(current, test).get(column.name) ?? "";
@@ -36,7 +38,13 @@ function field(column, id, value, earlier) {
   const label = element("label", { htmlFor: id }, title(name) + (unit ? ` (${unit})` : ""));
   const hints = earlier ? [`Already known: ${earlier}. An empty field keeps that`] : [];
   let input;
-  if (categories) {
+  let list = "";
+  if (column.has_rare_categories) {
+    list = element("datalist", { id: `${id}-list` }, ...categories.map((word) => new Option(word)));
+    input = element("input", { id, type: "text", spellcheck: false, enterKeyHint: "done" });
+    input.setAttribute("list", list.id);
+    hints.push(`Type the result. Rare ones are not listed${categories.length ? `; common ones are ${categories.slice(0, 8).join(", ")}` : ""}`);
+  } else if (categories) {
     input = element("select", { id }, new Option("", ""), ...categories.map((word) => new Option(word, word)));
     input.onkeydown = (event) => {
       if (event.key !== "Enter") return;
@@ -52,5 +60,5 @@ function field(column, id, value, earlier) {
   input.value = value;
   input.dataset.column = name;
   input.setAttribute("aria-describedby", `${id}-hint`);
-  return element("div", {}, label, input, element("small", { id: `${id}-hint` }, hints.join(". ")));
+  return element("div", {}, label, input, list, element("small", { id: `${id}-hint` }, hints.join(". ")));
 }

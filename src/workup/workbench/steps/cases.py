@@ -168,7 +168,9 @@ class CasesStep:
 
 def _read(file: CasesFile, corrections: list[dict[str, str]]) -> ReadCases:
     reading, written = replace(file.reading, dictionary=corrections), new_folder() / DICTIONARY
-    summary, frame = workflows.check_table(file.path, file.target, reading, None, written)
+    summary, frame = workflows.check_table(
+        file.path, file.target, reading, None, written, file.group
+    )
     read_as = {
         name: f"{kind_of(column)}: {values_of(frame[name], column)}"
         + f"; {column['missing']:,} missing" * bool(column["missing"])

@@ -45,7 +45,8 @@ class ChoiceStep:
             return None
         if done is None or (budget := done.value.points[self._place()].budget) is None:
             return work.Pick(recipe, on_frontier=False)
-        return work.Pick(replace(recipe, settings={**recipe.settings, "mean_cost": budget}), True)
+        settings = {**recipe.settings, "mean_cost": budget, "spend_budget": True}
+        return work.Pick(replace(recipe, settings=settings), on_frontier=True)
 
     def view(self) -> TagList:
         page = self._page
@@ -63,7 +64,11 @@ class ChoiceStep:
 
     def _to_fit(self) -> Recipe | None:
         recipe = self._goal.recipe()
-        return None if recipe is None or recipe.certificate else replace(recipe, healthy=None)
+        return (
+            None
+            if recipe is None or recipe.certificate
+            else replace(recipe, healthy=None, confirm=())
+        )
 
     def _start_at_own_point(self) -> None:
         if done := self._fit.done():

@@ -11,8 +11,10 @@ from workup.errors import InputError, listed
 from workup.workbench.attempts import Attempt, attempt
 from workup.workbench.page import Page, distinct, fields, step
 from workup.workbench.recipe import Recipe
+from workup.workbench.source import confirmed, report_fields
 from workup.workbench.steps.cases import CasesStep, ReadCases
 from workup.workbench.steps.prices import Priced, PricesStep
+from workup.workflows.cases import spelled
 from workup.workflows.explore import check_goal
 from workup.workflows.options import CERTIFY_SHARE, CONFIDENCE, CertificateOptions, GoalOptions
 
@@ -25,6 +27,7 @@ _AMOUNTS = {
     "max_rounds": ("Most rounds of tests", "Empty: one test at a time"),
     "wait_cost": ("Price of an hour's wait", "Needs turnaround times"),
 }
+_SPEND_BUDGET, _BUDGET_USES = "Use of the budget", {"": "Only where it pays", "all": "Use it up"}
 _BY_CLASS = {"miss": "Price of missing it", "floor": "Sensitivity to certify (%)"}
 
 
@@ -56,7 +59,8 @@ class GoalStep:
                     *(
                         self._form.field(n, label, hint=hint)
                         for n, (label, hint) in _AMOUNTS.items()
-                    )
+                    ),
+                    self._form.field("spend_budget", _SPEND_BUDGET, _BUDGET_USES),
                 )
             ),
             self._page.live(self._class_fields),
@@ -66,9 +70,10 @@ class GoalStep:
     def _class_fields(self) -> TagChild:
         if not (classes := self._classes()):
             return None
-        healthy = self._form.field("healthy", "Class without disease", classes, "Guessed if empty")
         return tags.div(
-            self._by_class.table(classes, {"Class": tags.b}, _BY_CLASS), healthy, class_="beside"
+            self._by_class.table(classes, {"Class": tags.b}, _BY_CLASS),
+            report_fields(self._form, classes),
+            class_="beside",
         )
 
     def _checked(self) -> Attempt[Recipe]:
@@ -82,6 +87,8 @@ class GoalStep:
             for name, (label, _) in _AMOUNTS.items()
             if (text := self._form.text(name))
         }
+        if self._form.text("spend_budget"):
+            settings["spend_budget"] = True
         if settings.get("max_rounds", 0.5).is_integer():
             settings["max_rounds"] = int(settings["max_rounds"])
         misses, floors = (
@@ -112,8 +119,10 @@ class GoalStep:
             check_goal(priced.task, GoalOptions(settings), certificate)
         except InputError as error:
             raise InputError(_in_plain_words(str(error))) from None
-        healthy = self._form.picked("healthy", classes)
-        return Recipe(read.file, read.dictionary, priced.prices, settings, certificate, healthy)
+        healthy, confirm = self._form.picked("healthy", classes), confirmed(self._form)
+        spelled(read.file.path, "--confirm", confirm, read.table.X.columns)
+        files = read.file, read.dictionary, priced.prices
+        return Recipe(*files, settings, certificate, healthy, confirm)
 
 
 def _amount(text: str, label: str) -> float:
@@ -133,4 +142,4 @@ def _share(text: str, label: str) -> float:
 def _in_plain_words(message: str) -> str:
     for name, (label, _) in _AMOUNTS.items():
         message = message.replace(name, f"“{label}”")
-    return message
+    return message.replace("spend_budget (--spend-budget)", f"“{_SPEND_BUDGET}”")

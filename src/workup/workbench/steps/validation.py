@@ -1,5 +1,6 @@
 """Open a saved model, and score it on another site's cases."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from htmltools import TagChild, TagList
@@ -9,9 +10,9 @@ from workup.loading import load_policy
 from workup.workbench import work
 from workup.workbench.attempts import Attempt
 from workup.workbench.jobs import Job
-from workup.workbench.page import Page, download, fields, named, step
+from workup.workbench.page import Page, download, named, step
 from workup.workbench.recipe import REPORT
-from workup.workbench.source import Source, label_fields, labelled
+from workup.workbench.source import Source, confirmed, label_fields, labelled, report_fields
 from workup.workbench.steps.results import bedside_link, findings
 
 
@@ -19,7 +20,9 @@ class ValidationStep:
     def __init__(self, page: Page) -> None:
         self._page, self._source = page, Source(page, "site")
         self._labels = page.sheet("site-labels")
-        self.model, self._menu = (reactive.Value[Path | None](None) for _ in range(2))
+        self.model, self._menu, self._dictionary = (
+            reactive.Value[Path | None](None) for _ in range(3)
+        )
         self._classes = reactive.Value[list[str]]([])
         self._job = Job(
             work.validate, self._site, "Give a model, the cases, and their diagnosis first."
@@ -40,6 +43,12 @@ class ValidationStep:
                 page.said(lambda: Attempt(error=source.header().error)),
                 source.layout_view(),
                 page.live(lambda: label_fields(self._labels, source.columns())),
+                page.upload(
+                    "site_dictionary",
+                    "Their data dictionary, to state units (optional)",
+                    self._dictionary.set,
+                ),
+                page.live(lambda: named(self._dictionary())),
                 page.upload("site_prices", "The site's own price list (optional)", self._menu.set),
                 page.live(lambda: named(self._menu())),
                 page.button("Use the model's prices", lambda: self._menu.set(None)),
@@ -56,17 +65,16 @@ class ValidationStep:
         self.model.set(path)
 
     def _about_model(self) -> TagChild:
-        healthy = self._labels.field(
-            "healthy", "Class without disease", self._classes(), "Guessed if empty"
-        )
-        about = TagList(named(self.model()), fields(healthy), bedside_link("opened"))
+        asked = report_fields(self._labels, self._classes())
+        about = TagList(named(self.model()), asked, bedside_link("opened"))
         return about if self.model() else None
 
     def _site(self) -> work.Site | None:
         source, model = self._source, self.model()
-        cases = labelled(source.path(), source.reading(), self._labels, source.columns())
-        healthy = self._labels.picked("healthy", self._classes())
-        return work.Site(model, cases, self._menu(), healthy) if model and cases else None
+        reading = replace(source.reading(), dictionary=self._dictionary())
+        cases = labelled(source.path(), reading, self._labels, source.columns())
+        said = self._labels.picked("healthy", self._classes()), confirmed(self._labels)
+        return work.Site(model, cases, self._menu(), *said) if model and cases else None
 
     def _findings(self) -> TagChild:
         if (done := self._job.done()) is None:

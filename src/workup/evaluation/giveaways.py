@@ -1,0 +1,90 @@
+"""Columns from which the label can be read, as it can from a code entered after the diagnosis."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier
+
+from workup._utils.arrays import Bools, Floats, Ints
+from workup.errors import listed
+from workup.fitting.folds import split
+from workup.problem.task import Cases
+
+MAX_CASES, MIN_CASES = 5000, 20
+NEARLY_ALL = 0.98
+_MAX_FLAGS = 12  # in a set that spells out the label
+
+_Folds = list[tuple[Ints, Ints]]
+
+
+def giveaways(
+    names: Sequence[str], cases: Cases, cleared: Collection[str] = ()
+) -> Iterator[dict[str, Any]]:
+    """A warning for each such column, or else for one set of them. The `cleared` are not tried."""
+    cases = cases.sample(MAX_CASES, 0)
+    if len(np.unique(cases.patients)) < MIN_CASES or not np.ptp(cases.truth):
+        return
+    folds, flags = split(cases.truth, cases.groups, 2, 0), []
+    for index, (name, values) in enumerate(zip(names, cases.values.T, strict=True)):
+        if name in cleared:
+            continue
+        if share := _alone(values, cases.truth, folds):
+            yield _warning(
+                [name],
+                f"Column {name!r} alone gives the label of {share:.1%} of the cases that have it.",
+            )
+        elif len(np.unique(values)) == 2:
+            flags.append(index)
+    used, share = _together(cases.values[:, flags], cases.truth, folds)
+    if share:
+        columns = [names[flags[position]] for position in used]
+        yield _warning(
+            columns,
+            f"Columns {listed(columns, _MAX_FLAGS)} together spell out the label of "
+            f"{share:.1%} of the cases.",
+        )
+
+
+def _warning(columns: list[str], finding: str) -> dict[str, Any]:
+    message = (
+        f"{finding} If that is known only once the diagnosis is made, leave it out. If it is a "
+        "real test, confirm it (--confirm)."
+    )
+    return {"kind": "giveaway", "column": columns[0], "columns": columns, "message": message}
+
+
+def _alone(values: Floats, truth: Ints, folds: _Folds) -> float | None:
+    """The share of cases whose nearest held-out value has their label, if that is nearly all."""
+    known, right = ~np.isnan(values), []
+    for train, test in folds:
+        train, test = train[known[train]], test[known[test]]
+        if min(len(train), len(test)) < MIN_CASES / 2:
+            return None
+        distinct, place = np.unique(values[train], return_inverse=True)
+        votes = np.zeros((len(distinct), truth.max() + 1))
+        np.add.at(votes, (place, truth[train]), 1)
+        nearest = np.searchsorted(distinct[:-1] / 2 + distinct[1:] / 2, values[test])
+        right.append(votes.argmax(axis=1)[nearest] == truth[test])
+    return _if_nearly_all(np.concatenate(right), truth[known])
+
+
+def _together(flags: Floats, truth: Ints, folds: _Folds) -> tuple[list[int], float | None]:
+    """The two-valued columns that a small tree asks about, and its held-out share as above.
+
+    A label that follows from cut-offs on measurements is a definition, so those are not tried.
+    """
+    if flags.shape[1] < 2:
+        return [], None
+    tree = DecisionTreeClassifier(max_leaf_nodes=_MAX_FLAGS + 1, random_state=0)
+    right = np.zeros(len(truth), bool)
+    is_set = flags > np.fmin.reduce(flags)
+    for train, test in folds:
+        right[test] = tree.fit(is_set[train], truth[train]).predict(is_set[test]) == truth[test]
+    used = np.flatnonzero(tree.fit(is_set, truth).feature_importances_).tolist()
+    return used, _if_nearly_all(right, truth)
+
+
+def _if_nearly_all(right: Bools, truth: Ints) -> float | None:
+    share, by_guessing = float(right.mean()), np.bincount(truth).max() / len(truth)
+    return share if share >= NEARLY_ALL and 1 - share < (1 - by_guessing) / 10 else None

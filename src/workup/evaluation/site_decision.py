@@ -1,0 +1,208 @@
+"""Whether a saved policy holds on other cases, judged class by class against its development."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from workup.errors import listed
+from workup.evaluation import claims
+from workup.evaluation.decision import POWER, Conclusion
+from workup.evaluation.metrics import Estimate, wilson
+from workup.evaluation.phrases import roughly, with_interval
+from workup.evaluation.strategies import Evaluation
+from workup.policy.certificate import wording
+from workup.policy.fitted import FittedPolicy
+
+# How far a figure may lie below the one in development.
+CLASS_TOLERANCE, ACCURACY_TOLERANCE = 0.10, 0.05
+_WORTHWHILE_SAVING = 0.25  # of the loss from giving everyone one diagnosis
+_MAX_CLASSES_QUOTED = 6
+_MORE_CASES = "Validate it on more cases."
+
+
+@dataclass(frozen=True)
+class Change:
+    """A share here and in development. Both are uncertain, so Newcombe's rule combines them."""
+
+    name: str
+    here: Estimate
+    before: Estimate
+    tolerance: float
+
+    @property
+    def room(self) -> float:
+        """How far it is above the least that is tolerated."""
+        return self.here.value - self.before.value + self.tolerance
+
+    @property
+    def doubts(self) -> tuple[float, float]:
+        """How far each interval reaches towards that limit."""
+        here, before = self.here, self.before
+        if self.room >= 0:
+            return here.value - here.low, before.high - before.value
+        return here.high - here.value, before.value - before.low
+
+    @property
+    def is_clear(self) -> bool:
+        return abs(self.room) >= math.hypot(*self.doubts)
+
+    @property
+    def times_the_cases(self) -> float:
+        """That would make it clear. Infinite if the doubt about development alone is too large."""
+        here, before = self.doubts
+        spare = self.room**2 - before**2
+        return max(POWER * here**2 / spare, 1.5) if spare > 0 else math.inf
+
+    def stated(self, how: str) -> str:
+        return f"{self.name} {how} more than {100 * self.tolerance:.0f} points lower."
+
+
+def development_figures(home: FittedPolicy) -> dict[str, Any] | None:
+    """The `at_home` of a report. A class's `sensitivity` is None where the model stored none."""
+    if (figures := home.development) is None:
+        return None
+    task, stated = home.goal.task, home.goal.losses.prevalence
+    rows = zip(task.labels.plain, figures.sensitivity, figures.patients, strict=True)
+    return {
+        "accuracy": figures.accuracy,
+        "source": figures.source,
+        "shares": task.shares if stated is None else stated,
+        "classes": [
+            {"label": label, "patients": n, "sensitivity": wilson(share, n) if n else None}
+            for label, share, n in rows
+        ],
+    }
+
+
+def about_a_site(fitted: FittedPolicy, evaluation: Evaluation, found: dict[str, Any]) -> Conclusion:
+    if any(warning["kind"] == "training_cases" for warning in found["warnings"]):
+        return Conclusion(
+            "undecided", "The model was fitted on these cases.", "Validate it on new ones."
+        )
+    changes = list(_changes(fitted, evaluation, found))
+    figures = [*_by_class(found), *claims.stated(fitted, evaluation)]
+    faults = [each.stated("is clearly") for each in changes if each.is_clear and each.room < 0]
+    faults += _other_faults(fitted, evaluation)
+    if faults:
+        reason = " ".join([*faults, *figures])
+        return Conclusion("fails", reason, "Do not use it here. Fit one on this site's cases.")
+    if doubt := next(_doubts(fitted, evaluation, found, changes), None):
+        return Conclusion("undecided", " ".join([doubt[0], *figures]), doubt[1])
+    shown = (
+        "Every class is shown to be found within 10 points as often as in development, or more "
+        "often, and accuracy to be within 5."
+    )
+    use = "It can be used on cases like these. Check it again from time to time."
+    return Conclusion("holds", " ".join([shown, *figures]), use)
+
+
+def _with_development(found: dict[str, Any]) -> list[tuple[dict[str, Any], Estimate | None]]:
+    """Each class's row, and its sensitivity in development."""
+    home = found["at_home"]
+    return [
+        (row, home and home["classes"][index]["sensitivity"])
+        for index, row in enumerate(found["classes"])
+    ]
+
+
+def _name(found: dict[str, Any], label: Any) -> str:
+    if found["healthy_is_known"] and label == found["healthy"]:
+        return f"Specificity (for {str(label)!r})"
+    return f"Sensitivity for {str(label)!r}"
+
+
+def _changes(
+    fitted: FittedPolicy, evaluation: Evaluation, found: dict[str, Any]
+) -> Iterator[Change]:
+    for row, before in _with_development(found):
+        if before and row["sensitivity"]:
+            yield Change(_name(found, row["label"]), row["sensitivity"], before, CLASS_TOLERANCE)
+    home, truth = found["at_home"], evaluation.sample.truth
+    if home and all(row["cases"] for row in found["classes"]):
+        # Another mix of the classes would move accuracy by itself.
+        sample = replace(evaluation.sample, weights=(home["shares"] / np.bincount(truth))[truth])
+        here = sample.share(evaluation.run.policy.diagnosis == truth)
+        n = sum(row["patients"] for row in home["classes"]) or fitted.goal.task.class_counts.sum()
+        name = (
+            f"Accuracy, which is {here.value:.1%} at the classes' shares in development and was "
+            f"{home['accuracy']:.1%} there,"
+        )
+        yield Change(name, here, wilson(home["accuracy"], n), ACCURACY_TOLERANCE)
+
+
+def _by_class(found: dict[str, Any]) -> Iterator[str]:
+    """Of many classes, those that have lost the most."""
+    rows = [(row, before) for row, before in _with_development(found) if row["cases"]]
+    rows.sort(key=lambda pair: pair[0]["sensitivity"].high - (pair[1].value if pair[1] else 1))
+    for row, before in rows[:_MAX_CLASSES_QUOTED]:
+        text = f"{_name(found, row['label'])} is {with_interval(row['sensitivity'])} here"
+        text += f", against {before.value:.1%} in development" if before else ""
+        if not found["healthy_is_known"] and row["specificity"]:
+            text += f"; its specificity is {row['specificity'].value:.1%}"
+        yield f"{text}."
+
+
+def _other_faults(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[str]:
+    sample, policy, labels = evaluation.sample, evaluation.run.policy, fitted.goal.task.labels
+    label, saving = _saving_over_one_diagnosis(fitted, evaluation)
+    if np.ptp(sample.truth) and saving.value <= 1e-12 and saving.high < _WORTHWHILE_SAVING:
+        at = " at these prices for errors" if fitted.goal.losses.priced else ""
+        yield (
+            f"It is no better{at} than calling everyone {str(labels.plain[label])!r}: it is "
+            f"{sample.mean(policy.diagnosis == sample.truth):.1%} accurate, and that is "
+            f"{sample.mean(sample.truth == label):.1%}."
+        )
+    for claim in fitted.certificate.claims if fitted.certificate else ():
+        if claims.holds(claim, claims.observed(claim, sample, policy, labels)) is False:
+            what = wording(claim.kind, claim.label, claim.limit)
+            yield f"These cases contradict its certified {what}."
+
+
+def _doubts(
+    fitted: FittedPolicy, evaluation: Evaluation, found: dict[str, Any], changes: list[Change]
+) -> Iterator[tuple[str, str]]:
+    """What keeps it from being shown to hold, and the next step."""
+    sample, policy, labels = evaluation.sample, evaluation.run.policy, fitted.goal.task.labels
+    if absent := labels.absent_from(sample.truth):
+        yield f"No case here has the class {listed(absent)}.", "Add cases of every class."
+    if unknown := [row["label"] for row, before in _with_development(found) if before is None]:
+        yield (
+            f"The model holds no sensitivity from development for {listed(unknown)}, so nothing "
+            "shows that it does as well here.",
+            "Give retarget the training cases, or fit again, and validate the new model.",
+        )
+    if unclear := [change for change in changes if not change.is_clear]:
+        worst = max(unclear, key=lambda change: change.times_the_cases)
+        reason, needed = worst.stated("may be"), len(evaluation.cases) * worst.times_the_cases
+        if math.isfinite(needed):
+            yield f"{reason} About {roughly(needed)} cases would settle it.", _MORE_CASES
+        yield (
+            f"{reason} The figure from development rests on too few patients to settle that.",
+            "Judge the figures here on their own, certify it on these cases, or fit on more cases.",
+        )
+    for claim in fitted.certificate.claims if fitted.certificate else ():
+        here = claims.observed(claim, sample, policy, labels)
+        if here is None or not claims.meets(claim, here.value):
+            yield "It may not meet its certificate here.", _MORE_CASES
+    label, saving = _saving_over_one_diagnosis(fitted, evaluation)
+    if saving.value <= 1e-12:
+        yield (
+            f"It may be no better than calling everyone {listed([labels.plain[label]])}.",
+            _MORE_CASES,
+        )
+
+
+def _saving_over_one_diagnosis(
+    fitted: FittedPolicy, evaluation: Evaluation
+) -> tuple[int, Estimate]:
+    """The best single diagnosis here, and the share of its loss that the policy saves."""
+    losses, sample, policy = fitted.goal.losses, evaluation.sample, evaluation.run.policy
+    label = int((sample.weights @ losses.matrix[sample.truth]).argmin())
+    theirs = losses.matrix[sample.truth, label]
+    saving = sample.average(
+        theirs - losses.incurred(sample.truth, policy.diagnosis, policy.referred)
+    )
+    return label, saving.times(1 / (sample.mean(theirs) or 1))

@@ -1,0 +1,172 @@
+"""Which rows are one patient's: what the user says, or else what the table plainly shows."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from workup._utils.arrays import Floats, Ints
+from workup.data.frames import CaseTable, check_pairing
+from workup.data.names import Names
+from workup.data.oddities import ID_NAME, MAX_ROWS_JUDGED
+from workup.errors import InputError, notify
+
+HOW_TO_SAY = (
+    "Name the column of patients with groups (--group), or pass groups=False (--group none) if "
+    "each row is a different patient."
+)
+_PERSON = r"patient|subject|participant|person|individual|donor"
+_PATIENT_ID = re.compile(
+    rf"(^|[\W_])(({_PERSON}|pat|pt|u?subj)[\W_]*(id|no|nr|nbr|num|number|code|key)|mrn)\W*$"
+    rf"|^(id|no)[\W_]*({_PERSON})$",
+    re.IGNORECASE,
+)
+_MAYBE_ID = re.compile(rf"^(({_PERSON}|full)[\W_]*)?(name)?$|^pid$", re.IGNORECASE)
+_NO_PATIENT = re.compile(
+    r"(^|[\W_])(ward|site|cent(er|re)|clinic|unit|bed|room|dept|department|doctor|physician"
+    r"|provider|batch|plate|index|unnamed|row)(id)?($|[\W_])",
+    re.IGNORECASE,
+)
+_MIN_VALUES = 20  # a column with fewer is more likely a category
+_MAX_VISITS = 20  # on average; more rows for each value suggest a ward
+_NEARLY_UNIQUE = 0.9
+_ALIKE, _VERY_ALIKE = 0.15, 0.4  # see `likeness`, and benchmarks/evidence/patients.py
+_MAX_COLUMNS_COMPARED = 30
+_MAX_WEIGHTS = 10  # distinct whole numbers
+
+
+def patients_of(table: CaseTable, groups: Any) -> pd.Series | Literal[False]:
+    """Each row's patient, named after its column if it is one, or False if none is known.
+
+    The result can be given again as `groups`, also for some of the rows.
+    """
+    if groups is False:
+        return False
+    if groups is None:
+        found = _found(table)
+        return False if found is None else found.astype("category")
+    if isinstance(groups, str):
+        given = table.column(Names(table.names).require(groups, "column for groups:"))
+    else:
+        check_pairing(table, "groups", groups)
+        given = groups if isinstance(groups, pd.Series) else pd.Series(np.ravel(groups))
+        _refuse_weights(given)
+    if given.isna().any():
+        raise InputError(
+            f"The patient is missing for {given.isna().sum():,} of the cases, first at position "
+            f"{given.isna().argmax()}. Give each case a patient."
+        )
+    return given.astype("category")
+
+
+def _refuse_weights(given: pd.Series) -> None:
+    if not types.is_numeric_dtype(given.dtype):
+        return
+    few = given.nunique() <= _MAX_WEIGHTS < len(given) / 5
+    if few or "weight" in str(given.name).lower() or (given.dropna().astype(float) % 1).any():
+        raise InputError(
+            "The third argument is groups: each case's patient. These numbers look like sample "
+            "weights, which workup does not take; use error_cost or prevalence to weigh the "
+            "classes. If they do name patients, pass them as text."
+        )
+
+
+def _found(table: CaseTable) -> pd.Series | None:
+    """The column that says which rows are one patient's. In doubt, this asks."""
+    columns = [cells for cells in _columns(table) if not _NO_PATIENT.search(str(cells.name))]
+    if named := [cells for cells in columns if _PATIENT_ID.search(str(cells.name))]:
+        found = [cells for cells in named if cells.nunique() < cells.count()]
+    else:
+        ranks = comparable(table.frame)
+        verdicts = [(cells, _is_patient(cells, ranks)) for cells in columns]
+        found = [cells for cells, verdict in verdicts if verdict]
+        if not found and (doubted := [cells for cells, verdict in verdicts if verdict is None]):
+            cells = max(doubted, key=pd.Series.nunique)
+            raise InputError(
+                f"Column {str(cells.name)!r} may name the patients: {_repeats(cells)}. A patient's "
+                f"rows must stay together, or every figure is too good. {HOW_TO_SAY}"
+            )
+    if not found:
+        return None
+    cells = min(found, key=pd.Series.nunique)  # a patient may have several stays
+    if cells.isna().any():
+        raise InputError(
+            f"Column {str(cells.name)!r} seems to name the patients, but it is empty for "
+            f"{cells.isna().sum():,} of the cases. Fill it in. {HOW_TO_SAY}"
+        )
+    notify(
+        f"Column {str(cells.name)!r} is taken as the patient: {_repeats(cells)}. Each patient's "
+        "rows stay together. If that is wrong, say so with groups (--group)."
+    )
+    return cells
+
+
+def _repeats(cells: pd.Series) -> str:
+    return f"its {cells.count():,} rows have {cells.nunique():,} different values"
+
+
+def _columns(table: CaseTable) -> Iterator[pd.Series]:
+    """Those of words or whole numbers, with any named level of the index."""
+    index = table.frame.index
+    for name in index.names:
+        if name is not None and name not in table.names:
+            yield pd.Series(index.get_level_values(name), name=name)
+    for position, name in enumerate(table.names):
+        cells = table.column(position)
+        if cells.dtype.kind == "f":
+            with np.errstate(invalid="ignore"):
+                if (cells.head(MAX_ROWS_JUDGED).to_numpy(float, na_value=np.nan) % 1 > 0).any():
+                    continue
+        if cells.dtype.kind in "fiuO":
+            yield cells.rename(name)
+
+
+def _is_patient(cells: pd.Series, ranks: pd.DataFrame) -> bool | None:
+    """For a column whose name does not settle it. None is doubt."""
+    name = str(cells.name)
+    named_like_one = bool(ID_NAME.search(name) or _MAYBE_ID.match(name))
+    cells = cells if named_like_one else cells.head(MAX_ROWS_JUDGED)
+    n_values, n_rows = _codes(cells).max(initial=-1) + 1, cells.count()
+    if n_values == n_rows or (n_values < _MIN_VALUES and not named_like_one):
+        return False
+    alike = likeness(cells, ranks)
+    if named_like_one and n_values >= _MIN_VALUES and n_rows <= _MAX_VISITS * n_values:
+        return alike >= _ALIKE or n_values >= _NEARLY_UNIQUE * n_rows or None
+    return None if alike >= _VERY_ALIKE else False
+
+
+def comparable(frame: pd.DataFrame) -> pd.DataFrame:
+    """The first rows and columns as ranks from 0 to 1, with words in their sorted order."""
+    head = frame.iloc[:MAX_ROWS_JUDGED, :_MAX_COLUMNS_COMPARED]
+    codes = pd.DataFrame({str(name): _codes(cells) for name, cells in head.items()})
+    return codes.where(codes >= 0).rank(pct=True)
+
+
+def likeness(cells: pd.Series, ranks: pd.DataFrame) -> float:
+    """How much closer two rows are if they share a value than if their values are neighbours.
+
+    It is a share of the distance between any two rows: 1 for copies, and 0 for a measurement.
+    """
+    others: Floats = ranks.drop(columns=str(cells.name), errors="ignore").to_numpy(float)
+    codes = _codes(cells.head(len(others)))
+    # Exact copies are joined anyway, whatever their columns are.
+    rows = np.flatnonzero((codes >= 0) & ~ranks.assign(**{"": codes}).duplicated().to_numpy())
+    shuffled = np.random.default_rng(0).permutation(rows)
+    ordered = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    same = np.diff(codes[ordered]) == 0
+    if same.sum() < _MIN_VALUES or same.all():
+        return 0.0
+    steps, at_random = (np.abs(np.diff(others[order], axis=0)) for order in (ordered, shuffled))
+    within, between, anyhow = (
+        pd.DataFrame(each).mean() for each in (steps[same], steps[~same], at_random)
+    )
+    return float((between - within).sum() / (anyhow.sum() or 1))
+
+
+def _codes(cells: pd.Series) -> Ints:
+    """Positions in sorted order, and -1 for a gap."""
+    plain = cells if types.is_numeric_dtype(cells.dtype) else cells.astype(str).where(cells.notna())
+    return np.asarray(pd.factorize(plain, sort=True)[0])
