@@ -11,7 +11,7 @@ from lightgbm import LGBMClassifier
 from matplotlib.figure import Figure
 
 from benchmarks.fixed_panels import as_arrays
-from benchmarks.protocol import Split, arguments, quietly_on_one_thread, splits
+from benchmarks.protocol import Split, arguments, quietly_on_one_thread, retargeted, splits
 from benchmarks.tables import markdown
 from workup import Cascade
 
@@ -26,7 +26,7 @@ def measure(split: Split) -> list[tuple[float, float]]:
     model = Cascade(random_state=0).fit(split.X_train, split.y_train)
     n_columns = X_test.shape[1]
     aims = [*({"mean_cost": budget} for budget in MEAN_COSTS), {"max_cost": n_columns}]
-    trails = (model.retarget(**aim).replay(X_test) for aim in aims)
+    trails = (retargeted(model, split.X_train, split.y_train, **aim).replay(X_test) for aim in aims)
     points = [(trail["cost"].mean(), (trail["diagnosis"] == y_test).mean()) for trail in trails]
     X, coded, y = as_arrays(split)
     peer = LGBMClassifier(reg_lambda=1, n_jobs=1, verbose=-1).fit(X, y)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.protocol import N_SPLITS, splits
+from benchmarks.protocol import N_SPLITS, retargeted, splits
 from workup import Cascade, Menu, Notice
 from workup.cascade.base import fitted_policy
 from workup.flowchart.chart import boxes
@@ -36,7 +36,7 @@ def measure(folder: Path, name: str, n_splits: int) -> list[dict[str, object]]:
         fit_seconds = time.process_time() - started
         cases = fitted_policy(fitted).goal.task.cases(split.X_train, split.y_train)
         for goal, settings in GOALS.items():
-            model = fitted.retarget(**settings)
+            model = retargeted(fitted, split.X_train, split.y_train, **settings)
             started = time.process_time()
             rule = distil(fitted_policy(model), cases, MAX_BOXES)
             seconds = time.process_time() - started

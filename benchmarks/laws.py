@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.exact import Truth
-from benchmarks.protocol import quietly_on_one_thread
+from benchmarks.protocol import quietly_on_one_thread, retargeted
 from benchmarks.tables import markdown
 from workup import Cascade, Menu
 from workup.cascade.base import fitted_policy
@@ -191,7 +191,9 @@ def a_cap_beside_a_budget(clinic: Clinic) -> float:
 def a_capped_model_at_a_new_error_cost(clinic: Clinic) -> float:
     """Against a fit at that price."""
     cap, costs = _caps(clinic)[-3], (clinic.error_cost,) * 2
-    ours = clinic.fit(max_cost=cap).retarget(error_cost=clinic.error_cost)
+    ours = retargeted(
+        clinic.fit(max_cost=cap), *clinic.draw(N_TRAINING, 0), error_cost=clinic.error_cost
+    )
     direct = clinic.fit(max_cost=cap, error_cost=clinic.error_cost)
     return excess(clinic.totals(ours, costs), clinic.totals(direct, costs))
 

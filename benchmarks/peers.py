@@ -15,7 +15,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.memory import peak_megabytes
-from benchmarks.protocol import MEAN_COSTS, SETS, Split, arguments, splits
+from benchmarks.protocol import MEAN_COSTS, SETS, Split, arguments, retargeted, splits
 from benchmarks.tables import markdown, paired
 from workup import Cascade, Notice
 
@@ -34,7 +34,9 @@ def run_product(name: str, split: Split) -> list[Record]:
         seconds = time.process_time() - started
         aims = [(PRODUCT, cap, model.retarget(max_cost=cap)) for cap in split.caps]
         if budget := MEAN_COSTS.get(name):
-            aims.append((AT_MEAN, budget, model.retarget(mean_cost=budget)))
+            aims.append(
+                (AT_MEAN, budget, retargeted(model, split.X_train, split.y_train, mean_cost=budget))
+            )
         records = []
         for method, budget, policy in aims:
             trail = policy.replay(split.X_test)

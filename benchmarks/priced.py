@@ -12,7 +12,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks.priced_peers import cegb, chosen, fixed_panels
-from benchmarks.protocol import Split, arguments, quietly_on_one_thread, splits
+from benchmarks.protocol import Split, arguments, quietly_on_one_thread, retargeted, splits
 from benchmarks.tables import markdown
 from workup import Cascade, Menu
 from workup.cascade.base import fitted_policy
@@ -28,7 +28,7 @@ PRODUCT, PEERS = "workup", {"Fixed panel": fixed_panels, "CEGB": cegb}
 def measure(split: Split, menu: Menu) -> tuple[list[tuple], tuple[float, float, float]]:
     """Each method's spend and error at each error cost; and the default policy beside all tests."""
     model = Cascade(menu, error_cost=max(PLOTTED_COSTS), random_state=0)
-    model.fit(split.X_train, split.y_train)
+    model.fit(*(training := (split.X_train, split.y_train)))
 
     def outcome(trail: pd.DataFrame) -> tuple[float, float]:
         return trail["cost"].mean(), (trail["diagnosis"] != split.y_test).mean()
@@ -38,7 +38,7 @@ def measure(split: Split, menu: Menu) -> tuple[list[tuple], tuple[float, float, 
             PRODUCT,
             split.number,
             cost,
-            *outcome(model.retarget(error_cost=cost).replay(split.X_test)),
+            *outcome(retargeted(model, *training, error_cost=cost).replay(split.X_test)),
         )
         for cost in PLOTTED_COSTS
     ]
@@ -46,7 +46,7 @@ def measure(split: Split, menu: Menu) -> tuple[list[tuple], tuple[float, float, 
         points = list(run(split, menu))
         picks = ((cost, chosen(points, cost)) for cost in PLOTTED_COSTS)
         records += [(method, split.number, cost, p.spend, p.error) for cost, p in picks]
-    spend, error = outcome(model.retarget(error_cost=None).replay(split.X_test))
+    spend, error = outcome(retargeted(model, *training, error_cost=None).replay(split.X_test))
     cases = fitted_policy(model).goal.task.cases(split.X_test, split.y_test)
     full = outcomes_of(ordering_everything(fitted_policy(model)), cases.values)
     full_price, full_error = full.cost.mean(), (full.diagnosis != cases.truth).mean()

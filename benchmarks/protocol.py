@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from sklearn.model_selection import StratifiedShuffleSplit
 from threadpoolctl import threadpool_limits
 
-from workup import Notice
+from workup import Cascade, InputError, Notice
 
 SETS = ("wdbc", "heart", "mammographic", "pima", "hypothyroid", "spambase")
 N_SPLITS = 5
@@ -68,3 +69,11 @@ def arguments(description: str | None, sets: tuple[str, ...]) -> argparse.Argume
 def quietly_on_one_thread() -> Iterator[None]:
     with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=Notice):
         yield
+
+
+def retargeted(model: Cascade, X: Any, y: Any, **settings: Any) -> Cascade:
+    """As a user would: from what is stored, or with the training cases if it asks for them."""
+    try:
+        return model.retarget(**settings)
+    except InputError:
+        return model.retarget(X, y, **settings)

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.protocol import CAPS, Split, arguments, quietly_on_one_thread, splits
+from benchmarks.protocol import CAPS, Split, arguments, quietly_on_one_thread, retargeted, splits
 from benchmarks.tables import markdown
 from workup import Cascade
 
@@ -34,7 +34,7 @@ def measure(split: Split, blanks: bool) -> dict[str, float]:
     for cap in sorted({*CAPS, *MEANS}):
         found[f"cap_{cap}"] = model.retarget(max_cost=cap).score(split.X_test, split.y_test)
     for mean in MEANS:
-        trail = model.retarget(mean_cost=mean).replay(split.X_test)
+        trail = retargeted(model, split.X_train, split.y_train, mean_cost=mean).replay(split.X_test)
         found[f"mean_{mean}"] = (trail["diagnosis"] == split.y_test).mean()
         found[f"spent_{mean}"] = trail["cost"].mean()
     return found

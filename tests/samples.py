@@ -39,6 +39,17 @@ def clinic_menu():
     return Menu(CLINIC_ROWS)
 
 
+def visits(n_patients=80, n_visits=8, seed=0, first=0, spread=0.05, shift=0):
+    """Near-identical visits, whose six results are noise unless there is a `shift`."""
+    rng = np.random.default_rng(seed)
+    patient = np.repeat(np.arange(n_patients), n_visits)
+    ill = rng.permutation(n_patients) % 2
+    values = (rng.normal(size=(n_patients, 6)) + shift * ill[:, None])[patient]
+    cases = pd.DataFrame(values + spread * rng.normal(size=values.shape), columns=list("abcdef"))
+    labels = pd.Series(np.where(ill, "ill", "well")[patient])
+    return cases.round(3), labels, patient + first
+
+
 def training(X, y, seed=0):
     task = Task.learn(X, y, None)
     return TrainingSet.of(task, task.cases(X, y), BeliefSettings(seed))

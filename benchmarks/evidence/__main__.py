@@ -4,7 +4,7 @@ import argparse
 import warnings
 from pathlib import Path
 
-from benchmarks.evidence import certificates, decisions, intervals, real
+from benchmarks.evidence import certificates, decisions, intervals, patients, real
 from benchmarks.tables import markdown
 from workup import Notice
 
@@ -21,6 +21,7 @@ def main() -> None:
     on_data = {
         "hypothyroid": lambda: real.hypothyroid(given.data, given.splits),
         "promises": lambda: real.promises(given.data, given.splits),
+        "patients": lambda: patients.table(given.data),
         "time": lambda: real.report_time(given.data),
     }
     parts = simulated | on_data

@@ -18,12 +18,18 @@ from workup.evaluation.outer import evaluate
 Draw = Callable[[int, np.random.Generator], tuple[pd.DataFrame, np.ndarray]]
 OUTCOMES = ("policy", "simpler", "unusable", "holds", "fails", "undecided")
 QUICK: dict[str, Any] = {"belief": "gaussian", "planner": "greedy"}
+RARE_COSTS = {"ill": 5000, "well": 200}
 
 
 def markers(shifts: tuple[float, ...], n: int, rng: np.random.Generator) -> tuple[Any, Any]:
     y = rng.integers(0, 2, n)
     values = rng.normal(size=(n, len(shifts))) + np.outer(y, shifts)
     return pd.DataFrame(values, columns=list("abc")[: len(shifts)]), y
+
+
+def rare_disease(shift: float, n: int, rng: np.random.Generator) -> tuple[Any, Any]:
+    ill = rng.random(n) < 0.03
+    return pd.DataFrame({"a": rng.normal(size=n) + shift * ill}), np.where(ill, "ill", "well")
 
 
 def two_wards(lead: float, n: int, rng: np.random.Generator) -> tuple[Any, Any]:
@@ -43,21 +49,28 @@ def fits(draw: Draw, n_cases: int, settings: dict[str, Any], n_studies: int) -> 
         X, y = draw(n_cases, np.random.default_rng(seed))
         fitted = fitted_policy(Cascade(**QUICK | settings, random_state=seed).fit(X, y))
         evaluation = evaluate(fitted, LabelledTable(X, pd.Series(y)), full=True, n_jobs=1)
-        yield figures(fitted, evaluation, Questions(), full=False)["decision"]["outcome"]
+        real_tests = Questions(confirmed=list(X))
+        yield figures(fitted, evaluation, real_tests, full=False)["decision"]["outcome"]
 
 
-def validations(fall: float | None, n_studies: int) -> Iterator[str]:
-    """Labels are flipped until the model is truly `fall` below its figure at home."""
-    draw = partial(markers, (2, 1.5, 1))
+def validations(
+    draw: Draw, settings: dict[str, Any], sizes: tuple[int, int], fall: float, n_studies: int
+) -> Iterator[str]:
+    """Some of the first class get another's results, until its sensitivity is `fall` lower."""
     for seed in range(n_studies):
         rng = np.random.default_rng(seed)
-        model = Cascade(max_cost=2, **QUICK, random_state=seed).fit(*draw(1000, rng))
-        X, y = draw(2000, rng)
-        if fall is not None:
-            home = model.frontier_.query("chosen")["accuracy"].item()
-            true = model.score(*draw(40_000, rng))
-            y ^= rng.random(len(y)) < (true - home + fall) / (2 * true - 1)
+        model = Cascade(**QUICK | settings, random_state=seed).fit(*draw(sizes[0], rng))
+        (X, y), (pool, truth) = draw(sizes[1], rng), draw(100_000, rng)
+        first = model.classes_[0]
+        said = model.predict(pool) == first
+        lead = said[truth == first].mean() - said[truth != first].mean()
+        swapped = (y == first) & (rng.random(len(y)) < fall / lead)
+        X.loc[swapped] = pool[truth != first][: swapped.sum()].to_numpy()
         yield validate(model, X, y, fixed_panel=False)["decision"]["outcome"]
+
+
+common = partial(validations, partial(markers, (2, 1.5, 1)), {"max_cost": 2}, (1000, 2000))
+rare = partial(validations, partial(rare_disease, 3), {"error_cost": RARE_COSTS})
 
 
 def table(n_studies: int) -> list[dict[str, str]]:
@@ -72,9 +85,14 @@ def table(n_studies: int) -> list[dict[str, str]]:
             fits, partial(markers, (5, 0.5)), 4000, {"error_cost": 50}
         ),
         "Noise, 300 cases": partial(fits, partial(markers, (0, 0)), 300, {"max_cost": 1}),
-        "New site, same population": partial(validations, None),
-        "New site, just 5 points worse": partial(validations, 0.05),
-        "New site, 15 points worse": partial(validations, 0.15),
+        "New site, same population": partial(common, 0),
+        "New site, one class just 10 points worse": partial(common, 0.1),
+        "New site, one class 20 points worse": partial(common, 0.2),
+        "3% ill, 6,000 cases at each site, the same": partial(rare, (6000, 6000), 0),
+        "The same, the ill just 10 points worse": partial(rare, (6000, 6000), 0.1),
+        "The same, the ill 30 points worse": partial(rare, (6000, 6000), 0.3),
+        "3% ill, 1,000 cases at each site, the same": partial(rare, (1000, 1000), 0),
+        "The same, just 10 points worse": partial(rare, (1000, 1000), 0.1),
     }
     counts = {name: Counter(run(n_studies)) for name, run in studies.items()}
     return [

@@ -90,7 +90,8 @@ def test_awkward_tables_work(belief, name, X, y):
 
 @pytest.mark.filterwarnings("error")
 def test_a_table_with_nothing_to_learn_gives_the_class_shares():
-    model = Cascade().fit(np.ones((4, 1)), [0, 0, 0, 1])
+    with pytest.warns(Notice, match="calls nearly everyone '0'"):
+        model = Cascade().fit(np.ones((4, 1)), [0, 0, 0, 1])
     np.testing.assert_allclose(model.predict_proba([[1]]), [[0.75, 0.25]])
 
 

@@ -20,6 +20,8 @@ def test_json_says_what_was_read_and_guessed(workup, cases):
     unstated |= dict.fromkeys(["ordered", "ignored", "identifier"], False)
     assert json.loads(out) == {
         "rows": 3,
+        "patient_column": None,
+        "warnings": [],
         "classes": {"no": 2, "yes": 1},
         "columns": {
             "=1+1": {"kind": "number", "missing": 1, "levels": None} | unstated,

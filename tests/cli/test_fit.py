@@ -22,7 +22,7 @@ def fit(workup, clinic, tmp_path, monkeypatch):
 def test_fit_saves_reports_and_sums_up(fit, tmp_path):
     flags = ("--menu", "costs.csv", "--error-cost", "500", "--refer-cost", "40", *QUICK)
     code, out, err = fit(*flags, "-o", "m.workup", "--report", "m.html")
-    assert (code, err) == (0, "Note: Left out for want of a price: column 'id'.\n")
+    assert (code, err.count("\n"), "'id' is taken as the patient" in err) == (0, 1, True)
     assert re.search(r"All tests +accuracy .*95% interval.*mean spend 32\.00 on 2\.0 tests", out)
     assert "are referred. Accuracy counts each" in out
     accuracy = re.search(r"This policy +accuracy (\S+)", out)[1]
@@ -36,7 +36,7 @@ def test_a_certificate_in_json_and_in_the_report(fit, workup, tmp_path):
     result, (claim,) = json.loads(out), load("m.workup").certificate_.claims
     assert (code, claim.label, claim.limit) == (0, "=ill", 0.7)
     assert result["certificate"]["claims"] == [vars(claim)]
-    assert result["method"]["scored"] == 75
+    assert result["method"]["scored"] == 76  # whole patients, of two cases each
     assert f"{claim.count} of {claim.cases}" in (tmp_path / "m.html").read_text("utf-8")
     digest = hashlib.sha256((tmp_path / "cases.csv").read_bytes()).hexdigest()
     assert result["source"]["sha256"]["cases.csv"] == digest
@@ -97,7 +97,7 @@ def test_group_drop_and_intake_shape_the_menu(fit):
 )
 def test_bad_input_is_one_message_and_touches_no_file(fit, tmp_path, flags, message):
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    code, out, err = fit(*flags)
+    code, out, err = fit("--group", "id", *flags)
     assert (code, out, err.count("\n")) == (2, "", 1)
     assert message in err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

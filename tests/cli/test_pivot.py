@@ -42,7 +42,8 @@ def test_rounds_on_the_command_line(workup, clinic, tmp_path):
         "test,cost,turnaround\nage>=50,1,5\nNa+ [mmol/L],1,1 h\nscan,9,2 h\n"
     )
     goal = ("--menu", tmp_path / "costs.csv", "--max-rounds", 2, "--wait-cost", 1)
-    assert workup("retarget", clinic / "model.workup", *goal, "-o", model)[0] == 0
+    cases = clinic / "cases.csv", "--target", "outcome"
+    assert workup("retarget", clinic / "model.workup", *cases, *goal, "-o", model)[0] == 0
     workup("replay", model, clinic / "cases.csv", "-o", trail)
     paths = pd.read_csv(trail)
     assert (paths["rounds"].str.replace(";", "|") == paths["tests"]).all()

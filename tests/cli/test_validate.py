@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from workup import load, read_table
+from workup.cascade.base import estimator_of, fitted_policy
 
 
 @pytest.fixture
@@ -23,9 +24,12 @@ def validate(workup, clinic, site):
 
 
 def test_the_summary_names_the_shift_and_the_subgroups(validate, tmp_path):
-    code, out, err = validate("--by", "age>=50", "--group", "id", "--report", tmp_path / "r.html")
+    (units := tmp_path / "units.csv").write_text("column,unit\nNa+ [mmol/L],mmol/L\n")
+    code, out, err = validate(
+        "--by", "age>=50", "--dictionary", units, "--report", tmp_path / "r.html"
+    )
     assert code == 0
-    assert "call everyone '=ill'" in err
+    assert "calls nearly everyone '=ill'" in err
     assert "150 cases of 75 patients" in out
     assert "shifted since training: 'Na+ [mmol/L]'." in out
     assert "'age>=50' 'yes'" in out
@@ -38,9 +42,9 @@ def test_json_with_the_sites_menu_and_prevalence(validate, clinic, site, tmp_pat
     result, table = json.loads(out), read_table(site, target="outcome")
     assert (code, result["rivals"]["all_tests"]["mean_cost"]["value"]) == (0, 7)
     with pytest.warns(match="Left out"):
-        local = load(clinic / "model.workup").retarget(
-            menu={"age>=50": 0, "scan": 7}, prevalence={"well": 0.9}
-        )
+        home = load(clinic / "model.workup")
+        changes = {"menu": {"age>=50": 0, "scan": 7}, "prevalence": {"well": 0.9}}
+        local = estimator_of(home, fitted_policy(home).at_site(changes))
     hits = pd.Series(local.predict(table) == table["outcome"]).groupby(table["outcome"]).mean()
     assert result["policy"]["accuracy"]["value"] == pytest.approx(hits @ [0.1, 0.9])
 

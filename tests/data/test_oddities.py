@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from workup import Cascade, Menu, Notice, validate
+from workup import Cascade, InputError, Menu, Notice, validate
 from workup.errors import without_notices
 from workup.problem.task import Task
 
@@ -100,16 +100,26 @@ def test_results_far_from_training_get_a_notice_by_each_route():
     assert "2500 for 'x' is far" in notices_of(
         lambda: validate(model, one_slip, Y, fixed_panel=False)
     )
-    assert "about 18 times as small" in notices_of(lambda: model.predict(X / 18))
+
+
+def test_a_column_in_another_unit_is_refused_unless_its_unit_is_stated():
+    X = pd.DataFrame({"x": LEVELS + 40 * Y})
+    model = Cascade(belief="gaussian", random_state=0).fit(X, Y)
+    for use in (model.predict, model.replay, lambda cases: validate(model, cases, Y)):
+        with pytest.raises(InputError, match="about 18 times as small"):
+            use(X / 18)
+    with pytest.warns(Notice, match="about 10 times as large"):
+        assert len(model.replay(X * 10, units={"x": "mg/dL"})) == len(X)
     with pytest.warns(Notice):
-        result = validate(model, X * 10, Y, fixed_panel=False)
+        result = validate(model, X * 10, Y, fixed_panel=False, units={"X": "mg/dL"})
     assert "about 10 times as large" in result["warnings"][0]["message"]
 
 
 def test_slips_in_labels_groups_and_order_are_named():
     X, y = pd.DataFrame({"x": LEVELS}), pd.Series(Y)
     task = Task.learn(X, y, None)
-    assert "paired by position" in notices_of(lambda: task.cases(X, y[::-1]))
+    with pytest.raises(InputError, match="in another order"):
+        task.cases(X, y[::-1])
     assert notices_of(lambda: task.cases(X[::-1], y[::-1])) == ""
     with pytest.warns(Notice, match="'Ill', 'ill' are different classes"):
         labels = Task.learn(X, np.array(["Ill", "ill", "well"] * 100), None).labels

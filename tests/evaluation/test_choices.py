@@ -26,7 +26,9 @@ def test_each_choice_is_the_point_that_its_budget_picks(goal):
         assert (cases, 1 - missed / cases) == (150, pytest.approx(choice.accuracy))
         for route in choice.routes if "max_rounds" not in goal else ():
             assert route.cost == pytest.approx(fitted.goal.task.menu.price(route.tests))
-        changes = {} if choice.budget is None else {"mean_cost": choice.budget}
+        changes = (
+            {} if choice.budget is None else {"mean_cost": choice.budget, "spend_budget": True}
+        )
         if (row := chosen_point(fitted.retargeted(changes))) is not None:
             ours = [choice.mean_cost, choice.accuracy, choice.referred]
             assert ours == pytest.approx(row[["mean_cost", "accuracy", "referred"]].tolist())

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.evidence import intervals
 from benchmarks.evidence.decisions import markers
 from benchmarks.evidence.world import PRICES, draw, estimator
-from workup import Cascade, InputError, Menu, Notice, validate
+from workup import Cascade, InputError, Menu, Notice, validate, write_report
 from workup.cascade.base import fitted_policy
 from workup.data.oddities import is_record_number
 from workup.evaluation.metrics import Sample
@@ -20,6 +20,7 @@ from workup.evaluation.sections.probabilities import calibration, net_benefit
 from workup.evaluation.strategies import _recorded_bills, sample_of
 from workup.policy.trail import Outcomes
 from workup.problem.cover import charge
+from workup.problem.labels import Labels
 from workup.problem.ordering import OrderingRules
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
@@ -181,14 +182,34 @@ def test_intervals_cover_the_truth(monkeypatch):
     assert covered.median() < 120  # as intervals that are far too wide would
 
 
-def test_the_healthy_class(model):
-    def healthy(model, label=None):
-        return healthy_class(fitted_policy(model), label)
+@pytest.mark.parametrize(
+    ("labels", "healthy"),
+    [
+        (["ill", "Well"], "Well"),
+        (["hyper", "hypo", "normal"], "normal"),
+        (["non-small cell carcinoma", "small cell carcinoma"], None),
+        ([0, 1], None),
+        (["no", "yes"], None),
+        (["benign", "malignant", "normal"], None),
+    ],
+)
+def test_the_healthy_class_is_named_or_has_a_label_that_says_so(labels, healthy):
+    known = Labels.learn(labels)
+    assert healthy_class(known) == (healthy and known.index(healthy))
+    assert healthy_class(known, labels[0]) == known.index(labels[0])
 
-    assert (healthy(model), healthy(model, "ill")) == (1, 0)
-    X, y = draw(40, 0)
-    dear_zero = estimator(0, error_cost={0: 90, 1: 9}, max_cost=0).fit(X, (y == "ill") * 1)
-    assert (healthy(dear_zero), healthy(dear_zero.retarget(error_cost=9))) == (1, 0)
+
+def test_without_a_healthy_class_errors_are_given_by_class(tmp_path):
+    (X, y), (new, truth) = draw(300, 0), draw(200, 1)
+    model = estimator(0, error_cost={0: 90, 1: 9}).fit(X, (y == "well") * 1)
+    result = validate(model, new, truth := (truth == "well") * 1, fixed_panel=False)
+    policy, wrong = result["policy"], model.predict(new) != truth
+    assert [result["healthy"], policy["per_1000"]["misses"], result["net_benefit"]] == [None] * 3
+    counted = [1000 * np.mean(wrong & (truth == k)) for k in (0, 1)]
+    assert [each["value"] for each in policy["errors_by_class"]] == pytest.approx(counted)
+    assert f"{counted[1]:.0f} of class '1'" in result["verdict"][0]
+    write_report(result, tmp_path / "report.html")
+    assert "by true class" in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize("panel", [[], [{"test": "both", "cost": 9, "reveals": "b|d"}]])

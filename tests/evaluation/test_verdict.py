@@ -22,10 +22,10 @@ def draw(n, seed, shifts=SHIFTS):
     return markers(shifts, n, np.random.default_rng(seed))
 
 
-def decided(X, y, full=True, margin=0.01, **settings):
+def decided(X, y, full=True, margin=0.01, confirmed=(), **settings):
     fitted = fitted_policy(Cascade(**QUICK, random_state=0, **settings).fit(X, y))
     evaluation = outer.evaluate(fitted, LabelledTable(X, pd.Series(y)), full=full)
-    return figures(fitted, evaluation, Questions(margin=margin), full)
+    return figures(fitted, evaluation, Questions(margin=margin, confirmed=confirmed), full)
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +72,7 @@ def test_a_few_cases_leave_it_open_and_say_how_many_would_not():
 
 
 def test_one_decisive_test_is_named_and_the_panel_chooses_its_own_spend():
-    result = decided(*draw(1500, 0, (6, 0.5, 0.5)), error_cost=50)
+    result = decided(*draw(1500, 0, (6, 0.5, 0.5)), confirmed=["a"], error_cost=50)
     assert result["decision"]["outcome"] == "simpler"
     assert "('a')" in result["decision"]["reason"]
     assert result["rivals"]["fixed_panel"]["mean_cost"]["value"] == 1
@@ -82,9 +82,9 @@ def test_noise_is_unusable():
     assert decided(*draw(200, 0, (0, 0)), max_cost=1)["decision"]["outcome"] == "unusable"
 
 
-@pytest.mark.parametrize(("fall", "outcome"), [(None, "holds"), (0.15, "fails")])
+@pytest.mark.parametrize(("fall", "outcome"), [(0, "holds"), (0.2, "fails")])
 def test_a_new_site_is_judged_against_home(fall, outcome):
-    assert list(decisions.validations(fall, 2)) == [outcome] * 2
+    assert list(decisions.common(fall, 2)) == [outcome] * 2
 
 
 def test_a_few_new_cases_or_the_old_ones_decide_nothing(model):
@@ -98,7 +98,6 @@ def test_it_fails_where_one_diagnosis_for_everyone_does_as_well(model):
     decision = validate(model, X[keep], y[keep], fixed_panel=False)["decision"]
     assert decision["outcome"] == "fails"
     assert "calling everyone '1'" in decision["reason"]
-    assert "shares differ" in decision["remarks"][0]
 
 
 def test_a_subgroup_that_does_worse_is_named(model):

@@ -107,6 +107,7 @@ def test_shuffled_labels_show_no_skill():
 def test_retarget_gives_what_a_new_fit_gives(model, new_cases):
     X, y = clinic()
     settings = {"error_cost": {"well": 1, "renal": 2, "tumour": 9}, "mean_cost": 15, "max_cost": 35}
+    settings["spend_budget"] = True
     refitted = Cascade(clinic_menu(), random_state=0, **settings).fit(X, y)
     retargeted = model.retarget(X, y, **settings)
     pd.testing.assert_frame_equal(retargeted.frontier_, refitted.frontier_)
@@ -149,7 +150,7 @@ def test_the_currency_is_irrelevant():
 
 def test_the_diagnosis_has_least_loss_and_referral_undercuts_it(model, new_cases):
     errors = {"renal": 100, "tumour": 900, "well": 50}
-    model = model.retarget(error_cost=errors, refer_cost=40, max_cost=9)
+    model = model.retarget(*clinic(), error_cost=errors, refer_cost=40, max_cost=9)
     trail, probs = model.replay(new_cases), model.predict_proba(new_cases)
     risks = probs @ ((1 - np.eye(3)) * np.array(list(errors.values()))[:, None])
     assert trail["diagnosis"].tolist() == model.classes_[risks.argmin(axis=1)].tolist()
@@ -162,7 +163,7 @@ def test_another_prevalence_rescales_the_odds(model):
     shares = {"renal": 0.05, "tumour": 0.05, "well": 0.9}
     trained, results = model.advise({}).probabilities, {"marker": 9.0, "urine": "heavy"}
     odds = [p * shares[k] / trained[k] for k, p in model.advise(results).probabilities.items()]
-    shifted = model.retarget(prevalence=shares).advise(results).probabilities
+    shifted = model.retarget(*clinic(), prevalence=shares).advise(results).probabilities
     np.testing.assert_allclose(list(shifted.values()), odds / np.sum(odds))
 
 

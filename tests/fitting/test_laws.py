@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from benchmarks import laws
-from workup import Cascade, Menu, Notice
+from workup import Cascade, InputError, Menu, Notice
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 clinic = cache(laws.Clinic)
@@ -67,9 +67,59 @@ def test_room_is_kept_for_a_prerequisite_too():
     assert set(trail["tests"]) == {("consent", "biopsy")}
 
 
+def test_a_required_test_survives_a_change_to_rounds():
+    X, y = markers(600, a=1, b=1, c=1, biopsy=3)
+    rows = [
+        *({"test": name, "cost": 1} for name in "abc"),
+        {"test": "biopsy", "cost": 300, "required": True},
+    ]
+    model = Cascade(rows, error_cost=500, random_state=0).fit(X, y).retarget(max_rounds=2)
+    assert all("biopsy" in tests for tests in model.replay(X)["tests"])
+
+
+@pytest.mark.parametrize("rounds", [None, 2])
+def test_a_budget_is_a_ceiling_unless_it_is_to_be_used_up(rounds):
+    X, y = markers(800, a=1, b=1.5, c=3)
+    settings = {
+        "menu": {"a": 2, "b": 5, "c": 300},
+        "error_cost": 100,
+        "max_rounds": rounds,
+        "random_state": 0,
+    }
+    model = Cascade(**settings).fit(X, y)
+    for budget in (1000, 100):
+        for capped in (
+            model.retarget(mean_cost=budget),
+            Cascade(**settings, mean_cost=budget).fit(X, y),
+        ):
+            assert capped.replay(X).equals(model.replay(X))
+    assert model.retarget(X, y, mean_cost=3).replay(X)["cost"].mean() <= 3
+    assert model.retarget(X, y, mean_cost=100, spend_budget=True).replay(X)["cost"].mean() > 30
+    with pytest.raises(InputError, match=r"no test can pay.*spend_budget"):
+        model.retarget(X, y, error_cost={0: 1, 1: 3}, mean_cost=100)
+
+
+def test_a_budget_past_the_frontier_of_rounds_asks_for_the_cases():
+    X, y = markers(800, a=1, b=1.5, c=3)
+    model = Cascade({"a": 2, "b": 15, "c": 80}, mean_cost=5, max_rounds=2, random_state=0).fit(X, y)
+    with pytest.raises(InputError, match="training cases"):
+        model.retarget(mean_cost=60)
+    assert 15 < model.retarget(X, y, mean_cost=60).replay(X)["cost"].mean() <= 60
+
+
+def test_a_policy_that_finds_no_one_says_so():
+    rng = np.random.default_rng(0)
+    y = (rng.random(3000) < 0.01).astype(int)
+    X = rng.normal(size=(3000, 1)) + 2 * y[:, None]
+    with pytest.warns(Notice, match="price of a miss"):
+        Cascade(random_state=0).fit(X, y)
+    with warnings.catch_warnings(action="error"):
+        Cascade(error_cost={0: 100, 1: 5000}, random_state=0).fit(X, y)
+
+
 def test_a_large_change_without_cases_asks_for_them():
     model = clinic(22).model
-    with pytest.warns(Notice, match="training cases"):
+    with pytest.raises(InputError, match="training cases"):
         model.retarget(error_cost={0: 10, 1: 500})
 
 
@@ -77,7 +127,7 @@ def test_a_frontier_with_a_test_that_can_no_longer_pay_asks_for_the_cases():
     """History saves 50 * (Φ(0.25) - 0.5) = 4.9 for 2. The biopsy can save at most 25, for 30."""
     X, y = markers(2000, history=0.5, biopsy=3)
     model = Cascade({"history": 2, "biopsy": 30}, error_cost=1000, random_state=0).fit(X, y)
-    with pytest.warns(Notice, match="cannot pay at this error cost"):
+    with pytest.raises(InputError, match="cannot pay at this error cost"):
         model.retarget(error_cost=50)
     redrawn = model.retarget(X, y, error_cost=50)
     assert set(redrawn.replay(X)["tests"]) == {("history",)}

@@ -64,7 +64,10 @@ def lab_system(table, case):
 )
 def test_the_table_gives_the_rule_and_keeps_the_menu(model, goal, required):
     menu = Menu([row | {"required": row["test"] == required} for row in CLINIC_ROWS])
-    model, tests = model.retarget(menu=menu, **goal), {test.name: test for test in menu.tests}
+    model, tests = (
+        model.retarget(*clinic(), menu=menu, **goal),
+        {test.name: test for test in menu.tests},
+    )
     cases = fitted_policy(model).goal.task.cases(*clinic())
     rule = distil(fitted_policy(model), cases, 8)
     assert 2 <= len(list(boxes(rule.root))) <= 8

@@ -3,7 +3,7 @@ import json
 
 import numpy as np
 import pytest
-from samples import walk
+from samples import clinic, walk
 
 from workup import InputError, Notice
 
@@ -45,13 +45,23 @@ def test_results_beyond_the_cap_are_used_and_nothing_more_is_ordered(model):
 
 
 def test_referral_is_an_action_and_never_a_label(model):
-    advice = model.retarget(refer_cost=0.5).advise({})
+    advice = model.retarget(*clinic(), refer_cost=0.5).advise({})
     assert (advice.action, advice.test, advice.diagnosis) == ("refer", None, "well")
+
+
+@pytest.mark.filterwarnings("ignore::workup.Notice")
+def test_each_patient_has_the_notices_of_their_own_results(model):
+    for _ in range(2):
+        far, absent = model.advise({"marker": 9999}).notices
+        assert ("9999 for 'marker'" in far, "'age<50'" in absent) == (True, True)
+    assert model.advise({"age<50": "no", "marker": 2}).notices == ()
 
 
 def test_an_unseen_category_is_named_and_unknown(model, new_cases):
     with pytest.warns(Notice, match="'urine'.*'green'"):
-        assert model.advise({"urine": "green"}) == model.advise({"urine": None})
+        unseen = model.advise({"urine": "green"})
+    failed = model.advise({"urine": None})
+    assert dataclasses.replace(unseen, notices=unseen.notices[1:]) == failed
     with pytest.warns(Notice, match="'urine'.*'green'"):
         odd = model.predict_proba(new_cases.assign(urine="green"))
     np.testing.assert_array_equal(odd, model.predict_proba(new_cases.assign(urine=None)))

@@ -44,7 +44,7 @@ def test_a_request_reads_each_result_once(model, monkeypatch):
         return observe(self, state, rows, columns, readings)
 
     monkeypatch.setattr(CalibratedPolicy, "observe", counting)
-    for each in (model, model.retarget(max_rounds=2, error_cost=500)):
+    for each in (model, model.retarget(max_rounds=2)):
         observed.clear()
         each.advise(RESULTS)
         assert len(observed) == len(set(observed)) == 3

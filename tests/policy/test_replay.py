@@ -20,7 +20,7 @@ SETTINGS = [
 
 @pytest.fixture(params=SETTINGS, ids=lambda settings: "+".join(settings))
 def variant(request, model):
-    return model.retarget(**request.param)
+    return model.retarget(*clinic(), **request.param)
 
 
 def assert_same(one, other):

@@ -36,7 +36,7 @@ def base():
     ids=str,
 )
 def model(base, request):
-    return base.retarget(**request.param) if request.param else base
+    return base.retarget(X, Y, **request.param) if request.param else base
 
 
 def test_every_path_keeps_the_rules_and_is_billed_by_them(model):

@@ -39,14 +39,16 @@ def command_json(*arguments):
 def model_answers(path, cases_path):
     model, X = workup.load(path), workup.read_table(cases_path, target="outcome")
     y = X.pop("outcome")
-    figures = workup.validate(model, X, y, by="age<50", fixed_panel=False)
+    # This model's marker was on another scale.
+    units = {"units": {"marker": "ng/mL"}} if path.stem == "small_budget" else {}
+    figures = workup.validate(model, X, y, by="age<50", fixed_panel=False, **units)
     del figures["versions"], figures["net_benefit"]["thresholds"]
     attributes = ("classes_", "menu_", "feature_names_in_", "belief_weights_", "certificate_")
     attributes += ("frontier_", "learning_curve_", "partial_correlations_")
     answers = {
         "settings": model.get_params(),
         "attributes": {name: getattr(model, name) for name in attributes if hasattr(model, name)},
-        "trail": model.replay(X),
+        "trail": model.replay(X, **units),
         "advice": [model.advise(results).to_dict() for results in RESULTS],
         "without_marker": model.advise({}, unavailable=["marker"]).to_dict(),
         "walks": [walk(model, X.iloc[row]) for row in range(3)],
@@ -54,7 +56,11 @@ def model_answers(path, cases_path):
         "validate": figures,
     }
     if isinstance(model, workup.Cascade):
-        answers["retargeted"] = model.retarget(error_cost=80, mean_cost=None).replay(X[:20])
+        try:
+            moved = model.retarget(error_cost=80, mean_cost=None)
+            answers["retargeted"] = moved.replay(X[:20], **units)
+        except workup.InputError as refusal:
+            answers["refusal"] = str(refusal)
     return as_json(answers)
 
 

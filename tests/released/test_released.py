@@ -20,7 +20,8 @@ each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: pat
 each_model = pytest.mark.parametrize("path", MODELS, ids=lambda p: f"{p.parent.name}-{p.stem}")
 REPLANNED = {f"version1/{name}" for name in ("panels", "lookahead", "certified")}
 # Format 1 halved the Brier score of three classes, and took one blank for a whole missing panel.
-CORRECTED = r"/validate/(format|calibration/brier)"
+# Format 2 could say that a model holds, though it knew nothing of its classes in development.
+CORRECTED = r"/validate/(format|calibration/brier|decision/(outcome|next_step))"
 WITH_PANELS = r"/validate/(gaps|verdict/1|rivals/all_tests/\S*(cost|tests|spend|total)/)"
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 
@@ -54,6 +55,14 @@ def check_answers(path, original):
     then = recorded(original.with_suffix(".json"))
     now = observe.model_answers(path, original.with_name("cases.csv"))
     name = f"{original.parent.name}/{original.stem}"
+    figures = then["validate"]
+    figures["subgroups"] = [row for row in figures["subgroups"] if row["cases"] >= 5]
+    assert now["validate"]["decision"]["outcome"] != "holds"
+    if "refusal" in now:  # where a notice said that the stored frontier does not hold
+        assert "Give retarget the training cases" in now["refusal"]
+        del then["retargeted"]
+    if name.startswith("version2") and name.endswith("_certified"):
+        del figures["at_home"]  # those were the figures of the policy before it was certified
     if name in REPLANNED:
         for answers in (then, now):
             del answers["attributes"]["certificate_"]

@@ -245,6 +245,8 @@ def test_a_finished_case_has_its_evidence_and_a_summary_to_copy_and_print(user, 
 
 def test_a_certificates_claims_are_shown(browser, serving, clinic_model):
     X, y = clinic(600, seed=2)
-    model = clinic_model.retarget(refer_cost=None).certify(X, y, min_sensitivity={"tumour": 0.6})
+    model = clinic_model.retarget(*clinic(), refer_cost=None).certify(
+        X, y, min_sensitivity={"tumour": 0.6}
+    )
     with serving(model) as address, visiting(browser, address) as user:
         assert "sensitivity for 'tumour' of at least 60%" in user.read("certificate")[0]

@@ -13,6 +13,10 @@ class Running(NamedTuple):
     address: str
     temporary: object
 
+    @property
+    def origin(self):
+        return self.address.partition("/?")[0]
+
 
 @pytest.fixture
 def running(tmp_path):
@@ -83,4 +87,4 @@ def analyst(browser, running, tmp_path):
     yield Analyst(page, folder)
     context.close()
     assert faults == []
-    assert all(url.startswith(running.address) for url in requests)
+    assert all(url.startswith(running.origin) for url in requests)

@@ -186,14 +186,19 @@ def test_an_export_is_pivoted_and_a_saved_model_validated(analyst, tmp_path, mod
 def test_only_this_machines_page_is_served_and_uploads_go_at_the_end(analyst, running, ward):
     analyst.upload("cases", ward)
     analyst.page.wait_for_selector("#labels-target")
-    with httpx.Client(base_url=running.address, trust_env=False) as client:
+    with httpx.Client(base_url=running.origin, trust_env=False) as client:
+        for route in ("/", "/?token=guessed", "/files/report/cases.csv", "/bedside/fitted/"):
+            assert client.get(route).status_code == 403
+        assert client.get(running.address).status_code == 200
         assert client.get("/", headers={"Host": "other.example"}).status_code == 400
         assert client.post("/", headers={"Origin": "http://localhost:1"}).status_code == 403
         assert client.get("/files/report/..%2F..%2Fx").status_code == 404
-    socket = running.address.replace("http", "ws") + "websocket/"
-    with pytest.raises(InvalidStatus, match="403"):
-        connect(socket, origin="http://other.example")
-    with connect(socket, origin=running.address.rstrip("/")) as own:
+    socket = running.origin.replace("http", "ws") + "/websocket/"
+    with_token = socket + running.address.removeprefix(f"{running.origin}/")
+    for address, origin in ((with_token, "http://other.example"), (socket, running.origin)):
+        with pytest.raises(InvalidStatus, match="403"):
+            connect(address, origin=origin)
+    with connect(with_token, origin=running.origin) as own:
         assert own.response.status_code == 101
 
     with (large := ward.with_name("large.csv")).open("wb") as stream:

@@ -109,7 +109,7 @@ def as_table(X: Any) -> CaseTable:
 
 def check_pairing(table: CaseTable, what: str, given: Any) -> None:
     """That there is one of these for each case, and no doubt about which is whose."""
-    if (size := len(given if isinstance(given, Sized) else np.ravel(given))) != len(table):
+    if (size := len(given if isinstance(given, Sized) else np.asarray(given))) != len(table):
         raise InputError(
             f"Found inconsistent numbers of samples: X has {len(table)} cases "
             f"but {what} has {size}."

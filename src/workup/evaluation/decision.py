@@ -137,7 +137,7 @@ def weak_subgroups(found: dict[str, Any], overall: dict[str, Estimate | None]) -
     for row in found.get("subgroups", ()):
         pairs = [(measure, row[measure], everyone) for measure, everyone in overall.items()]
         if not found["healthy_is_known"]:
-            pairs += [
+            pairs[:0] = [
                 (f"sensitivity for {str(each['label'])!r}", own, each["sensitivity"])
                 for each, own in zip(found["classes"], row["by_class"], strict=True)
             ]

@@ -24,7 +24,9 @@ _PATIENT_ID = re.compile(
     rf"|^(id|no)[\W_]*({_PERSON})$",
     re.IGNORECASE,
 )
-_MAYBE_ID = re.compile(rf"^(({_PERSON}|full)[\W_]*)?(name)?$|^pid$", re.IGNORECASE)
+_LIKELY_ID = re.compile(
+    rf"(({_PERSON}|full)[\W_]*)?(name)?|p?id|(record|case|study)[\W_]*(id|no|number)", re.IGNORECASE
+)
 _NO_PATIENT = re.compile(
     r"(^|[\W_])(ward|site|cent(er|re)|clinic|unit|bed|room|dept|department|doctor|physician"
     r"|provider|batch|plate|index|unnamed|row)(id)?($|[\W_])",
@@ -127,14 +129,15 @@ def _columns(table: CaseTable) -> Iterator[pd.Series]:
 def _is_patient(cells: pd.Series, ranks: pd.DataFrame) -> bool | None:
     """For a column whose name does not settle it. None is doubt."""
     name = str(cells.name)
-    named_like_one = bool(ID_NAME.search(name) or _MAYBE_ID.match(name))
+    likely = _LIKELY_ID.fullmatch(name) is not None
+    named_like_one = likely or ID_NAME.search(name) is not None
     cells = cells if named_like_one else cells.head(MAX_ROWS_JUDGED)
     n_values, n_rows = _codes(cells).max(initial=-1) + 1, cells.count()
     if n_values == n_rows or (n_values < _MIN_VALUES and not named_like_one):
         return False
     alike = likeness(cells, ranks)
     if named_like_one and n_values >= _MIN_VALUES and n_rows <= _MAX_VISITS * n_values:
-        return alike >= _ALIKE or n_values >= _NEARLY_UNIQUE * n_rows or None
+        return likely or alike >= _ALIKE or n_values >= _NEARLY_UNIQUE * n_rows or None
     return None if alike >= _VERY_ALIKE else False
 
 
@@ -148,7 +151,8 @@ def comparable(frame: pd.DataFrame) -> pd.DataFrame:
 def likeness(cells: pd.Series, ranks: pd.DataFrame) -> float:
     """How much closer two rows are if they share a value than if their values are neighbours.
 
-    It is a share of the distance between any two rows: 1 for copies, and 0 for a measurement.
+    It is a share of the distance between any two rows, less two standard errors: near 1 for
+    copies, and 0 or less for a measurement.
     """
     others: Floats = ranks.drop(columns=str(cells.name), errors="ignore").to_numpy(float)
     codes = _codes(cells.head(len(others)))
@@ -159,11 +163,13 @@ def likeness(cells: pd.Series, ranks: pd.DataFrame) -> float:
     same = np.diff(codes[ordered]) == 0
     if same.sum() < _MIN_VALUES or same.all():
         return 0.0
-    steps, at_random = (np.abs(np.diff(others[order], axis=0)) for order in (ordered, shuffled))
-    within, between, anyhow = (
-        pd.DataFrame(each).mean() for each in (steps[same], steps[~same], at_random)
+    steps, at_random = (
+        pd.DataFrame(np.abs(np.diff(others[order], axis=0))).mean(axis=1)
+        for order in (ordered, shuffled)
     )
-    return float((between - within).sum() / (anyhow.sum() or 1))
+    within, between = steps[same], steps[~same]
+    doubt = 2 * steps.std() * (1 / len(within) + 1 / len(between)) ** 0.5
+    return float(np.nan_to_num((between.mean() - within.mean() - doubt) / (at_random.mean() or 1)))
 
 
 def _codes(cells: pd.Series) -> Ints:

@@ -116,14 +116,13 @@ def test_the_decision_comes_first(page, result):
     ]
 
 
-def test_the_released_json_still_gives_a_page(tmp_path):
-    released = Path(__file__).parents[2] / "released" / "version1" / "report.json"
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_released_json_still_gives_a_page(tmp_path, version):
+    released = Path(__file__).parents[2] / "released" / f"version{version}" / "report.json"
     result = json.loads(released.read_text("utf-8"))["result"]
     write_report(result, tmp_path / "old.html")
-    assert (result["format"], result["verdict"][0] in Page(tmp_path / "old.html").texts) == (
-        1,
-        True,
-    )
+    assert result["format"] == version
+    assert result["verdict"][0] in Page(tmp_path / "old.html").texts
 
 
 def test_a_void_certificate_shows(tmp_path):
