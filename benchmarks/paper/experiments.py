@@ -18,6 +18,7 @@ from benchmarks.paper.fitting import (
     plan,
 )
 from benchmarks.paper.sets import N_INFORMATIVE, REAL, DataSet
+from benchmarks.protocol import retargeted
 from workup import Cascade
 from workup.neural import training
 from workup.neural.training_data import TrainingRun
@@ -69,7 +70,9 @@ def planned_sweep(data: DataSet) -> pd.DataFrame:
         model.fit(data.X.iloc[train], data.y.iloc[train])
         seconds = time.process_time() - started
         for d in data.effort.ds:
-            rows.append({"fold": fold, "d": d, "seconds": seconds} | _planned(data, model, d, test))
+            rows.append(
+                {"fold": fold, "d": d, "seconds": seconds} | _planned(data, model, d, train, test)
+            )
     return pd.DataFrame(rows)
 
 
@@ -122,7 +125,7 @@ def planned_few_labels(data: DataSet, use_unlabelled: bool) -> pd.DataFrame:
         model.fit(data.X.iloc[labelled], data.y.iloc[labelled], unlabelled=unlabelled)
         for d in FEW_LABEL_DS:
             key = {"percent": PERCENTS[0], "fold": fold, "d": d}
-            rows.append(key | _planned(data, model, d, test))
+            rows.append(key | _planned(data, model, d, labelled, test))
     return pd.DataFrame(rows)
 
 
@@ -141,8 +144,11 @@ def _tested(data: DataSet, keys: list[dict[str, int]], runs: list[TrainingRun]) 
     )
 
 
-def _planned(data: DataSet, model: Cascade, d: int, test: np.ndarray) -> dict[str, float]:
-    trail = model.retarget(error_cost=data.error_cost(d)).replay(data.X.iloc[test])
+def _planned(
+    data: DataSet, model: Cascade, d: int, train: np.ndarray, test: np.ndarray
+) -> dict[str, float]:
+    training = data.X.iloc[train], data.y.iloc[train]
+    trail = retargeted(model, *training, error_cost=data.error_cost(d)).replay(data.X.iloc[test])
     accuracy, tests = (trail["diagnosis"] == data.y.iloc[test]).mean(), trail["cost"].mean()
     informative = set(data.X.columns[:N_INFORMATIVE])
     return {

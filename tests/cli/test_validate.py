@@ -41,9 +41,9 @@ def test_json_with_the_sites_menu_and_prevalence(validate, clinic, site, tmp_pat
     code, out, _ = validate("--menu", tmp_path / "costs.csv", "--prevalence", "well=0.9", "--json")
     result, table = json.loads(out), read_table(site, target="outcome")
     assert (code, result["rivals"]["all_tests"]["mean_cost"]["value"]) == (0, 7)
-    with pytest.warns(match="Left out"):
-        home = load(clinic / "model.workup")
-        changes = {"menu": {"age>=50": 0, "scan": 7}, "prevalence": {"well": 0.9}}
+    home = load(clinic / "model.workup")
+    changes = {"menu": {"age>=50": 0, "scan": 7}, "prevalence": {"well": 0.9}}
+    with pytest.warns(match="Left out|keeps its stopping"):
         local = estimator_of(home, fitted_policy(home).at_site(changes))
     hits = pd.Series(local.predict(table) == table["outcome"]).groupby(table["outcome"]).mean()
     assert result["policy"]["accuracy"]["value"] == pytest.approx(hits @ [0.1, 0.9])

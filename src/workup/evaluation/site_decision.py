@@ -57,7 +57,8 @@ class Change:
         return max(POWER * here**2 / spare, 1.5) if spare > 0 else math.inf
 
     def stated(self, how: str) -> str:
-        return f"{self.name} {how} more than {100 * self.tolerance:.0f} points lower."
+        points = f"{100 * self.tolerance:.0f} points"
+        return f"{self.name} {how} more than {points} lower than in development."
 
 
 def development_figures(home: FittedPolicy) -> dict[str, Any] | None:
@@ -127,8 +128,8 @@ def _changes(
         here = sample.share(evaluation.run.policy.diagnosis == truth)
         n = sum(row["patients"] for row in home["classes"]) or fitted.goal.task.class_counts.sum()
         name = (
-            f"Accuracy, which is {here.value:.1%} at the classes' shares in development and was "
-            f"{home['accuracy']:.1%} there,"
+            f"Accuracy ({here.value:.1%} here at the same mix of classes, against "
+            f"{home['accuracy']:.1%})"
         )
         yield Change(name, here, wilson(home["accuracy"], n), ACCURACY_TOLERANCE)
 
