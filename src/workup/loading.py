@@ -1,7 +1,5 @@
 """Open a model file."""
 
-from typing import Any
-
 from workup._utils.atomic import FilePath
 from workup.cascade.base import estimator_of, fitted_policy
 from workup.cascade.estimator import Cascade
@@ -13,7 +11,7 @@ from workup.neural.fitted_network import FittedNetwork
 from workup.policy.fitted import FittedPolicy
 
 
-def load(path: FilePath) -> Any:
+def load(path: FilePath) -> Cascade | NeuralCascade:
     """The fitted estimator that `save` wrote. No code in the file is run."""
     with reading_model(path) as stored:
         model: Cascade | NeuralCascade

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from workup._utils.arrays import Array, Floats
 from workup._utils.atomic import FilePath
+from workup.data.arguments import ColumnLike, Groups, TableLike
 from workup.data.frames import as_table
 from workup.errors import notify
 from workup.model_file.archive import write_model
@@ -34,7 +35,13 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     @abstractmethod
     def _stored(self) -> StoredModel: ...
 
-    def fit(self, X: Any, y: Any, groups: Any = None, unlabelled: Any = None) -> Self:
+    def fit(
+        self,
+        X: TableLike,
+        y: ColumnLike,
+        groups: Groups | None = None,
+        unlabelled: TableLike | None = None,
+    ) -> Self:
         """Learn from past cases.
 
         Parameters
@@ -79,7 +86,7 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """
         return advise(fitted_policy(self), results, ordered, unavailable)
 
-    def replay(self, X: Any, *, units: Mapping[str, str] | None = None) -> pd.DataFrame:
+    def replay(self, X: TableLike, *, units: Mapping[str, str] | None = None) -> pd.DataFrame:
         """Run the policy on recorded cases, showing it only the results that it orders.
 
         A column that seems to be in another unit is refused, unless `units` states its unit.
@@ -93,12 +100,12 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """
         return replay_table(fitted_policy(self), as_table(X).in_units(units), jobs_of(self))
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: TableLike) -> Floats:
         """The class probabilities where each case stops, in the order of `classes_`."""
         values = fitted_policy(self).goal.task.encode(X, singly=False)
         return replay_in_jobs(self._fitted.policy(), values, jobs_of(self)).probs
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: TableLike) -> Array:
         """The diagnosis of least loss where each case stops, even if the case is referred."""
         diagnosis, _ = fitted_policy(self).losses.diagnose(self.predict_proba(X))
         return np.asarray(self.classes_[diagnosis])

@@ -10,11 +10,15 @@ from workup._utils.checks import one_of
 from workup.cascade.base import BaseCascade, estimator_of, fitted_policy
 from workup.certification.certify import certified_by, sequence_for
 from workup.certification.terms import Terms
+from workup.data.arguments import ColumnLike, DictionaryLike, Groups, TableLike
 from workup.errors import InputError
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.model_file.conversion import store_planner
 from workup.model_file.schema import StoredModel
 from workup.policy.certificate import Certificate
+from workup.problem.losses import ByLabel, ErrorCost
+from workup.problem.menu import MenuLike
+from workup.problem.settings import BeliefName, CovarianceName, PlannerName, Prior, Seed
 
 _RETARGETABLE = (
     "menu",
@@ -103,23 +107,23 @@ class Cascade(BaseCascade):
 
     def __init__(
         self,
-        menu: Any = None,
+        menu: MenuLike | None = None,
         *,
-        error_cost: Any = None,
+        error_cost: ErrorCost | None = None,
         mean_cost: float | None = None,
         spend_budget: bool = False,
         max_cost: float | None = None,
         refer_cost: float | None = None,
-        prevalence: Any = None,
+        prevalence: ByLabel | None = None,
         max_rounds: int | None = None,
         wait_cost: float | None = None,
-        belief: str = "auto",
-        planner: str = "auto",
-        covariance: str = "full",
-        prior: Any = None,
+        belief: BeliefName = "auto",
+        planner: PlannerName = "auto",
+        covariance: CovarianceName = "full",
+        prior: Prior | None = None,
         min_coverage: float | None = None,
-        dictionary: Any = None,
-        random_state: Any = None,
+        dictionary: DictionaryLike | None = None,
+        random_state: Seed | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.menu = menu
@@ -140,7 +144,13 @@ class Cascade(BaseCascade):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def retarget(self, X: Any = None, y: Any = None, groups: Any = None, **settings: Any) -> Self:
+    def retarget(
+        self,
+        X: TableLike | None = None,
+        y: ColumnLike | None = None,
+        groups: Groups | None = None,
+        **settings: Any,
+    ) -> Self:
         """A new fitted model with other prices, budgets or prevalence, and the same belief.
 
         An omitted setting is kept, and one set to None is cleared. Without cases the model moves
@@ -162,9 +172,9 @@ class Cascade(BaseCascade):
 
     def certify(
         self,
-        X: Any,
-        y: Any,
-        groups: Any = None,
+        X: TableLike,
+        y: ColumnLike,
+        groups: Groups | None = None,
         *,
         min_sensitivity: Mapping[Any, float] | None = None,
         max_error: float | None = None,

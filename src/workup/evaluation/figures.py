@@ -14,6 +14,7 @@ import pandas as pd
 from workup import __version__
 from workup._utils.arrays import Ints
 from workup._utils.checks import amount
+from workup.data.arguments import ColumnNames, Label
 from workup.data.names import Names
 from workup.errors import notify
 from workup.evaluation.fixed_panel.rival import panel_curve
@@ -54,11 +55,11 @@ class Questions:
 class Asked(NamedTuple):
     """The same, as `validate` takes it."""
 
-    by: Any = None
-    healthy: Any = None
-    compare: Any = None
-    margin: Any = 1.0
-    confirm: Any = None
+    by: ColumnNames | None = None
+    healthy: Label | None = None
+    compare: ColumnNames | None = None
+    margin: float = 1.0
+    confirm: ColumnNames | None = None
 
     def about(self, fitted: FittedPolicy, table: pd.DataFrame) -> Questions:
         task = fitted.goal.task

@@ -8,7 +8,8 @@ import numpy as np
 from workup._utils import parallel
 from workup._utils.arrays import Ints
 from workup.cascade.base import BaseCascade, fitted_policy, jobs_of
-from workup.data.frames import as_table
+from workup.data.arguments import ColumnLike, ColumnNames, Groups, Label, TableLike
+from workup.data.frames import CaseTable, as_table
 from workup.errors import InputError
 from workup.evaluation.figures import Asked, figures
 from workup.evaluation.fixed_panel.rival import FixedPanels
@@ -17,6 +18,8 @@ from workup.evaluation.site_decision import development_figures
 from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of
 from workup.fitting.folds import split
 from workup.policy.fitted import FittedPolicy, stated_seed
+from workup.problem.losses import ByLabel
+from workup.problem.menu import MenuLike
 from workup.problem.task import Cases
 
 _MIN_PATIENTS_FOR_A_PANEL = 30
@@ -24,18 +27,18 @@ _MIN_PATIENTS_FOR_A_PANEL = 30
 
 def validate(
     model: BaseCascade,
-    X: Any,
-    y: Any,
-    groups: Any = None,
+    X: TableLike,
+    y: ColumnLike,
+    groups: Groups | None = None,
     *,
-    menu: Any = None,
-    prevalence: Any = None,
-    by: Any = None,
-    healthy: Any = None,
+    menu: MenuLike | None = None,
+    prevalence: ByLabel | None = None,
+    by: ColumnNames | None = None,
+    healthy: Label | None = None,
     fixed_panel: bool = True,
-    compare: Any = None,
+    compare: ColumnNames | None = None,
     margin: float = 1.0,
-    confirm: Any = None,
+    confirm: ColumnNames | None = None,
     units: Mapping[str, str] | None = None,
 ) -> dict[str, Any]:
     """Score a fitted model on cases that it has not seen. Nothing is tuned on them.
@@ -86,16 +89,16 @@ def validate(
     if not isinstance(model, BaseCascade):
         raise InputError(f"validate needs a fitted model, not {model!r}. workup.load opens a file.")
     home, asked = fitted_policy(model), Asked(by, healthy, compare, margin, confirm)
-    fitted, X = at_site(home, menu, prevalence), as_table(X).in_units(units)
-    return validation_figures(fitted, home, X, y, groups, asked, jobs_of(model), fixed_panel)
+    fitted, table = at_site(home, menu, prevalence), as_table(X).in_units(units)
+    return validation_figures(fitted, home, table, y, groups, asked, jobs_of(model), fixed_panel)
 
 
 def validation_figures(
     fitted: FittedPolicy,
     home: FittedPolicy,
-    X: Any,
-    y: Any,
-    groups: Any,
+    X: TableLike | CaseTable,
+    y: ColumnLike,
+    groups: Groups | None,
     asked: Asked,
     n_jobs: int | None,
     fixed_panel: bool = True,
@@ -116,7 +119,9 @@ def validation_figures(
     return figures(fitted, evaluation, questions, home=development_figures(home))
 
 
-def at_site(fitted: FittedPolicy, menu: Any, prevalence: Any) -> FittedPolicy:
+def at_site(
+    fitted: FittedPolicy, menu: MenuLike | None, prevalence: ByLabel | None
+) -> FittedPolicy:
     given = {"menu": menu, "prevalence": prevalence}
     changes = {name: value for name, value in given.items() if value is not None}
     return fitted.at_site(changes) if changes else fitted

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from workup.neural.gaussians import (
 )
 from workup.neural.maths import Maths, Tensor, Weights
 
+MethodName: TypeAlias = Literal["network", "diagonal", "full", "expected", "shared", "janisch"]
+DensityName: TypeAlias = Literal["conditioned", "outside"]
+
 # The classifier, and the rejector's first layer.
 METHODS = {
     "network": ("network", "masked"),
@@ -24,7 +27,7 @@ METHODS = {
     "shared": ("gaussian", "generalised"),
     "janisch": ("rejector", "masked"),
 }
-DENSITIES = ("conditioned", "outside")
+DENSITIES = get_args(DensityName)
 _HIDDEN, _JANISCH_HIDDEN = (16, 16), (64, 64, 64)
 
 

@@ -1,13 +1,16 @@
 """The published cascade as an estimator."""
 
-from typing import Any
-
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from workup.cascade.base import BaseCascade
+from workup.data.arguments import DictionaryLike
 from workup.model_file.schema import StoredModel
+from workup.neural.architecture import DensityName, MethodName
 from workup.neural.fitted_network import FittedNetwork
+from workup.problem.losses import ErrorCost
+from workup.problem.menu import MenuLike
+from workup.problem.settings import CovarianceName, Prior, Seed
 
 
 class NeuralCascade(BaseCascade):
@@ -63,21 +66,21 @@ class NeuralCascade(BaseCascade):
 
     def __init__(
         self,
-        menu: Any = None,
+        menu: MenuLike | None = None,
         *,
-        error_cost: Any = None,
+        error_cost: ErrorCost | None = None,
         max_cost: float | None = None,
-        method: str = "shared",
-        covariance: str = "diagonal",
-        prior: Any = None,
-        density: str = "conditioned",
+        method: MethodName = "shared",
+        covariance: CovarianceName = "diagonal",
+        prior: Prior | None = None,
+        density: DensityName = "conditioned",
         n_rounds: int = 2000,
         learning_rate: float = 0.01,
         epsilon_decay: float = 0.99,
         early_stopping: bool | None = None,
         min_coverage: float | None = None,
-        dictionary: Any = None,
-        random_state: Any = None,
+        dictionary: DictionaryLike | None = None,
+        random_state: Seed | None = None,
     ) -> None:
         self.menu = menu
         self.error_cost = error_cost

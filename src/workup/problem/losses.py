@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,11 @@ from workup._utils.arrays import Bools, Floats, Ints
 from workup._utils.checks import amount, optional_amount
 from workup.errors import InputError
 from workup.problem.labels import Labels
+
+# The keys are labels. A mapping's type must match its keys' exactly, so they are `Any`.
+ByLabel: TypeAlias = Mapping[Any, float] | pd.Series
+# One price, {truth: price} or {truth: {diagnosis: price}}.
+ErrorCost: TypeAlias = float | Mapping[Any, float | ByLabel] | pd.Series
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +37,9 @@ class Losses:
         cls,
         labels: Labels,
         training_shares: Floats,
-        error_cost: Any = None,
-        refer_cost: Any = None,
-        prevalence: Any = None,
+        error_cost: ErrorCost | None = None,
+        refer_cost: float | None = None,
+        prevalence: ByLabel | None = None,
     ) -> "Losses":
         if refer_cost is not None and error_cost is None:
             raise InputError("refer_cost needs error_cost: a referral is weighed against an error.")
@@ -114,7 +119,7 @@ class Losses:
         return bool(alike.all()) and (self.refer_cost is None) == (other.refer_cost is None)
 
 
-def _matrix(labels: Labels, error_cost: Any) -> Floats:
+def _matrix(labels: Labels, error_cost: ErrorCost) -> Floats:
     wrong = 1 - np.eye(len(labels))
     if not isinstance(error_cost, Mapping | pd.Series):
         return wrong * amount(error_cost, "error_cost")
@@ -129,7 +134,7 @@ def _matrix(labels: Labels, error_cost: Any) -> Floats:
     return matrix
 
 
-def _shares(labels: Labels, prevalence: Any) -> Floats:
+def _shares(labels: Labels, prevalence: ByLabel) -> Floats:
     if not isinstance(prevalence, Mapping | pd.Series):
         raise InputError(f"prevalence must be {{label: share}}, not {prevalence!r}.")
     given = {

@@ -2,14 +2,16 @@
 
 import graphlib
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from workup._utils.atomic import FilePath
 from workup._utils.checks import amount
+from workup.data.arguments import Frame
 from workup.data.frames import as_table, is_frame
 from workup.data.names import Names, near_twins
 from workup.data.values import fold
@@ -41,6 +43,8 @@ class Test:
         return self.cost == 0 and not self.after
 
 
+# {test: cost}, or a row per test.
+PriceList: TypeAlias = Mapping[str, float] | Frame | Sequence[Mapping[str, Any] | Test]
 _HEADERS = ("test", *(field.name for field in fields(Test)[1:]))
 
 
@@ -67,13 +71,13 @@ class Menu:
 
     tests: tuple[Test, ...]
 
-    def __init__(self, tests: Any) -> None:
+    def __init__(self, tests: PriceList) -> None:
         parsed = [_parse(row, place) for place, row in _rows(tests)]
         object.__setattr__(self, "tests", _linked(parsed))
 
     @classmethod
     def read(
-        cls, path: str | os.PathLike[str], *, sheet: str | None = None, encoding: str | None = None
+        cls, path: FilePath, *, sheet: str | None = None, encoding: str | None = None
     ) -> "Menu":
         """Read a price list from a CSV file or a workbook."""
         from workup.tables.prices import read_price_list
@@ -95,6 +99,9 @@ class Menu:
         return f"Menu({listed((test.name for test in self.tests), most=4)})"
 
 
+MenuLike: TypeAlias = Menu | PriceList | FilePath
+
+
 def with_intake(menu: Menu, columns: Iterable[str]) -> Menu:
     """The menu with these columns known at intake, whether or not it priced them."""
     tests = list(menu.tests)
@@ -110,7 +117,7 @@ def with_intake(menu: Menu, columns: Iterable[str]) -> Menu:
     return Menu(tests)
 
 
-def as_menu(menu: Any) -> Menu:
+def as_menu(menu: MenuLike) -> Menu:
     if isinstance(menu, str | os.PathLike):
         return Menu.read(menu)
     return menu if isinstance(menu, Menu) else Menu(menu)

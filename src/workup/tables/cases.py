@@ -10,6 +10,7 @@ import pandas as pd
 
 from workup._utils.arrays import Floats
 from workup._utils.atomic import FilePath
+from workup.data.arguments import DictionaryLike
 from workup.data.cells import Form
 from workup.data.frames import as_table, carrying, vouching
 from workup.data.numbers import BLANK_MARK, Marks, NumberCells, NumberColumn
@@ -41,8 +42,8 @@ def read_table(
     encoding: str | None = None,
     header: bool = True,
     categorical: Iterable[str] = (),
-    missing: Iterable[str] = (),
-    dictionary: Any = None,
+    missing: Iterable[str | float] = (),
+    dictionary: DictionaryLike | None = None,
 ) -> pd.DataFrame:
     """Read a table of cases from text, a workbook, Parquet, SPSS, Stata or SAS.
 

@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from workup.data.arguments import DictionaryLike
 
 
 @dataclass(frozen=True)
@@ -14,8 +17,8 @@ class TableOptions:
     encoding: str | None = None
     header: bool = True
     categorical: Iterable[str] = ()
-    missing: Iterable[str] = ()
-    dictionary: Any = None
+    missing: Iterable[str | float] = ()
+    dictionary: "DictionaryLike | None" = None
 
     @property
     def paths(self) -> list[Path]:

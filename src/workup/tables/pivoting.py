@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from datetime import date, timedelta
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pandas as pd
 from workup._utils.arrays import Bools, Floats, Ints
 from workup._utils.checks import one_of
 from workup._utils.limits import MAX_CELLS, MAX_COLUMNS, at_most
+from workup.data.arguments import Frame
 from workup.data.column import cell_text
 from workup.data.frames import CaseTable, as_table, carrying, is_frame
 from workup.data.names import Names, near_twins
@@ -61,16 +63,16 @@ class Pivoted:
 
 
 def pivot(
-    results: Any,
+    results: Frame,
     *,
     id: str,
     test: str,
     value: str,
     time: str | None = None,
-    before: Any = None,
-    take: str = "first",
+    before: str | float | date | timedelta | None = None,
+    take: Literal["first", "last"] = "first",
     unit: str | None = None,
-    join: Any = None,
+    join: Frame | None = None,
 ) -> pd.DataFrame:
     """Turn a frame with a row per result into one with a row per case and a column per test.
 
