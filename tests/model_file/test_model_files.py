@@ -74,6 +74,39 @@ def test_other_documents_are_refused(path, change, message):
         load(path)
 
 
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [
+        (("goal", "task", "classes"), None),
+        (("settings", "error_cost"), {"type": "mapping", "items": 3}),
+        (("belief", "kind"), []),
+        (("goal", "task", "columns"), []),
+        (("seed",), "x"),
+    ],
+)
+def test_a_part_of_the_wrong_type_or_size_is_damage(path, place, value):
+    def spoil(name, data):
+        if "json" not in name:
+            return data
+        document = json.loads(data)
+        reduce(getitem, place[:-1], document["content"])[place[-1]] = value
+        return json.dumps(document)
+
+    rewrite(path, spoil)
+    with pytest.raises(InputError, match="damaged"):
+        load(path)
+
+
+@pytest.mark.parametrize("fault", [TypeError, AttributeError])
+def test_a_fault_in_the_code_is_not_blamed_on_the_file(path, monkeypatch, fault):
+    def advise(*_):
+        raise fault
+
+    monkeypatch.setattr(Cascade, "advise", advise)
+    with pytest.raises(fault):
+        load(path)
+
+
 def test_pickles_and_overstated_arrays_are_refused(path):
     pickled, overstated = io.BytesIO(), io.BytesIO()
     np.save(pickled, np.array([{}], dtype=object))

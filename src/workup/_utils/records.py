@@ -46,6 +46,8 @@ def axes(*names: str) -> GetPydanticSchema:
     def check(array: object) -> object:
         if not isinstance(array, np.ndarray) or array.ndim != len(names):
             raise ValueError(f"expected an array of shape ({', '.join(names)})")
+        if array.dtype.kind not in "biuf":
+            raise ValueError("expected an array of numbers")
         return array
 
     return GetPydanticSchema(lambda *_: core_schema.no_info_plain_validator_function(check))

@@ -34,7 +34,7 @@ _FORMS: dict[str, type[StoredBelief]] = {}
 
 
 def _of_its_kind(entry: Any) -> Any:
-    return _FORMS[entry["kind"]].model_validate(entry) if isinstance(entry, dict) else entry
+    return _FORMS[str(entry["kind"])].model_validate(entry) if isinstance(entry, dict) else entry
 
 
 AnyStoredBelief = SerializeAsAny[Annotated[StoredBelief, BeforeValidator(_of_its_kind)]]

@@ -24,8 +24,11 @@ from workup.model_file.schema import StoredModel, StoredNetwork, StoredPlanner
 
 FORMAT, FORMAT_VERSION = "workup model", 3
 _DOCUMENT = "content.json"
-_BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError)
-_BAD_CONTENT = (LookupError, ValueError, TypeError, AttributeError, RuntimeError)
+_MISMATCHED = (LookupError, ValueError)
+# A zip that is encrypted, or packed in an unknown way, raises a RuntimeError.
+_BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
+# Until the schema has checked the content, any part of it may have any type.
+_UNREADABLE = (*_BAD_ZIP, *_MISMATCHED, TypeError, AttributeError)
 
 
 def write_model(path: FilePath, stored: StoredModel) -> None:
@@ -53,23 +56,39 @@ def write_model(path: FilePath, stored: StoredModel) -> None:
 
 @contextmanager
 def reading_model(path: FilePath) -> Iterator[StoredPlanner | StoredNetwork]:
-    """The file's record, in the newest schema. An error within the block is put down to damage."""
-    with Path(path).open("rb") as stream:
-        try:
-            with zipfile.ZipFile(stream) as archive:
-                _check_size(path, sum(member.file_size for member in archive.infolist()))
-                yield _record(path, archive)
-        except InputError:
-            raise
-        except (*_BAD_ZIP, *_BAD_CONTENT) as error:
-            cause = complaint(error) if isinstance(error, ValidationError) else error
-            raise InputError(
-                f"{path} is not a {FORMAT} file, or it is damaged or truncated ({cause}). "
-                "Copy it again, or fit the model anew."
-            ) from None
+    """The file's record, in the newest schema.
+
+    The schema has checked its types, so within the block only parts that do not fit together are
+    put down to damage. Any other error there is a fault of workup's, and is left as it is.
+    """
+    with (
+        Path(path).open("rb") as stream,
+        _as_damage(path, _UNREADABLE),
+        zipfile.ZipFile(stream) as archive,
+    ):
+        _check_size(path, sum(member.file_size for member in archive.infolist()))
+        content = _content(path, archive)
+    with _as_damage(path, _MISMATCHED):
+        kind = StoredPlanner if content["estimator"] == "Cascade" else StoredNetwork
+        yield kind.model_validate(content)
 
 
-def _record(path: FilePath, archive: zipfile.ZipFile) -> StoredPlanner | StoredNetwork:
+@contextmanager
+def _as_damage(path: FilePath, kinds: tuple[type[Exception], ...]) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except kinds as error:
+        cause = complaint(error) if isinstance(error, ValidationError) else error
+        raise InputError(
+            f"{path} is not a {FORMAT} file, or it is damaged or truncated ({cause}). "
+            "Copy it again, or fit the model anew."
+        ) from error
+
+
+def _content(path: FilePath, archive: zipfile.ZipFile) -> dict[str, Any]:
+    """As plain data and arrays, brought up to the newest version."""
     text = archive.read(_DOCUMENT)
     heading = json.loads(text)
     if heading["format"] != FORMAT:
@@ -91,8 +110,7 @@ def _record(path: FilePath, archive: zipfile.ZipFile) -> StoredPlanner | StoredN
     content = json.loads(text, object_hook=resolve)["content"]
     for version in range(heading["version"], FORMAT_VERSION):
         content = MIGRATIONS[version](content)
-    kind = StoredPlanner if content["estimator"] == "Cascade" else StoredNetwork
-    return kind.model_validate(content)
+    return dict(content)
 
 
 def _array(data: bytes) -> Array:

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from workup.data.binning import Binning
 from workup.data.column import Column
 from workup.data.reading import ColumnReading
@@ -52,9 +54,9 @@ def restore_common(stored: schema.StoredModel) -> tuple[dict[str, Any], Goal]:
     read = (each.build(Column, reading=each.reading.build(ColumnReading)) for each in entry.columns)
     columns = entry.build(Schema, columns=tuple(read))
     menu = Menu([test.build(Test) for test in entry.tests])
-    task = entry.build(
-        Task, schema=columns, labels=Labels(unpack(entry.classes)), menu=menu, digests=None
-    )
+    if np.shape(classes := unpack(entry.classes)) != entry.class_counts.shape:
+        raise ValueError("the classes do not match their counts")
+    task = entry.build(Task, schema=columns, labels=Labels(classes), menu=menu, digests=None)
     settings = {name: unpack(value) for name, value in stored.settings.items()}
     settings["menu"] = menu if settings["menu"] else None
     losses, rounds = stored.goal.losses.build(Losses), stored.goal.rounds

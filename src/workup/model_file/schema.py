@@ -7,13 +7,14 @@ user's own value in the form of `values.pack`. Money is in the menu's unit.
 import math
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import PlainSerializer
+from pydantic import AfterValidator, PlainSerializer
 
 from workup._utils.arrays import Array, Bools, Floats, Ints
 from workup._utils.records import Record, axes
 from workup.beliefs.protocol import AnyStoredBelief
+from workup.model_file.values import checked
 
-Packed: TypeAlias = Any
+Packed: TypeAlias = Annotated[Any, AfterValidator(checked)]
 Unbounded = Annotated[float, PlainSerializer(lambda x: x if math.isfinite(x) else "inf")]
 ByClass = Annotated[Array, axes("classes")]
 ByPoint = Annotated[Floats, axes("points")]

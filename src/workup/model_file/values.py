@@ -46,6 +46,15 @@ def pack(value: Any) -> Any:
     )
 
 
+def checked(tree: Any) -> Any:
+    """The tree itself, if `unpack` can read it."""
+    try:
+        unpack(tree)
+    except (LookupError, TypeError, ArithmeticError) as error:
+        raise ValueError(f"not a stored value: {error!r}") from None
+    return tree
+
+
 def unpack(tree: Any) -> Any:
     if isinstance(tree, list):
         return tuple(unpack(item) for item in tree)

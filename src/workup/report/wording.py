@@ -89,7 +89,7 @@ def saved_model(figures: Mapping[str, float]) -> str:
 
 def titled(result: Mapping[str, Any], name: str, unit: bool = False) -> str:
     """A column, or the test that is named after it, under its label in the data dictionary."""
-    column = result.get("columns", {}).get(name, {})
+    column = result["columns"].get(name, {})
     title: str = column.get("label") or name
     return f"{title} ({column['unit']})" if unit and column.get("unit") else title
 

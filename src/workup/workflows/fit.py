@@ -19,7 +19,7 @@ from workup.evaluation.sections.cohort import subgroups_of
 from workup.evaluation.sections.comparison import recorded_diagnoses
 from workup.neural.estimator import NeuralCascade
 from workup.problem.labels import Labels
-from workup.problem.menu import Menu
+from workup.problem.menu import MenuLike
 from workup.problem.task import Task
 from workup.tables.cases import inspect_table
 from workup.tables.options import TableOptions
@@ -131,7 +131,7 @@ def _check_neural(settings: Mapping[str, Any], certificate: CertificateOptions |
 
 
 def _read_unlabelled(
-    path: Path, reading: TableOptions, labelled: LabelledTable, menu: Menu | None
+    path: Path, reading: TableOptions, labelled: LabelledTable, menu: MenuLike | None
 ) -> pd.DataFrame:
     """The file's columns are read as those of the `labelled` cases will be."""
     with without_notices():  # the fit gives them

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, StrMethodFormatter
 
 from workup.errors import InputError
+from workup.report.policy.migrations import migrated
 from workup.report.wording import titled
 
 if TYPE_CHECKING:
@@ -130,6 +131,7 @@ def plot_net_benefit(result: _Result, ax: Axes) -> None:
 
 def plot_subgroups(result: _Result, ax: Axes) -> None:
     """Sensitivity and specificity in each subgroup, or accuracy if no class is the healthy one."""
+    result = migrated(result)
     rows = result["subgroups"][: 2 * _MAX_ROWS]
     names = [f"{titled(result, row['column'])}: {row['level']}" for row in rows]
     shown = ["accuracy"] if result["healthy"] is None else ["sensitivity", "specificity"]
@@ -138,6 +140,7 @@ def plot_subgroups(result: _Result, ax: Axes) -> None:
 
 def plot_gaps(result: _Result, ax: Axes) -> None:
     """For each test with gaps, how often it was ordered, and how often nothing was on record."""
+    result = migrated(result)
     rows = result["gaps"]["tests"][:_MAX_ROWS]
     ordered = {test["name"]: test["ordered"] for test in result["tests"]}
     places = _name_rows(ax, [titled(result, row["test"]) for row in rows])
@@ -150,6 +153,7 @@ def plot_shift(result: _Result, ax: Axes) -> None:
     """How far each column's results and gaps are from those in training. From `validate` only."""
     if "shift" not in result:
         raise InputError("Only the result of validate has a shift to draw.")
+    result = migrated(result)
     rows = result["shift"]["columns"][:_MAX_ROWS]
     places = _name_rows(ax, [titled(result, row["column"]) for row in rows])
     changes = [abs(row["gaps_here"] - row["gaps_in_training"]) for row in rows]
