@@ -15,6 +15,7 @@ from workup.neural.policy import NeuralPolicy, TrainedNetwork
 from workup.neural.training_data import TrainingData, TrainingRun
 from workup.policy.goal import Goal
 from workup.policy.replay import Paths, replay
+from workup.problem.settings import Settings
 from workup.problem.side_information import SideInformation
 from workup.problem.task import Cases
 
@@ -57,7 +58,11 @@ def plan(
     pace = setting.learning_rate, setting.epsilon_decay
     return [
         TrainingRun(
-            training_data, Goal.of(task, {"error_cost": data.error_cost(d)}), *pace, seed, held_out
+            training_data,
+            Goal.of(task, Settings(error_cost=data.error_cost(d))),
+            *pace,
+            seed,
+            held_out,
         )
         for d, seed in prices_and_seeds
     ]

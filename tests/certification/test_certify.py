@@ -19,6 +19,7 @@ from workup.certification.terms import Terms, upper_bound
 from workup.policy.certificate import Candidate
 from workup.policy.goal import Goal
 from workup.policy.trail import Outcomes
+from workup.problem.settings import Settings
 
 FLOOR = {"min_sensitivity": {"ill": 0.9}}
 
@@ -45,7 +46,7 @@ def faultless():
 
 
 def terms_of(model, floors=None, max_error=None, max_referral=None, **settings):
-    goal = Goal.of(fitted_policy(model).goal.task, {"error_cost": 40} | settings)
+    goal = Goal.of(fitted_policy(model).goal.task, Settings(**{"error_cost": 40} | settings))
     return Terms.of(goal, floors, max_error, max_referral, 0.95)
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from workup import Cascade, Notice
-from workup.cascade.base import fitted_policy
+from workup.cascade.base import fitted_policy, settings_of
 from workup.data.frames import LabelledTable
 from workup.evaluation import outer
 from workup.evaluation.certified import fit_and_certify, set_aside
@@ -90,7 +90,7 @@ def test_no_patient_crosses_any_fold(monkeypatch, certifying):
     spy(search.Learners, "quick_logistic", lambda _, train, new: train)
     table = LabelledTable(X, y, patients)
     if certifying:
-        fitted, _ = fit_and_certify(quick().get_params(), table, WANTED, 0.5, full=True)
+        fitted, _ = fit_and_certify(settings_of(quick()), table, WANTED, 0.5, full=True)
         assert fitted.certificate.n_cases == 30
     else:
         evaluate(fitted_policy(quick().fit(*table)), table, full=True)
@@ -99,7 +99,7 @@ def test_no_patient_crosses_any_fold(monkeypatch, certifying):
 
 def test_a_certified_policy_is_scored_on_cases_set_aside_at_the_users_prices():
     X, y = cases(200, [2, 1])
-    settings = quick(error_cost=20).get_params()
+    settings = settings_of(quick(error_cost=20))
     fitted, evaluation = fit_and_certify(settings, LabelledTable(X, y), WANTED, 0.4)
     assert (len(evaluation.run.rows), fitted.goal.task.class_counts.sum()) == (80, 120)
     each = figures(fitted, evaluation, Questions(healthy=0), full=False)["policy"]["per_1000"]

@@ -11,6 +11,7 @@ from sklearn.base import clone
 from workup import InputError, Notice, load
 from workup.neural.estimator import NeuralCascade
 from workup.neural.fitted_network import architecture_of
+from workup.neural.settings import NeuralSettings
 
 FIXTURE = Path(__file__).with_name("neural-v1.workup")
 X, y = clinic(200, seed=1)
@@ -104,9 +105,5 @@ def test_bad_settings_are_named(settings, message):
 
 def test_a_covariance_that_the_method_lacks_is_announced():
     with pytest.warns(Notice, match="no sparse covariance"):
-        assert (
-            architecture_of(
-                NeuralCascade(method="network", covariance="sparse").get_params()
-            ).covariance
-            == "diagonal"
-        )
+        architecture = architecture_of(NeuralSettings(method="network", covariance="sparse"))
+    assert architecture.covariance == "diagonal"

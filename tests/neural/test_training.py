@@ -11,6 +11,7 @@ from workup.neural.architecture import METHODS, Architecture
 from workup.neural.estimator import NeuralCascade
 from workup.neural.training_data import TrainingData, TrainingRun
 from workup.policy.goal import Goal
+from workup.problem.settings import Settings
 from workup.problem.task import Task
 
 pytestmark = pytest.mark.usefixtures("jax")
@@ -33,7 +34,9 @@ def runs(three_tests, error_costs):
     data = TrainingData.of(
         Architecture("shared", "diagonal", "conditioned"), task, task.cases(X, y), None
     )
-    return [TrainingRun(data, Goal.of(task, {"error_cost": c}), 0.01, 0.99, 0) for c in error_costs]
+    return [
+        TrainingRun(data, Goal.of(task, Settings(error_cost=c)), 0.01, 0.99, 0) for c in error_costs
+    ]
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -148,7 +151,7 @@ def test_the_compiled_prices_are_the_tariffs(jax):
 
     task = Task.learn(*clinic(), clinic_menu())
     goal, architecture = (
-        Goal.of(task, {"error_cost": 7}),
+        Goal.of(task, Settings(error_cost=7)),
         Architecture("network", "diagonal", "conditioned"),
     )
     features = TrainingData.of(architecture, task, task.cases(*clinic()), None).features

@@ -1,10 +1,9 @@
 """What every cascade estimator offers once it has a policy."""
 
 import copy
-import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,6 +21,7 @@ from workup.policy.advice import Advice
 from workup.policy.advising import advise
 from workup.policy.fitted import FittedPolicy
 from workup.policy.trail import replay_in_jobs, replay_table
+from workup.problem.settings import Settings
 
 Estimator = TypeVar("Estimator", bound="BaseCascade")
 
@@ -30,6 +30,7 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """The public face of a `FittedPolicy`. A subclass says how one is learned and stored."""
 
     _fitted: FittedPolicy
+    _settings_type: ClassVar[type[Settings]]
     _learn: Callable[..., FittedPolicy]  # from the settings and the arguments of `fit`
 
     @abstractmethod
@@ -56,14 +57,7 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         unlabelled : array or frame, optional
             More cases, with the same columns and no diagnosis, for the Gaussians to learn from.
         """
-        # Not `get_params`, since a user's subclass may fix some arguments and add others.
-        ours = next(kind for kind in type(self).__mro__ if BaseCascade in kind.__bases__)
-        settings = {name: getattr(self, name) for name in inspect.signature(ours).parameters}
-        if settings["dictionary"] is not None:
-            from workup.tables.dictionaries import dictionary_entries  # slow to import
-
-            settings["dictionary"] = dictionary_entries(settings["dictionary"])
-        return _adopt(self, self._learn(settings, X, y, groups, unlabelled))
+        return _adopt(self, self._learn(settings_of(self), X, y, groups, unlabelled))
 
     def advise(
         self,
@@ -136,6 +130,18 @@ def fitted_policy(model: BaseCascade) -> FittedPolicy:
     return model._fitted  # noqa: SLF001
 
 
+def settings_of(model: BaseCascade) -> Settings:
+    """The estimator's arguments as they are now, with any dictionary read."""
+    kind = model._settings_type  # noqa: SLF001
+    # Not `get_params`, since a user's subclass may fix some arguments and add others.
+    arguments = {name: getattr(model, name) for name in kind.names()}
+    if arguments["dictionary"] is not None:
+        from workup.tables.dictionaries import dictionary_entries  # slow to import
+
+        arguments["dictionary"] = dictionary_entries(arguments["dictionary"])
+    return kind(**arguments)
+
+
 def jobs_of(model: BaseCascade) -> int | None:
     n_jobs: int | None = vars(model).get("n_jobs")
     return n_jobs
@@ -144,7 +150,7 @@ def jobs_of(model: BaseCascade) -> int | None:
 def estimator_of(like: Estimator, fitted: FittedPolicy, **arguments: Any) -> Estimator:
     """The reverse of `fitted_policy`: a copy of `like` with the fitted settings, unless given."""
     model = copy.copy(like)
-    model.__dict__.update(copy.deepcopy(fitted.settings) | arguments)
+    model.__dict__.update(copy.deepcopy(fitted.settings.arguments()) | arguments)
     return _adopt(model, fitted)
 
 

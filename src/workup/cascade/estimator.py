@@ -1,7 +1,7 @@
 """The planned cascade."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
@@ -18,21 +18,17 @@ from workup.model_file.schema import StoredModel
 from workup.policy.certificate import Certificate
 from workup.problem.losses import ByLabel, ErrorCost
 from workup.problem.menu import MenuLike
-from workup.problem.settings import BeliefName, CovarianceName, PlannerName, Prior, Seed
-
-_RETARGETABLE = (
-    "menu",
-    "error_cost",
-    "mean_cost",
-    "spend_budget",
-    "max_cost",
-    "refer_cost",
-    "prevalence",
-    "max_rounds",
-    "wait_cost",
-    "planner",
-    "n_jobs",
+from workup.problem.settings import (
+    BeliefName,
+    Changes,
+    CovarianceName,
+    PlannerName,
+    Prior,
+    Seed,
+    Settings,
 )
+
+_RETARGETABLE = tuple(Changes.__annotations__)
 
 
 class Cascade(BaseCascade):
@@ -103,6 +99,7 @@ class Cascade(BaseCascade):
     """
 
     _fitted: FittedPlanner
+    _settings_type = Settings
     _learn = FittedPlanner.fit
 
     def __init__(
@@ -149,7 +146,7 @@ class Cascade(BaseCascade):
         X: TableLike | None = None,
         y: ColumnLike | None = None,
         groups: Groups | None = None,
-        **settings: Any,
+        **settings: Unpack[Changes],
     ) -> Self:
         """A new fitted model with other prices, budgets or prevalence, and the same belief.
 
@@ -159,13 +156,13 @@ class Cascade(BaseCascade):
         """
         check_is_fitted(self)
         for name in settings:
-            if name in self._fitted.settings and name not in _RETARGETABLE:
+            if name in Settings.names() and name not in _RETARGETABLE:
                 raise InputError(f"Changing {name} needs a new fit, not retarget.")
             one_of(name, _RETARGETABLE, "setting")
         if (X is None) != (y is None):
             raise InputError("Give retarget both the cases and their labels, or neither.")
-        changes = {"n_jobs": self.n_jobs, "planner": self._fitted.goal.planner} | settings
-        changes["planner"] = changes["planner"] or "auto"
+        changes: Changes = {"n_jobs": self.n_jobs, **settings}
+        changes["planner"] = settings.get("planner", self._fitted.settings.planner) or "auto"
         if X is None:
             return estimator_of(self, self._fitted.retargeted(changes), **changes)
         return estimator_of(self, self._fitted.redrawn(changes, X, y, groups), **changes)

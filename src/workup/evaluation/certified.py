@@ -19,13 +19,14 @@ from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, s
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.fitting.folds import split
 from workup.policy.goal import Goal
+from workup.problem.settings import Settings
 from workup.problem.task import Cases, Task
 
 _PILES = 100
 
 
 def fit_and_certify(
-    settings: Mapping[str, Any],
+    settings: Settings,
     table: LabelledTable,
     terms: Mapping[str, Any],
     share: float,
@@ -38,7 +39,7 @@ def fit_and_certify(
     The cases that were set aside choose the certified candidate, so they cannot score it. Each
     fifth of them scores the candidate that the other four fifths would have led to.
     """
-    (task, everyone), seed = Task.with_cases(settings, *table), settings["random_state"] or 0
+    (task, everyone), seed = Task.with_cases(settings, *table), settings.stated_seed
     refuse_repeats(everyone)
     train, aside = set_aside(everyone, share, seed)
     if absent := task.labels.absent_from(everyone.truth[train]):
@@ -47,14 +48,14 @@ def fit_and_certify(
 
     with without_notices():
         X, y, groups = table.take(train)
-        same_tests = {**settings, "menu": task.menu, "min_coverage": None}
+        same_tests = replace(settings, menu=task.menu, min_coverage=None)
         fitted = FittedPlanner.fit(same_tests, task.schema.as_trained(X), y, groups, unlabelled)
-        kept = {"min_coverage": settings["min_coverage"]}
-        fitted = replace(fitted, settings=fitted.settings | kept)
+        kept = replace(fitted.settings, min_coverage=settings.min_coverage)
+        fitted = replace(fitted, settings=kept)
         whole = fitted.goal.task.schema.as_trained(table.X), table.y, table.groups
         cases, checked = fitted.goal.task.cases(*whole), Terms.of(fitted.goal, **terms)
     try:
-        sequence, used = sequence_for(fitted, checked, cases.take(aside), settings["n_jobs"])
+        sequence, used = sequence_for(fitted, checked, cases.take(aside), settings.n_jobs)
         certified = certified_by(fitted, sequence, cases.take(aside[used]))
     except InputError as error:
         raise InputError(
@@ -69,7 +70,7 @@ def fit_and_certify(
         spend = mean_spend(frozen, cases.take(train), seed) if full else None
         runs.append(with_rivals(run, panels, inner_loss_with_all(fitted), frozen, spend))
     run = StrategyRuns.joined(runs)
-    saved = saved_run(certified, cases.values[run.rows], settings["n_jobs"])
+    saved = saved_run(certified, cases.values[run.rows], settings.n_jobs)
     sample = sample_of(fitted, cases.take(run.rows))
     return certified, Evaluation("set_aside", cases, len(folds), run, sample, *saved)
 

@@ -19,7 +19,6 @@ from workup.evaluation.strategies import sample_of
 from workup.fitting.budgets import budget_of
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.fitting.frontiers import Trials
-from workup.policy.fitted import stated_seed
 from workup.policy.frontier import OperatingPoint
 from workup.policy.replay import Paths
 from workup.policy.trail import Outcomes, named_rounds
@@ -90,7 +89,7 @@ def _choice(
 
 
 def _panels(fitted: FittedPlanner, cases: Cases, spend: float) -> list[dict[str, float]]:
-    seed = stated_seed(fitted)
+    seed = fitted.settings.stated_seed
     folds = outer_folds(cases.truth, cases.patients, seed)
     runs = [
         FixedPanels(fitted, cases, train, test, seed).run(test, spend, fitted.losses)[1]

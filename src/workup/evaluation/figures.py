@@ -188,7 +188,9 @@ def _graph(fitted: FittedPolicy) -> dict[str, Any] | None:
 
 
 def _settings(fitted: FittedPolicy) -> dict[str, Any]:
-    given = {name: value for name, value in fitted.settings.items() if name not in _NOT_SHOWN}
+    given = {
+        name: value for name, value in fitted.settings.arguments().items() if name not in _NOT_SHOWN
+    }
     if fitted.belief_weights is not None:
         given["belief_weights"] = fitted.belief_weights
     return {"estimator": fitted.estimator} | given

@@ -11,7 +11,7 @@ from workup.evaluation.fixed_panel.rival import FixedPanels, inner_loss_with_all
 from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of, saved_run
 from workup.fitting.folds import split
 from workup.policy.development import Development
-from workup.policy.fitted import FittedPolicy, stated_seed
+from workup.policy.fitted import FittedPolicy
 from workup.problem.task import Cases
 
 N_FOLDS = 5
@@ -32,8 +32,8 @@ def evaluate(
     """
     with without_notices():
         cases = fitted.goal.task.cases(*table)
-    folds = outer_folds(cases.truth, cases.patients, stated_seed(fitted))
-    spend = mean_spend(fitted, cases, stated_seed(fitted))
+    folds = outer_folds(cases.truth, cases.patients, fitted.settings.stated_seed)
+    spend = mean_spend(fitted, cases, fitted.settings.stated_seed)
     jobs = [(fitted, spend, table, unlabelled, cases, *fold, full) for fold in folds]
     with without_notices():  # here too, since threads share their filters
         run = StrategyRuns.joined(parallel.run(_run_fold, jobs, n_jobs, "Checking on unseen cases"))
@@ -81,7 +81,7 @@ def _run_fold(
     refit = fitted.refit(*table.take(train), unlabelled, n_jobs=1).held_to(spend)
     task = refit.goal.task
     run = run_policy(refit, task.encode(task.schema.as_trained(table.X.iloc[test])), test, full)
-    panels = FixedPanels(fitted, cases, train, test, stated_seed(fitted))
+    panels = FixedPanels(fitted, cases, train, test, fitted.settings.stated_seed)
     return with_rivals(run, panels, inner_loss_with_all(refit), fitted, spend if full else None)
 
 

@@ -17,9 +17,10 @@ from workup.evaluation.outer import MAX_CASES_FOR_FOLDS, N_FOLDS, with_rivals
 from workup.evaluation.site_decision import development_figures
 from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of
 from workup.fitting.folds import split
-from workup.policy.fitted import FittedPolicy, stated_seed
+from workup.policy.fitted import FittedPolicy
 from workup.problem.losses import ByLabel
 from workup.problem.menu import MenuLike
+from workup.problem.settings import Changes
 from workup.problem.task import Cases
 
 _MIN_PATIENTS_FOR_A_PANEL = 30
@@ -122,8 +123,11 @@ def validation_figures(
 def at_site(
     fitted: FittedPolicy, menu: MenuLike | None, prevalence: ByLabel | None
 ) -> FittedPolicy:
-    given = {"menu": menu, "prevalence": prevalence}
-    changes = {name: value for name, value in given.items() if value is not None}
+    changes = Changes()
+    if menu is not None:
+        changes["menu"] = menu
+    if prevalence is not None:
+        changes["prevalence"] = prevalence
     return fitted.at_site(changes) if changes else fitted
 
 
@@ -132,7 +136,7 @@ def _with_local_panel(
 ) -> StrategyRuns:
     """A model file holds no cases, so the panel is learned from these, fold by fold."""
     n_folds = N_FOLDS if len(cases) <= MAX_CASES_FOR_FOLDS else 2
-    folds = split(cases.truth, cases.groups, n_folds, stated_seed(fitted))
+    folds = split(cases.truth, cases.groups, n_folds, fitted.settings.stated_seed)
     jobs = [(fitted, cases, run, train, test) for train, test in folds]
     parts = parallel.run(_panel_fold, jobs, n_jobs, "Choosing fixed panels")
     order = np.argsort(np.concatenate([test for _, test in folds]))
@@ -149,5 +153,5 @@ def _panel_fold(
     our_loss = sample.mean(fitted.goal.losses.incurred(sample.truth, ours.diagnosis, ours.referred))
     rivals = {"all_tests": run.rivals["all_tests"].take(test)}
     part = StrategyRuns(test, run.policy.take(test), [], [], run.results[test], rivals)
-    panels = FixedPanels(fitted, cases, train, test, stated_seed(fitted))
+    panels = FixedPanels(fitted, cases, train, test, fitted.settings.stated_seed)
     return with_rivals(part, panels, our_loss, fitted, sample.mean(run.policy.cost[train]))

@@ -1,6 +1,5 @@
 """A belief with a planner, fitted: how it is learned, and how it is turned to a new goal."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -30,13 +29,14 @@ from workup.planners.gain_estimator import GainEstimator
 from workup.planners.lookahead import Lookahead
 from workup.policy.certificate import Candidate, Certificate
 from workup.policy.development import NEARLY_NONE, Development, one_diagnosis_for_all
-from workup.policy.fitted import draw_seed, kept_settings, refitting
+from workup.policy.fitted import refitting
 from workup.policy.frontier import THOROUGH, Frontier, OperatingPoint
 from workup.policy.goal import Goal
 from workup.policy.planned import CalibratedPolicy, planned_policy
 from workup.policy.protocol import Policy
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
+from workup.problem.settings import Changes, Settings
 from workup.problem.side_information import SideInformation
 from workup.problem.task import Task
 
@@ -48,7 +48,7 @@ class FittedPlanner:
     estimator: ClassVar[str] = "Cascade"
     libraries: ClassVar[tuple[str, ...]] = ()
 
-    settings: dict[str, Any]
+    settings: Settings
     goal: Goal
     seed: int
     belief: Belief
@@ -64,25 +64,24 @@ class FittedPlanner:
     measured: Development | None = None  # where the stored frontier does not tell
 
     @classmethod
-    def fit(cls, settings: Mapping[str, Any], X: Any, y: Any, groups: Any, unlabelled: Any) -> Self:
-        """`settings` holds every argument of `Cascade`."""
+    def fit(cls, settings: Settings, X: Any, y: Any, groups: Any, unlabelled: Any) -> Self:
         return cls.fit_with_trials(settings, X, y, groups, unlabelled)[0]
 
     @classmethod
     def fit_with_trials(
-        cls, settings: Mapping[str, Any], X: Any, y: Any, groups: Any, unlabelled: Any = None
+        cls, settings: Settings, X: Any, y: Any, groups: Any, unlabelled: Any = None
     ) -> tuple[Self, Trials]:
         """Also the folds' record of every point of the frontiers."""
-        belief = one_of(settings["belief"], ("auto", *FITTERS), "belief")
-        covariance = one_of(settings["covariance"], COVARIANCES, "covariance")
+        belief = one_of(settings.belief, ("auto", *FITTERS), "belief")
+        covariance = one_of(settings.covariance, COVARIANCES, "covariance")
         task, cases = Task.with_cases(settings, X, y, groups)
-        goal, seed = Goal.of(task, settings), draw_seed(settings)
-        side_information = SideInformation.of(task, unlabelled, settings["prior"], seed)
+        goal, seed = Goal.of(task, settings), settings.draw_seed()
+        side_information = SideInformation.of(task, unlabelled, settings.prior, seed)
         if belief not in ("auto", "gaussian") and (side_information or covariance != "full"):
             raise InputError(
                 f"covariance, prior and unlabelled are for the Gaussian belief, not {belief!r}."
             )
-        how, n_jobs = BeliefSettings(seed, covariance, side_information), settings["n_jobs"]
+        how, n_jobs = BeliefSettings(seed, covariance, side_information), settings.n_jobs
         with parallel.one_thread():
             names = [belief]
             if belief == "auto":
@@ -98,35 +97,37 @@ class FittedPlanner:
             final = pooled(members, weights)
             sweep = Sweep(final, weights, folds, cases, n_jobs)
             # Like the weights, the calibrator depends on the menu alone.
-            replays = sweep.replays(Goal.of(task, {}), THOROUGH).held_out
+            replays = sweep.replays(Goal.of(task, Settings()), THOROUGH).held_out
             calibrator, by_fold = fit_calibrator(training, folds, replays, n_jobs)
             frontiers = draw_frontiers(trials := Trials(sweep, by_fold, goal))
         point, learned = budget_of(goal).pick(frontiers), (seed, final, weights, calibrator, graph)
-        kept = kept_settings(settings, task)
+        kept = settings.kept(task.menu)
         fitted = cls(kept, goal, *learned, point, frontiers, _keys(final, goal, point))
         return fitted.with_figures_from(trials), trials
 
     def refit(self, X: Any, y: Any, groups: Any, unlabelled: Any = None, **changes: Any) -> Self:
         """A certified policy's refit follows the same class weights and threshold."""
-        refitted = self.fit(*refitting(self, changes, X), y, groups, unlabelled)
+        refitted = self.fit(
+            *refitting(self.settings, self.goal.task, changes, X), y, groups, unlabelled
+        )
         return replace(refitted, steering=self.steering)
 
-    def retargeted(self, changes: Mapping[str, Any]) -> Self:
+    def retargeted(self, changes: Changes) -> Self:
         """The same belief under these changes to the settings, from what is stored."""
         goal = self._goal_after(changes)
         return self._aimed(changes, goal, *self._stored_point_for(goal)).checked_for_use()
 
-    def redrawn(self, changes: Mapping[str, Any], X: Any, y: Any, groups: Any) -> Self:
+    def redrawn(self, changes: Changes, X: Any, y: Any, groups: Any) -> Self:
         """The same belief under these changes, with a new frontier.
 
         These may be the belief's own training cases, so fresh folds judge them in its place.
         """
-        goal, settings = self._goal_after(changes), {**self.settings, **changes}
-        task, cases, n_jobs = goal.task, goal.task.cases(X, y, groups), settings["n_jobs"]
+        goal, settings = self._goal_after(changes), replace(self.settings, **changes)
+        task, cases, n_jobs = goal.task, goal.task.cases(X, y, groups), settings.n_jobs
         if absent := task.labels.absent_from(cases.truth):
             raise InputError(f"No case has the class {listed(absent)}; give the training cases.")
-        side_information = SideInformation.of(task, None, settings["prior"], self.seed)
-        how = BeliefSettings(self.seed, settings["covariance"], side_information)
+        side_information = SideInformation.of(task, None, settings.prior, self.seed)
+        how = BeliefSettings(self.seed, settings.covariance, side_information)
         with parallel.one_thread():
             folds = cross_fit(task, cases, list(self.belief_weights), how, n_jobs)
             sweep = Sweep(self.belief, self.belief_weights, folds, cases, n_jobs)
@@ -138,7 +139,7 @@ class FittedPlanner:
             changes, goal, budget_of(goal).pick(frontiers), frontiers
         ).with_figures_from(trials)
 
-    def at_site(self, changes: Mapping[str, Any]) -> Self:
+    def at_site(self, changes: Changes) -> Self:
         goal = self._goal_after(changes)
         if self.certificate is not None:
             notify(
@@ -222,11 +223,11 @@ class FittedPlanner:
                 notify(one_diagnosis_for_all(self.goal.task.labels.plain[best]))
         return self
 
-    def _goal_after(self, changes: Mapping[str, Any]) -> Goal:
+    def _goal_after(self, changes: Changes) -> Goal:
         task = self.goal.task
         if "menu" in changes:
-            task = task.with_menu(changes["menu"]).well_recorded(self.settings["min_coverage"])
-        return Goal.of(task, {**self.settings, **changes})
+            task = task.with_menu(changes["menu"]).well_recorded(self.settings.min_coverage)
+        return Goal.of(task, replace(self.settings, **changes))
 
     def _stored_point_for(self, goal: Goal) -> tuple[OperatingPoint, tuple[Frontier, ...]]:
         """The point, and the frontiers that still hold."""
@@ -242,13 +243,13 @@ class FittedPlanner:
 
     def _aimed(
         self,
-        changes: Mapping[str, Any],
+        changes: Changes,
         goal: Goal,
         point: OperatingPoint,
         frontiers: tuple[Frontier, ...],
     ) -> Self:
         """At a new point, and without a certificate, which rested on the old one."""
-        settings = kept_settings({**self.settings, **changes}, goal.task)
+        settings = replace(self.settings, **changes).kept(goal.task.menu)
         learned = self.seed, self.belief, self.belief_weights, self.calibrator, self.graph
         keys = _keys(self.belief, goal, point)
         voided = self.voided or self.certificate is not None

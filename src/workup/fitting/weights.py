@@ -16,12 +16,17 @@ from workup.policy.frontier import THOROUGH
 from workup.policy.goal import Goal
 from workup.policy.planned import PlannedPolicy
 from workup.policy.trajectories import Trajectories, follow
+from workup.problem.settings import Settings
 from workup.problem.task import Cases, Task
 
 
 def without_understudies(task: Task, folds: list[Fold]) -> list[Fold]:
     """The folds with only the better of each belief and its understudy, each judged alone."""
-    goal, judges, losers = Goal.of(task, {}), held_out_samples(folds, _n_judges(task)), set()
+    goal, judges, losers = (
+        Goal.of(task, Settings()),
+        held_out_samples(folds, _n_judges(task)),
+        set(),
+    )
 
     def brier(name: str) -> float:
         alone = (replace(fold, members={name: fold.members[name]}) for fold in folds)
@@ -42,7 +47,7 @@ def choose_weights(task: Task, folds: list[Fold], n_jobs: int | None) -> dict[st
     names = list(folds[0].members)
     if len(names) == 1:
         return {names[0]: 1.0}
-    goal = Goal.of(task, {})
+    goal = Goal.of(task, Settings())
     samples = held_out_samples(folds, _n_judges(task))
     jobs = [(goal, fold, cases) for fold, cases in zip(folds, samples, strict=True)]
     trajectories = Trajectories.joined(parallel.run(_survey, jobs, n_jobs, "Weighing beliefs"))

@@ -15,7 +15,7 @@ from workup.evaluation.strategies import sample_of
 from workup.fitting.folds import split
 from workup.flowchart.chart import Flowchart
 from workup.flowchart.distilling import distil
-from workup.policy.fitted import FittedPolicy, stated_seed
+from workup.policy.fitted import FittedPolicy
 from workup.policy.trail import Outcomes, outcomes_of
 from workup.problem.overlap import includes_training_cases
 from workup.problem.task import Cases, Task
@@ -138,7 +138,7 @@ def _refitted(fitted: FittedPolicy, table: LabelledTable, seed: int) -> FittedPo
     truth = task.labels.encode(table.y)
     if absent := task.labels.absent_from(truth):
         raise InputError(f"No case has the class {listed(absent)}, so no refit is possible.")
-    own_seed = seed if fitted.settings["random_state"] is None else stated_seed(fitted)
+    own_seed = seed if fitted.settings.random_state is None else fitted.settings.stated_seed
     return fitted.refit(table.X, task.labels.classes[truth], table.groups, random_state=own_seed)
 
 

@@ -23,12 +23,13 @@ from workup.problem.labels import Labels
 from workup.problem.losses import Losses
 from workup.problem.menu import Menu, Test
 from workup.problem.rounds import Rounds
+from workup.problem.settings import Settings, SettingsT
 from workup.problem.task import Task
 
 
 def store_common(fitted: FittedPolicy) -> dict[str, Any]:
     """The fields of `schema.StoredModel`."""
-    task, has_menu = fitted.goal.task, fitted.settings["menu"] is not None
+    task, has_menu = fitted.goal.task, fitted.settings.menu is not None
     classes, tests = pack(task.labels.classes), task.menu.tests
     entry = schema.StoredTask.of(
         task,
@@ -38,7 +39,8 @@ def store_common(fitted: FittedPolicy) -> dict[str, Any]:
         classes=classes,
         tests=tests,
     )
-    settings = {name: pack(value) for name, value in (fitted.settings | {"menu": has_menu}).items()}
+    arguments = fitted.settings.arguments() | {"menu": has_menu}
+    settings = {name: pack(value) for name, value in arguments.items()}
     goal = schema.StoredGoal.of(fitted.goal, task=entry)
     return {
         "estimator": fitted.estimator,
@@ -48,8 +50,7 @@ def store_common(fitted: FittedPolicy) -> dict[str, Any]:
     }
 
 
-def restore_common(stored: schema.StoredModel) -> tuple[dict[str, Any], Goal]:
-    """The settings and the goal."""
+def restore_common(stored: schema.StoredModel, kind: type[SettingsT]) -> tuple[SettingsT, Goal]:
     entry = stored.goal.task
     read = (each.build(Column, reading=each.reading.build(ColumnReading)) for each in entry.columns)
     columns = entry.build(Schema, columns=tuple(read))
@@ -57,8 +58,8 @@ def restore_common(stored: schema.StoredModel) -> tuple[dict[str, Any], Goal]:
     if np.shape(classes := unpack(entry.classes)) != entry.class_counts.shape:
         raise ValueError("the classes do not match their counts")
     task = entry.build(Task, schema=columns, labels=Labels(classes), menu=menu, digests=None)
-    settings = {name: unpack(value) for name, value in stored.settings.items()}
-    settings["menu"] = menu if settings["menu"] else None
+    arguments = {name: unpack(value) for name, value in stored.settings.items()}
+    settings = kind.of(arguments | {"menu": menu if arguments["menu"] else None})
     losses, rounds = stored.goal.losses.build(Losses), stored.goal.rounds
     return settings, stored.goal.build(
         Goal, task=task, losses=losses, rounds=rounds and rounds.build(Rounds)
@@ -79,7 +80,7 @@ def store_planner(fitted: FittedPlanner) -> schema.StoredPlanner:
 
 
 def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
-    (settings, goal), trees = restore_common(stored), stored.calibrator.trees
+    (settings, goal), trees = restore_common(stored, Settings), stored.calibrator.trees
     fitted = stored.build(
         FittedPlanner,
         settings=settings,

@@ -8,6 +8,7 @@ from workup.data.arguments import DictionaryLike
 from workup.model_file.schema import StoredModel
 from workup.neural.architecture import DensityName, MethodName
 from workup.neural.fitted_network import FittedNetwork
+from workup.neural.settings import NeuralSettings
 from workup.problem.losses import ErrorCost
 from workup.problem.menu import MenuLike
 from workup.problem.settings import CovarianceName, Prior, Seed
@@ -62,6 +63,7 @@ class NeuralCascade(BaseCascade):
     """
 
     _fitted: FittedNetwork
+    _settings_type = NeuralSettings
     _learn = FittedNetwork.fit
 
     def __init__(

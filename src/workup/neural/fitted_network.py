@@ -1,6 +1,5 @@
 """A neural cascade, fitted: how it is learned from the estimator's arguments, and stored."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from importlib import import_module
 from numbers import Integral
@@ -19,13 +18,15 @@ from workup.model_file.schema import StoredNetwork
 from workup.neural.architecture import DENSITIES, METHODS, Architecture
 from workup.neural.features import Features
 from workup.neural.policy import NeuralPolicy, TrainedNetwork
+from workup.neural.settings import NeuralSettings
 from workup.neural.training_data import TrainingData, TrainingRun
 from workup.policy.development import Development
-from workup.policy.fitted import draw_seed, kept_settings, refitting
+from workup.policy.fitted import refitting
 from workup.policy.goal import Goal
 from workup.policy.protocol import Policy
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
+from workup.problem.settings import Changes
 from workup.problem.side_information import SideInformation
 from workup.problem.task import Cases, Task
 
@@ -46,32 +47,33 @@ class FittedNetwork:
     certificate = belief_weights = frontier_table = None
     voided = False
 
-    settings: dict[str, Any]
+    settings: NeuralSettings
     network: TrainedNetwork
     development: Development | None = None
 
     @classmethod
-    def fit(cls, settings: Mapping[str, Any], X: Any, y: Any, groups: Any, unlabelled: Any) -> Self:
-        """`settings` holds every argument of `NeuralCascade`."""
-        training, architecture, seed = _training(), architecture_of(settings), draw_seed(settings)
-        _check_training(**settings)
+    def fit(cls, settings: NeuralSettings, X: Any, y: Any, groups: Any, unlabelled: Any) -> Self:
+        training, architecture, seed = _training(), architecture_of(settings), settings.draw_seed()
+        _check_training(settings)
         task, cases = Task.with_cases(settings, X, y, groups)
         goal, held_out = Goal.of(task, settings), None
-        side_information = SideInformation.of(task, unlabelled, settings["prior"], seed)
+        side_information = SideInformation.of(task, unlabelled, settings.prior, seed)
         if architecture.density == "outside" and side_information is None:
             raise InputError('density="outside" needs unlabelled cases or a prior.')
-        stops_early = settings["early_stopping"]
+        stops_early = settings.early_stopping
         if architecture.method == "janisch" if stops_early is None else stops_early:
             cases, held_out = hold_out(cases, seed)
         with parallel.one_thread():
             data = TrainingData.of(architecture, task, cases, side_information)
-            pace = settings["learning_rate"], settings["epsilon_decay"]
+            pace = settings.learning_rate, settings.epsilon_decay
             runs = [TrainingRun(data, goal, *pace, seed, held_out)]
-            trained = training.train(runs, settings["n_rounds"], cases.sample(_MAX_WATCHED, seed))
-        return cls(kept_settings(settings, task), trained[0])
+            trained = training.train(runs, settings.n_rounds, cases.sample(_MAX_WATCHED, seed))
+        return cls(settings.kept(task.menu), trained[0])
 
     def refit(self, X: Any, y: Any, groups: Any, unlabelled: Any = None, **changes: Any) -> Self:
-        return self.fit(*refitting(self, changes, X), y, groups, unlabelled)
+        return self.fit(
+            *refitting(self.settings, self.goal.task, changes, X), y, groups, unlabelled
+        )
 
     def judged(self, development: Development) -> Self:
         return replace(self, development=development)
@@ -79,7 +81,7 @@ class FittedNetwork:
     def held_to(self, spend: float) -> Self:
         return self
 
-    def at_site(self, changes: Mapping[str, Any]) -> Self:
+    def at_site(self, changes: Changes) -> Self:
         raise InputError(
             "A neural cascade keeps the prices and prevalence that it was fitted with."
         )
@@ -106,50 +108,40 @@ class FittedNetwork:
 
     @classmethod
     def restore(cls, stored: StoredNetwork) -> Self:
-        settings, goal = restore_common(stored)
+        settings, goal = restore_common(stored, NeuralSettings)
         parts = stored.architecture.build(Architecture), stored.features.build(Features)
         weights, fixed = (t.model_dump(exclude_none=True) for t in (stored.weights, stored.fixed))
         network = TrainedNetwork(goal, *parts, weights, fixed, stored.learning_curve)
         return cls(settings, network, restore_development(stored))
 
 
-def architecture_of(settings: Mapping[str, Any]) -> Architecture:
-    method = one_of(settings["method"], METHODS, "method")
-    covariance = one_of(settings["covariance"], COVARIANCES, "covariance")
+def architecture_of(settings: NeuralSettings) -> Architecture:
+    method = one_of(settings.method, METHODS, "method")
+    covariance = one_of(settings.covariance, COVARIANCES, "covariance")
     if method == "full" and covariance == "diagonal":
         covariance = "full"
     elif method in ("network", "diagonal", "janisch") and covariance != "diagonal":
         notify(f"The method {method!r} has no {covariance} covariance, so that is not used.")
         covariance = "diagonal"
-    architecture = Architecture(
-        method, covariance, one_of(settings["density"], DENSITIES, "density")
-    )
+    architecture = Architecture(method, covariance, one_of(settings.density, DENSITIES, "density"))
     if architecture.density == "outside" and not architecture.generalised:
         raise InputError('density="outside" needs the method "shared" or "expected".')
     return architecture
 
 
-def _check_training(
-    *,
-    error_cost: Any,
-    n_rounds: Any,
-    learning_rate: Any,
-    epsilon_decay: Any,
-    early_stopping: Any,
-    **_: Any,
-) -> None:
-    if error_cost is None:
+def _check_training(settings: NeuralSettings) -> None:
+    if settings.error_cost is None:
         raise InputError(
             "NeuralCascade needs error_cost: the price of a wrong diagnosis, in the same "
             "money as the tests."
         )
-    if not isinstance(n_rounds, Integral) or n_rounds < 1:
+    if not isinstance(n_rounds := settings.n_rounds, Integral) or n_rounds < 1:
         raise InputError(f"n_rounds must be a whole number above 0, not {n_rounds!r}.")
-    if not amount(learning_rate, "learning_rate"):
+    if not amount(settings.learning_rate, "learning_rate"):
         raise InputError("learning_rate must be above 0.")
-    if amount(epsilon_decay, "epsilon_decay") > 1:
+    if (epsilon_decay := amount(settings.epsilon_decay, "epsilon_decay")) > 1:
         raise InputError(f"epsilon_decay must be at most 1, not {epsilon_decay:g}.")
-    if early_stopping not in (None, True, False):
+    if (early_stopping := settings.early_stopping) not in (None, True, False):
         raise InputError(f"early_stopping must be True or False, not {early_stopping!r}.")
 
 

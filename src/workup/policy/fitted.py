@@ -1,12 +1,10 @@
 """A fitted model of either kind, as evaluation, reports, the flowchart and the page see it."""
 
-import copy
 from collections.abc import Mapping
-from numbers import Integral
+from dataclasses import replace
 from typing import Any, ClassVar, Protocol, Self
 
 import pandas as pd
-from sklearn.utils import check_random_state
 
 from workup._utils.arrays import Floats
 from workup.data.frames import CaseTable
@@ -16,6 +14,7 @@ from workup.policy.goal import Goal
 from workup.policy.protocol import Policy
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
+from workup.problem.settings import Changes, Settings, SettingsT
 from workup.problem.task import Task
 
 
@@ -26,7 +25,7 @@ class FittedPolicy(Protocol):
     libraries: ClassVar[tuple[str, ...]]  # that its fit needs beyond the usual ones
 
     @property
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Settings:
         """The estimator's arguments, as they were when it was fitted."""
 
     @property
@@ -71,36 +70,16 @@ class FittedPolicy(Protocol):
     def held_to(self, spend: float) -> Self:
         """At the point nearest to this mean spend on its own cases, if it has a choice."""
 
-    def at_site(self, changes: Mapping[str, Any]) -> Self:
+    def at_site(self, changes: Changes) -> Self:
         """Under another `menu` or `prevalence`, with nothing learned from the site's cases."""
 
 
-def kept_settings(settings: Mapping[str, Any], task: Task) -> dict[str, Any]:
-    """A copy that later changes to the arguments cannot reach, and that a file can hold."""
-    seed = settings["random_state"]
-    kept = {
-        "menu": None if settings["menu"] is None else task.menu,
-        "random_state": seed if isinstance(seed, Integral) else None,
-    }
-    return copy.deepcopy({**settings, **kept})
-
-
 def refitting(
-    fitted: FittedPolicy, changes: Mapping[str, Any], X: Any
-) -> tuple[dict[str, Any], CaseTable]:
+    fitted_settings: SettingsT, task: Task, changes: Mapping[str, Any], X: Any
+) -> tuple[SettingsT, CaseTable]:
     """The settings and cases of a refit, which has the same tests and reads them the same way."""
-    task = fitted.goal.task
-    same_tests = {"menu": task.menu, "min_coverage": None}
-    return {**fitted.settings, **same_tests, **changes}, task.schema.as_trained(X)
-
-
-def draw_seed(settings: Mapping[str, Any]) -> int:
-    return int(check_random_state(settings["random_state"]).randint(2**31 - 1))
-
-
-def stated_seed(fitted: FittedPolicy) -> int:
-    """The seed of whatever is done around a fit, such as its outer folds."""
-    return int(fitted.settings["random_state"] or 0)
+    same_tests = replace(fitted_settings, menu=task.menu, min_coverage=None, **changes)
+    return same_tests, task.schema.as_trained(X)
 
 
 def chosen_point(fitted: FittedPolicy) -> pd.Series | None:

@@ -1,9 +1,8 @@
 """The settings that say what a policy should achieve, checked."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -12,9 +11,10 @@ from workup.errors import InputError
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
 from workup.problem.rounds import Rounds, price_of_waiting
+from workup.problem.settings import PlannerName, Settings
 from workup.problem.task import Task
 
-PLANNERS = ("auto", "greedy", "lookahead")
+PLANNERS = get_args(PlannerName)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,20 +28,18 @@ class Goal:
     spend_budget: bool = False  # whether to use `mean_cost` up, even on tests that do not pay
 
     @classmethod
-    def of(cls, task: Task, settings: Mapping[str, Any]) -> "Goal":
+    def of(cls, task: Task, settings: Settings) -> "Goal":
         losses = Losses.from_settings(
-            task.labels,
-            task.shares,
-            *(settings.get(name) for name in ("error_cost", "refer_cost", "prevalence")),
+            task.labels, task.shares, settings.error_cost, settings.refer_cost, settings.prevalence
         )
         goal = cls(
             task,
             losses,
-            optional_amount(settings.get("mean_cost"), "mean_cost"),
-            optional_amount(settings.get("max_cost"), "max_cost"),
-            one_of(settings.get("planner") or "auto", PLANNERS, "planner"),
+            optional_amount(settings.mean_cost, "mean_cost"),
+            optional_amount(settings.max_cost, "max_cost"),
+            one_of(settings.planner or "auto", PLANNERS, "planner"),
             Rounds.of(settings, task.menu.tests),
-            bool(settings.get("spend_budget")),
+            bool(settings.spend_budget),
         )
         goal.rules.check_covers_required(goal.max_cost, "max_cost")
         goal.rules.check_covers_required(goal.mean_cost, "mean_cost")

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from workup.errors import InputError, listed, notify
 
 if TYPE_CHECKING:
     from workup.problem.menu import Test
+    from workup.problem.settings import Settings
 
 _MINUTES_IN = {r"|m|mins?|minutes?": 1, r"h|hrs?|hours?": 60, r"d|days?": 1440}
 _AMOUNT = re.compile(r"([\d.,e+]+) ?([a-df-z][a-z]*)?\.?")
@@ -25,17 +26,17 @@ class Rounds:
     wait_cost: float  # money for an hour
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any], tests: Sequence["Test"]) -> "Rounds | None":
+    def of(cls, settings: "Settings", tests: Sequence["Test"]) -> "Rounds | None":
         """None where the settings ask for one test at a time."""
-        most = settings.get("max_rounds")
-        wait_cost = optional_amount(settings.get("wait_cost"), "wait_cost")
+        most = settings.max_rounds
+        wait_cost = optional_amount(settings.wait_cost, "wait_cost")
         if most is None and wait_cost is None:
             return None
         if most is not None and (
             isinstance(most, bool) or not isinstance(most, Integral) or most < 1
         ):
             raise InputError(f"max_rounds must be a whole number of 1 or more, not {most!r}.")
-        if wait_cost is not None and settings.get("error_cost") is None:
+        if wait_cost is not None and settings.error_cost is None:
             raise InputError("wait_cost needs error_cost: waiting is weighed against an error.")
         paid = [test for test in tests if not test.at_intake]
         for test in (test for test in paid if isinstance(test.turnaround, str)):

@@ -1,6 +1,6 @@
 """The columns, classes and prices that a model is fitted for, and its training cases."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -11,6 +11,7 @@ import pandas as pd
 from workup._utils.arrays import Bools, Floats, Ints
 from workup._utils.checks import amount
 from workup._utils.limits import MAX_PRICED_COLUMNS
+from workup.data.arguments import ColumnLike, Groups, TableLike
 from workup.data.dictionary import matched, readings_of
 from workup.data.frames import as_table, check_pairing
 from workup.data.names import Names
@@ -18,10 +19,11 @@ from workup.data.oddities import point_out_long_form
 from workup.data.schema import Schema
 from workup.errors import InputError, listed, notify
 from workup.problem.labels import Labels
-from workup.problem.menu import Menu, as_menu
+from workup.problem.menu import Menu, MenuLike, as_menu
 from workup.problem.ordering import OrderingRules
 from workup.problem.patients import HOW_TO_SAY, patients_of
 from workup.problem.repeats import digests, with_repeats
+from workup.problem.settings import Settings
 from workup.problem.sketch import hashed, sketch_of, visit_keys
 
 _RARELY = 0.2  # of the cases
@@ -79,17 +81,17 @@ class Task:
 
     @classmethod
     def with_cases(
-        cls, settings: Mapping[str, Any], X: Any, y: Any, groups: Any
+        cls, settings: Settings, X: TableLike, y: ColumnLike, groups: Groups | None
     ) -> tuple["Task", Cases]:
         """For an estimator's arguments: the task, and its training cases."""
         patients = patients_of(table := as_table(X), groups)
-        task = cls.learn(table, y, settings["menu"], settings["dictionary"], patients)
+        task = cls.learn(table, y, settings.menu, settings.dictionary, patients)
         if groups is None and task.patient_column in task.priced:
             raise InputError(
                 f"Column {task.patient_column!r} names the patients, so it is no test. Take it off "
                 f"the price list. {HOW_TO_SAY}"
             )
-        task = task.well_recorded(settings["min_coverage"])
+        task = task.well_recorded(settings.min_coverage)
         cases = task.cases(table, y, patients)
         return task.remembering(cases), cases
 
@@ -98,8 +100,8 @@ class Task:
         cls,
         X: Any,
         y: Any,
-        menu: Any,
-        dictionary: Any = None,
+        menu: MenuLike | None,
+        dictionary: Sequence[Mapping[str, str]] | None = None,
         patients: pd.Series | Literal[False] = False,
     ) -> "Task":
         """`dictionary` has the checked rows of one. Without a `menu`, identifiers are left out."""
@@ -151,7 +153,7 @@ class Task:
         """The columns that this menu can reveal."""
         return _revealed(self.menu)
 
-    def with_menu(self, menu: Any) -> "Task":
+    def with_menu(self, menu: MenuLike | None) -> "Task":
         if menu is not None:
             menu = as_menu(menu)
             inputs = Names(self.schema.inputs)
@@ -164,7 +166,7 @@ class Task:
                 )
         return replace(self, menu=_matched(menu, self.schema.names))
 
-    def well_recorded(self, min_coverage: Any) -> "Task":
+    def well_recorded(self, min_coverage: float | None) -> "Task":
         """Without the paid tests that are on record for a smaller share of the training cases.
 
         If that is None, rare ones are only pointed out. Those that others need are kept.
@@ -244,7 +246,10 @@ def _revealed(menu: Menu) -> dict[str, None]:
 
 
 def _matched(
-    menu: Any, columns: tuple[str, ...], ignored: Collection[str] = (), patients: str | None = None
+    menu: MenuLike | None,
+    columns: tuple[str, ...],
+    ignored: Collection[str] = (),
+    patients: str | None = None,
 ) -> Menu:
     """The menu with its columns spelled as the table spells them."""
     results = [name for name in columns if name not in ignored and name != patients]

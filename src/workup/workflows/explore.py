@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from workup._utils import parallel
-from workup.cascade.estimator import Cascade
 from workup.certification.terms import Terms
 from workup.data.frames import LabelledTable
 from workup.errors import without_notices
@@ -11,6 +10,7 @@ from workup.evaluation.choices import Choices, choices_of
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.policy.goal import Goal
 from workup.problem.menu import Menu
+from workup.problem.settings import Settings
 from workup.problem.task import Task
 from workup.workflows.cases import for_fitting, read_cases
 from workup.workflows.goals import arguments_for
@@ -29,7 +29,7 @@ def check_prices(table: LabelledTable, menu: Path | None) -> Task:
 
 
 def check_goal(task: Task, goal: GoalOptions, certificate: CertificateOptions | None) -> None:
-    checked = Goal.of(task, goal.settings)
+    checked = Goal.of(task, Settings(**goal.settings))
     if certificate is not None:
         Terms.of(checked, **certificate.terms)
 
@@ -40,6 +40,6 @@ def explore_frontier(cases: CasesFile, goal: GoalOptions) -> Choices:
     arguments = arguments_for(
         goal, table.y.unique(), table.X.columns, cases.path, lambda: check_prices(table, None).menu
     )
-    fitted, trials = FittedPlanner.fit_with_trials(Cascade(**arguments).get_params(), *table)
+    fitted, trials = FittedPlanner.fit_with_trials(Settings(**arguments), *table)
     with without_notices(), parallel.one_thread():
         return choices_of(fitted, trials, fitted.goal.task.cases(*table))

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from workup._utils import parallel
-from workup.cascade.base import estimator_of, fitted_policy
+from workup.cascade.base import estimator_of, fitted_policy, settings_of
 from workup.cascade.estimator import Cascade
 from workup.data.frames import LabelledTable
 from workup.data.names import Names
@@ -18,8 +18,10 @@ from workup.evaluation.outer import development_of, evaluate
 from workup.evaluation.sections.cohort import subgroups_of
 from workup.evaluation.sections.comparison import recorded_diagnoses
 from workup.neural.estimator import NeuralCascade
+from workup.neural.settings import NeuralSettings
 from workup.problem.labels import Labels
 from workup.problem.menu import MenuLike
+from workup.problem.settings import Settings
 from workup.problem.task import Task
 from workup.tables.cases import inspect_table
 from workup.tables.options import TableOptions
@@ -35,16 +37,7 @@ from workup.workflows.options import (
 )
 from workup.workflows.outputs import check_outputs
 
-_PLANNED_ONLY = (
-    "mean_cost",
-    "spend_budget",
-    "refer_cost",
-    "prevalence",
-    "max_rounds",
-    "wait_cost",
-    "belief",
-    "planner",
-)
+_PLANNED_ONLY = [name for name in Settings.names() if name not in NeuralSettings.names()]
 
 
 def fit_and_judge(
@@ -101,7 +94,7 @@ def fit_and_judge(
             fitted, evaluation = fitted_policy(model.fit(*table, more)), None
         else:
             fitted, evaluation = fit_and_certify(
-                model.get_params(), table, **vars(certificate), unlabelled=more, full=full
+                settings_of(model), table, **vars(certificate), unlabelled=more, full=full
             )
         try:
             evaluation = evaluation or evaluate(
