@@ -61,30 +61,28 @@ def reading_model(path: FilePath) -> Iterator[StoredPlanner | StoredNetwork]:
     The schema has checked its types, so within the block only parts that do not fit together are
     put down to damage. Any other error there is a fault of workup's, and is left as it is.
     """
-    with (
-        Path(path).open("rb") as stream,
-        _as_damage(path, _UNREADABLE),
-        zipfile.ZipFile(stream) as archive,
-    ):
-        _check_size(path, sum(member.file_size for member in archive.infolist()))
-        content = _content(path, archive)
-    with _as_damage(path, _MISMATCHED):
+    with Path(path).open("rb") as stream:
+        try:
+            with zipfile.ZipFile(stream) as archive:
+                _check_size(path, sum(member.file_size for member in archive.infolist()))
+                content = _content(path, archive)
+        except InputError:
+            raise
+        except _UNREADABLE as error:
+            raise _damaged(path, error) from error
+    try:
         kind = StoredPlanner if content["estimator"] == "Cascade" else StoredNetwork
         yield kind.model_validate(content)
+    except _MISMATCHED as error:
+        raise _damaged(path, error) from error
 
 
-@contextmanager
-def _as_damage(path: FilePath, kinds: tuple[type[Exception], ...]) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except kinds as error:
-        cause = complaint(error) if isinstance(error, ValidationError) else error
-        raise InputError(
-            f"{path} is not a {FORMAT} file, or it is damaged or truncated ({cause}). "
-            "Copy it again, or fit the model anew."
-        ) from error
+def _damaged(path: FilePath, error: Exception) -> InputError:
+    cause = complaint(error) if isinstance(error, ValidationError) else error
+    return InputError(
+        f"{path} is not a {FORMAT} file, or it is damaged or truncated ({cause}). "
+        "Copy it again, or fit the model anew."
+    )
 
 
 def _content(path: FilePath, archive: zipfile.ZipFile) -> dict[str, Any]:
