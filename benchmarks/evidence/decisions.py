@@ -11,7 +11,6 @@ from scipy.stats import norm
 
 from workup import Cascade, validate
 from workup.cascade.base import fitted_policy
-from workup.data.frames import LabelledTable
 from workup.evaluation.figures import Questions, figures
 from workup.evaluation.outer import evaluate
 
@@ -48,7 +47,7 @@ def fits(draw: Draw, n_cases: int, settings: dict[str, Any], n_studies: int) -> 
     for seed in range(n_studies):
         X, y = draw(n_cases, np.random.default_rng(seed))
         fitted = fitted_policy(Cascade(**QUICK | settings, random_state=seed).fit(X, y))
-        evaluation = evaluate(fitted, LabelledTable(X, pd.Series(y)), full=True, n_jobs=1)
+        evaluation = evaluate(fitted, fitted.goal.task.cases(X, y), full=True, n_jobs=1)
         real_tests = Questions(confirmed=list(X))
         yield figures(fitted, evaluation, real_tests, full=False)["decision"]["outcome"]
 

@@ -12,7 +12,6 @@ from scipy.stats import sem
 from benchmarks.evidence.world import draw, estimator
 from workup import Cascade
 from workup.cascade.base import fitted_policy
-from workup.data.frames import LabelledTable
 from workup.evaluation.figures import Questions, figures
 from workup.evaluation.outer import evaluate
 from workup.evaluation.strategies import Evaluation, run_policy, sample_of
@@ -73,7 +72,7 @@ def refits_table(n_studies: int) -> list[dict[str, str]]:
     for seed in range(n_studies):
         X, y = draw(N_CASES, seed)
         fitted = fitted_policy(model := estimator(seed).fit(X, y))
-        evaluation = evaluate(fitted, LabelledTable(X, y))
+        evaluation = evaluate(fitted, fitted.goal.task.cases(X, y))
         result = figures(fitted, evaluation, Questions(healthy=1), full=False)
         truth = on_new_cases(model, *draw(POPULATION // 2, 10_000 + seed))
         studies.append(covered(result, truth))

@@ -5,6 +5,11 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from inspect import currentframe
+from traceback import walk_stack
+
+_silenced = ContextVar("silenced", default=False)
 
 
 class InputError(ValueError):
@@ -16,14 +21,23 @@ class Notice(UserWarning):
 
 
 def notify(message: str) -> None:
-    warnings.warn(message, Notice, stacklevel=2)
+    """Warn at the line that called into workup."""
+    if _silenced.get():
+        return
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+    # The outermost of our frames, since those of joblib or contextlib may lie between them.
+    ours = [level for level, name in enumerate(modules, 1) if name.split(".")[0] == "workup"]
+    warnings.warn(message, Notice, stacklevel=ours[-1] + 1)
 
 
 @contextmanager
 def without_notices() -> Iterator[None]:
-    """For work on cases whose notices have been given."""
-    with warnings.catch_warnings(action="ignore", category=Notice):
+    """For work on cases whose notices have been given. Other threads still give theirs."""
+    token = _silenced.set(True)
+    try:
         yield
+    finally:
+        _silenced.reset(token)
 
 
 @contextmanager

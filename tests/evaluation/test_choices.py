@@ -7,6 +7,7 @@ from workup.cascade.base import settings_of
 from workup.evaluation.choices import choices_of
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.policy.fitted import chosen_point
+from workup.problem.task import Task
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 
@@ -17,7 +18,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 def test_each_choice_is_the_point_that_its_budget_picks(goal):
     X, y = clinic(150)
     model = Cascade(clinic_menu(), belief="gaussian", planner="greedy", random_state=0, **goal)
-    fitted, trials = FittedPlanner.fit_with_trials(settings_of(model), X, y, None)
+    settings = settings_of(model)
+    fitted, trials = FittedPlanner.fit_with_trials(settings, *Task.with_cases(settings, X, y, None))
     choices = choices_of(fitted, trials, fitted.goal.task.cases(X, y))
     assert len(choices.points) > 3
     assert len(choices.panels) > 2
@@ -40,7 +42,8 @@ def test_with_no_test_the_frontier_and_the_panels_agree_though_it_saw_a_sample()
     y = (rng.random(1500) < 0.2).astype(int)
     X = rng.normal(size=(1500, 2)) + y[:, None]
     model = Cascade(belief="gaussian", max_rounds=1, random_state=0)
-    fitted, trials = FittedPlanner.fit_with_trials(settings_of(model), X, y, None)
+    settings = settings_of(model)
+    fitted, trials = FittedPlanner.fit_with_trials(settings, *Task.with_cases(settings, X, y, None))
     choices = choices_of(fitted, trials, fitted.goal.task.cases(X, y))
     assert choices.points[0].misses["1"][1] < y.sum()
     assert [choices.points[0].accuracy, choices.panels[0]["accuracy"]] == pytest.approx(

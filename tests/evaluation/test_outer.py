@@ -6,7 +6,6 @@ import pytest
 
 from workup import Cascade, Notice
 from workup.cascade.base import fitted_policy, settings_of
-from workup.data.frames import LabelledTable
 from workup.evaluation import outer
 from workup.evaluation.certified import fit_and_certify, set_aside
 from workup.evaluation.figures import Questions, figures
@@ -14,7 +13,7 @@ from workup.evaluation.fixed_panel import search
 from workup.evaluation.outer import evaluate
 from workup.fitting import crossfit
 from workup.fitting.fitted_planner import FittedPlanner
-from workup.problem.task import Cases
+from workup.problem.task import Cases, Task
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 WANTED = {"min_sensitivity": {1: 0.6}, "max_error": None, "max_referral": None, "confidence": 0.95}
@@ -39,7 +38,10 @@ def quick(**settings):
 def scored(X, y, full=False, **settings):
     fitted = fitted_policy(quick(**settings).fit(X, y))
     return figures(
-        fitted, evaluate(fitted, LabelledTable(X, y), full=full), Questions(healthy=0), full
+        fitted,
+        evaluate(fitted, fitted.goal.task.cases(X, y), full=full),
+        Questions(healthy=0),
+        full,
     )
 
 
@@ -84,23 +86,26 @@ def test_no_patient_crosses_any_fold(monkeypatch, certifying):
 
         monkeypatch.setattr(owner, name, staticmethod(checked) if name == "fit" else checked)
 
-    spy(FittedPlanner, "fit", lambda _, X, *rest: X.frame.to_numpy())
+    spy(FittedPlanner, "fit", lambda settings, task, cases, unlabelled: cases.values)
     spy(crossfit, "fit_members", lambda _, cases, *rest: cases.values)
     spy(search.PanelSearch, "__init__", lambda *arguments: arguments[2])
     spy(search.Learners, "quick_logistic", lambda _, train, new: train)
-    table = LabelledTable(X, y, patients)
+    settings = settings_of(quick())
+    task, everyone = Task.with_cases(settings, X, y, patients)
     if certifying:
-        fitted, _ = fit_and_certify(settings_of(quick()), table, WANTED, 0.5, full=True)
+        fitted, _ = fit_and_certify(settings, task, everyone, WANTED, 0.5, full=True)
         assert fitted.certificate.n_cases == 30
     else:
-        evaluate(fitted_policy(quick().fit(*table)), table, full=True)
+        evaluate(fitted_policy(quick().fit(X, y, patients)), everyone, full=True)
     assert len(set(seen)) >= 3
 
 
 def test_a_certified_policy_is_scored_on_cases_set_aside_at_the_users_prices():
     X, y = cases(200, [2, 1])
     settings = settings_of(quick(error_cost=20))
-    fitted, evaluation = fit_and_certify(settings, LabelledTable(X, y), WANTED, 0.4)
+    fitted, evaluation = fit_and_certify(
+        settings, *Task.with_cases(settings, X, y, False), WANTED, 0.4
+    )
     assert (len(evaluation.run.rows), fitted.goal.task.class_counts.sum()) == (80, 120)
     each = figures(fitted, evaluation, Questions(healthy=0), full=False)["policy"]["per_1000"]
     assert each["loss"]["value"] == pytest.approx(20 * each["errors"]["value"])
@@ -117,12 +122,12 @@ def test_unlabelled_cases_reach_every_fold(monkeypatch):
     X, y = cases(60, [2, 1])
     fitted, given = fitted_policy(quick().fit(X, y)), []
 
-    def fit(self, settings, X, y, groups, unlabelled):
+    def fit(self, settings, task, cases, unlabelled):
         given.append(unlabelled)
         return fitted
 
     monkeypatch.setattr(FittedPlanner, "fit", fit)
-    evaluate(fitted, LabelledTable(X, y), unlabelled="more")
+    evaluate(fitted, fitted.goal.task.cases(X, y), unlabelled="more")
     assert given == ["more"] * 3
 
 
@@ -140,7 +145,9 @@ def test_threads_change_nothing_and_folds_repeat_no_notice():
     with pytest.warns(Notice):
         fitted = fitted_policy(quick(menu={"c0": 1, "c1": 2}).fit(X, y))
     with warnings.catch_warnings(action="error"):
-        one, two = (evaluate(fitted, LabelledTable(X, y), full=True, n_jobs=n) for n in (1, 2))
+        one, two = (
+            evaluate(fitted, fitted.goal.task.cases(X, y), full=True, n_jobs=n) for n in (1, 2)
+        )
     assert figures(fitted, one, Questions(healthy=0)) == figures(fitted, two, Questions(healthy=0))
 
 

@@ -7,7 +7,6 @@ from benchmarks.evidence.decisions import QUICK, markers, two_wards
 from workup import Cascade, InputError, Menu, load, validate
 from workup.cascade.base import fitted_policy
 from workup.cli import main
-from workup.data.frames import LabelledTable
 from workup.evaluation import claims, outer
 from workup.evaluation.decision import Contest
 from workup.evaluation.figures import Questions, figures
@@ -24,7 +23,7 @@ def draw(n, seed, shifts=SHIFTS):
 
 def decided(X, y, full=True, margin=0.01, confirmed=(), **settings):
     fitted = fitted_policy(Cascade(**QUICK, random_state=0, **settings).fit(X, y))
-    evaluation = outer.evaluate(fitted, LabelledTable(X, pd.Series(y)), full=full)
+    evaluation = outer.evaluate(fitted, fitted.goal.task.cases(X, y), full=full)
     return figures(fitted, evaluation, Questions(margin=margin, confirmed=confirmed), full)
 
 

@@ -180,16 +180,16 @@ def test_scored_patients_shape_neither_the_rule_nor_a_model_that_is_known_to_hav
     patient, shaped, scored = dict(zip(given.X["noise"], given.groups, strict=True)), {}, []
     both_outcomes, real_refit, refits = scoring._both_outcomes, FittedPlanner.refit, []
 
-    def spy_on_refit(fitted, X, *rest, **changes):
-        refits.append(X)
-        return real_refit(fitted, X, *rest, **changes)
+    def spy_on_refit(fitted, cases, *rest):
+        refits.append(cases)
+        return real_refit(fitted, cases, *rest)
 
     def spy_on_distil(model, cases, *rest):
         shaped[rule := distil(model, cases, *rest)] = set(cases.values[:, 1])
         return rule
 
     def spy_on_scoring(model, rule, cases):
-        seen = shaped[rule] | (set(refits[-1]["noise"]) if refitted else set())
+        seen = shaped[rule] | (set(refits[-1].values[:, 1]) if refitted else set())
         assert not {patient[v] for v in seen} & {patient[v] for v in cases.values[:, 1]}
         scored.append((rule, rule.outcomes(cases.values).diagnosis == cases.truth))
         return both_outcomes(model, rule, cases)
@@ -197,7 +197,8 @@ def test_scored_patients_shape_neither_the_rule_nor_a_model_that_is_known_to_hav
     monkeypatch.setattr(FittedPlanner, "refit", spy_on_refit)
     monkeypatch.setattr(scoring, "distil", spy_on_distil)
     monkeypatch.setattr(scoring, "_both_outcomes", spy_on_scoring)
-    result = scored_flowchart(fitted_policy(model), given, 3, refit=refit)
+    fitted = fitted_policy(model)
+    result = scored_flowchart(fitted, fitted.goal.task.cases(*given), 3, refit=refit)
     assert (result.n_folds, result.refitted, len(scored)) == (n_folds, refitted, n_folds or 1)
     assert (scored[0][0] is result.chart) == (n_folds is None)
     right = np.concatenate([hits for _, hits in scored])
@@ -206,11 +207,11 @@ def test_scored_patients_shape_neither_the_rule_nor_a_model_that_is_known_to_hav
 
 def test_training_cases_are_recognised_when_shuffled_or_among_others(model):
     (X, y), (new_X, new_y), task = clinic(), clinic(900, seed=1), fitted_policy(model).goal.task
-    more = LabelledTable(pd.concat([new_X, X]), pd.concat([new_y, y]))
+    more = task.cases(pd.concat([new_X, X]), pd.concat([new_y, y]))
     assert includes_training_cases(task, task.cases(X[::-1], y[::-1]))
-    assert includes_training_cases(task, task.cases(more.X, more.y))
-    assert not includes_training_cases(task, task.cases(new_X, new_y))
-    new = LabelledTable(new_X, new_y)
+    assert includes_training_cases(task, more)
+    new = task.cases(new_X, new_y)
+    assert not includes_training_cases(task, new)
     with pytest.raises(InputError, match="include the model's training cases"):
         scored_flowchart(fitted_policy(model), new, 3, score_on=more)
     with pytest.raises(InputError, match="those that shape"):
@@ -228,7 +229,7 @@ def test_no_result_does_not_lead_to_a_verdict_that_is_wrong_for_most():
 
 
 def test_the_spend_is_the_charts_own_even_after_refits(model):
-    table, fitted = LabelledTable(*clinic()), fitted_policy(model)
-    scored = scored_flowchart(fitted, table, 3)
-    own = scored.chart.outcomes(fitted.goal.task.encode(table.X)).cost.mean()
+    fitted = fitted_policy(model)
+    scored = scored_flowchart(fitted, cases := fitted.goal.task.cases(*clinic()), 3)
+    own = scored.chart.outcomes(cases.values).cost.mean()
     assert (scored.refitted, scored.score.mean_cost) == (True, pytest.approx(own))

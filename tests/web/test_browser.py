@@ -144,19 +144,16 @@ def test_a_flowchart_prints_on_one_page_with_its_text_inside_its_boxes(browser, 
 
 @pytest.fixture(scope="module")
 def chart_page():
-    from workup.data.frames import LabelledTable
     from workup.flowchart.scoring import scored_flowchart
     from workup.report.flowchart.page import flowchart_page
 
     def named(X, y):
         names = {"scan": "MAXIMUM WALL MOTION WITH DOBUTAMINE", "urine": "m" * 40}
-        return LabelledTable(X.rename(columns=names), y + " with a rather long name for a class")
+        return X.rename(columns=names), y + " with a rather long name for a class"
 
-    train = named(*clinic())
     model = Cascade(max_cost=3, belief="gaussian", planner="greedy", random_state=0)
-    scored = scored_flowchart(
-        fitted_policy(model.fit(train.X, train.y)), named(*clinic(seed=1)), 15
-    )
+    fitted = fitted_policy(model.fit(*named(*clinic())))
+    scored = scored_flowchart(fitted, fitted.goal.task.cases(*named(*clinic(seed=1))), 15)
     return flowchart_page(scored, title="Clinic")
 
 

@@ -22,6 +22,7 @@ from workup.policy.advising import advise
 from workup.policy.fitted import FittedPolicy
 from workup.policy.trail import replay_in_jobs, replay_table
 from workup.problem.settings import Settings
+from workup.problem.task import Task
 
 Estimator = TypeVar("Estimator", bound="BaseCascade")
 
@@ -31,7 +32,7 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     _fitted: FittedPolicy
     _settings_type: ClassVar[type[Settings]]
-    _learn: Callable[..., FittedPolicy]  # from the settings and the arguments of `fit`
+    _learn: Callable[..., FittedPolicy]  # from settings, task, cases and unlabelled cases
 
     @abstractmethod
     def _stored(self) -> StoredModel: ...
@@ -57,7 +58,9 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         unlabelled : array or frame, optional
             More cases, with the same columns and no diagnosis, for the Gaussians to learn from.
         """
-        return _adopt(self, self._learn(settings_of(self), X, y, groups, unlabelled))
+        settings = settings_of(self)
+        task, cases = Task.with_cases(settings, X, y, groups)
+        return _adopt(self, self._learn(settings, task, cases, unlabelled))
 
     def advise(
         self,

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
-from workup._utils.arrays import Array, Ints
+from workup._utils.arrays import Array
 from workup.data.names import Names
 from workup.data.reading import ColumnReading
 from workup.errors import InputError, listed, repeated
@@ -75,10 +75,6 @@ class LabelledTable(NamedTuple):
     X: pd.DataFrame
     y: pd.Series
     groups: pd.Series | Literal[False] = False
-
-    def take(self, rows: Ints) -> "LabelledTable":
-        groups = False if self.groups is False else self.groups.iloc[rows]
-        return LabelledTable(self.X.iloc[rows], self.y.iloc[rows], groups)
 
 
 def is_frame(X: Any) -> bool:

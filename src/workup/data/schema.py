@@ -15,7 +15,7 @@ from workup.data.names import Names
 from workup.data.oddities import MAX_ROWS_JUDGED, is_record_number
 from workup.data.ranges import outliers
 from workup.data.reading import ColumnReading
-from workup.errors import InputError, listed, notify, without_notices
+from workup.errors import InputError, listed, notify
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,20 +49,13 @@ class Schema:
         """On a page, for a column or for the test that is named after it."""
         return (name in self.parsers and self.parsers[name].label) or name
 
-    def as_trained(self, X: Any) -> CaseTable:
-        """Some of the table that it was learned from, whose columns are read as these were."""
-        table = as_table(X).described({column.name: column.reading for column in self.columns})
-        return replace(table, unit_is_stated=table.names)
-
     def identifiers(self, table: CaseTable, truth: Ints, patients: Ints | None) -> list[str]:
         """The columns of the training table that name or number its cases."""
         rows = (
             np.arange(len(table)) if patients is None else np.unique(patients, return_index=True)[1]
         )
         rows, found = rows[:MAX_ROWS_JUDGED], []
-        head = replace(table, frame=table.frame.iloc[rows], unit_is_stated=table.names)
-        with without_notices():
-            values = self.encode(head)
+        values = self.encode_own(replace(table, frame=table.frame.iloc[rows]))
         for column, cells in zip(self.columns, values.T, strict=True):
             worded = column.categories is not None
             if column.categories == () or (
@@ -77,7 +70,7 @@ class Schema:
         A column far from training is refused and, if `singly`, such a result gets a notice.
         """
         table = as_table(X)
-        positions = self._locate(table, self.names if needed is None else needed)
+        positions = self.locate(table, self.names if needed is None else needed)
         for name, position in positions.items():
             unit = table.reading(table.names[position]).unit
             self.parsers[name].check_unit(unit, f"Column {name!r}")
@@ -101,7 +94,11 @@ class Schema:
                 notify(message)
         return self.placed(values)
 
-    def _as_read(self, table: CaseTable, positions: dict[str, int]) -> Floats:
+    def encode_own(self, table: CaseTable) -> Floats:
+        """`encode` for the table that it was learned from, which needs no checks or notices."""
+        return self.placed(self._as_read(table, self.locate(table, self.names), quiet=True))
+
+    def _as_read(self, table: CaseTable, positions: dict[str, int], quiet: bool = False) -> Floats:
         if self._is_already_encoded(table, positions):
             return np.asarray(table.frame.to_numpy())
         values = np.full((len(table), len(self.columns)), np.nan, order="F")
@@ -109,7 +106,7 @@ class Schema:
             if column.name in positions:
                 # Where training did not keep every word, a new one is not news.
                 cells = table.column(positions[column.name])
-                values[:, index] = column.encode(cells, quiet=column.withheld)
+                values[:, index] = column.encode(cells, quiet=quiet or column.withheld)
         return values
 
     def placed(self, values: Floats) -> Floats:
@@ -121,7 +118,8 @@ class Schema:
                 values[:, index] = self.columns[index].placed(values[:, index])
         return values
 
-    def _locate(self, table: CaseTable, needed: Collection[str]) -> dict[str, int]:
+    def locate(self, table: CaseTable, needed: Collection[str]) -> dict[str, int]:
+        """The position in this table of each column that is `needed`."""
         numbered = isinstance(table.frame.columns, pd.RangeIndex) and "0" not in self.inputs
         if not table.named or numbered:
             if len(table.names) != len(self.inputs):

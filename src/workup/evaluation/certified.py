@@ -11,13 +11,13 @@ from workup._utils.arrays import Ints
 from workup._utils.progress import track
 from workup.certification.certify import certified_by, refuse_repeats, sequence_for
 from workup.certification.terms import Terms
-from workup.data.frames import LabelledTable
-from workup.errors import InputError, listed, without_notices
+from workup.errors import InputError, listed
 from workup.evaluation.fixed_panel.rival import FixedPanels, inner_loss_with_all, mean_spend
 from workup.evaluation.outer import N_FOLDS, with_rivals
 from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of, saved_run
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.fitting.folds import split
+from workup.policy.fitted import fit_on_part
 from workup.policy.goal import Goal
 from workup.problem.settings import Settings
 from workup.problem.task import Cases, Task
@@ -27,33 +27,29 @@ _PILES = 100
 
 def fit_and_certify(
     settings: Settings,
-    table: LabelledTable,
+    task: Task,
+    everyone: Cases,
     terms: Mapping[str, Any],
     share: float,
     *,
     unlabelled: pd.DataFrame | None = None,
     full: bool = False,
 ) -> tuple[FittedPlanner, Evaluation]:
-    """The certified policy and its figures, for all arguments of `Cascade` and of its `certify`.
+    """The certified policy and its figures, for these arguments of `Cascade.certify`.
 
     The cases that were set aside choose the certified candidate, so they cannot score it. Each
     fifth of them scores the candidate that the other four fifths would have led to.
     """
-    (task, everyone), seed = Task.with_cases(settings, *table), settings.stated_seed
+    seed = settings.stated_seed
     refuse_repeats(everyone)
     train, aside = set_aside(everyone, share, seed)
     if absent := task.labels.absent_from(everyone.truth[train]):
         raise InputError(f"Setting cases aside leaves no case of {listed(absent)} to learn from.")
     Terms.of(Goal.of(task, settings), **terms)  # so that bad terms do not cost a fit
 
-    with without_notices():
-        X, y, groups = table.take(train)
-        same_tests = replace(settings, menu=task.menu, min_coverage=None)
-        fitted = FittedPlanner.fit(same_tests, task.schema.as_trained(X), y, groups, unlabelled)
-        kept = replace(fitted.settings, min_coverage=settings.min_coverage)
-        fitted = replace(fitted, settings=kept)
-        whole = fitted.goal.task.schema.as_trained(table.X), table.y, table.groups
-        cases, checked = fitted.goal.task.cases(*whole), Terms.of(fitted.goal, **terms)
+    settings = replace(settings, menu=task.menu)
+    fitted = fit_on_part(FittedPlanner.fit, settings, task, everyone.take(train), unlabelled)
+    cases, checked = fitted.goal.task.recoded(everyone), Terms.of(fitted.goal, **terms)
     try:
         sequence, used = sequence_for(fitted, checked, cases.take(aside), settings.n_jobs)
         certified = certified_by(fitted, sequence, cases.take(aside[used]))

@@ -5,8 +5,7 @@ import pandas as pd
 
 from workup._utils import parallel
 from workup._utils.arrays import Ints
-from workup.data.frames import LabelledTable
-from workup.errors import InputError, notify, without_notices
+from workup.errors import InputError, notify
 from workup.evaluation.fixed_panel.rival import FixedPanels, inner_loss_with_all, mean_spend
 from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of, saved_run
 from workup.fitting.folds import split
@@ -20,23 +19,20 @@ MAX_CASES_FOR_FOLDS = 5000  # above this, the first fold alone is a large enough
 
 def evaluate(
     fitted: FittedPolicy,
-    table: LabelledTable,
+    cases: Cases,
     *,
     unlabelled: pd.DataFrame | None = None,
     full: bool = False,
     n_jobs: int | None = None,
 ) -> Evaluation:
-    """Score the settings that gave `fitted`, which must have been fitted on this table.
+    """Score the settings that gave `fitted`, which must have been fitted on these cases.
 
     Each refit is held to the mean spend of `fitted`. Unless `full`, the only rival is all tests.
     """
-    with without_notices():
-        cases = fitted.goal.task.cases(*table)
     folds = outer_folds(cases.truth, cases.patients, fitted.settings.stated_seed)
     spend = mean_spend(fitted, cases, fitted.settings.stated_seed)
-    jobs = [(fitted, spend, table, unlabelled, cases, *fold, full) for fold in folds]
-    with without_notices():  # here too, since threads share their filters
-        run = StrategyRuns.joined(parallel.run(_run_fold, jobs, n_jobs, "Checking on unseen cases"))
+    jobs = [(fitted, spend, unlabelled, cases, *fold, full) for fold in folds]
+    run = StrategyRuns.joined(parallel.run(_run_fold, jobs, n_jobs, "Checking on unseen cases"))
     scored = cases.take(run.rows)
     saved = saved_run(fitted, scored.values, n_jobs)
     return Evaluation("refits", cases, len(folds), run, sample_of(fitted, scored), *saved)
@@ -67,20 +63,17 @@ def outer_folds(truth: Ints, patients: Ints, seed: int) -> list[tuple[Ints, Ints
     return folds
 
 
-@without_notices()
 def _run_fold(
     fitted: FittedPolicy,
     spend: float,
-    table: LabelledTable,
     unlabelled: pd.DataFrame | None,
     cases: Cases,
     train: Ints,
     test: Ints,
     full: bool,
 ) -> StrategyRuns:
-    refit = fitted.refit(*table.take(train), unlabelled, n_jobs=1).held_to(spend)
-    task = refit.goal.task
-    run = run_policy(refit, task.encode(task.schema.as_trained(table.X.iloc[test])), test, full)
+    refit = fitted.refit(cases.take(train), unlabelled, fitted.settings.random_state).held_to(spend)
+    run = run_policy(refit, refit.goal.task.recoded(cases.take(test)).values, test, full)
     panels = FixedPanels(fitted, cases, train, test, fitted.settings.stated_seed)
     return with_rivals(run, panels, inner_loss_with_all(refit), fitted, spend if full else None)
 

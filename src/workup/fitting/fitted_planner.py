@@ -16,6 +16,7 @@ from workup.beliefs.protocol import Belief
 from workup.beliefs.registry import FITTERS, UNDERSTUDIES
 from workup.beliefs.sparse import COVARIANCES, partial_correlations
 from workup.beliefs.training import BeliefSettings
+from workup.data.arguments import TableLike
 from workup.diagnosis.calibrator import Calibrator
 from workup.errors import InputError, listed, notify
 from workup.fitting import defaults
@@ -29,16 +30,16 @@ from workup.planners.gain_estimator import GainEstimator
 from workup.planners.lookahead import Lookahead
 from workup.policy.certificate import Candidate, Certificate
 from workup.policy.development import NEARLY_NONE, Development, one_diagnosis_for_all
-from workup.policy.fitted import refitting
+from workup.policy.fitted import fit_on_part
 from workup.policy.frontier import THOROUGH, Frontier, OperatingPoint
 from workup.policy.goal import Goal
 from workup.policy.planned import CalibratedPolicy, planned_policy
 from workup.policy.protocol import Policy
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
-from workup.problem.settings import Changes, Settings
+from workup.problem.settings import Changes, Seed, Settings
 from workup.problem.side_information import SideInformation
-from workup.problem.task import Task
+from workup.problem.task import Cases, Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,17 +65,18 @@ class FittedPlanner:
     measured: Development | None = None  # where the stored frontier does not tell
 
     @classmethod
-    def fit(cls, settings: Settings, X: Any, y: Any, groups: Any, unlabelled: Any) -> Self:
-        return cls.fit_with_trials(settings, X, y, groups, unlabelled)[0]
+    def fit(
+        cls, settings: Settings, task: Task, cases: Cases, unlabelled: TableLike | None
+    ) -> Self:
+        return cls.fit_with_trials(settings, task, cases, unlabelled)[0]
 
     @classmethod
     def fit_with_trials(
-        cls, settings: Settings, X: Any, y: Any, groups: Any, unlabelled: Any = None
+        cls, settings: Settings, task: Task, cases: Cases, unlabelled: TableLike | None = None
     ) -> tuple[Self, Trials]:
         """Also the folds' record of every point of the frontiers."""
         belief = one_of(settings.belief, ("auto", *FITTERS), "belief")
         covariance = one_of(settings.covariance, COVARIANCES, "covariance")
-        task, cases = Task.with_cases(settings, X, y, groups)
         goal, seed = Goal.of(task, settings), settings.draw_seed()
         side_information = SideInformation.of(task, unlabelled, settings.prior, seed)
         if belief not in ("auto", "gaussian") and (side_information or covariance != "full"):
@@ -105,11 +107,10 @@ class FittedPlanner:
         fitted = cls(kept, goal, *learned, point, frontiers, _keys(final, goal, point))
         return fitted.with_figures_from(trials), trials
 
-    def refit(self, X: Any, y: Any, groups: Any, unlabelled: Any = None, **changes: Any) -> Self:
+    def refit(self, cases: Cases, unlabelled: TableLike | None, random_state: Seed | None) -> Self:
         """A certified policy's refit follows the same class weights and threshold."""
-        refitted = self.fit(
-            *refitting(self.settings, self.goal.task, changes, X), y, groups, unlabelled
-        )
+        settings = replace(self.settings, random_state=random_state, n_jobs=1)
+        refitted = fit_on_part(self.fit, settings, self.goal.task, cases, unlabelled)
         return replace(refitted, steering=self.steering)
 
     def retargeted(self, changes: Changes) -> Self:

@@ -6,8 +6,7 @@ import numpy as np
 
 from workup._utils import parallel
 from workup._utils.arrays import Ints
-from workup.data.frames import LabelledTable
-from workup.errors import InputError, listed, without_notices
+from workup.errors import InputError, listed
 from workup.evaluation.fixed_panel.rival import mean_spend
 from workup.evaluation.metrics import Estimate, Score
 from workup.evaluation.outer import outer_folds
@@ -50,22 +49,21 @@ class ScoredFlowchart:
 
 def scored_flowchart(
     fitted: FittedPolicy,
-    table: LabelledTable,
+    cases: Cases,
     max_boxes: int,
     *,
-    score_on: LabelledTable | None = None,
+    score_on: Cases | None = None,
     refit: bool = False,
     seed: int = 0,
 ) -> ScoredFlowchart:
-    """`refit` says that some of `table` trained the model. If all of it did, that is noticed."""
+    """`refit` says that some of `cases` trained the model. If all of them did, that is noticed."""
     task = fitted.goal.task
-    cases = task.cases(*table)
     if len(cases) < MIN_CASES:
         raise InputError(f"A flowchart needs {MIN_CASES} cases or more, not {len(cases)}.")
     n_folds, shaping = None, cases
     refit = score_on is None and (refit or includes_training_cases(task, cases))
     if score_on is not None:
-        scored = task.cases(*score_on)
+        scored = score_on
         _check_apart(task, cases, scored)
     elif not refit and len(cases) >= MIN_CASES_TO_HALVE:
         shaping, scored = map(cases.take, split(cases.truth, cases.groups, 2, seed)[0])
@@ -78,9 +76,8 @@ def scored_flowchart(
         parts = [_both_outcomes(fitted, chart, scored)]
     else:
         spend = mean_spend(fitted, cases, seed) if refit else None
-        jobs = [(fitted, table, train, test, max_boxes, spend, seed) for train, test in folds]
-        with without_notices():
-            parts = parallel.run(_run_fold, jobs, 1, "Checking on unseen cases")
+        jobs = [(fitted, cases, train, test, max_boxes, spend, seed) for train, test in folds]
+        parts = parallel.run(_run_fold, jobs, 1, "Checking on unseen cases")
     ours, theirs = (Outcomes.joined(side) for side in zip(*parts, strict=True))
     if n_folds is not None:  # a bill needs no label, so it can be this very chart's and policy's
         ours = ours.billed(chart.outcomes(scored.values).bills)
@@ -117,7 +114,7 @@ def _check_apart(task: Task, shaping: Cases, scored: Cases) -> None:
 
 def _run_fold(
     fitted: FittedPolicy,
-    table: LabelledTable,
+    cases: Cases,
     train: Ints,
     test: Ints,
     max_boxes: int,
@@ -125,21 +122,18 @@ def _run_fold(
     seed: int,
 ) -> tuple[Outcomes, Outcomes]:
     if refit_at_spend is not None:
-        fitted = _refitted(fitted, table.take(train), seed).held_to(refit_at_spend)
+        fitted = _refitted(fitted, cases.take(train), seed).held_to(refit_at_spend)
     # Each refit has its own list of categories, so the cases are encoded anew.
-    task, parts = fitted.goal.task, map(table.take, (train, test))
-    shaping, scored = (task.cases(task.schema.as_trained(X), y, groups) for X, y, groups in parts)
+    shaping, scored = (fitted.goal.task.recoded(cases.take(rows)) for rows in (train, test))
     return _both_outcomes(fitted, distil(fitted, shaping, max_boxes, seed), scored)
 
 
-def _refitted(fitted: FittedPolicy, table: LabelledTable, seed: int) -> FittedPolicy:
+def _refitted(fitted: FittedPolicy, cases: Cases, seed: int) -> FittedPolicy:
     """The model's own settings, classes and kinds of column, fitted on these cases."""
-    task = fitted.goal.task
-    truth = task.labels.encode(table.y)
-    if absent := task.labels.absent_from(truth):
+    if absent := fitted.goal.task.labels.absent_from(cases.truth):
         raise InputError(f"No case has the class {listed(absent)}, so no refit is possible.")
-    own_seed = seed if fitted.settings.random_state is None else fitted.settings.stated_seed
-    return fitted.refit(table.X, task.labels.classes[truth], table.groups, random_state=own_seed)
+    own_seed = fitted.settings.random_state
+    return fitted.refit(cases, None, seed if own_seed is None else own_seed)
 
 
 def _both_outcomes(

@@ -11,6 +11,7 @@ from workup._utils import parallel
 from workup._utils.arrays import Floats
 from workup._utils.checks import amount, one_of
 from workup.beliefs.sparse import COVARIANCES, partial_correlations
+from workup.data.arguments import TableLike
 from workup.errors import InputError, notify
 from workup.fitting.folds import split
 from workup.model_file.conversion import restore_common, restore_development, store_common
@@ -21,12 +22,12 @@ from workup.neural.policy import NeuralPolicy, TrainedNetwork
 from workup.neural.settings import NeuralSettings
 from workup.neural.training_data import TrainingData, TrainingRun
 from workup.policy.development import Development
-from workup.policy.fitted import refitting
+from workup.policy.fitted import fit_on_part
 from workup.policy.goal import Goal
 from workup.policy.protocol import Policy
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
-from workup.problem.settings import Changes
+from workup.problem.settings import Changes, Seed
 from workup.problem.side_information import SideInformation
 from workup.problem.task import Cases, Task
 
@@ -52,10 +53,11 @@ class FittedNetwork:
     development: Development | None = None
 
     @classmethod
-    def fit(cls, settings: NeuralSettings, X: Any, y: Any, groups: Any, unlabelled: Any) -> Self:
+    def fit(
+        cls, settings: NeuralSettings, task: Task, cases: Cases, unlabelled: TableLike | None
+    ) -> Self:
         training, architecture, seed = _training(), architecture_of(settings), settings.draw_seed()
         _check_training(settings)
-        task, cases = Task.with_cases(settings, X, y, groups)
         goal, held_out = Goal.of(task, settings), None
         side_information = SideInformation.of(task, unlabelled, settings.prior, seed)
         if architecture.density == "outside" and side_information is None:
@@ -70,10 +72,9 @@ class FittedNetwork:
             trained = training.train(runs, settings.n_rounds, cases.sample(_MAX_WATCHED, seed))
         return cls(settings.kept(task.menu), trained[0])
 
-    def refit(self, X: Any, y: Any, groups: Any, unlabelled: Any = None, **changes: Any) -> Self:
-        return self.fit(
-            *refitting(self.settings, self.goal.task, changes, X), y, groups, unlabelled
-        )
+    def refit(self, cases: Cases, unlabelled: TableLike | None, random_state: Seed | None) -> Self:
+        settings = replace(self.settings, random_state=random_state)
+        return fit_on_part(self.fit, settings, self.goal.task, cases, unlabelled)
 
     def judged(self, development: Development) -> Self:
         return replace(self, development=development)

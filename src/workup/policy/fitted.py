@@ -1,21 +1,23 @@
 """A fitted model of either kind, as evaluation, reports, the flowchart and the page see it."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any, ClassVar, Protocol, Self
+from collections.abc import Callable
+from typing import ClassVar, Protocol, Self, TypeVar
 
 import pandas as pd
 
 from workup._utils.arrays import Floats
-from workup.data.frames import CaseTable
+from workup.data.arguments import TableLike
+from workup.errors import without_notices
 from workup.policy.certificate import Certificate
 from workup.policy.development import Development
 from workup.policy.goal import Goal
 from workup.policy.protocol import Policy
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
-from workup.problem.settings import Changes, Settings, SettingsT
-from workup.problem.task import Task
+from workup.problem.settings import Changes, Seed, Settings, SettingsT
+from workup.problem.task import Cases, Task
+
+Fitted = TypeVar("Fitted")
 
 
 class FittedPolicy(Protocol):
@@ -61,8 +63,8 @@ class FittedPolicy(Protocol):
     def policy(self, rules: OrderingRules | None = None) -> Policy:
         """The policy to replay or consult, under the goal's rules or else under these."""
 
-    def refit(self, X: Any, y: Any, groups: Any, unlabelled: Any = None, **changes: Any) -> Self:
-        """The whole fit again on other cases, with these changes to the settings."""
+    def refit(self, cases: Cases, unlabelled: TableLike | None, random_state: Seed | None) -> Self:
+        """The whole fit again on these cases, on one thread."""
 
     def judged(self, development: Development) -> Self:
         """With these figures as its `development`."""
@@ -74,12 +76,16 @@ class FittedPolicy(Protocol):
         """Under another `menu` or `prevalence`, with nothing learned from the site's cases."""
 
 
-def refitting(
-    fitted_settings: SettingsT, task: Task, changes: Mapping[str, Any], X: Any
-) -> tuple[SettingsT, CaseTable]:
-    """The settings and cases of a refit, which has the same tests and reads them the same way."""
-    same_tests = replace(fitted_settings, menu=task.menu, min_coverage=None, **changes)
-    return same_tests, task.schema.as_trained(X)
+def fit_on_part(
+    fit: Callable[[SettingsT, Task, Cases, TableLike | None], Fitted],
+    settings: SettingsT,
+    task: Task,
+    part: Cases,
+    unlabelled: TableLike | None,
+) -> Fitted:
+    """Fit on some of a task's cases, with nothing learned from the others."""
+    with without_notices():  # the whole table has had them
+        return fit(settings, *task.relearned(part), unlabelled)
 
 
 def chosen_point(fitted: FittedPolicy) -> pd.Series | None:

@@ -12,6 +12,7 @@ from workup._utils.arrays import Bools, Floats, Ints
 from workup._utils.checks import amount
 from workup._utils.limits import MAX_PRICED_COLUMNS
 from workup.data.arguments import ColumnLike, Groups, TableLike
+from workup.data.as_read import AsRead
 from workup.data.dictionary import matched, readings_of
 from workup.data.frames import as_table, check_pairing
 from workup.data.names import Names
@@ -29,7 +30,7 @@ from workup.problem.sketch import hashed, sketch_of, visit_keys
 _RARELY = 0.2  # of the cases
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cases:
     """Encoded cases: `values` (cases, columns), class indices, and patient numbers if any."""
 
@@ -37,6 +38,7 @@ class Cases:
     truth: Ints
     groups: Ints | None = None
     identifiers: Ints | None = None  # hashed. Without them, `groups` only joins repeated rows.
+    as_read: AsRead | None = None  # None for cases that came from no table
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -56,8 +58,10 @@ class Cases:
         return np.bincount(pairs % n_classes, minlength=n_classes)
 
     def take(self, rows: Ints) -> "Cases":
-        known = (None if each is None else each[rows] for each in (self.groups, self.identifiers))
-        return Cases(self.values[rows], self.truth[rows], *known)
+        groups = None if self.groups is None else self.groups[rows]
+        identifiers = None if self.identifiers is None else self.identifiers[rows]
+        as_read = self.as_read and self.as_read.take(rows)
+        return Cases(self.values[rows], self.truth[rows], groups, identifiers, as_read)
 
     def sample(self, most: int, seed: int) -> "Cases":
         if len(self) <= most:
@@ -220,10 +224,31 @@ class Task:
     def cases(self, X: Any, y: Any, groups: Any = None) -> Cases:
         values, truth = self.encode(table := as_table(X)), self.labels.encode(y)
         check_pairing(table, "y", y)
-        if (patients := self.patients(table, groups)) is False:
-            return Cases(values, truth, with_repeats(values, None))
+        patients, as_read = self.patients(table, groups), AsRead.of(self.schema, table, self.priced)
+        if patients is False:
+            return Cases(values, truth, with_repeats(values, None), None, as_read)
         numbers = with_repeats(values, pd.factorize(patients)[0])
-        return Cases(values, truth, numbers, hashed(patients))
+        return Cases(values, truth, numbers, hashed(patients), as_read)
+
+    def relearned(self, cases: Cases) -> tuple["Task", Cases]:
+        """The task of a refit on these cases, which have every class, and its training cases.
+
+        It has the same tests and classes. All that describes cases comes from these alone.
+        """
+        schema = _as_read(cases).relearned(cases.values, self.priced, _named_patients(cases))
+        counts = np.bincount(cases.truth)
+        task = Task(schema, self.labels, self.menu, counts, patient_column=self.patient_column)
+        cases = task.recoded(cases)
+        return task.remembering(cases), cases
+
+    def recoded(self, cases: Cases) -> Cases:
+        """Rows of a parsed table, as `cases` would give them if they were a table of their own."""
+        as_read = _as_read(cases)
+        values = as_read.recoded(cases.values, self.schema)
+        groups = with_repeats(values, _named_patients(cases))
+        return replace(
+            cases, values=values, groups=groups, as_read=replace(as_read, schema=self.schema)
+        )
 
     def remembering(self, cases: Cases) -> "Task":
         """With what later checks need to know of its training cases."""
@@ -239,6 +264,17 @@ class Task:
         keys = visit_keys(self.schema.columns, cases.values, cases.identifiers)
         grouped = len(np.unique(cases.identifiers)) < len(cases)
         return replace(task, grouped=grouped, patient_sketch=sketch_of(keys))
+
+
+def _as_read(cases: Cases) -> AsRead:
+    if cases.as_read is None:
+        raise TypeError("Only cases that came from a table can be encoded anew.")
+    return cases.as_read
+
+
+def _named_patients(cases: Cases) -> Ints | None:
+    """Patient numbers from the identifiers alone, before repeated rows are joined."""
+    return None if cases.identifiers is None else np.asarray(pd.factorize(cases.identifiers)[0])
 
 
 def _revealed(menu: Menu) -> dict[str, None]:

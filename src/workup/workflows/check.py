@@ -13,7 +13,7 @@ from workup.data.dictionary import template
 from workup.data.frames import CaseTable, as_table
 from workup.data.oddities import point_out_long_form
 from workup.data.schema import Schema
-from workup.errors import InputError, listed, notify, without_notices
+from workup.errors import InputError, listed, notify
 from workup.evaluation.giveaways import giveaways
 from workup.problem.patients import patients_of
 from workup.problem.task import Cases
@@ -50,8 +50,7 @@ def check_table(
     results = [
         c for c in schema.columns if c.reading.kind != "ignore" and c.name not in identifiers
     ]
-    with without_notices():
-        values = replace(schema, columns=tuple(results)).encode(table)
+    values = replace(schema, columns=tuple(results)).encode_own(table)
     summary["warnings"] = list(giveaways([c.name for c in results], Cases(values, truth, numbers)))
     for warning in summary["warnings"]:
         notify(warning["message"])

@@ -5,7 +5,6 @@ from pathlib import Path
 from workup._utils import parallel
 from workup.certification.terms import Terms
 from workup.data.frames import LabelledTable
-from workup.errors import without_notices
 from workup.evaluation.choices import Choices, choices_of
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.policy.goal import Goal
@@ -40,6 +39,8 @@ def explore_frontier(cases: CasesFile, goal: GoalOptions) -> Choices:
     arguments = arguments_for(
         goal, table.y.unique(), table.X.columns, cases.path, lambda: check_prices(table, None).menu
     )
-    fitted, trials = FittedPlanner.fit_with_trials(Settings(**arguments), *table)
-    with without_notices(), parallel.one_thread():
-        return choices_of(fitted, trials, fitted.goal.task.cases(*table))
+    settings = Settings(**arguments)
+    task, training = Task.with_cases(settings, *table)
+    fitted, trials = FittedPlanner.fit_with_trials(settings, task, training)
+    with parallel.one_thread():
+        return choices_of(fitted, trials, training)

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from workup._utils.atomic import is_stream, replacing
-from workup.data.frames import LabelledTable
 from workup.errors import InputError, about
 from workup.flowchart.scoring import ScoredFlowchart, scored_flowchart
 from workup.flowchart.table import rule_table
 from workup.loading import load_policy
+from workup.problem.task import Cases
 from workup.report.flowchart.page import flowchart_page
 from workup.tables.writing import write_csv
 from workup.workflows.cases import read_cases
@@ -40,11 +40,10 @@ def export_flowchart(
     require_csv(rules, "rule table")
     fitted = load_policy(model_file)
 
-    def read(path: Path) -> LabelledTable:
+    def read(path: Path) -> Cases:
         table = read_cases(replace(cases, path=path), fitted)
         with about(path):
-            fitted.goal.task.cases(*table)
-        return table
+            return fitted.goal.task.cases(*table)
 
     shaping, others = read(cases.path), None if score_on is None else read(score_on)
     scored = scored_flowchart(fitted, shaping, max_boxes, score_on=others, refit=refit, seed=seed)

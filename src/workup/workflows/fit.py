@@ -7,20 +7,22 @@ from typing import Any
 import pandas as pd
 
 from workup._utils import parallel
-from workup.cascade.base import estimator_of, fitted_policy, settings_of
+from workup.cascade.base import estimator_of, settings_of
 from workup.cascade.estimator import Cascade
-from workup.data.frames import LabelledTable
 from workup.data.names import Names
-from workup.errors import InputError, about, without_notices
+from workup.data.schema import Schema
+from workup.errors import InputError, about
 from workup.evaluation.certified import fit_and_certify
 from workup.evaluation.figures import figures
 from workup.evaluation.outer import development_of, evaluate
 from workup.evaluation.sections.cohort import subgroups_of
 from workup.evaluation.sections.comparison import recorded_diagnoses
+from workup.fitting.fitted_planner import FittedPlanner
 from workup.neural.estimator import NeuralCascade
+from workup.neural.fitted_network import FittedNetwork
 from workup.neural.settings import NeuralSettings
+from workup.policy.fitted import FittedPolicy
 from workup.problem.labels import Labels
-from workup.problem.menu import MenuLike
 from workup.problem.settings import Settings
 from workup.problem.task import Task
 from workup.tables.cases import inspect_table
@@ -86,19 +88,25 @@ def fit_and_judge(
             f"Column {name!r} names the patients, so it is no test. Take it off the price list."
         )
     model = NeuralCascade(**arguments) if neural else Cascade(**arguments, n_jobs=compute.n_jobs)
-    more = unlabelled and _read_unlabelled(unlabelled, cases.reading, table, model.menu)
+    settings = settings_of(model)
+    task, training = Task.with_cases(settings, *table)
+    more = unlabelled and _read_unlabelled(unlabelled, cases.reading, task.schema)
     source = provenance(report, inputs)
     full = bool(report.path or report.as_json or report.by)
     with parallel.scheduler(compute.scheduler):
-        if certificate is None:
-            fitted, evaluation = fitted_policy(model.fit(*table, more)), None
-        else:
+        fitted: FittedPolicy
+        evaluation = None
+        if certificate is not None:
             fitted, evaluation = fit_and_certify(
-                settings_of(model), table, **vars(certificate), unlabelled=more, full=full
+                settings, task, training, **vars(certificate), unlabelled=more, full=full
             )
+        elif isinstance(settings, NeuralSettings):
+            fitted = FittedNetwork.fit(settings, task, training, more)
+        else:
+            fitted = FittedPlanner.fit(settings, task, training, more)
         try:
             evaluation = evaluation or evaluate(
-                fitted, table, unlabelled=more, full=full, n_jobs=compute.n_jobs
+                fitted, training, unlabelled=more, full=full, n_jobs=compute.n_jobs
             )
             result = figures(fitted, evaluation, asked_in(report).about(fitted, as_read.X), full)
             if certificate is None:
@@ -123,12 +131,8 @@ def _check_neural(settings: Mapping[str, Any], certificate: CertificateOptions |
         raise InputError("--method needs --error-cost: the price of a wrong diagnosis.")
 
 
-def _read_unlabelled(
-    path: Path, reading: TableOptions, labelled: LabelledTable, menu: MenuLike | None
-) -> pd.DataFrame:
-    """The file's columns are read as those of the `labelled` cases will be."""
-    with without_notices():  # the fit gives them
-        schema = Task.learn(labelled.X, labelled.y, menu, None, labelled.groups).schema
+def _read_unlabelled(path: Path, reading: TableOptions, schema: Schema) -> pd.DataFrame:
+    """The file's columns are read as those of the labelled cases were."""
     layout = TableOptions(encoding=reading.encoding, header=reading.header)
     table = inspect_table(path, None, layout, schema.parsers).frame
     return table[spelled(path, "--unlabelled", schema.names, table.columns)]
