@@ -14,7 +14,8 @@ from workup import Cascade
 from workup.cascade.base import fitted_policy
 from workup.evaluation.figures import Questions, figures
 from workup.evaluation.outer import evaluate
-from workup.evaluation.strategies import Evaluation, run_policy, sample_of
+from workup.evaluation.runs import Evaluation, run_strategies
+from workup.evaluation.strategies import Training, sample_of
 
 N_CASES, POPULATION = 300, 20_000
 _VERSUS = "rivals", "all_tests", "difference"
@@ -40,7 +41,7 @@ def on_new_cases(
     """The figures of `validate`, without the parts that have no interval."""
     fitted = fitted_policy(model)
     cases = fitted.goal.task.cases(X, y, groups)
-    run = run_policy(fitted, cases.values, np.arange(len(X)), full=False)
+    run = run_strategies(Training(fitted), cases, np.arange(len(X)), full=False)
     evaluation = Evaluation("new_cases", cases, 0, run, sample_of(fitted, cases))
     return figures(fitted, evaluation, Questions(healthy=1), full=False)
 

@@ -15,9 +15,10 @@ from workup import Cascade, InputError, Menu, Notice, validate, write_report
 from workup.cascade.base import fitted_policy
 from workup.data.oddities import is_record_number
 from workup.evaluation.metrics import Sample
+from workup.evaluation.rivals import _recorded_bills
 from workup.evaluation.sections.comparison import healthy_class
 from workup.evaluation.sections.probabilities import calibration, net_benefit
-from workup.evaluation.strategies import _recorded_bills, sample_of
+from workup.evaluation.strategies import sample_of
 from workup.policy.trail import Outcomes
 from workup.problem.cover import charge
 from workup.problem.labels import Labels

@@ -12,9 +12,15 @@ from workup._utils.progress import track
 from workup.certification.certify import certified_by, refuse_repeats, sequence_for
 from workup.certification.terms import Terms
 from workup.errors import InputError, listed
-from workup.evaluation.fixed_panel.rival import FixedPanels, inner_loss_with_all, mean_spend
-from workup.evaluation.outer import N_FOLDS, with_rivals
-from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of, saved_run
+from workup.evaluation.fixed_panel.rival import FixedPanels
+from workup.evaluation.outer import N_FOLDS
+from workup.evaluation.runs import (
+    Evaluation,
+    StrategyRuns,
+    run_strategies,
+    saved_run,
+)
+from workup.evaluation.strategies import Training, inner_loss_with_all, mean_spend, sample_of
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.fitting.folds import split
 from workup.policy.fitted import fit_on_part
@@ -58,16 +64,17 @@ def fit_and_certify(
             f"{error} {len(aside):,} of the {len(cases):,} cases were set aside to certify; "
             "--certify-share changes that."
         ) from None
-    panels = FixedPanels(fitted, cases, train, aside, seed)
+    part = cases.take(train)
+    panels = FixedPanels(fitted.goal, part, seed)
     runs, folds = [], split(cases.truth[aside], cases.take(aside).groups, N_FOLDS, seed)
     for others, fold in track(folds, "Checking on unseen cases", len(folds)):
         frozen = fitted.following(sequence.likely_choice(np.flatnonzero(np.isin(used, others))))
-        run = run_policy(frozen, cases.values[aside[fold]], aside[fold], full)
-        spend = mean_spend(frozen, cases.take(train), seed) if full else None
-        runs.append(with_rivals(run, panels, inner_loss_with_all(fitted), frozen, spend))
+        spend = mean_spend(frozen, part, seed) if full else None
+        training = Training(frozen, part, panels, spend, inner_loss_with_all(fitted))
+        runs.append(run_strategies(training, cases.take(aside[fold]), aside[fold], full))
     run = StrategyRuns.joined(runs)
-    saved = saved_run(certified, cases.values[run.rows], settings.n_jobs)
-    sample = sample_of(fitted, cases.take(run.rows))
+    scored = cases.take(run.rows)
+    saved, sample = saved_run(certified, scored, settings.n_jobs), sample_of(fitted, scored)
     return certified, Evaluation("set_aside", cases, len(folds), run, sample, *saved)
 
 

@@ -91,9 +91,9 @@ def _choice(
 def _panels(fitted: FittedPlanner, cases: Cases, spend: float) -> list[dict[str, float]]:
     seed = fitted.settings.stated_seed
     folds = outer_folds(cases.truth, cases.patients, seed)
-    runs = [
-        FixedPanels(fitted, cases, train, test, seed).run(test, spend, fitted.losses)[1]
-        for train, test in track(folds, "Finding the best fixed panels", len(folds))
-    ]
+    runs = []
+    for train, test in track(folds, "Finding the best fixed panels", len(folds)):
+        panels, values = FixedPanels(fitted.goal, cases.take(train), seed), cases.values[test]
+        runs.append([panels.outcomes(each, values, fitted.losses) for each in panels.chosen(spend)])
     scored = cases.take(np.concatenate([test for _, test in folds]))
     return panel_curve(map(Outcomes.joined, zip(*runs, strict=True)), sample_of(fitted, scored))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from workup.evaluation.metrics import Estimate, Sample
 from workup.evaluation.phrases import with_interval
-from workup.evaluation.strategies import Evaluation
+from workup.evaluation.runs import Evaluation
 from workup.policy.certificate import Claim, wording
 from workup.policy.fitted import FittedPolicy
 from workup.policy.trail import Outcomes

@@ -9,13 +9,14 @@ from workup.errors import listed
 from workup.evaluation import claims
 from workup.evaluation.metrics import Z_95, Estimate
 from workup.evaluation.phrases import difference, roughly, with_interval
-from workup.evaluation.strategies import Evaluation
+from workup.evaluation.rivals import FixedPanel
+from workup.evaluation.runs import Evaluation, RivalRun
 from workup.policy.fitted import FittedPolicy
+from workup.policy.trail import Outcomes
 
 _SUBGROUP_GAP = 0.05
 POWER = (1 + 0.84 / Z_95) ** 2  # times the cases at which an interval would just clear its mark
 _MEASURES = {"total": "spend + errors", "loss": "the price of errors", "errors": "wrong diagnoses"}
-_RIVALS = {"intake_only": "diagnosing at intake", "fixed_panel": "the best fixed panel"}
 
 
 class Conclusion(NamedTuple):
@@ -28,7 +29,7 @@ class Conclusion(NamedTuple):
 class Contest:
     """The policy against one simpler rival, in what the policy aims at."""
 
-    rival: str
+    rival: str  # as a sentence names it
     lead: Estimate  # the policy's figure less the rival's, for 1,000 cases
     measure: str
     margin: float  # in the same unit
@@ -44,8 +45,8 @@ class Contest:
 
     def __str__(self) -> str:
         if self.meets_terms is False:
-            return f"{_RIVALS[self.rival]} clearly fails the certificate's terms"
-        what = f"{self.measure} per 1,000 cases, policy less {_RIVALS[self.rival]}"
+            return f"{self.rival} clearly fails the certificate's terms"
+        what = f"{self.measure} per 1,000 cases, policy less {self.rival}"
         return f"{what}: {difference(self.lead)}"
 
 
@@ -58,8 +59,8 @@ def contests(
     measure = priced if goal.losses.priced else "errors"
     waits = goal.rounds is not None and goal.rounds.wait_cost > 0
 
-    def meets_terms(rival: str) -> bool | None:
-        outcomes, met = evaluation.run.rivals[rival], True
+    def meets_terms(outcomes: Outcomes) -> bool | None:
+        met = True
         for claim in fitted.certificate.claims if fitted.certificate else ():
             here = claims.observed(claim, evaluation.sample, outcomes, goal.task.labels)
             if claims.holds(claim, here) is False:
@@ -68,15 +69,15 @@ def contests(
         return met or None
 
     return {
-        rival: Contest(
-            rival,
-            found["rivals"][rival]["difference"]["per_1000"][measure],
+        name: Contest(
+            rival.kind.alternative,
+            found["rivals"][name]["difference"]["per_1000"][measure],
             _MEASURES[measure] + " + waiting" * (measure == "total" and waits),
             1000 * margin * goal.losses.scale,
-            meets_terms(rival),
+            meets_terms(rival.outcomes),
         )
-        for rival in _RIVALS
-        if rival in found["rivals"]
+        for name, rival in evaluation.run.rivals.items()
+        if rival.kind.alternative is not None
     }
 
 
@@ -87,16 +88,16 @@ def about_a_fit(evaluation: Evaluation, contests: dict[str, Contest], skill: boo
             "The policy shows no skill: it is not clearly better than chance.",
             "Allow more spend or put a higher price on errors; failing that, find better tests.",
         )
-    if "fixed_panel" not in contests:
+    if (panel := contests.get(FixedPanel.name)) is None:
         return Conclusion(
             "undecided",
             "The policy has skill, but it was not compared with simpler rivals.",
             "Fit again with --report or --json, which runs them.",
         )
-    for contest in contests.values():
+    for name, contest in contests.items():
         if contest.as_good:
-            tests = _usual_panel(evaluation) if contest.rival == "fixed_panel" else ()
-            which = f"{_RIVALS[contest.rival].capitalize()} ({listed(tests, 30) or 'no tests'})"
+            tests = _usual_tests(evaluation.run.rivals[name])
+            which = f"{contest.rival.capitalize()} ({listed(tests, 30) or 'no tests'})"
             rank = "is better" if contest.lead.low > 0 else "is as good, to within the margin"
             return Conclusion(
                 "simpler",
@@ -106,13 +107,13 @@ def about_a_fit(evaluation: Evaluation, contests: dict[str, Contest], skill: boo
     if not (open_ := [contest for contest in contests.values() if not contest.beaten]):
         return Conclusion(
             "policy",
-            f"The policy is clearly better than the simpler rivals ({contests['fixed_panel']}).",
+            f"The policy is clearly better than the simpler rivals ({panel}).",
             "Validate it on new cases, from the site that will use it.",
         )
     needed = max(_to_settle(evaluation, c.lead, 0, -c.margin) for c in open_)
     return Conclusion(
         "undecided",
-        f"These cases cannot tell whether the policy is better than {_RIVALS[open_[-1].rival]} "
+        f"These cases cannot tell whether the policy is better than {open_[-1].rival} "
         f"({open_[-1]}). About {roughly(needed)} cases would settle it.",
         "Collect more cases. Until then, the simpler one is the safer choice.",
     )
@@ -150,9 +151,9 @@ def weak_subgroups(found: dict[str, Any], overall: dict[str, Estimate | None]) -
                 break
 
 
-def _usual_panel(evaluation: Evaluation) -> tuple[str, ...]:
-    """The one that most folds chose."""
-    return mode(tuple(sorted(panel.tests)) for panel in evaluation.run.panels)
+def _usual_tests(rival: RivalRun) -> tuple[str, ...]:
+    """The set that most folds chose."""
+    return mode(tuple(sorted(tests)) for tests in rival.chosen_tests)
 
 
 def _to_settle(evaluation: Evaluation, estimate: Estimate, below: float, above: float) -> float:

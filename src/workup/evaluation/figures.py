@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from importlib.metadata import version
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ from workup.data.arguments import ColumnNames, Label
 from workup.data.names import Names
 from workup.errors import notify
 from workup.evaluation.fixed_panel.rival import panel_curve
+from workup.evaluation.rivals import FixedPanel
+from workup.evaluation.runs import Evaluation
 from workup.evaluation.sections.cautions import cautions
 from workup.evaluation.sections.cohort import cohort, subgroup_figures, subgroups_of
 from workup.evaluation.sections.comparison import (
@@ -31,7 +34,6 @@ from workup.evaluation.sections.gaps import gap_figures
 from workup.evaluation.sections.probabilities import calibration, net_benefit
 from workup.evaluation.sections.shift import shifts
 from workup.evaluation.sections.usage import commonest_routes, order_rates
-from workup.evaluation.strategies import Evaluation
 from workup.evaluation.verdict import conclude
 from workup.policy.fitted import FittedPolicy
 
@@ -95,10 +97,10 @@ def figures(
         "compared": on_record(fitted, evaluation, questions.recorded, healthy),
     }
     if full:
-        rivals = {name: each for name, each in run.rivals.items() if name != "recorded_practice"}
+        rivals = {name: r.outcomes for name, r in run.rivals.items() if r.kind.has_net_benefit}
         found |= {
             "frontier": _frontier(fitted, evaluation),
-            "panel_tests": Counter(t for panel in run.panels for t in panel.tests).most_common(),
+            "panel_tests": Counter(chain(*_panels(evaluation))).most_common(),
             "calibration": calibration(sample, run.policy.probs, labels),
             "net_benefit": None
             if healthy is None
@@ -150,15 +152,22 @@ def _method(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
         "scored": len(evaluation.run.rows),
         "patients": None if not cases.grouped else len(np.unique(cases.patients)),
         "folds": evaluation.n_folds,
-        "panel_folds": len(evaluation.run.panels),
+        "panel_folds": len(_panels(evaluation)),
         "weighted": fitted.losses.prevalence is not None,
     }
+
+
+def _panels(evaluation: Evaluation) -> list[tuple[str, ...]]:
+    """The fixed panel of each fold."""
+    panel = evaluation.run.rivals.get(FixedPanel.name)
+    return panel.chosen_tests if panel else []
 
 
 def _frontier(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
     run, sample = evaluation.run, evaluation.sample
     frontier = fitted.frontier_table
-    panels = [*run.panel_curve, run.rivals["fixed_panel"]] if run.panels else []
+    panel = run.rivals.get(FixedPanel.name)
+    panels = [*panel.at_other_budgets, panel.outcomes] if panel else []
     return {
         "policy": []
         if frontier is None

@@ -6,8 +6,14 @@ import pandas as pd
 from workup._utils import parallel
 from workup._utils.arrays import Ints
 from workup.errors import InputError, notify
-from workup.evaluation.fixed_panel.rival import FixedPanels, inner_loss_with_all, mean_spend
-from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of, saved_run
+from workup.evaluation.fixed_panel.rival import FixedPanels
+from workup.evaluation.runs import (
+    Evaluation,
+    StrategyRuns,
+    run_strategies,
+    saved_run,
+)
+from workup.evaluation.strategies import Training, inner_loss_with_all, mean_spend, sample_of
 from workup.fitting.folds import split
 from workup.policy.development import Development
 from workup.policy.fitted import FittedPolicy
@@ -34,7 +40,7 @@ def evaluate(
     jobs = [(fitted, spend, unlabelled, cases, *fold, full) for fold in folds]
     run = StrategyRuns.joined(parallel.run(_run_fold, jobs, n_jobs, "Checking on unseen cases"))
     scored = cases.take(run.rows)
-    saved = saved_run(fitted, scored.values, n_jobs)
+    saved = saved_run(fitted, scored, n_jobs)
     return Evaluation("refits", cases, len(folds), run, sample_of(fitted, scored), *saved)
 
 
@@ -72,23 +78,8 @@ def _run_fold(
     test: Ints,
     full: bool,
 ) -> StrategyRuns:
-    refit = fitted.refit(cases.take(train), unlabelled, fitted.settings.random_state).held_to(spend)
-    run = run_policy(refit, refit.goal.task.recoded(cases.take(test)).values, test, full)
-    panels = FixedPanels(fitted, cases, train, test, fitted.settings.stated_seed)
-    return with_rivals(run, panels, inner_loss_with_all(refit), fitted, spend if full else None)
-
-
-def with_rivals(
-    run: StrategyRuns,
-    panels: FixedPanels,
-    our_loss: float,
-    fitted: FittedPolicy,
-    spend: float | None,
-) -> StrategyRuns:
-    """With the better reading of all tests and, given the policy's `spend`, the fixed panels."""
-    probs = panels.better_reading(run.rows, run.rivals["all_tests"].probs, our_loss)
-    run = run.reading_all_with(probs, fitted.losses)
-    if spend is None:
-        return run
-    panel, outcomes = panels.run(run.rows, spend, fitted.losses)
-    return run.with_panels([panel], outcomes)
+    part, settings = cases.take(train), fitted.settings
+    refit = fitted.refit(part, unlabelled, settings.random_state).held_to(spend)
+    panels = FixedPanels(fitted.goal, part, settings.stated_seed)
+    training = Training(refit, part, panels, spend, inner_loss_with_all(refit))
+    return run_strategies(training, cases.take(test), test, full)

@@ -12,7 +12,7 @@ from workup.evaluation import claims
 from workup.evaluation.decision import POWER, Conclusion
 from workup.evaluation.metrics import Estimate, wilson
 from workup.evaluation.phrases import roughly, with_interval
-from workup.evaluation.strategies import Evaluation
+from workup.evaluation.runs import Evaluation
 from workup.policy.certificate import wording
 from workup.policy.fitted import FittedPolicy
 

@@ -1,6 +1,7 @@
 """A saved model on other cases, such as those of another site."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,18 @@ from workup.data.frames import CaseTable, as_table
 from workup.errors import InputError
 from workup.evaluation.figures import Asked, figures
 from workup.evaluation.fixed_panel.rival import FixedPanels
-from workup.evaluation.outer import MAX_CASES_FOR_FOLDS, N_FOLDS, with_rivals
+from workup.evaluation.outer import MAX_CASES_FOR_FOLDS, N_FOLDS
+from workup.evaluation.rivals import AllTests
+from workup.evaluation.runs import (
+    Evaluation,
+    RivalRun,
+    StrategyRuns,
+    joined_rivals,
+    run_rivals,
+    run_strategies,
+)
 from workup.evaluation.site_decision import development_figures
-from workup.evaluation.strategies import Evaluation, StrategyRuns, run_policy, sample_of
+from workup.evaluation.strategies import Training, sample_of
 from workup.fitting.folds import split
 from workup.policy.fitted import FittedPolicy
 from workup.problem.losses import ByLabel
@@ -113,9 +123,10 @@ def validation_figures(
         frame = frame.set_axis(list(task.schema.inputs), axis=1)
     questions, cases = asked.about(fitted, frame), task.cases(table, y, groups)
 
-    run = run_policy(fitted, cases.values, np.arange(len(cases)), full=True, n_jobs=n_jobs)
-    if fixed_panel and len(np.unique(cases.patients)) >= _MIN_PATIENTS_FOR_A_PANEL:
-        run = _with_local_panel(fitted, cases, run, n_jobs)
+    learns = fixed_panel and len(np.unique(cases.patients)) >= _MIN_PATIENTS_FOR_A_PANEL
+    run = run_strategies(Training(fitted, n_jobs=n_jobs), cases, np.arange(len(cases)), not learns)
+    if learns:
+        run = replace(run, rivals=_local_rivals(fitted, cases, run, n_jobs))
     evaluation = Evaluation("new_cases", cases, 0, run, sample_of(fitted, cases))
     return figures(fitted, evaluation, questions, home=development_figures(home))
 
@@ -131,27 +142,24 @@ def at_site(
     return fitted.at_site(changes) if changes else fitted
 
 
-def _with_local_panel(
+def _local_rivals(
     fitted: FittedPolicy, cases: Cases, run: StrategyRuns, n_jobs: int | None
-) -> StrategyRuns:
-    """A model file holds no cases, so the panel is learned from these, fold by fold."""
+) -> dict[str, RivalRun]:
+    """A model file holds no cases, so the rivals learn from these, fold by fold."""
     n_folds = N_FOLDS if len(cases) <= MAX_CASES_FOR_FOLDS else 2
     folds = split(cases.truth, cases.groups, n_folds, fitted.settings.stated_seed)
     jobs = [(fitted, cases, run, train, test) for train, test in folds]
-    parts = parallel.run(_panel_fold, jobs, n_jobs, "Choosing fixed panels")
+    parts = parallel.run(_run_fold, jobs, n_jobs, "Choosing fixed panels")
     order = np.argsort(np.concatenate([test for _, test in folds]))
-    joined = StrategyRuns.joined(parts)
-    read = run.reading_all_with(joined.rivals["all_tests"].probs[order], fitted.losses)
-    outcomes = [each.take(order) for each in (joined.rivals["fixed_panel"], *joined.panel_curve)]
-    return read.with_panels(joined.panels, outcomes)
+    return {name: rival.take(order) for name, rival in joined_rivals(parts).items()}
 
 
-def _panel_fold(
+def _run_fold(
     fitted: FittedPolicy, cases: Cases, run: StrategyRuns, train: Ints, test: Ints
-) -> StrategyRuns:
-    sample, ours = sample_of(fitted, cases.take(train)), run.rivals["all_tests"].take(train)
+) -> dict[str, RivalRun]:
+    part, ours = cases.take(train), run.rivals[AllTests.name].outcomes.take(train)
+    sample = sample_of(fitted, part)
     our_loss = sample.mean(fitted.goal.losses.incurred(sample.truth, ours.diagnosis, ours.referred))
-    rivals = {"all_tests": run.rivals["all_tests"].take(test)}
-    part = StrategyRuns(test, run.policy.take(test), [], [], run.results[test], rivals)
-    panels = FixedPanels(fitted, cases, train, test, fitted.settings.stated_seed)
-    return with_rivals(part, panels, our_loss, fitted, sample.mean(run.policy.cost[train]))
+    panels = FixedPanels(fitted.goal, part, fitted.settings.stated_seed)
+    training = Training(fitted, part, panels, sample.mean(run.policy.cost[train]), our_loss)
+    return run_rivals(training, cases.take(test), full=True)

@@ -6,8 +6,9 @@ from typing import Any
 from workup.errors import listed
 from workup.evaluation import claims, decision
 from workup.evaluation.phrases import difference, rounded
+from workup.evaluation.rivals import AllTests, FixedPanel, IntakeOnly, RecordedPractice
+from workup.evaluation.runs import Evaluation
 from workup.evaluation.site_decision import about_a_site
-from workup.evaluation.strategies import Evaluation
 from workup.policy.fitted import FittedPolicy
 
 # Skill must clear this many times the interval: about a one-sided test at 0.5%.
@@ -33,7 +34,7 @@ def conclude(
     if remarks and conclusion.outcome in ("policy", "holds"):
         conclusion = conclusion._replace(next_step=f"Weigh the above first. {conclusion.next_step}")
 
-    sentences, panel = [], contests.get("fixed_panel")
+    sentences, panel = [], contests.get(FixedPanel.name)
     if n_classes == 1:
         sentences.append("All these cases have one class, so they cannot show skill.")
     elif not skill:
@@ -99,13 +100,14 @@ def _about_the_strategies(
     by_class = "" if found["healthy_is_known"] else f" ({_errors_by_class(found)})"
     yield f"Per 1,000 cases the policy {does(found['policy'])}{by_class}."
     if skill:
-        lead = rivals["all_tests"]["difference"]["per_1000"][harm]
+        everything = rivals[AllTests.name]
+        lead = everything["difference"]["per_1000"][harm]
         side = f"the policy has {'more' if lead.low > 0 else 'fewer'}"
         side = "no clear difference in" if lead.low <= 0 <= lead.high else side
-        yield f"Ordering all tests {does(rivals['all_tests'])}: {side} {harm} ({difference(lead)})."
-    if skill and "recorded_practice" in rivals:
+        yield f"Ordering all tests {does(everything)}: {side} {harm} ({difference(lead)})."
+    if skill and RecordedPractice.name in rivals:
         recorded, intake = (
-            rivals[name]["per_1000"] for name in ("recorded_practice", "intake_only")
+            rivals[name]["per_1000"] for name in (RecordedPractice.name, IntakeOnly.name)
         )
         missed = f"{intake['misses'].value:,.0f} are missed and " if harm == "misses" else ""
         yield (
@@ -121,7 +123,7 @@ def _about_the_strategies(
             rank = "The policy beats the best fixed panel"
         else:
             rank = "These cases cannot tell the policy from the best fixed panel"
-        yield f"{rank} ({panel}). That panel {does(rivals['fixed_panel'])}."
+        yield f"{rank} ({panel}). That panel {does(rivals[FixedPanel.name])}."
 
 
 def _errors_by_class(found: dict[str, Any]) -> str:

@@ -7,10 +7,9 @@ import numpy as np
 from workup._utils import parallel
 from workup._utils.arrays import Ints
 from workup.errors import InputError, listed
-from workup.evaluation.fixed_panel.rival import mean_spend
 from workup.evaluation.metrics import Estimate, Score
 from workup.evaluation.outer import outer_folds
-from workup.evaluation.strategies import sample_of
+from workup.evaluation.strategies import mean_spend, sample_of
 from workup.fitting.folds import split
 from workup.flowchart.chart import Flowchart
 from workup.flowchart.distilling import distil

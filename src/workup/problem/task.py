@@ -243,12 +243,13 @@ class Task:
 
     def recoded(self, cases: Cases) -> Cases:
         """Rows of a parsed table, as `cases` would give them if they were a table of their own."""
-        as_read = _as_read(cases)
-        values = as_read.recoded(cases.values, self.schema)
+        values, as_read = self.values_of(cases), replace(_as_read(cases), schema=self.schema)
         groups = with_repeats(values, _named_patients(cases))
-        return replace(
-            cases, values=values, groups=groups, as_read=replace(as_read, schema=self.schema)
-        )
+        return replace(cases, values=values, groups=groups, as_read=as_read)
+
+    def values_of(self, cases: Cases) -> Floats:
+        """(cases, columns), as this task encodes cases of the task that it was `relearned` from."""
+        return _as_read(cases).recoded(cases.values, self.schema)
 
     def remembering(self, cases: Cases) -> "Task":
         """With what later checks need to know of its training cases."""

@@ -12,13 +12,7 @@ from workup._utils.numerals import probability as probability
 if TYPE_CHECKING:  # `workup next` must not wait for this
     from workup.evaluation.metrics import Estimate
 
-STRATEGIES = {
-    "policy": "This policy",
-    "fixed_panel": "Best fixed panel",
-    "recorded_practice": "Recorded practice",
-    "all_tests": "All tests",
-    "intake_only": "Intake only",
-}
+_STRATEGIES = {"policy": "This policy", "fixed_panel": "Best fixed panel"}
 DECISIONS = {
     "unusable": "Do not use this policy.",
     "policy": "Adopt the policy.",
@@ -85,6 +79,11 @@ def saved_model(figures: Mapping[str, float]) -> str:
         f"The figures come from stand-ins for the saved model, which itself spends "
         f"{money(figures['mean_cost'])} a case{refers} on these cases."
     )
+
+
+def strategy(name: str) -> str:
+    """The title of a strategy, from its name in the JSON."""
+    return _STRATEGIES.get(name, name.replace("_", " ").capitalize())
 
 
 def titled(result: Mapping[str, Any], name: str, unit: bool = False) -> str:

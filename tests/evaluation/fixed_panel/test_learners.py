@@ -8,7 +8,7 @@ def test_the_quick_logistic_fit_equals_scikit_learns():
     truth = rng.integers(2, size=200)
     inputs = rng.normal(size=(200, 3)) + truth[:, None] * [0, 1, 4]
     learners = Learners(truth, rng.uniform(0.5, 1.5, 200), 2)
-    quick, plain = learners.quick_logistic(inputs, inputs), learners.logistic(inputs, inputs)
+    quick, plain = learners.quick_logistic(inputs, inputs), learners.logistic(inputs)(inputs)
     np.testing.assert_allclose(quick, plain, atol=0.005)
 
 

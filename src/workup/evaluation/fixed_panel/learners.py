@@ -1,7 +1,7 @@
 """Ordinary classifiers for a fixed set of columns: what a fixed panel is read with."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.special import expit
@@ -14,6 +14,8 @@ MAX_CATEGORIES = 20  # rarer ones share the all-zero code
 MAX_DEVIATIONS = 6.0
 NEWTON_STEPS = 12
 LARGE = 1000  # cases
+
+Classifier: TypeAlias = Callable[[Floats], Floats]  # from inputs to class probabilities
 
 
 class InputEncoder:
@@ -65,8 +67,8 @@ class Learners:
     def can_learn(self) -> bool:
         return len(np.unique(self._truth)) > 1
 
-    def logistic(self, train: Floats, new: Floats) -> Floats:
-        return self._probs(LogisticRegression(max_iter=1000), train, new)
+    def logistic(self, train: Floats) -> Classifier:
+        return self._fitted(LogisticRegression(max_iter=1000), train)
 
     def quick_logistic(self, train: Floats, new: Floats) -> Floats:
         """`logistic` for the search, by Newton's method on each class against the rest.
@@ -91,7 +93,7 @@ class Learners:
             probs[:, 1] = abs(1 - probs[:, 0])
         return np.asarray(probs / probs.sum(axis=1, keepdims=True))
 
-    def boosted(self, train: Floats, new: Floats) -> Floats:
+    def boosted(self, train: Floats) -> Classifier:
         from sklearn.ensemble import HistGradientBoostingClassifier  # slow, and only for a report
 
         large = len(train) > LARGE
@@ -105,7 +107,7 @@ class Learners:
             early_stopping=False,
             random_state=0,
         )
-        return self._probs(model, train, new)
+        return self._fitted(model, train)
 
     def tree(self, train: Floats, new: Floats) -> Floats:
         """One smoothed tree: a stand-in for `boosted` that is quick enough to search with."""
@@ -122,10 +124,14 @@ class Learners:
         leaves: Floats = counts[model.tree_.apply(new)]
         return np.asarray(leaves / leaves.sum(axis=1, keepdims=True))
 
-    def _probs(self, model: Any, train: Floats, new: Floats) -> Floats:
+    def _fitted(self, model: Any, train: Floats) -> Classifier:
         # Boosting takes several times as long with weights, even equal ones.
         weights = self._weights if np.ptp(self._weights) else None
         model.fit(train, self._truth, sample_weight=weights)
-        probs = np.zeros((len(new), self._n_classes))
-        probs[:, model.classes_] = model.predict_proba(new)
-        return probs
+
+        def class_probs(new: Floats) -> Floats:
+            probs = np.zeros((len(new), self._n_classes))
+            probs[:, model.classes_] = model.predict_proba(new)
+            return probs
+
+        return class_probs

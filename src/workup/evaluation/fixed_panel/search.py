@@ -8,7 +8,7 @@ from itertools import chain, islice
 import numpy as np
 
 from workup._utils.arrays import Floats, Ints
-from workup.evaluation.fixed_panel.learners import LARGE, InputEncoder, Learners
+from workup.evaluation.fixed_panel.learners import LARGE, Classifier, InputEncoder, Learners
 from workup.evaluation.metrics import Sample
 from workup.fitting.folds import split
 from workup.problem.losses import Losses
@@ -74,6 +74,7 @@ class PanelSearch:
         self._held_truth, self._held_weights = truth[held], weights[held]
         self._held_bins = [_bins(*pair) for pair in zip(values[held].T, is_category, strict=True)]
         self._trial, self._promises = cache(self._validate), cache(self._promise)
+        self._classifiers = cache(self._fit)
         self._losses: dict[Panel, float] = {}
 
     def best_within(self, budget: float, shortlist: int = SHORTLIST) -> Panel:
@@ -121,15 +122,17 @@ class PanelSearch:
         columns = self._columns(panel)
         if not columns or not self._learners.can_learn:
             return np.tile(self._learners.prior, (len(new_values), 1))
-        train = _side_by_side(self._blocks, columns)
         new = _side_by_side(self._encoder.blocks(new_values), columns)
-        share = self._trial(columns).tree_share
         probs = np.zeros((len(new), self._n_classes))
-        if share < 1:
-            probs += (1 - share) * self._learners.logistic(train, new)
-        if share > 0:
-            probs += share * self._learners.boosted(train, new)
+        for share, classifier in self._classifiers(columns):
+            probs += share * classifier(new)
         return probs
+
+    def _fit(self, columns: tuple[int, ...]) -> list[tuple[float, Classifier]]:
+        """The classifiers that read these columns, each with its share of the mean."""
+        train, share = _side_by_side(self._blocks, columns), self._trial(columns).tree_share
+        learners = (1 - share, self._learners.logistic), (share, self._learners.boosted)
+        return [(share, learn(train)) for share, learn in learners if share > 0]
 
     def _grow(self, panel: Panel, budget: float, shortlist: int, by_price: bool) -> Panel:
         best, idle = panel, 0

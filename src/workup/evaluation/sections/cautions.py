@@ -11,7 +11,7 @@ from workup.data.oddities import is_record_number
 from workup.data.ranges import outliers
 from workup.evaluation.fixed_panel.learners import Learners
 from workup.evaluation.giveaways import MAX_CASES, MIN_CASES, NEARLY_ALL, giveaways
-from workup.evaluation.strategies import Evaluation
+from workup.evaluation.runs import Evaluation
 from workup.fitting.folds import split
 from workup.policy.development import NEARLY_NONE, one_diagnosis_for_all
 from workup.policy.fitted import FittedPolicy

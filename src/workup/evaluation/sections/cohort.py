@@ -12,7 +12,7 @@ from workup.data.column import Column
 from workup.data.names import Names
 from workup.data.reading import BLANK, UNKNOWN
 from workup.errors import InputError
-from workup.evaluation.strategies import Evaluation
+from workup.evaluation.runs import Evaluation
 from workup.problem.task import Cases, Task
 
 USUAL_SUBGROUPS = ("sex", "gender", "age")

@@ -12,14 +12,13 @@ from workup.data.names import Names
 from workup.data.values import fold, is_gap
 from workup.errors import InputError
 from workup.evaluation.metrics import Estimate, Sample
-from workup.evaluation.strategies import Evaluation
+from workup.evaluation.runs import Evaluation
 from workup.policy.fitted import FittedPolicy
 from workup.policy.goal import Goal
 from workup.policy.trail import Outcomes
 from workup.problem.labels import Labels
 from workup.problem.rounds import price_of_waiting
 
-RIVALS = ("fixed_panel", "recorded_practice", "all_tests", "intake_only")
 # Not "no" or "absent": what they deny may be survival, or a response to treatment.
 _HEALTHY_WORDS = {"healthy", "well", "normal", "benign", "negative", "neg", "control", "no disease"}
 
@@ -52,8 +51,8 @@ def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int | None) -
         }
 
     rivals = {}
-    for name in (name for name in RIVALS if name in run.rivals):
-        outcomes, theirs = run.rivals[name], measures(run.rivals[name])
+    for name, rival in reversed(run.rivals.items()):  # a report lists the closest rival first
+        outcomes, theirs = rival.outcomes, measures(rival.outcomes)
         own = {measure: _estimate(sample, measure, theirs, None) for measure in theirs}
         difference = {
             "accuracy": sample.accuracy_gain(run.policy, outcomes),

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from workup._utils.arrays import Bools
+from workup.evaluation.runs import Evaluation
 from workup.evaluation.sections.usage import order_rates
-from workup.evaluation.strategies import Evaluation
 from workup.policy.fitted import FittedPolicy
 from workup.policy.trail import NamedRounds
 

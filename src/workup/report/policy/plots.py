@@ -10,22 +10,23 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, StrMethodFormatter
 
 from workup.errors import InputError
+from workup.report import wording
 from workup.report.policy.migrations import migrated
-from workup.report.wording import titled
 
 if TYPE_CHECKING:
     from workup.evaluation.choices import Choices
 
 _Result: TypeAlias = Mapping[str, Any]
 _BLUE, _ORANGE, _DARK, _GREY, _GREEN = "#0b6e99", "#c2570c", "#3d4752", "#8b96a1", "#2f7d4f"
-# Name, colour, marker and dashes.
-_STRATEGIES = {
-    "policy": ("This policy", _BLUE, "o", "-"),
-    "fixed_panel": ("Best fixed panel", _ORANGE, "s", "--"),
-    "recorded_practice": ("Recorded practice", _GREEN, "^", ":"),
-    "all_tests": ("All tests", _DARK, "D", "-."),
-    "intake_only": ("Intake only", _GREY, "v", ":"),
+# Colour, marker and dashes.
+_STYLES = {
+    "policy": (_BLUE, "o", "-"),
+    "fixed_panel": (_ORANGE, "s", "--"),
+    "recorded_practice": (_GREEN, "^", ":"),
+    "all_tests": (_DARK, "D", "-."),
+    "intake_only": (_GREY, "v", ":"),
 }
+_OTHER_STYLE = "#7b3fa0", "P", "--"
 _MAX_ROWS = 20
 _MAX_CURVES = 5
 _MAX_LINKS = 40
@@ -44,7 +45,7 @@ def plot_frontier(result: _Result, ax: Axes) -> None:
     if strategies["recorded_practice"]["mean_cost"]["value"] > 0.98 * _spend(result, "all_tests"):
         del strategies["recorded_practice"]  # it would hide all tests
     for name, strategy in strategies.items():
-        label, colour, marker, _ = _STRATEGIES[name]
+        colour, marker, _ = _STYLES.get(name, _OTHER_STYLE)
         value, spread = _with_spread([strategy["accuracy"]])
         ax.errorbar(
             strategy["mean_cost"]["value"],
@@ -55,7 +56,7 @@ def plot_frontier(result: _Result, ax: Axes) -> None:
             markersize=8,
             markeredgecolor="white",
             capsize=3,
-            label=label,
+            label=wording.strategy(name),
             zorder=4 if name == "policy" else 3,
         )
     _finish_frontier(ax)
@@ -100,7 +101,7 @@ def plot_calibration(result: _Result, ax: Axes) -> None:
     """How often each disease was present, against the probability stated for it at stopping."""
     ax.plot([0, 1], [0, 1], color=_GREY, linestyle=":", label="Perfect")
     curves = [c for c in result["calibration"]["classes"] if c["label"] != result["healthy"]]
-    for curve, (_, colour, marker, _) in zip(curves[:_MAX_CURVES], cycle(_STRATEGIES.values())):
+    for curve, (colour, marker, _) in zip(curves[:_MAX_CURVES], cycle(_STYLES.values())):
         observed, spread = _with_spread([each["observed"] for each in curve["bins"]])
         stated = [each["stated"] for each in curve["bins"]]
         label = f"Class {_text(curve['label'])}"
@@ -119,8 +120,9 @@ def plot_net_benefit(result: _Result, ax: Axes) -> None:
     """The decision curve: treat when the chance of any disease reaches a threshold."""
     if (curves := result["net_benefit"]) is None:
         raise InputError("Net benefit needs the class without disease. Name it with healthy.")
-    for name, (label, colour, _, dashes) in _STRATEGIES.items():
+    for name in ("policy", *result["rivals"]):
         if name in curves:
+            (colour, _, dashes), label = _STYLES.get(name, _OTHER_STYLE), wording.strategy(name)
             ax.plot(curves["thresholds"], curves[name], dashes, color=colour, label=label)
     ax.plot(curves["thresholds"], curves["treat_all"], color=_GREEN, lw=0.9, label="Treat all")
     ax.axhline(0, color="black", linewidth=0.9, label="Treat none")
@@ -133,7 +135,7 @@ def plot_subgroups(result: _Result, ax: Axes) -> None:
     """Sensitivity and specificity in each subgroup, or accuracy if no class is the healthy one."""
     result = migrated(result)
     rows = result["subgroups"][: 2 * _MAX_ROWS]
-    names = [f"{titled(result, row['column'])}: {row['level']}" for row in rows]
+    names = [f"{wording.titled(result, row['column'])}: {row['level']}" for row in rows]
     shown = ["accuracy"] if result["healthy"] is None else ["sensitivity", "specificity"]
     _intervals(ax, names, _measures(rows, *shown))
 
@@ -143,7 +145,7 @@ def plot_gaps(result: _Result, ax: Axes) -> None:
     result = migrated(result)
     rows = result["gaps"]["tests"][:_MAX_ROWS]
     ordered = {test["name"]: test["ordered"] for test in result["tests"]}
-    places = _name_rows(ax, [titled(result, row["test"]) for row in rows])
+    places = _name_rows(ax, [wording.titled(result, row["test"]) for row in rows])
     ax.barh(places, [ordered[row["test"]] for row in rows], 0.6, color="#c9dde8", label="Ordered")
     ax.barh(places, [row["share"] for row in rows], 0.6, color=_ORANGE, label="Not on record")
     _finish(ax, "Share of cases", "", percent="x")
@@ -155,7 +157,7 @@ def plot_shift(result: _Result, ax: Axes) -> None:
         raise InputError("Only the result of validate has a shift to draw.")
     result = migrated(result)
     rows = result["shift"]["columns"][:_MAX_ROWS]
-    places = _name_rows(ax, [titled(result, row["column"]) for row in rows])
+    places = _name_rows(ax, [wording.titled(result, row["column"]) for row in rows])
     changes = [abs(row["gaps_here"] - row["gaps_in_training"]) for row in rows]
     ax.barh(places - 0.2, [row["distance"] or 0 for row in rows], 0.4, color=_BLUE, label="Results")
     ax.barh(places + 0.2, changes, 0.4, color="#e9b48c", label="Gaps")

@@ -17,7 +17,7 @@ def figure_lines(result: Mapping[str, Any], subgroups: bool) -> list[str]:
     for name, strategy in {"policy": result["policy"], **result["rivals"]}.items():
         accuracy = strategy["accuracy"]
         lines.append(
-            f"  {wording.STRATEGIES[name]:<19}accuracy {wording.percent(accuracy['value'])} "
+            f"  {wording.strategy(name):<19}accuracy {wording.percent(accuracy['value'])} "
             f"(95% interval {100 * accuracy['low']:.1f} to {wording.percent(accuracy['high'])}), "
             f"mean spend {wording.money(strategy['mean_cost']['value'])} "
             f"on {strategy['mean_tests']['value']:.1f} tests"
