@@ -3,26 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import mode
-from typing import Any, Literal, NamedTuple
 
 from workup.errors import listed
 from workup.evaluation import claims
+from workup.evaluation.findings import Conclusion, Findings, Per1000
 from workup.evaluation.metrics import Z_95, Estimate
 from workup.evaluation.phrases import difference, roughly, with_interval
 from workup.evaluation.rivals import FixedPanel
 from workup.evaluation.runs import Evaluation, RivalRun
 from workup.policy.fitted import FittedPolicy
+from workup.policy.goal import Goal
 from workup.policy.trail import Outcomes
 
 _SUBGROUP_GAP = 0.05
 POWER = (1 + 0.84 / Z_95) ** 2  # times the cases at which an interval would just clear its mark
-_MEASURES = {"total": "spend + errors", "loss": "the price of errors", "errors": "wrong diagnoses"}
-
-
-class Conclusion(NamedTuple):
-    outcome: Literal["unusable", "policy", "simpler", "holds", "fails", "undecided"]
-    reason: str
-    next_step: str
 
 
 @dataclass(frozen=True)
@@ -51,13 +45,10 @@ class Contest:
 
 
 def contests(
-    fitted: FittedPolicy, evaluation: Evaluation, found: dict[str, Any], margin: float
+    fitted: FittedPolicy, evaluation: Evaluation, found: Findings, margin: float
 ) -> dict[str, Contest]:
     """By rival, the simplest first. `margin` is a share of the cases, each a wrong diagnosis."""
     goal = fitted.goal
-    priced = "total" if goal.trades_spend_for_errors else "loss"
-    measure = priced if goal.losses.priced else "errors"
-    waits = goal.rounds is not None and goal.rounds.wait_cost > 0
 
     def meets_terms(outcomes: Outcomes) -> bool | None:
         met = True
@@ -71,14 +62,23 @@ def contests(
     return {
         name: Contest(
             rival.kind.alternative,
-            found["rivals"][name]["difference"]["per_1000"][measure],
-            _MEASURES[measure] + " + waiting" * (measure == "total" and waits),
+            *_aimed_at(goal, found.comparison.rivals[name].difference.per_1000),
             1000 * margin * goal.losses.scale,
             meets_terms(rival.outcomes),
         )
         for name, rival in evaluation.run.rivals.items()
         if rival.kind.alternative is not None
     }
+
+
+def _aimed_at(goal: Goal, figures: Per1000) -> tuple[Estimate, str]:
+    """The figure that the policy keeps low, and its name."""
+    if figures.total and goal.trades_spend_for_errors:
+        waits = goal.rounds is not None and goal.rounds.wait_cost > 0
+        return figures.total, "spend + errors + waiting" if waits else "spend + errors"
+    if figures.loss:
+        return figures.loss, "the price of errors"
+    return figures.errors, "wrong diagnoses"
 
 
 def about_a_fit(evaluation: Evaluation, contests: dict[str, Contest], skill: bool) -> Conclusion:
@@ -119,10 +119,10 @@ def about_a_fit(evaluation: Evaluation, contests: dict[str, Contest], skill: boo
     )
 
 
-def about_giveaways(found: dict[str, Any]) -> Conclusion | None:
+def about_giveaways(found: Findings) -> Conclusion | None:
     """No figure can be trusted while a column may be the diagnosis under another name."""
-    warnings = [warning for warning in found["warnings"] if warning["kind"] == "giveaway"]
-    if not (columns := [name for warning in warnings for name in warning["columns"]]):
+    warnings = [warning for warning in found.warnings if warning.kind == "giveaway"]
+    if not (columns := [name for warning in warnings for name in warning.columns or ()]):
         return None
     return Conclusion(
         "undecided",
@@ -133,19 +133,25 @@ def about_giveaways(found: dict[str, Any]) -> Conclusion | None:
     )
 
 
-def weak_subgroups(found: dict[str, Any], overall: dict[str, Estimate | None]) -> Iterator[str]:
+def weak_subgroups(
+    found: Findings, sensitivity: Estimate | None, specificity: Estimate | None
+) -> Iterator[str]:
     """A sentence for each subgroup whose whole interval is well below the figure for all cases."""
-    for row in found.get("subgroups", ()):
-        pairs = [(measure, row[measure], everyone) for measure, everyone in overall.items()]
-        if not found["healthy_is_known"]:
+    for row in found.details.subgroups if found.details else ():
+        pairs = [
+            ("sensitivity", row.sensitivity, sensitivity),
+            ("specificity", row.specificity, specificity),
+            ("accuracy", row.accuracy, found.comparison.policy.accuracy),
+        ]
+        if not found.healthy_is_known:
             pairs[:0] = [
-                (f"sensitivity for {str(each['label'])!r}", own, each["sensitivity"])
-                for each, own in zip(found["classes"], row["by_class"], strict=True)
+                (f"sensitivity for {str(each.label)!r}", own, each.sensitivity)
+                for each, own in zip(found.classes, row.by_class, strict=True)
             ]
         for measure, own, everyone in pairs:
             if own and everyone and own.high < everyone.value - _SUBGROUP_GAP:
                 yield (
-                    f"It does clearly worse where {row['column']} is {row['level']}: {measure} "
+                    f"It does clearly worse where {row.column} is {row.level}: {measure} "
                     f"{with_interval(own)}, against {everyone.value:.1%} for all cases."
                 )
                 break

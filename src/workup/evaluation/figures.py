@@ -1,10 +1,9 @@
 """Every figure about a policy as plain data: the JSON, and all that a report or a plot shows."""
 
-import math
 import platform
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass, field, fields, is_dataclass
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from itertools import chain
 from typing import Any, NamedTuple
@@ -18,6 +17,7 @@ from workup._utils.checks import amount
 from workup.data.arguments import ColumnNames, Label
 from workup.data.names import Names
 from workup.errors import notify
+from workup.evaluation.findings import Details, DevelopmentFigures, Findings, Method, Site
 from workup.evaluation.fixed_panel.rival import panel_curve
 from workup.evaluation.rivals import FixedPanel
 from workup.evaluation.runs import Evaluation
@@ -34,6 +34,8 @@ from workup.evaluation.sections.gaps import gap_figures
 from workup.evaluation.sections.probabilities import calibration, net_benefit
 from workup.evaluation.sections.shift import shifts
 from workup.evaluation.sections.usage import commonest_routes, order_rates
+from workup.evaluation.serialising import plain
+from workup.evaluation.strategies import Replayed
 from workup.evaluation.verdict import conclude
 from workup.policy.fitted import FittedPolicy
 
@@ -79,82 +81,67 @@ def figures(
     evaluation: Evaluation,
     questions: Questions,
     full: bool = True,
-    home: dict[str, Any] | None = None,
+    home: DevelopmentFigures | None = None,
 ) -> dict[str, Any]:
     """The decision, the warnings and the comparison; if `full`, all the rest too."""
-    task, run, sample = fitted.goal.task, evaluation.run, evaluation.sample
-    labels, healthy = task.labels.plain, questions.healthy
+    task, healthy = fitted.goal.task, questions.healthy
     # A certificate's counts are the saved policy's, and each claim should have one count.
     counted = evaluation.saved if evaluation.design == "set_aside" else None
-    found = {
-        "warnings": cautions(fitted, evaluation, questions.confirmed),
-        "method": _method(fitted, evaluation),
-        "healthy": None if healthy is None else labels[healthy],
-        "healthy_is_known": healthy is not None,
-        "certificate": fitted.certificate,
-        **compare(fitted, evaluation, healthy),
-        "classes": by_class(sample, counted or run.policy, labels),
-        "compared": on_record(fitted, evaluation, questions.recorded, healthy),
-    }
-    if full:
-        rivals = {name: r.outcomes for name, r in run.rivals.items() if r.kind.has_net_benefit}
-        found |= {
-            "frontier": _frontier(fitted, evaluation),
-            "panel_tests": Counter(chain(*_panels(evaluation))).most_common(),
-            "calibration": calibration(sample, run.policy.probs, labels),
-            "net_benefit": None
-            if healthy is None
-            else net_benefit(sample, {"policy": run.policy} | rivals, healthy),
-            "subgroups": subgroup_figures(evaluation, questions.subgroups, healthy, len(labels)),
-            "gaps": gap_figures(fitted, evaluation),
-            "tests": _tests(fitted, evaluation),
-            "routes": commonest_routes(run.ordered, run.policy, sample, MAX_ROUTES),
-            "graph": _graph(fitted),
-            "columns": {
-                column.name: {"label": column.reading.label, "unit": column.reading.unit}
-                for column in task.schema.columns
-            },
-            "cohort": cohort(fitted.goal.task, evaluation.cases),
-            "settings": _settings(fitted),
-            "versions": _versions(fitted),
-        }
-    if evaluation.design == "new_cases":
-        found["at_home"] = home
-        found["shift"] = shifts(fitted.goal.task, evaluation.cases)
-    for caution in found["warnings"]:
-        notify(caution["message"])
-    conclusions = conclude(fitted, evaluation, found, questions.margin)
-    return dict(plain({"format": FORMAT_VERSION} | conclusions | found))
+    at_a_site = evaluation.design == "new_cases"
+    found = Findings(
+        warnings=cautions(fitted, evaluation, questions.confirmed),
+        method=_method(fitted, evaluation),
+        healthy=None if healthy is None else task.labels.plain[healthy],
+        healthy_is_known=healthy is not None,
+        certificate=fitted.certificate,
+        comparison=compare(fitted, evaluation, healthy),
+        classes=by_class(evaluation.sample, counted or evaluation.run.policy, task.labels.plain),
+        compared=on_record(fitted, evaluation, questions.recorded, healthy),
+        details=_details(fitted, evaluation, questions) if full else None,
+        site=Site(home, shifts(task, evaluation.cases)) if at_a_site else None,
+    )
+    for caution in found.warnings:
+        notify(caution.message)
+    verdict = conclude(fitted, evaluation, found, questions.margin)
+    return {"format": FORMAT_VERSION, **plain(verdict), **plain(found)}
 
 
-def plain(tree: Any) -> Any:
-    """As JSON can hold it: no NaN or infinity, text for keys and for labels of other types."""
-    if isinstance(tree, np.generic | np.ndarray):
-        return plain(tree.tolist())
-    if isinstance(tree, pd.DataFrame | pd.Series):
-        return plain(tree.to_dict())
-    if is_dataclass(tree):
-        return {each.name: plain(getattr(tree, each.name)) for each in fields(tree)}
-    if isinstance(tree, Mapping):
-        return {str(key): plain(value) for key, value in tree.items()}
-    if isinstance(tree, list | tuple):
-        return [plain(item) for item in tree]
-    if isinstance(tree, float):
-        return tree if math.isfinite(tree) else None
-    return tree if tree is None or isinstance(tree, str | int) else str(tree)
+def _details(fitted: FittedPolicy, evaluation: Evaluation, questions: Questions) -> Details:
+    task, run, sample = fitted.goal.task, evaluation.run, evaluation.sample
+    labels, healthy = task.labels.plain, questions.healthy
+    rivals = {name: each.outcomes for name, each in run.rivals.items() if each.kind.has_net_benefit}
+    with_curves = {Replayed.name: run.policy} | rivals
+    return Details(
+        frontier=_frontier(fitted, evaluation),
+        panel_tests=Counter(chain(*_panels(evaluation))).most_common(),
+        calibration=calibration(sample, run.policy.probs, labels),
+        net_benefit=None if healthy is None else net_benefit(sample, with_curves, healthy),
+        subgroups=subgroup_figures(evaluation, questions.subgroups, healthy, len(labels)),
+        gaps=gap_figures(fitted, evaluation),
+        tests=_tests(fitted, evaluation),
+        routes=commonest_routes(run.ordered, run.policy, sample, MAX_ROUTES),
+        graph=_graph(fitted),
+        columns={
+            column.name: {"label": column.reading.label, "unit": column.reading.unit}
+            for column in task.schema.columns
+        },
+        cohort=cohort(task, evaluation.cases),
+        settings=_settings(fitted),
+        versions=_versions(fitted),
+    )
 
 
-def _method(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
+def _method(fitted: FittedPolicy, evaluation: Evaluation) -> Method:
     cases = evaluation.cases
-    return {
-        "design": evaluation.design,
-        "cases": len(cases),
-        "scored": len(evaluation.run.rows),
-        "patients": None if not cases.grouped else len(np.unique(cases.patients)),
-        "folds": evaluation.n_folds,
-        "panel_folds": len(_panels(evaluation)),
-        "weighted": fitted.losses.prevalence is not None,
-    }
+    return Method(
+        design=evaluation.design,
+        cases=len(cases),
+        scored=len(evaluation.run.rows),
+        patients=None if not cases.grouped else len(np.unique(cases.patients)),
+        folds=evaluation.n_folds,
+        panel_folds=len(_panels(evaluation)),
+        weighted=fitted.losses.prevalence is not None,
+    )
 
 
 def _panels(evaluation: Evaluation) -> list[tuple[str, ...]]:

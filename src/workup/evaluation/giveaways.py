@@ -1,13 +1,13 @@
 """Columns from which the label can be read, as it can from a code entered after the diagnosis."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from workup._utils.arrays import Bools, Floats, Ints
 from workup.errors import listed
+from workup.evaluation.findings import Caution
 from workup.fitting.folds import split
 from workup.problem.task import Cases
 
@@ -20,7 +20,7 @@ _Folds = list[tuple[Ints, Ints]]
 
 def giveaways(
     names: Sequence[str], cases: Cases, cleared: Collection[str] = ()
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[Caution]:
     """A warning for each such column, or else for one set of them. The `cleared` are not tried."""
     cases = cases.sample(MAX_CASES, 0)
     if len(np.unique(cases.patients)) < MIN_CASES or not np.ptp(cases.truth):
@@ -46,12 +46,12 @@ def giveaways(
         )
 
 
-def _warning(columns: list[str], finding: str) -> dict[str, Any]:
+def _warning(columns: list[str], finding: str) -> Caution:
     message = (
         f"{finding} If that is known only once the diagnosis is made, leave it out. If it is a "
         "real test, confirm it (--confirm)."
     )
-    return {"kind": "giveaway", "column": columns[0], "columns": columns, "message": message}
+    return Caution(kind="giveaway", column=columns[0], columns=columns, message=message)
 
 
 def _alone(values: Floats, truth: Ints, folds: _Folds) -> float | None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
 from workup._utils.arrays import Floats, Ints
+from workup.evaluation.findings import Design
 from workup.evaluation.metrics import Sample
 from workup.evaluation.rivals import RIVALS, AllTests, Rival
 from workup.evaluation.strategies import Replayed, Training
@@ -73,7 +73,7 @@ class Evaluation:
     Where stand-ins for the saved model were run, `saved` is what it does itself to those rows.
     """
 
-    design: Literal["refits", "set_aside", "new_cases"]
+    design: Design
     cases: Cases
     n_folds: int
     run: StrategyRuns

@@ -3,13 +3,20 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
+from workup.data.arguments import Label
 from workup.errors import listed
 from workup.evaluation import claims
-from workup.evaluation.decision import POWER, Conclusion
+from workup.evaluation.decision import POWER
+from workup.evaluation.findings import (
+    ClassFigures,
+    Conclusion,
+    DevelopmentClass,
+    DevelopmentFigures,
+    Findings,
+)
 from workup.evaluation.metrics import Estimate, wilson
 from workup.evaluation.phrases import roughly, with_interval
 from workup.evaluation.runs import Evaluation
@@ -61,25 +68,20 @@ class Change:
         return f"{self.name} {how} more than {points} lower than in development."
 
 
-def development_figures(home: FittedPolicy) -> dict[str, Any] | None:
-    """The `at_home` of a report. A class's `sensitivity` is None where the model stored none."""
+def development_figures(home: FittedPolicy) -> DevelopmentFigures | None:
     if (figures := home.development) is None:
         return None
     task, stated = home.goal.task, home.goal.losses.prevalence
     rows = zip(task.labels.plain, figures.sensitivity, figures.patients, strict=True)
-    return {
-        "accuracy": figures.accuracy,
-        "source": figures.source,
-        "shares": task.shares if stated is None else stated,
-        "classes": [
-            {"label": label, "patients": n, "sensitivity": wilson(share, n) if n else None}
-            for label, share, n in rows
-        ],
-    }
+    classes = [
+        DevelopmentClass(label, n, wilson(share, n) if n else None) for label, share, n in rows
+    ]
+    shares = task.shares if stated is None else stated
+    return DevelopmentFigures(figures.accuracy, figures.source, shares, classes)
 
 
-def about_a_site(fitted: FittedPolicy, evaluation: Evaluation, found: dict[str, Any]) -> Conclusion:
-    if any(warning["kind"] == "training_cases" for warning in found["warnings"]):
+def about_a_site(fitted: FittedPolicy, evaluation: Evaluation, found: Findings) -> Conclusion:
+    if any(warning.kind == "training_cases" for warning in found.warnings):
         return Conclusion(
             "undecided", "The model was fitted on these cases.", "Validate it on new ones."
         )
@@ -100,49 +102,51 @@ def about_a_site(fitted: FittedPolicy, evaluation: Evaluation, found: dict[str, 
     return Conclusion("holds", " ".join([shown, *figures]), use)
 
 
-def _with_development(found: dict[str, Any]) -> list[tuple[dict[str, Any], Estimate | None]]:
+def _with_development(found: Findings) -> list[tuple[ClassFigures, Estimate | None]]:
     """Each class's row, and its sensitivity in development."""
-    home = found["at_home"]
+    home = found.site.at_home if found.site else None
     return [
-        (row, home and home["classes"][index]["sensitivity"])
-        for index, row in enumerate(found["classes"])
+        (row, home.classes[index].sensitivity if home else None)
+        for index, row in enumerate(found.classes)
     ]
 
 
-def _name(found: dict[str, Any], label: Any) -> str:
-    if found["healthy_is_known"] and label == found["healthy"]:
+def _name(found: Findings, label: Label) -> str:
+    if found.healthy_is_known and label == found.healthy:
         return f"Specificity (for {str(label)!r})"
     return f"Sensitivity for {str(label)!r}"
 
 
-def _changes(
-    fitted: FittedPolicy, evaluation: Evaluation, found: dict[str, Any]
-) -> Iterator[Change]:
+def _changes(fitted: FittedPolicy, evaluation: Evaluation, found: Findings) -> Iterator[Change]:
     for row, before in _with_development(found):
-        if before and row["sensitivity"]:
-            yield Change(_name(found, row["label"]), row["sensitivity"], before, CLASS_TOLERANCE)
-    home, truth = found["at_home"], evaluation.sample.truth
-    if home and all(row["cases"] for row in found["classes"]):
+        if before and row.sensitivity:
+            yield Change(_name(found, row.label), row.sensitivity, before, CLASS_TOLERANCE)
+    home, truth = found.site.at_home if found.site else None, evaluation.sample.truth
+    if home and all(row.cases for row in found.classes):
         # Another mix of the classes would move accuracy by itself.
-        sample = replace(evaluation.sample, weights=(home["shares"] / np.bincount(truth))[truth])
+        sample = replace(evaluation.sample, weights=(home.shares / np.bincount(truth))[truth])
         here = sample.share(evaluation.run.policy.diagnosis == truth)
-        n = sum(row["patients"] for row in home["classes"]) or fitted.goal.task.class_counts.sum()
+        n = sum(row.patients for row in home.classes) or fitted.goal.task.class_counts.sum()
         name = (
             f"Accuracy ({here.value:.1%} here at the same mix of classes, against "
-            f"{home['accuracy']:.1%})"
+            f"{home.accuracy:.1%})"
         )
-        yield Change(name, here, wilson(home["accuracy"], n), ACCURACY_TOLERANCE)
+        yield Change(name, here, wilson(home.accuracy, n), ACCURACY_TOLERANCE)
 
 
-def _by_class(found: dict[str, Any]) -> Iterator[str]:
+def _by_class(found: Findings) -> Iterator[str]:
     """Of many classes, those that have lost the most."""
-    rows = [(row, before) for row, before in _with_development(found) if row["cases"]]
-    rows.sort(key=lambda pair: pair[0]["sensitivity"].high - (pair[1].value if pair[1] else 1))
-    for row, before in rows[:_MAX_CLASSES_QUOTED]:
-        text = f"{_name(found, row['label'])} is {with_interval(row['sensitivity'])} here"
+    rows = [
+        (row, row.sensitivity, before)
+        for row, before in _with_development(found)
+        if row.sensitivity
+    ]
+    rows.sort(key=lambda each: each[1].high - (each[2].value if each[2] else 1))
+    for row, here, before in rows[:_MAX_CLASSES_QUOTED]:
+        text = f"{_name(found, row.label)} is {with_interval(here)} here"
         text += f", against {before.value:.1%} in development" if before else ""
-        if not found["healthy_is_known"] and row["specificity"]:
-            text += f"; its specificity is {row['specificity'].value:.1%}"
+        if not found.healthy_is_known and row.specificity:
+            text += f"; its specificity is {row.specificity.value:.1%}"
         yield f"{text}."
 
 
@@ -163,13 +167,13 @@ def _other_faults(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[str]
 
 
 def _doubts(
-    fitted: FittedPolicy, evaluation: Evaluation, found: dict[str, Any], changes: list[Change]
+    fitted: FittedPolicy, evaluation: Evaluation, found: Findings, changes: list[Change]
 ) -> Iterator[tuple[str, str]]:
     """What keeps it from being shown to hold, and the next step."""
     sample, policy, labels = evaluation.sample, evaluation.run.policy, fitted.goal.task.labels
     if absent := labels.absent_from(sample.truth):
         yield f"No case here has the class {listed(absent)}.", "Add cases of every class."
-    if unknown := [row["label"] for row, before in _with_development(found) if before is None]:
+    if unknown := [row.label for row, before in _with_development(found) if before is None]:
         yield (
             f"The model holds no sensitivity from development for {listed(unknown)}, so nothing "
             "shows that it does as well here.",

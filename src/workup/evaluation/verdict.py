@@ -1,10 +1,12 @@
 """The plain conclusions. One claims a difference only where its interval leaves out zero."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
 from workup.errors import listed
 from workup.evaluation import claims, decision
+from workup.evaluation.findings import Decision, Findings, RecordedFigures, StrategyFigures, Verdict
+from workup.evaluation.metrics import Estimate
 from workup.evaluation.phrases import difference, rounded
 from workup.evaluation.rivals import AllTests, FixedPanel, IntakeOnly, RecordedPractice
 from workup.evaluation.runs import Evaluation
@@ -17,11 +19,10 @@ _MAX_CLASSES_QUOTED = 6
 
 
 def conclude(
-    fitted: FittedPolicy, evaluation: Evaluation, found: dict[str, Any], margin: float
-) -> dict[str, Any]:
-    """The `decision`, the `verdict` in sentences, `skill` and `panel_as_good`."""
-    balanced = found["policy"]["balanced_accuracy"]
-    n_classes = sum(row["cases"] > 0 for row in found["classes"])
+    fitted: FittedPolicy, evaluation: Evaluation, found: Findings, margin: float
+) -> Verdict:
+    balanced = found.comparison.policy.balanced_accuracy
+    n_classes = sum(row.cases > 0 for row in found.classes)
     skill = balanced.value - _SKILL_MARGIN * (balanced.value - balanced.low) > 1 / n_classes
     contests = decision.contests(fitted, evaluation, found, margin)
     if evaluation.design == "new_cases":
@@ -32,7 +33,7 @@ def conclude(
         conclusion = decision.about_giveaways(found) or conclusion
     remarks = list(_remarks(fitted, evaluation, found, skill))
     if remarks and conclusion.outcome in ("policy", "holds"):
-        conclusion = conclusion._replace(next_step=f"Weigh the above first. {conclusion.next_step}")
+        conclusion = replace(conclusion, next_step=f"Weigh the above first. {conclusion.next_step}")
 
     sentences, panel = [], contests.get(FixedPanel.name)
     if n_classes == 1:
@@ -48,72 +49,71 @@ def conclude(
         sentences += claims.stated(fitted, evaluation)
     elif fitted.certificate is not None:
         sentences.append(str(fitted.certificate))
-    columns = found.get("shift", {}).get("columns", ())
-    if shifted := [row["column"] for row in columns if row["shifted"]]:
+    columns = found.site.shift.columns if found.site else []
+    if shifted := [row.column for row in columns if row.shifted]:
         sentences.append(f"These columns have shifted since training: {listed(shifted)}.")
-    return {
-        "decision": conclusion._asdict() | {"remarks": remarks, "margin": 100 * margin},
-        "verdict": sentences,
-        "skill": skill,
-        "panel_as_good": panel and panel.as_good,
-    }
+    decided = Decision(conclusion, remarks, 100 * margin)
+    return Verdict(decided, sentences, skill, panel.as_good if panel else None)
 
 
 def _remarks(
-    fitted: FittedPolicy, evaluation: Evaluation, found: dict[str, Any], skill: bool
+    fitted: FittedPolicy, evaluation: Evaluation, found: Findings, skill: bool
 ) -> Iterator[str]:
     """What a reader should know beside the decision, though it does not change it."""
-    yield from decision.weak_subgroups(found, _overall(fitted, evaluation, found))
-    missed = [row for row in found["classes"] if row["cases"] and not row["sensitivity"].value]
+    yield from decision.weak_subgroups(found, *_overall(fitted, evaluation, found))
+    missed = [row for row in found.classes if row.sensitivity and not row.sensitivity.value]
     if skill and missed:
-        yield f"It found no case of {listed([str(row['label']) for row in missed])}."
-    for column, record in found["compared"].items():
+        yield f"It found no case of {listed([str(row.label) for row in missed])}."
+    for column, record in found.compared.items():
         yield _against_a_record(column, record)
 
 
-def _overall(fitted: FittedPolicy, evaluation: Evaluation, found: dict[str, Any]) -> dict[str, Any]:
-    """The measures by which subgroups are judged, for all cases."""
-    sample, policy, sides = evaluation.sample, evaluation.run.policy, {}
-    if found["healthy_is_known"]:
-        well = sample.truth == fitted.goal.task.labels.index(found["healthy"])
-        sides = {"sensitivity": ~well, "specificity": well}
+def _overall(
+    fitted: FittedPolicy, evaluation: Evaluation, found: Findings
+) -> tuple[Estimate | None, Estimate | None]:
+    """The sensitivity and specificity for all cases, as a subgroup has them."""
+    if not found.healthy_is_known:
+        return None, None
+    sample, policy = evaluation.sample, evaluation.run.policy
+    well = sample.truth == fitted.goal.task.labels.index(found.healthy)
     right = (policy.diagnosis == sample.truth) & ~policy.referred
-    by_side = {name: sample.share_among(right, side) for name, side in sides.items()}
-    return by_side | {"accuracy": found["policy"]["accuracy"]}
+    return sample.share_among(right, ~well), sample.share_among(right, well)
+
+
+def _does(strategy: StrategyFigures) -> str:
+    each = strategy.per_1000
+    text = f"spends {rounded(each.spend.value)} on {each.tests.value:,.0f} tests"
+    if each.rounds and each.wait:
+        text += f" in {each.rounds.value:,.0f} rounds, waits {each.wait.value / 60:,.0f} hours"
+    if each.referrals.value:
+        text += f", refers {each.referrals.value:,.0f} cases"
+    if each.misses is None:
+        return f"{text} and misdiagnoses {each.errors.value:,.0f}"
+    return f"{text} and misses {each.misses.value:,.0f} with disease"
 
 
 def _about_the_strategies(
-    found: dict[str, Any], panel: decision.Contest | None, skill: bool
+    found: Findings, panel: decision.Contest | None, skill: bool
 ) -> Iterator[str]:
-    rivals, harm = found["rivals"], "misses" if found["healthy_is_known"] else "errors"
-
-    def does(strategy: dict[str, Any]) -> str:
-        each = {name: figure.value for name, figure in strategy["per_1000"].items() if figure}
-        text = f"spends {rounded(each['spend'])} on {each['tests']:,.0f} tests"
-        if "rounds" in each:
-            text += f" in {each['rounds']:,.0f} rounds, waits {each['wait'] / 60:,.0f} hours"
-        text += f", refers {each['referrals']:,.0f} cases" if each["referrals"] else ""
-        if harm == "errors":
-            return f"{text} and misdiagnoses {each['errors']:,.0f}"
-        return f"{text} and misses {each['misses']:,.0f} with disease"
-
-    by_class = "" if found["healthy_is_known"] else f" ({_errors_by_class(found)})"
-    yield f"Per 1,000 cases the policy {does(found['policy'])}{by_class}."
+    rivals = found.comparison.rivals
+    by_class = "" if found.healthy_is_known else f" ({_errors_by_class(found)})"
+    yield f"Per 1,000 cases the policy {_does(found.comparison.policy)}{by_class}."
     if skill:
         everything = rivals[AllTests.name]
-        lead = everything["difference"]["per_1000"][harm]
+        leads = everything.difference.per_1000
+        harm, lead = ("misses", leads.misses) if leads.misses else ("errors", leads.errors)
         side = f"the policy has {'more' if lead.low > 0 else 'fewer'}"
         side = "no clear difference in" if lead.low <= 0 <= lead.high else side
-        yield f"Ordering all tests {does(everything)}: {side} {harm} ({difference(lead)})."
+        yield f"Ordering all tests {_does(everything.own)}: {side} {harm} ({difference(lead)})."
     if skill and RecordedPractice.name in rivals:
         recorded, intake = (
-            rivals[name]["per_1000"] for name in (RecordedPractice.name, IntakeOnly.name)
+            rivals[kind.name].own.per_1000 for kind in (RecordedPractice, IntakeOnly)
         )
-        missed = f"{intake['misses'].value:,.0f} are missed and " if harm == "misses" else ""
+        missed = f"{intake.misses.value:,.0f} are missed and " if intake.misses else ""
         yield (
-            f"Recorded practice spends {rounded(recorded['spend'].value)} on "
-            f"{recorded['tests'].value:,.0f} tests. With no tests, {missed}"
-            f"{intake['errors'].value:,.0f} in all are misdiagnosed."
+            f"Recorded practice spends {rounded(recorded.spend.value)} on "
+            f"{recorded.tests.value:,.0f} tests. With no tests, {missed}"
+            f"{intake.errors.value:,.0f} in all are misdiagnosed."
         )
     if panel is not None:
         if panel.as_good:
@@ -123,21 +123,21 @@ def _about_the_strategies(
             rank = "The policy beats the best fixed panel"
         else:
             rank = "These cases cannot tell the policy from the best fixed panel"
-        yield f"{rank} ({panel}). That panel {does(rivals[FixedPanel.name])}."
+        yield f"{rank} ({panel}). That panel {_does(rivals[FixedPanel.name].own)}."
 
 
-def _errors_by_class(found: dict[str, Any]) -> str:
+def _errors_by_class(found: Findings) -> str:
     """Of many classes, those with the most."""
-    errors = zip(found["classes"], found["policy"]["errors_by_class"], strict=True)
+    errors = zip(found.classes, found.comparison.policy.errors_by_class, strict=True)
     most = sorted(errors, key=lambda pair: -pair[1].value)[:_MAX_CLASSES_QUOTED]
-    return ", ".join(f"{n.value:,.0f} of class {str(row['label'])!r}" for row, n in most)
+    return ", ".join(f"{n.value:,.0f} of class {str(row.label)!r}" for row, n in most)
 
 
-def _against_a_record(column: str, record: dict[str, Any]) -> str:
-    lead = record["difference"]["per_1000"]["errors"]
+def _against_a_record(column: str, record: RecordedFigures) -> str:
+    lead = record.difference.per_1000.errors
     side = "more errors than" if lead.low > 0 else "fewer errors than"
     side = "no clear difference in errors from" if lead.low <= 0 <= lead.high else side
     return (
-        f"On the {record['cases']:,} cases that have it, the policy makes {side} {column!r}, which "
-        f"is {record['accuracy'].value:.1%} accurate (per 1,000 cases: {difference(lead)})."
+        f"On the {record.cases:,} cases that have it, the policy makes {side} {column!r}, which "
+        f"is {record.accuracy.value:.1%} accurate (per 1,000 cases: {difference(lead)})."
     )

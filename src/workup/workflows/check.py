@@ -15,6 +15,7 @@ from workup.data.oddities import point_out_long_form
 from workup.data.schema import Schema
 from workup.errors import InputError, listed, notify
 from workup.evaluation.giveaways import giveaways
+from workup.evaluation.serialising import plain
 from workup.problem.patients import patients_of
 from workup.problem.task import Cases
 from workup.tables.cases import InspectedTable, inspect_table
@@ -51,9 +52,10 @@ def check_table(
         c for c in schema.columns if c.reading.kind != "ignore" and c.name not in identifiers
     ]
     values = replace(schema, columns=tuple(results)).encode_own(table)
-    summary["warnings"] = list(giveaways([c.name for c in results], Cases(values, truth, numbers)))
-    for warning in summary["warnings"]:
-        notify(warning["message"])
+    cautions = list(giveaways([c.name for c in results], Cases(values, truth, numbers)))
+    summary["warnings"] = plain(cautions)
+    for caution in cautions:
+        notify(caution.message)
     if len(classes := summary["classes"]) == 1:
         notify(f"Every case has the label {listed(classes)}; a policy needs two classes.")
     if menu_template is not None:

@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 from workup._utils.arrays import Ints
 from workup.data.oddities import is_record_number
 from workup.data.ranges import outliers
+from workup.evaluation.findings import Caution
 from workup.evaluation.fixed_panel.learners import Learners
 from workup.evaluation.giveaways import MAX_CASES, MIN_CASES, NEARLY_ALL, giveaways
 from workup.evaluation.runs import Evaluation
@@ -24,24 +25,27 @@ _TELLING_AUC = 0.65
 
 def cautions(
     fitted: FittedPolicy, evaluation: Evaluation, confirmed: Collection[str]
-) -> list[dict[str, Any]]:
-    """Each has a `kind`, a `message` and, where it is about one, a `column`."""
+) -> list[Caution]:
     task, cases = fitted.goal.task, evaluation.cases.sample(MAX_CASES, 0)
     found = list(_about_the_policy(fitted, evaluation))
     if fitted.voided:
         message = (
             "This model's certificate is void: its settings or its planner have changed since."
         )
-        found.insert(0, {"kind": "void_certificate", "message": message})
+        found.insert(0, Caution(kind="void_certificate", message=message))
     if evaluation.design == "new_cases" and includes_training_cases(task, evaluation.cases):
         message = (
             "These include cases or patients that the model was fitted on, so every figure "
             "flatters it."
         )
-        found.insert(0, {"kind": "training_cases", "message": message})
+        found.insert(0, Caution(kind="training_cases", message=message))
     if evaluation.design == "new_cases":
         far = outliers(task.schema.columns, evaluation.cases.values)
-        found[:0] = [outlier._asdict() for outlier in far if outlier.kind == "scale"]
+        found[:0] = [
+            Caution(kind="scale", column=each.column, message=each.message)
+            for each in far
+            if each.kind == "scale"
+        ]
     if len(np.unique(cases.patients)) < MIN_CASES or not np.ptp(cases.truth):
         return found
     folds = split(cases.truth, cases.groups, 2, 0)
@@ -56,15 +60,15 @@ def cautions(
                 f"Column {column.name!r} looks like an identifier, not a result. Leave it out, or "
                 "use it to group the cases of a patient."
             )
-            found.append({"kind": "identifier", "column": column.name, "message": message})
+            found.append(Caution(kind="identifier", column=column.name, message=message))
             cleared.add(column.name)
     return [*found, *giveaways(task.schema.names, cases, cleared)]
 
 
-def _about_the_policy(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[dict[str, Any]]:
+def _about_the_policy(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[Caution]:
     policy, truth = evaluation.run.policy, evaluation.sample.truth
     if policy.referred.mean() >= NEARLY_ALL:
-        yield {"kind": "trivial", "message": "The policy refers nearly everyone."}
+        yield Caution(kind="trivial", message="The policy refers nearly everyone.")
         return
     usual = int(np.bincount(policy.diagnosis).argmax())
     # With a rare disease, a good policy also calls nearly everyone healthy, but not the ill.
@@ -74,12 +78,12 @@ def _about_the_policy(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[
         and max((policy.diagnosis != usual).mean(), (others != usual).mean()) <= NEARLY_NONE
     ):
         label = fitted.goal.task.labels.plain[usual]
-        yield {"kind": "trivial", "message": one_diagnosis_for_all(label)}
+        yield Caution(kind="trivial", message=one_diagnosis_for_all(label))
 
 
 def _about_gaps(
     cases: Cases, folds: list[tuple[Ints, Ints]], names: tuple[str, ...], labels: list[Any]
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[Caution]:
     gaps = np.isnan(cases.values)
     columns = np.argsort(-gaps.var(axis=0), kind="stable")[:_MAX_GAP_COLUMNS]
     columns = columns[gaps[:, columns].var(axis=0) > 0]
@@ -100,11 +104,11 @@ def _about_gaps(
         has = cases.truth == label
         lead = np.abs(inputs[has].mean(axis=0) - inputs[~has].mean(axis=0))
         column = names[columns[lead.argmax()]]
-        yield {
-            "kind": "gaps",
-            "column": column,
-            "auc": best,
-            "message": f"The gaps alone predict the label (area under the ROC curve {best:.2f}), "
+        yield Caution(
+            kind="gaps",
+            column=column,
+            auc=best,
+            message=f"The gaps alone predict the label (area under the ROC curve {best:.2f}), "
             f"most of all those in {column!r}. Who was tested depended on the diagnosis. The "
             "policy never takes a gap as evidence, but the recorded results may not be typical.",
-        }
+        )

@@ -12,6 +12,7 @@ from workup.data.column import Column
 from workup.data.names import Names
 from workup.data.reading import BLANK, UNKNOWN
 from workup.errors import InputError
+from workup.evaluation.findings import SubgroupFigures
 from workup.evaluation.runs import Evaluation
 from workup.problem.task import Cases, Task
 
@@ -64,8 +65,7 @@ def subgroup_figures(
     subgroups: Mapping[str, pd.Categorical],
     healthy: int | None,
     n_classes: int,
-) -> list[dict[str, Any]]:
-    """`sensitivity` is for all diseases together, and `specificity` for any healthy class."""
+) -> list[SubgroupFigures]:
     rows = []
     for column, levels in subgroups.items():
         codes = levels.codes[evaluation.run.rows]
@@ -79,17 +79,17 @@ def subgroup_figures(
             by_class = [sample.share_among(found, sample.truth == k) for k in range(n_classes)]
             ill = None if healthy is None else sample.share_among(found, sample.truth != healthy)
             rows.append(
-                {
-                    "column": column,
-                    "level": "not recorded" if code < 0 else levels.categories[code],
-                    "cases": len(members),
-                    "accuracy": sample.share(right),
-                    "sensitivity": ill,
-                    "specificity": None if healthy is None else by_class[healthy],
-                    "by_class": by_class,
-                    "mean_cost": sample.average(policy.cost),
-                    "referred": sample.share(policy.referred),
-                }
+                SubgroupFigures(
+                    column=column,
+                    level="not recorded" if code < 0 else levels.categories[code],
+                    cases=len(members),
+                    accuracy=sample.share(right),
+                    sensitivity=ill,
+                    specificity=None if healthy is None else by_class[healthy],
+                    by_class=by_class,
+                    mean_cost=sample.average(policy.cost),
+                    referred=sample.share(policy.referred),
+                )
             )
     return rows
 

@@ -11,6 +11,17 @@ from workup._utils.arrays import Array, Ints
 from workup.data.names import Names
 from workup.data.values import fold, is_gap
 from workup.errors import InputError
+from workup.evaluation.findings import (
+    ClassFigures,
+    Comparison,
+    Difference,
+    ErrorsPer1000,
+    Per1000,
+    RecordedFigures,
+    RivalFigures,
+    SavedFigures,
+    StrategyFigures,
+)
 from workup.evaluation.metrics import Estimate, Sample
 from workup.evaluation.runs import Evaluation
 from workup.policy.fitted import FittedPolicy
@@ -31,8 +42,7 @@ def healthy_class(labels: Labels, label: Any = None) -> int | None:
     return found[0] if len(found) == 1 else None
 
 
-def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int | None) -> dict[str, Any]:
-    """A rival's `difference` is the policy's figure less its own."""
+def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int | None) -> Comparison:
     sample, run, n_classes = evaluation.sample, evaluation.run, len(fitted.goal.task.labels)
 
     def measures(outcomes: Outcomes) -> dict[str, Array]:
@@ -54,24 +64,19 @@ def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int | None) -
     for name, rival in reversed(run.rivals.items()):  # a report lists the closest rival first
         outcomes, theirs = rival.outcomes, measures(rival.outcomes)
         own = {measure: _estimate(sample, measure, theirs, None) for measure in theirs}
-        difference = {
-            "accuracy": sample.accuracy_gain(run.policy, outcomes),
-            "per_1000": _per_1000(per_case(theirs)),
-        }
-        rivals[name] = _strategy(sample, outcomes, own, n_classes) | {"difference": difference}
-    own_figures = {"mean_cost": "spend", "mean_tests": "tests", "referred": "referrals"}
-    return {
-        "policy": _strategy(sample, run.policy, per_case(None), n_classes),
-        "rivals": rivals,
-        "saved_model": {k: sample.mean(saved[name]) for k, name in own_figures.items()}
-        if saved
-        else None,
-    }
+        gain = sample.accuracy_gain(run.policy, outcomes)
+        difference = Difference(gain, Per1000(**_per_1000(per_case(theirs))))
+        rivals[name] = RivalFigures(_strategy(sample, outcomes, own, n_classes), difference)
+    means = {name: sample.mean(values) for name, values in saved.items()}
+    saved_model = (
+        SavedFigures(means["spend"], means["tests"], means["referrals"]) if means else None
+    )
+    return Comparison(_strategy(sample, run.policy, per_case(None), n_classes), rivals, saved_model)
 
 
 def on_record(
     fitted: FittedPolicy, evaluation: Evaluation, recorded: Mapping[str, Ints], healthy: int | None
-) -> dict[str, Any]:
+) -> dict[str, RecordedFigures]:
     """For each column of diagnoses, with -1 for none: its figures on the cases that have one."""
     found = {}
     for column, diagnoses in recorded.items():
@@ -82,15 +87,14 @@ def on_record(
         rival = replace(policy, diagnosis=said[has], referred=np.zeros(has.sum(), bool))
         ours, theirs = (_measures(sample, o, fitted.goal, healthy) for o in (policy, rival))
         names = [name for name in ("errors", "misses", "loss") if name in ours]
-        found[column] = {
-            "cases": has.sum(),
-            "accuracy": sample.share(rival.diagnosis == sample.truth),
-            "per_1000": _per_1000({n: _estimate(sample, n, theirs, None) for n in names}),
-            "difference": {
-                "accuracy": sample.accuracy_gain(policy, rival),
-                "per_1000": _per_1000({n: _estimate(sample, n, ours, theirs) for n in names}),
-            },
-        }
+        own = _per_1000({name: _estimate(sample, name, theirs, None) for name in names})
+        lead = _per_1000({name: _estimate(sample, name, ours, theirs) for name in names})
+        found[column] = RecordedFigures(
+            cases=int(has.sum()),
+            accuracy=sample.share(rival.diagnosis == sample.truth),
+            per_1000=ErrorsPer1000(**own),
+            difference=Difference(sample.accuracy_gain(policy, rival), ErrorsPer1000(**lead)),
+        )
     return found
 
 
@@ -113,21 +117,21 @@ def recorded_diagnoses(
     return found
 
 
-def by_class(sample: Sample, outcomes: Outcomes, labels: list[Any]) -> list[dict[str, Any]]:
+def by_class(sample: Sample, outcomes: Outcomes, labels: list[Any]) -> list[ClassFigures]:
     """A referred case counts against both sensitivity and specificity, as in a certificate."""
     rows, counts = [], outcomes.confusion(sample.truth, len(labels))
     for k, label in enumerate(labels):
         has, said = sample.truth == k, (outcomes.diagnosis == k) & ~outcomes.referred
         rows.append(
-            {
-                "label": label,
-                "cases": has.sum(),
-                "diagnosed": counts[k, :-1],
-                "referred": counts[k, -1],
-                "sensitivity": sample.share_among(said, has),
-                "specificity": sample.share_among(~said & ~outcomes.referred, ~has),
-                "predictive_value": sample.share_of_class(k, said),
-            }
+            ClassFigures(
+                label=label,
+                cases=int(has.sum()),
+                diagnosed=counts[k, :-1],
+                referred=counts[k, -1],
+                sensitivity=sample.share_among(said, has),
+                specificity=sample.share_among(~said & ~outcomes.referred, ~has),
+                predictive_value=sample.share_of_class(k, said),
+            )
         )
     return rows
 
@@ -164,23 +168,24 @@ def _estimate(
 
 def _strategy(
     sample: Sample, outcomes: Outcomes, per_case: dict[str, Estimate], n_classes: int
-) -> dict[str, Any]:
+) -> StrategyFigures:
     right = outcomes.diagnosis == sample.truth
-    return {
-        "accuracy": sample.share(right),
-        "accuracy_diagnosed": sample.share_among(right, ~outcomes.referred),
-        "balanced_accuracy": sample.balanced_accuracy(outcomes.diagnosis),
-        "auc": sample.auc(outcomes.probs),
-        "mean_cost": per_case["spend"],
-        "mean_tests": per_case["tests"],
-        "referred": per_case["referrals"],
-        "per_1000": _per_1000(per_case),
-        "errors_by_class": [
+    return StrategyFigures(
+        accuracy=sample.share(right),
+        accuracy_diagnosed=sample.share_among(right, ~outcomes.referred),
+        balanced_accuracy=sample.balanced_accuracy(outcomes.diagnosis),
+        auc=sample.auc(outcomes.probs),
+        mean_cost=per_case["spend"],
+        mean_tests=per_case["tests"],
+        referred=per_case["referrals"],
+        per_1000=Per1000(**_per_1000(per_case)),
+        errors_by_class=[
             sample.share(~right & (sample.truth == k)).times(1000) for k in range(n_classes)
         ],
-    } | {f"mean_{name}": per_case[name] for name in ("rounds", "wait") if name in per_case}
+        mean_rounds=per_case.get("rounds"),
+        mean_wait=per_case.get("wait"),
+    )
 
 
-def _per_1000(per_case: dict[str, Estimate]) -> dict[str, Estimate | None]:
-    """Without a healthy class, nothing says which errors are misses."""
-    return {"misses": None, **{name: estimate.times(1000) for name, estimate in per_case.items()}}
+def _per_1000(per_case: dict[str, Estimate]) -> dict[str, Estimate]:
+    return {name: estimate.times(1000) for name, estimate in per_case.items()}

@@ -1,11 +1,10 @@
 """How new cases differ from those that a model was fitted on, column by column."""
 
-from typing import Any
-
 import numpy as np
 from scipy.stats import chi2_contingency
 
 from workup._utils.arrays import Ints
+from workup.evaluation.findings import ColumnShift, Shift
 from workup.problem.task import Cases, Task
 
 # A shift must be both sizeable and, across all columns, unlikely to be chance.
@@ -13,8 +12,7 @@ MIN_DISTANCE = 0.1
 FALSE_ALARMS = 0.05
 
 
-def shifts(task: Task, cases: Cases) -> dict[str, Any]:
-    """`distance` is the share of results that would have to move to another bin to match."""
+def shifts(task: Task, cases: Cases) -> Shift:
     n_before, level = int(task.class_counts.sum()), FALSE_ALARMS / (2 * len(task.priced) + 1)
     # Repeated cases of a patient add little certainty.
     worth = 1.0 if cases.groups is None else len(np.unique(cases.groups)) / len(cases)
@@ -40,28 +38,28 @@ def shifts(task: Task, cases: Cases) -> dict[str, Any]:
         outside = None
         measured = column.measured(values)
         if column.low is not None and column.high is not None and len(measured):
-            outside = np.mean((measured < column.low) | (measured > column.high))
+            outside = float(np.mean((measured < column.low) | (measured > column.high)))
         columns.append(
-            {
-                "column": column.name,
-                "shifted": moved or gaps_moved,
-                "results_shifted": moved,
-                "gaps_shifted": gaps_moved,
-                "distance": distance,
-                "outside_range": outside,
-                "gaps_in_training": column.gaps / n_before,
-                "gaps_here": 1 - len(known) / len(values),
-            }
+            ColumnShift(
+                column=column.name,
+                shifted=moved or gaps_moved,
+                results_shifted=moved,
+                gaps_shifted=gaps_moved,
+                distance=distance,
+                outside_range=outside,
+                gaps_in_training=column.gaps / n_before,
+                gaps_here=1 - len(known) / len(values),
+            )
         )
 
-    def size(row: dict[str, Any]) -> tuple[bool, float]:
-        change = abs(row["gaps_here"] - row["gaps_in_training"])
-        return row["shifted"], max(change, row["distance"] or 0)
+    def size(row: ColumnShift) -> tuple[bool, float]:
+        change = abs(row.gaps_here - row.gaps_in_training)
+        return row.shifted, max(change, row.distance or 0)
 
     counts = np.bincount(cases.truth, minlength=len(task.labels))
-    return {
-        "columns": sorted(columns, key=size, reverse=True),
-        "classes_shifted": compare(task.class_counts, counts)[1],
-        "classes_in_training": task.shares,
-        "classes_here": counts / len(cases),
-    }
+    return Shift(
+        columns=sorted(columns, key=size, reverse=True),
+        classes_shifted=compare(task.class_counts, counts)[1],
+        classes_in_training=task.shares,
+        classes_here=counts / len(cases),
+    )

@@ -1,0 +1,251 @@
+"""What an evaluation found. A field's name is its key in a report's JSON.
+
+Every part that a conclusion rests on is a record. What is only shown stays plain data.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
+
+from workup._utils.arrays import Floats, Ints
+from workup.data.arguments import Label
+from workup.evaluation.metrics import Estimate
+from workup.evaluation.sections.usage import Route
+from workup.evaluation.serialising import INLINED, OPTIONAL
+from workup.policy.certificate import Certificate
+from workup.policy.development import Source
+
+Design: TypeAlias = Literal["refits", "set_aside", "new_cases"]
+Outcome: TypeAlias = Literal["unusable", "policy", "simpler", "holds", "fails", "undecided"]
+Shown: TypeAlias = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caution:
+    """A sign that good figures would be misleading."""
+
+    kind: Literal[
+        "scale", "training_cases", "void_certificate", "trivial", "gaps", "identifier", "giveaway"
+    ]
+    column: str | None = field(default=None, metadata=OPTIONAL)
+    columns: list[str] | None = field(default=None, metadata=OPTIONAL)  # that give the label away
+    auc: float | None = field(default=None, metadata=OPTIONAL)  # of the gaps alone
+    message: str
+
+
+@dataclass(frozen=True)
+class Method:
+    design: Design
+    cases: int
+    scored: int
+    patients: int | None
+    folds: int
+    panel_folds: int
+    weighted: bool  # to a stated prevalence
+
+
+@dataclass(frozen=True, kw_only=True)
+class Per1000:
+    """Totals for 1,000 cases. `loss` is the price of errors and referrals."""
+
+    misses: Estimate | None = None  # without a healthy class, nothing says which errors are misses
+    spend: Estimate
+    tests: Estimate
+    errors: Estimate
+    referrals: Estimate
+    rounds: Estimate | None = field(default=None, metadata=OPTIONAL)
+    wait: Estimate | None = field(default=None, metadata=OPTIONAL)  # minutes
+    loss: Estimate | None = field(default=None, metadata=OPTIONAL)
+    total: Estimate | None = field(default=None, metadata=OPTIONAL)  # spend + loss + waiting
+
+
+@dataclass(frozen=True, kw_only=True)
+class ErrorsPer1000:
+    """The part of `Per1000` that is known for a diagnosis on record."""
+
+    misses: Estimate | None = None
+    errors: Estimate
+    loss: Estimate | None = field(default=None, metadata=OPTIONAL)
+
+
+Totals = TypeVar("Totals", Per1000, ErrorsPer1000)
+
+
+@dataclass(frozen=True)
+class Difference(Generic[Totals]):
+    """The policy's figures less another's, paired case by case."""
+
+    accuracy: Estimate
+    per_1000: Totals
+
+
+@dataclass(frozen=True)
+class StrategyFigures:
+    accuracy: Estimate
+    accuracy_diagnosed: Estimate | None
+    balanced_accuracy: Estimate
+    auc: Estimate | None
+    mean_cost: Estimate
+    mean_tests: Estimate
+    referred: Estimate
+    per_1000: Per1000
+    errors_by_class: list[Estimate]  # for 1,000 cases
+    mean_rounds: Estimate | None = field(metadata=OPTIONAL)
+    mean_wait: Estimate | None = field(metadata=OPTIONAL)
+
+
+@dataclass(frozen=True)
+class RivalFigures:
+    own: StrategyFigures = field(metadata=INLINED)
+    difference: Difference[Per1000]
+
+
+@dataclass(frozen=True)
+class SavedFigures:
+    """What the saved model itself does, where refits were scored in its place."""
+
+    mean_cost: float
+    mean_tests: float
+    referred: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    policy: StrategyFigures
+    rivals: dict[str, RivalFigures]
+    saved_model: SavedFigures | None
+
+
+@dataclass(frozen=True)
+class RecordedFigures:
+    """Of a column of diagnoses on record, on the cases that have one."""
+
+    cases: int
+    accuracy: Estimate
+    per_1000: ErrorsPer1000
+    difference: Difference[ErrorsPer1000]
+
+
+@dataclass(frozen=True)
+class ClassFigures:
+    label: Label
+    cases: int
+    diagnosed: Ints  # its cases, by the class that they were given
+    referred: int
+    sensitivity: Estimate | None  # None if it has no cases
+    specificity: Estimate | None
+    predictive_value: Estimate | None
+
+
+@dataclass(frozen=True)
+class SubgroupFigures:
+    """`sensitivity` is for all diseases together, and `specificity` for any healthy class."""
+
+    column: str
+    level: str
+    cases: int
+    accuracy: Estimate
+    sensitivity: Estimate | None
+    specificity: Estimate | None
+    by_class: list[Estimate | None]
+    mean_cost: Estimate
+    referred: Estimate
+
+
+@dataclass(frozen=True)
+class Details:
+    """The sections that only a full report has."""
+
+    frontier: Shown
+    panel_tests: list[tuple[str, int]]  # with the number of folds that chose each
+    calibration: Shown
+    net_benefit: Shown | None
+    subgroups: list[SubgroupFigures]
+    gaps: Shown
+    tests: list[Shown]
+    routes: list[Route]
+    graph: Shown | None
+    columns: Shown
+    cohort: Shown
+    settings: Shown
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class DevelopmentClass:
+    label: Label
+    patients: int
+    sensitivity: Estimate | None  # None where the model stored none
+
+
+@dataclass(frozen=True)
+class DevelopmentFigures:
+    accuracy: float
+    source: Source
+    shares: Floats  # of the classes
+    classes: list[DevelopmentClass]
+
+
+@dataclass(frozen=True)
+class ColumnShift:
+    """`distance` is the share of results that would have to move to another bin to match."""
+
+    column: str
+    shifted: bool
+    results_shifted: bool
+    gaps_shifted: bool
+    distance: float | None
+    outside_range: float | None
+    gaps_in_training: float
+    gaps_here: float
+
+
+@dataclass(frozen=True)
+class Shift:
+    columns: list[ColumnShift]
+    classes_shifted: bool
+    classes_in_training: Floats
+    classes_here: Floats
+
+
+@dataclass(frozen=True)
+class Site:
+    """How new cases compare with the development data."""
+
+    at_home: DevelopmentFigures | None
+    shift: Shift
+
+
+@dataclass(frozen=True)
+class Findings:
+    warnings: list[Caution]
+    method: Method
+    healthy: Label | None
+    healthy_is_known: bool
+    certificate: Certificate | None
+    comparison: Comparison = field(metadata=INLINED)
+    classes: list[ClassFigures]
+    compared: dict[str, RecordedFigures]  # by column
+    details: Details | None = field(metadata=INLINED)
+    site: Site | None = field(metadata=INLINED)
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    outcome: Outcome
+    reason: str
+    next_step: str
+
+
+@dataclass(frozen=True)
+class Decision:
+    conclusion: Conclusion = field(metadata=INLINED)
+    remarks: list[str]
+    margin: float  # points of accuracy
+
+
+@dataclass(frozen=True)
+class Verdict:
+    decision: Decision
+    verdict: list[str]  # the main figures, in sentences
+    skill: bool
+    panel_as_good: bool | None
