@@ -172,7 +172,12 @@ def test_a_blank_is_evidence_only_if_the_dictionary_says_so(tmp_path, write):
     if write is str:
         assert model.advise({"x": -1e6}).probabilities[1] < 0.1
     export_flowchart(
-        cases.with_suffix(".workup"), CasesFile(cases, "dx"), tmp_path / "f.html", None, 2
+        cases.with_suffix(".workup"),
+        CasesFile(cases, "dx"),
+        tmp_path / "f.html",
+        None,
+        2,
+        Compute(1),
     )
     first = pd.read_csv(tmp_path / "f-rules.csv").iloc[0]
     assert (first["operator"], first["value"]) in [("in", "(blank)"), ("in", "a|b")]

@@ -31,6 +31,7 @@ def export(
     group: flags.Group = None,
     seed: flags.Seed = 0,
     title: flags.Title = None,
+    compute: flags.Jobs,
     reading: flags.Reading,
 ) -> None:
     """Distil the policy into a one-page flowchart and a rule table."""
@@ -44,6 +45,7 @@ def export(
             output,
             rules,
             max_boxes,
+            compute,
             score_on=score_on,
             refit=refit,
             seed=seed,

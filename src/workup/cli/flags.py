@@ -11,7 +11,7 @@ from workup._utils.shell import typed
 from workup.cli.expanding import FlagGroup
 from workup.errors import InputError
 from workup.tables.options import TableOptions
-from workup.workflows.options import Compute, GoalOptions, ReportOptions
+from workup.workflows.options import ALL_CORES, Compute, GoalOptions, ReportOptions
 
 Texts = list[str] | None
 
@@ -199,7 +199,8 @@ def _command_of(context: typer.Context) -> str:
 
 
 def compute_options(
-    jobs: Annotated[int, option("N", "Cores to use; -1 for all.")] = 1, scheduler: Scheduler = None
+    jobs: Annotated[int, option("N", "Cores to use; -1 for all.")] = ALL_CORES,
+    scheduler: Scheduler = None,
 ) -> Compute:
     """On a cluster, the number of jobs is left to it."""
     if jobs == 0:

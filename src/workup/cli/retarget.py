@@ -22,7 +22,7 @@ def retarget(
     target: flags.OptionalTarget = None,
     goal: flags.Goal,
     group: flags.Group = None,
-    scheduler: flags.Scheduler = None,
+    compute: flags.Jobs,
     reading: flags.Reading,
 ) -> None:
     """Change a model's prices, budget or prevalence without refitting.
@@ -33,7 +33,7 @@ def retarget(
         raise InputError("CASES and --target go together. Give both, or neither.")
     file = None if cases is None else CasesFile(cases, str(target), group, reading)
     with progress_bars():
-        point = workflows.retarget_model(model_file, goal, output, file, scheduler)
+        point = workflows.retarget_model(model_file, goal, output, compute, file)
     with beside(output):
         print(f"Saved the model to {output}")
         print(_expectation(point))

@@ -54,6 +54,7 @@ def scored_flowchart(
     score_on: Cases | None = None,
     refit: bool = False,
     seed: int = 0,
+    n_jobs: int | None = 1,
 ) -> ScoredFlowchart:
     """`refit` says that some of `cases` trained the model. If all of them did, that is noticed."""
     task = fitted.goal.task
@@ -76,7 +77,7 @@ def scored_flowchart(
     else:
         spend = mean_spend(fitted, cases, seed) if refit else None
         jobs = [(fitted, cases, train, test, max_boxes, spend, seed) for train, test in folds]
-        parts = parallel.run(_run_fold, jobs, 1, "Checking on unseen cases")
+        parts = parallel.run(_run_fold, jobs, n_jobs, "Checking on unseen cases")
     ours, theirs = (Outcomes.joined(side) for side in zip(*parts, strict=True))
     if n_folds is not None:  # a bill needs no label, so it can be this very chart's and policy's
         ours = ours.billed(chart.outcomes(scored.values).bills)

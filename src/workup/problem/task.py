@@ -38,7 +38,8 @@ class Cases:
     truth: Ints
     groups: Ints | None = None
     identifiers: Ints | None = None  # hashed. Without them, `groups` only joins repeated rows.
-    as_read: AsRead | None = None  # None for cases that came from no table
+    # What a refit encodes its words and blanks from, in place of `values`. None without a table.
+    as_read: AsRead | None = None
 
     def __len__(self) -> int:
         return len(self.truth)

@@ -50,7 +50,7 @@ def pivot(export: Export) -> int:
 
 
 def explore(recipe: Recipe) -> Choices:
-    return explore_frontier(*recipe.write())
+    return explore_frontier(*recipe.write(), Compute())
 
 
 def fit_and_report(pick: Pick) -> dict[str, Any]:
@@ -60,7 +60,7 @@ def fit_and_report(pick: Pick) -> dict[str, Any]:
     )
     cases, goal = recipe.write()
     return workflows.fit_and_judge(
-        cases, goal, MODEL, report, Compute(1), certificate=recipe.certificate
+        cases, goal, MODEL, report, Compute(), certificate=recipe.certificate
     )
 
 
@@ -68,7 +68,9 @@ def draw_flowchart(order: tuple[Recipe, Path]) -> list[str]:
     """For a recipe and its model. The chart's figures, as lines."""
     recipe, model = order
     cases, _ = recipe.write()
-    scored, _ = workflows.export_flowchart(model, cases, FLOWCHART, RULES, _MAX_BOXES, refit=True)
+    scored, _ = workflows.export_flowchart(
+        model, cases, FLOWCHART, RULES, _MAX_BOXES, Compute(), refit=True
+    )
     return summary(scored)
 
 

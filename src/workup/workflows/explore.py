@@ -13,7 +13,7 @@ from workup.problem.settings import Settings
 from workup.problem.task import Task
 from workup.workflows.cases import for_fitting, read_cases
 from workup.workflows.goals import arguments_for
-from workup.workflows.options import CasesFile, CertificateOptions, GoalOptions
+from workup.workflows.options import CasesFile, CertificateOptions, Compute, GoalOptions
 
 
 def training_table(cases: CasesFile) -> LabelledTable:
@@ -33,14 +33,14 @@ def check_goal(task: Task, goal: GoalOptions, certificate: CertificateOptions | 
         Terms.of(checked, **certificate.terms)
 
 
-def explore_frontier(cases: CasesFile, goal: GoalOptions) -> Choices:
+def explore_frontier(cases: CasesFile, goal: GoalOptions, compute: Compute) -> Choices:
     """Fit once, as `fit_and_judge` would, and keep only the figures."""
     table = training_table(cases)
     arguments = arguments_for(
         goal, table.y.unique(), table.X.columns, cases.path, lambda: check_prices(table, None).menu
     )
-    settings = Settings(**arguments)
+    settings = Settings(**arguments, n_jobs=compute.n_jobs)
     task, training = Task.with_cases(settings, *table)
-    fitted, trials = FittedPlanner.fit_with_trials(settings, task, training)
-    with parallel.one_thread():
+    with parallel.scheduler(compute.scheduler), parallel.one_thread():
+        fitted, trials = FittedPlanner.fit_with_trials(settings, task, training)
         return choices_of(fitted, trials, training)

@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from workup._utils import parallel
 from workup._utils.atomic import is_stream, replacing
 from workup.errors import InputError, about
 from workup.flowchart.scoring import ScoredFlowchart, scored_flowchart
@@ -13,7 +14,7 @@ from workup.problem.task import Cases
 from workup.report.flowchart.page import flowchart_page
 from workup.tables.writing import write_csv
 from workup.workflows.cases import read_cases
-from workup.workflows.options import CasesFile
+from workup.workflows.options import CasesFile, Compute
 from workup.workflows.outputs import check_outputs, require_csv
 
 
@@ -23,6 +24,7 @@ def export_flowchart(
     output: Path,
     rules: Path | None,
     max_boxes: int,
+    compute: Compute,
     *,
     score_on: Path | None = None,
     refit: bool = False,
@@ -46,7 +48,16 @@ def export_flowchart(
             return fitted.goal.task.cases(*table)
 
     shaping, others = read(cases.path), None if score_on is None else read(score_on)
-    scored = scored_flowchart(fitted, shaping, max_boxes, score_on=others, refit=refit, seed=seed)
+    with parallel.scheduler(compute.scheduler):
+        scored = scored_flowchart(
+            fitted,
+            shaping,
+            max_boxes,
+            score_on=others,
+            refit=refit,
+            seed=seed,
+            n_jobs=compute.n_jobs,
+        )
     with replacing(output) as stream:  # so that the page is kept only if the table is
         stream.write(flowchart_page(scored, title or "Which test to order next").encode())
         write_csv([rule_table(scored.chart)], rules)

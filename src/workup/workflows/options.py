@@ -8,6 +8,7 @@ from typing import Any
 from workup.tables.options import TableOptions
 
 CONFIDENCE, CERTIFY_SHARE = 0.95, 0.5  # of a certificate, unless they are stated
+ALL_CORES = -1
 NO_GROUP = "none"  # each row is a different patient
 
 
@@ -70,7 +71,7 @@ class ReportOptions:
 
 @dataclass(frozen=True)
 class Compute:
-    n_jobs: int | None = None
+    n_jobs: int | None = ALL_CORES  # None leaves it to the scheduler
     scheduler: str | None = None
 
 

@@ -11,7 +11,7 @@ from workup.loading import load
 from workup.policy.fitted import chosen_point
 from workup.workflows.cases import for_fitting, read_cases
 from workup.workflows.goals import arguments_for
-from workup.workflows.options import CasesFile, GoalOptions
+from workup.workflows.options import CasesFile, Compute, GoalOptions
 from workup.workflows.outputs import check_outputs
 
 
@@ -19,8 +19,8 @@ def retarget_model(
     model_file: Path,
     goal: GoalOptions,
     output: Path,
+    compute: Compute,
     cases: CasesFile | None = None,
-    scheduler: str | None = None,
 ) -> Any:
     """Save the model under these changes to its goal. `cases` draw a new frontier.
 
@@ -49,10 +49,8 @@ def retarget_model(
     table = (
         () if cases is None else for_fitting(cases.path, read_cases(cases, fitted_policy(model)))
     )
-    if scheduler is not None:
-        changes["n_jobs"] = None
-    with parallel.scheduler(scheduler):
-        retargeted = model.retarget(*table, **changes)
+    with parallel.scheduler(compute.scheduler):
+        retargeted = model.retarget(*table, **changes, n_jobs=compute.n_jobs)
     retargeted.save(output)
     if model.certificate_ is not None:
         notify("Retargeting voids the certificate: the new model has none, nor its class weights.")
