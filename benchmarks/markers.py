@@ -68,7 +68,9 @@ class Pilot(NamedTuple):
         )
 
 
-def pilots(folder: Path, name: str, count: int, seed: int) -> Iterator[Pilot]:
+def pilots(
+    folder: Path, name: str, count: int, seed: int, n_markers: int = N_MARKERS
+) -> Iterator[Pilot]:
     """The commonest class against the rest."""
     X = pd.read_csv(folder / name / "data.csv")
     labels = X.pop("target")
@@ -79,7 +81,7 @@ def pilots(folder: Path, name: str, count: int, seed: int) -> Iterator[Pilot]:
         pools = [rng.permutation(np.flatnonzero(y == label)) for label in (0, 1)]
         first = X.iloc[Pilot(X, y, pools).rows((PILOT, PILOT))].select_dtypes("number")
         usable = first.columns[(first.nunique() > 1) & (first.count() >= PILOT)]
-        yield Pilot(X[rng.permutation(usable)[:N_MARKERS]], y, pools)
+        yield Pilot(X[rng.permutation(usable)[:n_markers]], y, pools)
 
 
 def logistic(learner):

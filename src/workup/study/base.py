@@ -19,7 +19,13 @@ from workup.study.sampling.advice import Plan, Recommendation
 from workup.study.sampling.advising import StudyState
 from workup.study.sampling.forecast import Forecast
 from workup.study.sampling.rules import affordable
-from workup.study.sampling.sizing import ErrorForecast, SampleSize, Target, forecast_after
+from workup.study.sampling.sizing import (
+    USUAL_CHANCE,
+    ErrorForecast,
+    SampleSize,
+    Target,
+    forecast_after,
+)
 from workup.study.settings import whole
 
 
@@ -40,8 +46,8 @@ class BaseStudy(ABC):
 
     @property
     @abstractmethod
-    def least_error(self) -> float:
-        """The error to expect after endless specimens, from seeded draws of the posterior."""
+    def least_error(self) -> float | None:
+        """The error to expect after endless specimens, or None if the pilot cannot tell."""
 
     @abstractmethod
     def estimate_error(self) -> ErrorEstimate: ...
@@ -133,13 +139,27 @@ class BaseStudy(ABC):
         return forecast_after(self._state, count)
 
     def needed(
-        self, accuracy: float | None = None, *, sensitivity: Mapping[Any, float] | None = None
+        self,
+        accuracy: float | None = None,
+        *,
+        sensitivity: Mapping[Any, float] | None = None,
+        chance: float = USUAL_CHANCE,
     ) -> SampleSize:
-        """The fewest further specimens whose forecast reaches an accuracy, or ``{class: floor}``.
+        """The cheapest further specimens that reach a goal with at least this chance.
 
-        A forecast is a mean, so the `chance` that they really reach it is often near a half.
+        There are none if 1,000 would not do, or if the pilot cannot tell the classes apart.
+        The answer is 0 only if cross-validation on the study's own specimens shows the goal.
+
+        Parameters
+        ----------
+        accuracy : float, optional
+            The share of cases to get right, at the prevalence.
+        sensitivity : {class: floor}, optional
+            The share of each class to find.
+        chance : float
+            The probability with which the finished study must really reach the goal.
         """
-        return Target(self._state, accuracy, sensitivity).needed()
+        return Target(self._state, accuracy, sensitivity, chance).needed()
 
     def undo(self, number: int | None = None) -> Specimen:
         """Stop counting a specimen, by default the latest. It stays in the file, marked."""

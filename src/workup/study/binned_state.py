@@ -5,14 +5,17 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import gammaln
 
 from workup._utils.arrays import Floats, Ints
+from workup.fitting.folds import split as split_in_folds
 from workup.study.design import StudyDesign
 from workup.study.effective_density import EffectiveDensity, bin_risks
 from workup.study.posterior import DirichletMixture, Posterior, Prevalence, Truth
 from workup.study.priors.guard import conflicts
 from workup.study.sampling.advising import Prospects, StudyState
 from workup.study.sampling.bin_gains import BinGains
+from workup.study.sampling.evidence import FOLDS, classes_differ
 from workup.study.sampling.forecast import Forecast, forecast, usual_budget
 from workup.study.sampling.rules import SamplingRule
 from workup.study.sampling.splits import Splits
@@ -50,6 +53,29 @@ class BinnedState(StudyState[EffectiveDensity]):
     def flat_density(self) -> EffectiveDensity:
         return self.under_flat_prior.density()
 
+    @cached_property
+    def hits(self) -> Floats:
+        (truth, bins), design, hits = self._specimens, self.design, 0 * self.sizes
+        folds = split_in_folds(truth, None, FOLDS, design.seed) if len(truth) > 1 else []
+        for train, test in folds:
+            seen = self._tally(truth[train], bins[train])
+            posterior = Posterior.of(design.prior, seen, self.prevalence, design.loss)
+            is_right = posterior.density().decisions[bins[test], 0] == truth[test]
+            hits += np.bincount(truth[test], is_right, len(hits))
+        return hits
+
+    @cached_property
+    def tells_classes_apart(self) -> bool:
+        """Priors that differ are the user's own word that the classes do."""
+        (truth, bins), alpha = self._specimens, self.design.alpha
+        shares = alpha / alpha.sum(axis=1, keepdims=True)
+
+        def evidence(labellings: Ints) -> Floats:  # under flat priors, up to a constant
+            return np.array([gammaln(1 + self._tally(each, bins)).sum() for each in labellings])
+
+        is_stated = not np.allclose(shares, shares[0])
+        return is_stated or classes_differ(truth, evidence, self.design.seed)
+
     def splits(self, density: EffectiveDensity, reach: Ints) -> Splits:
         return Splits(BinGains(density, reach, self.design.seed), reach)
 
@@ -72,6 +98,16 @@ class BinnedState(StudyState[EffectiveDensity]):
     ) -> Forecast:
         source = self.under_flat_prior if flat else None
         return forecast(self.posterior, source, rules, budget, n_runs, self.design.seed)
+
+    @cached_property
+    def _specimens(self) -> tuple[Ints, Ints]:
+        """The class and the bin of each."""
+        cells = np.arange(self.counts.size).repeat(self.counts.ravel().astype(int))
+        return np.divmod(cells, self.counts.shape[1])
+
+    def _tally(self, truth: Ints, bins: Ints) -> Floats:
+        cells = np.bincount(truth * self.counts.shape[1] + bins, minlength=self.counts.size)
+        return cells.reshape(self.counts.shape).astype(float)
 
     @cached_property
     def _truths(self) -> Truth:

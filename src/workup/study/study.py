@@ -91,9 +91,14 @@ class Study(BaseStudy):
         return [self._design.classes.values[index] for index in self._state.density.decisions[:, 0]]
 
     @property
-    def least_error(self) -> float:
-        """The error to expect after endless specimens, from seeded draws of the posterior."""
+    def least_error(self) -> float | None:
+        """The error to expect after endless specimens, or None if the pilot cannot tell.
+
+        Before the first specimen, it is the prior's own figure.
+        """
         state, loss = self._state, self._design.loss
+        if self.specimens and not state.tells_classes_apart:
+            return None
         n_runs = _DRAWN_CELLS // state.counts.size
         truth = state.posterior.draw(n_runs, np.random.default_rng(self._design.seed))
         regret = truth.error(state.density.decisions, loss) - truth.bayes_error(loss)

@@ -10,6 +10,6 @@ from .study.progress import kind_of_study as kind_of_study
 from .study.progress import load_study as load_study
 from .study.progress import record_specimens as record_specimens
 from .study.progress import report_on_study as report_on_study
-from .study.progress import write_specimens as write_specimens
 from .study.start import start_study as start_study
+from .study.table import write_specimens as write_specimens
 from .validate import validate_model as validate_model

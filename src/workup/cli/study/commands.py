@@ -126,7 +126,7 @@ def status(
             "Add --report FILE.html."
         )
     with progress_bars():
-        study = workflows.report_on_study(file, report, budget, rule, error_worth, title, goal)
+        study, _ = workflows.report_on_study(file, report, budget, rule, error_worth, title, goal)
     with beside(report):
         if as_json:
             print_json(_status(study))
@@ -145,15 +145,15 @@ def size(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Say how many more specimens it takes to reach an accuracy or a sensitivity."""
+    """Find the cheapest further specimens that reach an accuracy or a sensitivity."""
     from workup.report.study import text
 
     if not goal:
         raise InputError("State a goal, such as --accuracy 80% or --sensitivity ill=90%.")
     with progress_bars():
-        study = workflows.report_on_study(file, report, goal=goal)
+        study, found = workflows.report_on_study(file, report, goal=goal)
     with beside(report):
-        _show(study, study.needed(**goal), as_json, text.sample_size)
+        _show(study, found, as_json, text.sample_size)
 
 
 @app.command()
@@ -161,9 +161,10 @@ def table(
     file: StudyFile, *, output: Annotated[Path, flags.output("CSV", "Where to write them.")]
 ) -> None:
     """Write the specimens as a table of cases, and print the command that fits a policy on it."""
-    count, command = workflows.write_specimens(file, output)
+    count, command, blanks = workflows.write_specimens(file, output)
+    lines = [f"Saved {count:,} specimens to {output}.", *blanks, "To fit a policy on them:"]
     with beside(output):
-        print(f"Saved {count:,} specimens to {output}. To fit a policy on them:\n{typed(command)}")
+        print(*lines, typed(command), sep="\n")
 
 
 @app.command()

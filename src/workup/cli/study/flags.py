@@ -51,12 +51,16 @@ def _goal(
     sensitivity: Annotated[
         Texts, option("CLASS=FLOOR", "The share of a class to find, such as ill=90%. Repeatable.")
     ] = None,
+    chance: Annotated[
+        str | None, option("SHARE", "How sure it must be that the goal is met; 80% by default.")
+    ] = None,
 ) -> dict[str, Any]:
     """The arguments of `needed` that were given."""
-    goal: dict[str, Any] = {} if accuracy is None else {"accuracy": number("--accuracy", accuracy)}
-    return goal | (
-        {"sensitivity": numbers_by_name("--sensitivity", sensitivity)} if sensitivity else {}
-    )
+    shares = {"accuracy": accuracy, "chance": chance}
+    goal: dict[str, Any] = {n: number(f"--{n}", t) for n, t in shares.items() if t is not None}
+    if sensitivity:
+        goal["sensitivity"] = numbers_by_name("--sensitivity", sensitivity)
+    return goal
 
 
 StudyGoal = Annotated[dict[str, Any], FlagGroup(_goal)]

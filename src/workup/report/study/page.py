@@ -1,7 +1,6 @@
 """A study's report: the error so far, the advice, and what further spending should buy."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from markupsafe import Markup
@@ -17,6 +16,7 @@ from workup.report.wording import money
 from workup.study.base import BaseStudy, terms_of
 from workup.study.sampling.advice import Recommendation
 from workup.study.sampling.forecast import usual_budget
+from workup.study.sampling.sizing import CANNOT_TELL, SampleSize
 from workup.study.study import Study, error_history
 
 _USUAL_REACH, _CURVE_POINTS = 120, 9
@@ -28,9 +28,10 @@ def write_study_report(
     advice: Recommendation,
     budget: float | None,
     title: str,
-    goal: Mapping[str, Any],
+    size: SampleSize | None,
+    accuracy: float | None,
 ) -> None:
-    """Write one HTML file that needs no network and no script. `goal` is for `needed`."""
+    """Write one HTML file that needs no network and no script. `accuracy` is the goal, if any."""
     costs = terms_of(study).costs
     if budget is None or budget < costs.min():
         budget = usual_budget(costs)
@@ -41,14 +42,7 @@ def write_study_report(
         plot_rules(ax, forecast.spend, forecast.errors)
         ax.set_xlabel("Further spend")
 
-    size = study.needed(**goal) if goal else None
-    reach = min(
-        max(_USUAL_REACH, 3 * len(study.specimens), 1.5 * ((size and size.specimens) or 0)),
-        MAX_AHEAD,
-    )
-    counts = np.unique((reach * np.linspace(0, 1, _CURVE_POINTS) ** 1.5).astype(int)).tolist()
-    curve = {count: study.forecast(count) for count in counts}
-    allowed = 1 - goal["accuracy"] if "accuracy" in goal and terms_of(study).counts_errors else None
+    least_error = None if size is not None and size.ceiling is None else study.least_error
     history = error_history(study) if isinstance(study, Study) and study.specimens else None
 
     html = render(
@@ -63,13 +57,24 @@ def write_study_report(
         budget=money(budget),
         forecast=forecast,
         size=size,
-        curve_chart=_svg(
-            study, lambda ax: plot_learning_curve(ax, curve, study.least_error, allowed, size)
-        ),
+        cannot_tell=CANNOT_TELL,
+        least_error=least_error,
+        curve_chart=least_error is not None and _curve(study, least_error, size, accuracy),
         history_chart=history and _svg(study, lambda ax: plot_history(ax, history)),
         forecast_chart=_svg(study, plot_forecast),
     )
     write_file(path, html.encode())
+
+
+def _curve(
+    study: BaseStudy, least_error: float, size: SampleSize | None, accuracy: float | None
+) -> Markup:
+    needed = (size and size.specimens) or 0
+    reach = min(max(_USUAL_REACH, 3 * len(study.specimens), 1.5 * needed), MAX_AHEAD)
+    counts = np.unique((reach * np.linspace(0, 1, _CURVE_POINTS) ** 1.5).astype(int)).tolist()
+    curve = {count: study.forecast(count) for count in counts}
+    allowed = 1 - accuracy if accuracy and terms_of(study).counts_errors else None
+    return _svg(study, lambda ax: plot_learning_curve(ax, curve, least_error, allowed, size))
 
 
 def _svg(study: BaseStudy, plot: Callable[[Axes], None]) -> Markup:

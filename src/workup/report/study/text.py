@@ -6,9 +6,10 @@ from workup.report.study import wording as say
 from workup.report.wording import money
 from workup.study.base import BaseStudy
 from workup.study.design import Specimen
+from workup.study.markers.study import MarkerStudy
 from workup.study.sampling.advice import Plan, Recommendation
 from workup.study.sampling.forecast import Forecast
-from workup.study.sampling.sizing import SampleSize
+from workup.study.sampling.sizing import CANNOT_TELL, SampleSize
 from workup.study.study import Study, design_of
 
 _LATEST_SHOWN = 5
@@ -33,6 +34,12 @@ def next_specimen(study: BaseStudy, advice: Recommendation) -> str:
 
 def batch(study: BaseStudy, plan: Plan) -> str:
     lines = [f"Collect {say.split(plan.counts)}, for {money(plan.cost)}."]
+    if plan.at_random:
+        lines[:0] = [
+            "Collect at random: whoever comes next.",
+            "Only random specimens narrow the uncertain prevalence, and in simulation they lower "
+            "the error more. If you must choose the classes:",
+        ]
     if others := [say.split(counts) for counts in plan.tied if counts != plan.counts]:
         more = f"; and {len(others) - 3} more" if len(others) > 3 else ""
         lines.append(f"A tie. Just as good: {'; '.join(others[:3])}{more}.")
@@ -47,22 +54,26 @@ def batch(study: BaseStudy, plan: Plan) -> str:
     ]
     if isinstance(study, Study) or not plan.survives_flat:
         lines.append(f"This plan {verdict}; a flat one would choose {say.split(plan.flat_counts)}.")
-    return "\n".join([*lines, *say.prevalence_caveat(study)])
+    return "\n".join(lines)
 
 
 def sample_size(study: BaseStudy, size: SampleSize) -> str:
     return f"{say.size_headline(size)}\n{size.reason}"
 
 
-def status(study: BaseStudy) -> str:
+def status(study: Study | MarkerStudy) -> str:
     estimate, histogram = study.estimate_error(), ""
     if isinstance(study, Study):
         by_majority = study.estimate_error("histogram").error
         histogram = f"The histogram rule: {say.level(study, by_majority)}. "
+    least = study.least_error
+    ceiling = (
+        CANNOT_TELL if least is None else f"With endless specimens: {say.level(study, least)}."
+    )
     errors = (
         f"Expected {say.measure(study)}: {say.level(study, estimate.error)}, give or take "
         f"{say.change(study, estimate.rmse)} (root MSE).\n"
-        f"{histogram}With endless specimens: {say.level(study, study.least_error)}.\n"
+        f"{histogram}{ceiling}\n"
         f"{say.settings(study)}"
     )
     latest = say.specimens_table(study, _LATEST_SHOWN)

@@ -8,6 +8,8 @@ import pandas as pd
 
 from workup.report.wording import money
 from workup.study.base import BaseStudy, terms_of
+from workup.study.markers.results import marker_values
+from workup.study.markers.study import MarkerStudy
 from workup.study.sampling.advice import Recommendation
 from workup.study.sampling.forecast import Forecast
 from workup.study.sampling.sizing import SampleSize
@@ -16,6 +18,7 @@ from workup.study.study import Study, design_of
 TextTable = list[list[str]]  # the header, then the rows
 
 MAX_BINS_SHOWN = 16
+CANNOT_TELL_HEADLINE = "This pilot cannot tell."
 
 
 def measure(study: BaseStudy) -> str:
@@ -73,14 +76,6 @@ def cross_checks(study: BaseStudy, advice: Recommendation) -> list[str]:
     ]
 
 
-def prevalence_caveat(study: BaseStudy) -> list[str]:
-    caveat = (
-        "Only random specimens narrow the uncertain prevalence, which may be worth more: "
-        "`workup study simulate` shows."
-    )
-    return [caveat] if isinstance(study, Study) and design_of(study).prevalence.worth else []
-
-
 def gains_table(study: BaseStudy, advice: Recommendation) -> TextTable:
     return [["Class", "Specimens ahead", f"Expected fall in {measure(study)}"]] + [
         [str(label), str(advice.ahead[label]), change(study, gain)]
@@ -101,13 +96,14 @@ def classes_table(study: BaseStudy) -> TextTable:
     return [list(columns), *map(list, zip(*columns.values(), strict=True))]
 
 
-def classifier_table(study: BaseStudy) -> TextTable:
+def classifier_table(study: Study | MarkerStudy) -> TextTable:
     return bins_table(study) if isinstance(study, Study) else markers_table(study)
 
 
-def markers_table(study: BaseStudy) -> TextTable:
+def markers_table(study: MarkerStudy) -> TextTable:
     """Each marker's median in each class, and its gaps."""
-    results = pd.DataFrame([specimen.results for specimen in study.specimens], dtype=float)
+    rows = [specimen.results or {} for specimen in study.specimens]
+    results = pd.DataFrame(marker_values(rows, study.markers), columns=study.markers)
     medians = results.groupby(np.array([str(each.label) for each in study.specimens])).median()
     return [["Marker", *(f"Median of {label}" for label in medians.index), "Gaps"]] + [
         [str(name), *(f"{median:.4g}" for median in medians[name]), str(cells.isna().sum())]
@@ -140,10 +136,12 @@ def specimens_table(study: BaseStudy, latest: int) -> TextTable:
 
 
 def size_headline(size: SampleSize) -> str:
+    if size.chance is None:
+        return CANNOT_TELL_HEADLINE
     if size.counts is None or size.cost is None:
-        return "The goal is probably out of reach."
+        return "No size can be promised for this goal."
     if not size.specimens:
-        return "The forecast meets the goal already."
+        return "The specimens meet the goal already."
     return f"Collect {size.specimens:,} more: {split(size.counts)}, for {money(size.cost)}."
 
 

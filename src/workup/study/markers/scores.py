@@ -1,38 +1,12 @@
-"""From results as they were recorded to complete normal scores."""
-
-import math
-from typing import Any
+"""From the markers' numbers to complete normal scores."""
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtri
 
 from workup._utils.arrays import Floats, Ints
-from workup.data.reading import ColumnReading
-from workup.data.values import TRUTHS, fold
-from workup.errors import InputError
 from workup.study.markers.wishart import Moments, Priors, draw_truths
 
-_YES_OR_NO = {
-    **dict.fromkeys(("no", "n", "neg", "negative"), "0"),
-    **dict.fromkeys(("yes", "y", "pos", "positive"), "1"),
-    **TRUTHS,
-}
-_PLAIN = ColumnReading("number", zeros=())
 _BURN_IN, _FILLINGS, _APART = 20, 8, 3
-
-
-def marker_value(name: str, cell: Any) -> float | None:
-    """A number, with yes as 1 and no as 0, or None for a gap."""
-    if pd.api.types.is_scalar(cell) and pd.isna(cell):
-        return None
-    text = str(cell)
-    if (number := _PLAIN.number(_YES_OR_NO.get(fold(text), text))) is None:
-        raise InputError(
-            f"The marker {name!r} holds {text[:40]!r}. A marker is a number, or yes or no: "
-            "recode its words, or leave it out."
-        )
-    return None if math.isnan(number) else number
 
 
 class NormalScores:

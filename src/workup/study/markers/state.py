@@ -5,9 +5,9 @@ from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
-from workup._utils.arrays import Floats, Ints
+from workup._utils.arrays import Bools, Floats, Ints
 from workup._utils.limits import MAX_MARKER_RUNS, at_most
 from workup._utils.progress import track
 from workup.errors import InputError, listed
@@ -16,16 +16,17 @@ from workup.study.design import Specimen, StudyTerms
 from workup.study.markers.curve import LearningCurve
 from workup.study.markers.lookahead import MarkerLookahead
 from workup.study.markers.misfit import HeldLookahead
+from workup.study.markers.results import marker_values
 from workup.study.markers.scores import NormalScores, completed
 from workup.study.markers.wishart import Moments, Priors, predictive_with_gaps
 from workup.study.posterior import pick
 from workup.study.sampling.advising import Prospects, StudyState
+from workup.study.sampling.evidence import FOLDS, classes_differ
 from workup.study.sampling.forecast import Forecast, against_the_first
 from workup.study.sampling.rules import SamplingRule, affordable
 from workup.study.sampling.splits import Splits
 
 MIN_SPECIMENS = 3  # of each class
-_FOLDS = 5
 _SPENDS = 7  # at which a simulation is scored
 
 
@@ -42,7 +43,7 @@ class MarkerState(StudyState[LearningCurve]):
         self.prevalence = design.prevalence_after(specimens)
         self._markers, self._specimens, self._has_earlier = markers, specimens, bool(earlier)
         every = [*specimens, *earlier]
-        results = np.array([[(s.results or {})[name] for name in markers] for s in every], float)
+        results = marker_values([specimen.results or {} for specimen in every], markers)
         self._truth = np.array([design.classes.index(specimen.label) for specimen in every])
         worth = np.repeat([1, discount], [len(specimens), len(earlier)])
         self._weights = np.eye(len(design.classes))[self._truth] * worth[:, None]
@@ -61,6 +62,23 @@ class MarkerState(StudyState[LearningCurve]):
     @cached_property
     def flat_density(self) -> LearningCurve:
         return self._without_earlier.density
+
+    @property
+    def hits(self) -> Floats:
+        own = len(self._specimens)
+        return np.asarray(self._is_right[:own] @ self._weights[:own])
+
+    @cached_property
+    def tells_classes_apart(self) -> bool:
+        # Drawn gaps would know their class, so here they stand at the mean.
+        scores, units = np.nan_to_num(self._scores), np.eye(len(self.sizes))
+        worth = self._weights.sum(axis=1, keepdims=True)
+
+        def evidence(labellings: Ints) -> Floats:
+            runs = Moments.joined([Moments.of(scores, units[each] * worth) for each in labellings])
+            return np.asarray(logsumexp(self._priors.log_evidence(runs), axis=1))
+
+        return classes_differ(self._truth, evidence, self.design.seed)
 
     def splits(self, density: LearningCurve, reach: Ints) -> Splits:
         return Splits(density.gain, reach)
@@ -110,16 +128,14 @@ class MarkerState(StudyState[LearningCurve]):
         return np.asarray(softmax(density + np.log(self.prevalence.shares), axis=1))
 
     @cached_property
-    def _hits(self) -> Floats:
-        """(classes,): the specimens that the classifier gets right when it has not seen them."""
-        hits, seed = np.zeros(len(self.sizes)), self.design.seed
-        for train, test in split_in_folds(self._truth, None, _FOLDS, seed):
+    def _is_right(self) -> Bools:
+        """For each specimen and earlier case: whether a classifier that has not seen it is."""
+        is_right, seed = np.zeros(len(self._truth), bool), self.design.seed
+        for train, test in split_in_folds(self._truth, None, FOLDS, seed):
             seen = self._scores[train], self._truth[train], self._weights[train]
             probs = self._probs(completed(*seen, self._priors, seed), self._scores[test])
-            hits += (
-                (probs @ self.design.loss).argmin(axis=1) == self._truth[test]
-            ) @ self._weights[test]
-        return hits
+            is_right[test] = (probs @ self.design.loss).argmin(axis=1) == self._truth[test]
+        return is_right
 
     @cached_property
     def _moments(self) -> Moments:
@@ -132,7 +148,7 @@ class MarkerState(StudyState[LearningCurve]):
     def _new_lookahead(self, n_truths: int | None) -> HeldLookahead:
         terms = self.prevalence, self.design.loss, self.design.seed, n_truths
         model = MarkerLookahead(self._moments, self._priors, *terms, self._to_scores.yes_or_no)
-        return HeldLookahead(model, self._hits, self._weights.sum(axis=0))
+        return HeldLookahead(model, self._is_right @ self._weights, self._weights.sum(axis=0))
 
     @property
     def _without_earlier(self) -> "MarkerState":

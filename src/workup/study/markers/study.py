@@ -17,7 +17,7 @@ from workup.errors import InputError, about, listed
 from workup.study import files
 from workup.study.base import BaseStudy
 from workup.study.design import Specimen, StudyTerms, new_specimen
-from workup.study.markers.scores import marker_value
+from workup.study.markers.results import marker_values, recorded
 from workup.study.markers.state import MarkerState
 from workup.study.posterior import ErrorEstimate
 from workup.study.priors.guard import FLOOR
@@ -98,9 +98,11 @@ class MarkerStudy(BaseStudy):
         return np.asarray(pd.Index(self._labels()))
 
     @property
-    def least_error(self) -> float:
-        """The error to expect after endless specimens, from seeded draws of the posterior."""
-        return float(self._state.prospects(None).losses(self._state.design.loss).mean())
+    def least_error(self) -> float | None:
+        """The error to expect after endless specimens, or None if the pilot cannot tell."""
+        if not (state := self._state).tells_classes_apart:
+            return None
+        return float(state.prospects(None).losses(state.design.loss).mean())
 
     def estimate_error(self) -> ErrorEstimate:
         """The `error` of the classifier, and the `rmse` of that figure."""
@@ -112,8 +114,8 @@ class MarkerStudy(BaseStudy):
         """Each case's class probabilities at the prevalence. Gaps are integrated out."""
         table = as_table(pd.DataFrame([X]) if isinstance(X, Mapping | pd.Series) else X)
         state = self._state
-        rows = [[marker_value(*pair) for pair in row.items()] for row in self._rows(table)]
-        return state.class_probs(np.array(rows, float).reshape(len(table), len(self._markers)))
+        rows = [{name: recorded(name, row[name]) for name in row} for row in self._rows(table)]
+        return state.class_probs(marker_values(rows, self._markers))
 
     def predict(self, X: Any) -> Array:
         """The class of least expected loss."""
@@ -196,7 +198,7 @@ class MarkerStudy(BaseStudy):
             found = {name: place for place, name in enumerate(self._markers)}
         if absent := [name for name in self._markers if name not in found]:
             raise InputError(f"The table has no column for the marker {listed(absent)}.")
-        columns = (table.column(found[name]).tolist() for name in self._markers)
+        columns = (_cells(table, found[name]) for name in self._markers)
         return [dict(zip(self._markers, row, strict=True)) for row in zip(*columns, strict=True)]
 
     def _content(self) -> dict[str, Any]:
@@ -217,6 +219,12 @@ class MarkerStudy(BaseStudy):
         return study
 
 
+def _cells(table: CaseTable, position: int) -> list[Any]:
+    """With the word, such as `neg`, that the reader of its file turned into 0."""
+    cells, zeros = table.column(position), table.reading(table.names[position]).zeros
+    return [zeros[0] if zeros and cell == 0 else cell for cell in cells.astype(object).fillna("")]
+
+
 def _checked(markers: list[str]) -> list[str]:
     if not markers:
         raise InputError("A study needs at least one marker.")
@@ -228,7 +236,7 @@ def _specimen(
     markers: Sequence[str], number: int, label: Any, results: Any, drawn: str, note: str
 ) -> Specimen:
     given = Choices(markers, "marker").given(results, "The specimen")
-    values = {name: marker_value(name, given.get(place)) for place, name in enumerate(markers)}
+    values = {name: recorded(name, given.get(place)) for place, name in enumerate(markers)}
     if set(values.values()) == {None}:
         raise InputError("It has no result for any marker. Fill one in or remove it.")
     return new_specimen(number, label, None, values, drawn, note)

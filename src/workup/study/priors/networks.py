@@ -10,7 +10,7 @@ import numpy as np
 from workup._utils.arrays import Bools, Floats
 from workup._utils.checks import amount, one_of
 from workup._utils.limits import MAX_GENES, at_most
-from workup.errors import InputError, notify, suggestion
+from workup.errors import InputError, suggestion
 from workup.study.priors.logic import evaluate, gene_states, parse, read_rules, rule_lines
 
 
@@ -132,15 +132,13 @@ def _truth_tables(text: str, source: str) -> tuple[dict[str, Bools], set[str]]:
         rules[str(gene)] = expression, where
         if len(rules) > MAX_GENES:
             at_most(MAX_GENES, len(lines), f"genes in {source}", "Keep the part that matters.")
-    stated = list(rules)
-    for expression, where in list(rules.values()):
+    for expression, where in rules.values():
         for node in expression.find_data("gene"):
             if (name := str(node.children[0])) not in rules:
-                notify(
-                    f"{where}: {name!r} has no rule, so it is taken as an input, which keeps its "
-                    f"value. It may be a typing error. {suggestion(name, stated)}"
+                raise InputError(
+                    f"{where}: {name!r} has no rule. {suggestion(name, rules)} If it is an input, "
+                    f"which keeps its value, add the line '{name}, {name}'."
                 )
-                rules[name] = node, where
     values = gene_states(list(rules))
     tables = {
         gene: evaluate(expression, values, where).reshape((2,) * len(rules))

@@ -44,6 +44,7 @@ class Plan:
     flat_counts: dict[Any, int]  # the best split under a flat prior
     survives_flat: bool
     warnings: tuple[str, ...]
+    at_random: bool = False  # take whoever comes next; `counts` is then only the second best
 
 
 def explain(rule: str, verdict: ClassScores, label: int, classes: Choices, priced: bool) -> str:

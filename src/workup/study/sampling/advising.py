@@ -30,6 +30,10 @@ class Prospects(NamedTuple):
     confusion: Floats  # (truths, classes, decisions): the chance of each decision, given the class
     prevalence: Floats  # (truths, classes)
 
+    @property
+    def sensitivities(self) -> Floats:
+        return self.confusion.diagonal(axis1=1, axis2=2)
+
     def losses(self, loss: Floats) -> Floats:
         return np.asarray(np.einsum("tk,tkd,kd->t", self.prevalence, self.confusion, loss))
 
@@ -49,6 +53,16 @@ class StudyState(ABC, Generic[Beliefs]):
     @abstractmethod
     def flat_density(self) -> Beliefs:
         """From the specimens alone."""
+
+    @property
+    @abstractmethod
+    def hits(self) -> Floats:
+        """(classes,): the study's own specimens that it gets right in cross-validation."""
+
+    @property
+    @abstractmethod
+    def tells_classes_apart(self) -> bool:
+        """If not, its ceiling would only repeat a prior that nobody stated."""
 
     @abstractmethod
     def splits(self, density: Beliefs, reach: Ints) -> Splits: ...
@@ -162,10 +176,11 @@ class StudyState(ABC, Generic[Beliefs]):
             return self.density.error.item() - stated.gain(split)
 
         starved = starvation(sizes + chosen, design.classes, "This plan ends with")
+        cost = float(design.costs @ chosen)
         return Plan(
             counts=design.classes.keyed(chosen),
             tied=tuple(map(design.classes.keyed, best)) if len(best) > 1 else (),
-            cost=float(design.costs @ chosen),
+            cost=cost,
             error=error_after(chosen),
             balanced_error=error_after(proportional(np.ones(len(sizes)), limit, prices, sizes)),
             proportional_error=error_after(
@@ -174,6 +189,7 @@ class StudyState(ABC, Generic[Beliefs]):
             flat_counts=design.classes.keyed(flat_chosen),
             survives_flat=flat.gain(chosen) >= _KEPT_GAIN * flat.gain(flat_chosen),
             warnings=(*self.conflicts.values(), *starved),
+            at_random=bool(cost) and self._random_does_better(self.rule("horizon"), cost),
         )
 
     def best_split(self, count: int) -> tuple[Ints, float]:

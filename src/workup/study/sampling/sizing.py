@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,16 @@ from workup._utils.limits import MAX_AHEAD, at_most
 from workup.certification.terms import upper_bound
 from workup.errors import InputError
 from workup.study.sampling.advising import StudyState
+from workup.study.sampling.cheapest import cheapest
+from workup.study.sampling.evidence import shown_sensitivities
 from workup.study.settings import whole
 
-_STAGES = (0, 16, 64, 256, MAX_AHEAD)  # few, since each may be a simulation
+USUAL_CHANCE = 0.8
+CANNOT_TELL = (
+    "The specimens do not show that the classes differ in what is measured, so this pilot cannot "
+    "tell what more of them would achieve. There may be no difference, or too few specimens to "
+    "see it. Enlarge the pilot or measure something else, and ask again."
+)
 _BAND = (0.1, 0.9)
 _CONFIDENCE, _POWER = 0.95, 0.8  # of a certificate
 
@@ -34,16 +40,17 @@ class ErrorForecast:
 
 @dataclass(frozen=True)
 class SampleSize:
-    """The further specimens that a goal needs. If it is out of reach, the first three are None."""
+    """The further specimens that a goal needs. If none can be promised, the first three are None.
+
+    If the pilot cannot tell the classes apart, so are `chance` and `ceiling`.
+    """
 
     specimens: int | None
     counts: dict[Any, int] | None
     cost: float | None
-    chance: float  # that they really reach it; out of reach, that endless specimens would
-    ceiling: float  # the accuracy to expect after endless specimens
-    to_certify: dict[
-        Any, int
-    ]  # for each floor, the new cases of its class that a certificate needs
+    chance: float | None  # that they reach it; without a size, that endless specimens would
+    ceiling: float | None  # the accuracy to expect after endless specimens
+    to_certify: dict[Any, int]  # for each floor, the new cases that a certificate needs
     reason: str
 
 
@@ -61,9 +68,11 @@ def forecast_after(state: StudyState[Any], count: object) -> ErrorForecast:
 
 
 class Target:
-    """A floor on accuracy, on the sensitivity for some classes, or on both."""
+    """A floor on accuracy, on some sensitivities, or on both, to be reached with some chance."""
 
-    def __init__(self, state: StudyState[Any], accuracy: Any, sensitivity: Any) -> None:
+    def __init__(
+        self, state: StudyState[Any], accuracy: Any, sensitivity: Any, chance: Any
+    ) -> None:
         self._state, classes = state, state.design.classes
         floors = {} if sensitivity is None else classes.given(sensitivity, "sensitivity")
         # By position among the sensitivities, followed by the accuracy.
@@ -75,53 +84,57 @@ class Target:
         self._floors = np.array([amount(floors[p], f"The {names[p]}") for p in floors])
         if len(wrong := self._floors[(self._floors <= 0) | (self._floors >= 1)]):
             raise InputError(f"A goal is a share between 0 and 1, such as 0.8, not {wrong[0]:g}.")
-        self._after = cache(self._rates_after)
+        self._wanted = amount(chance, "The chance")
+        if not 0 < self._wanted < 1:
+            raise InputError(f"The chance is a share between 0 and 1, such as 0.8, not {chance:g}.")
+        self._splits = state.splits(state.density, np.full(len(classes), MAX_AHEAD))
 
     def needed(self) -> SampleSize:
-        design = self._state.design
-        endless = self._rates(None)
-        ceiling, to_certify = float(endless[:, -1].mean()), self._to_certify()
-        if (count := self._fewest()) is None:
-            chance = self._chance(endless)
-            reason = self._why_not(endless, chance)
-            return SampleSize(None, None, None, chance, ceiling, to_certify, reason)
-        split, rates = self._after(count)
-        chance, cost = self._chance(rates), float(design.costs @ split)
-        lead = f"After {count:,} more," if count else "Already,"
-        reason = (
-            f"{lead} expect {self._described(rates)}. The chance that the goal is really met is "
-            f"{chance:.0%}. With endless specimens, expect {self._described(endless)}."
-        )
-        reason = " ".join([reason, *self._about_certificates(to_certify)])
+        state, design, to_certify = self._state, self._state.design, self._to_certify()
+        if not state.tells_classes_apart:
+            return SampleSize(None, None, None, None, None, to_certify, CANNOT_TELL)
+        limit = state.prospects(None)
+        endless = _rates(limit.sensitivities, limit.prevalence)
+        ceiling, certificates = float(endless[:, -1].mean()), self._about_certificates(to_certify)
+        split = cheapest(self._suffices, design.costs, state.sizes, design.floor)
+        if split is None:
+            reason = " ".join([*self._why_not(endless), *certificates])
+            return SampleSize(None, None, None, self._chance(endless), ceiling, to_certify, reason)
+        count, cost = int(split.sum()), float(design.costs @ split)
+        modelled, shown = self._after(split)
+        chance = min(self._chance(modelled), self._chance(shown))
+        sentences = [
+            f"After {count:,} more, expect {self._described(modelled)}."
+            if count
+            else f"Already, expect {self._described(modelled)}, and cross-validation on the "
+            "specimens shows that the goal is met.",
+            f"The chance that the goal is really met is {_percent(chance)}.",
+        ]
+        if count and self._chance(self._after(0 * split)[0]) >= self._wanted:
+            sentences.append("It may be met now, but the specimens so far do not show it.")
+        sentences.append(f"With endless specimens, expect {self._described(endless)}.")
+        reason = " ".join([*sentences, *certificates])
         return SampleSize(
             count, design.classes.keyed(split), cost, chance, ceiling, to_certify, reason
         )
 
-    def _fewest(self) -> int | None:
-        last = -1
-        for count in _STAGES:
-            if self._is_reached(count):
-                return bisect_left(range(count), True, lo=last + 1, key=self._is_reached)
-            last = count
-        return None
+    def _suffices(self, split: Ints) -> bool:
+        return min(map(self._chance, self._after(split))) >= self._wanted
 
-    def _is_reached(self, count: int) -> bool:
-        if self._places == [len(self._state.sizes)] and self._state.design.counts_errors:
-            return bool(1 - self._state.best_split(count)[1] >= self._floors[0])  # needs no draws
-        return bool((self._after(count)[1][:, self._places].mean(axis=0) >= self._floors).all())
+    def _after(self, split: Ints) -> tuple[Floats, Floats]:
+        """The rates as the model has them, and as cross-validation on all the specimens would.
 
-    def _rates_after(self, count: int) -> tuple[Ints, Floats]:
-        split, error = self._state.best_split(count)
-        rates = self._rates(split)
-        if self._state.design.counts_errors:
-            rates[:, -1] += 1 - error - rates[:, -1].mean()
-        return split, rates
-
-    def _rates(self, split: Ints | None) -> Floats:
-        """(truths, classes + 1): each sensitivity, and then the accuracy."""
-        confusion, prevalence = self._state.prospects(split)
-        found = confusion.diagonal(axis1=1, axis2=2)
-        return np.column_stack([found, (found * prevalence).sum(axis=1)])
+        The second holds at every size, or a model that is too sure would ask for one specimen.
+        """
+        state = self._state
+        ahead = state.prospects(split)
+        modelled = _rates(ahead.sensitivities, ahead.prevalence)
+        if state.design.counts_errors:  # the gains are far less noisy than a simulation's mean
+            error = state.density.error.item() - self._splits.gain(split)
+            modelled[:, -1] += 1 - error - modelled[:, -1].mean()
+        hits = state.hits + split * ahead.sensitivities.mean(axis=0)
+        found = shown_sensitivities(hits, state.sizes + split)
+        return modelled, _rates(found, np.resize(ahead.prevalence, found.shape))
 
     def _chance(self, rates: Floats) -> float:
         return float((rates[:, self._places] >= self._floors).all(axis=1).mean())
@@ -133,27 +146,27 @@ class Target:
             for name, place in zip(self._names, self._places, strict=True)
         )
 
-    def _why_not(self, endless: Floats, chance: float) -> str:
-        slow = chance >= 0.5 or (endless[:, self._places].mean(axis=0) >= self._floors).all()
-        has_floor, is_weighted = (
-            min(self._places) < len(self._state.sizes),
-            not self._state.design.counts_errors,
-        )
-        under = " under its present losses" * (has_floor or is_weighted)
-        sentences = [
-            f"The goal would take over {MAX_AHEAD:,} more specimens."
-            if slow
-            else f"What this study measures is unlikely ever to reach the goal{under}.",
-            f"The likely ceiling is {self._described(endless)}, and the chance that endless "
-            f"specimens would meet the goal is {chance:.0%}.",
-        ]
-        if has_floor:
-            sentences.append(
-                "A higher loss for missing a class buys sensitivity with false alarms."
+    def _why_not(self, endless: Floats) -> Iterator[str]:
+        has_floor = min(self._places) < len(self._state.sizes)
+        is_weighted = not self._state.design.counts_errors
+        if (chance := self._chance(endless)) >= self._wanted:
+            yield f"A chance of {100 * self._wanted:g}% would take over {MAX_AHEAD:,} more specimens."
+        elif chance >= 0.5:
+            yield (
+                f"The specimens so far leave too much doubt for a chance of {100 * self._wanted:g}%. "
+                "Enlarge the pilot and ask again, or set a lower goal."
             )
+        else:
+            under = " under its present losses" * (has_floor or is_weighted)
+            yield f"What this study measures is unlikely ever to reach the goal{under}."
+        yield (
+            f"The likely ceiling is {self._described(endless)}, and the chance that endless "
+            f"specimens would meet the goal is {_percent(chance)}."
+        )
+        if has_floor:
+            yield "A higher loss for missing a class buys sensitivity with false alarms."
         elif is_weighted:
-            sentences.append("Unequal losses cost accuracy: equal ones would give more.")
-        return " ".join([*sentences, *self._about_certificates(self._to_certify())])
+            yield "Unequal losses cost accuracy: equal ones would give more."
 
     def _to_certify(self) -> dict[Any, int]:
         labels, floors = (
@@ -168,6 +181,16 @@ class Target:
                 f"A certificate of the floor for {str(label)!r} needs about {count:,} other cases "
                 "of that class, if the policy misses half as many as the floor allows."
             )
+
+
+def _percent(chance: float) -> str:
+    """A few hundred simulated truths can show neither 0% nor 100%."""
+    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
+
+
+def _rates(sensitivities: Floats, prevalence: Floats) -> Floats:
+    """(truths, classes + 1): each sensitivity, and then the accuracy."""
+    return np.column_stack([sensitivities, (sensitivities * prevalence).sum(axis=1)])
 
 
 def certifying_cases(floor: float) -> int:
