@@ -40,7 +40,7 @@ SETUPS = {
 
 def in_bins(pilot: Pilot) -> Pilot:
     """Each marker is cut at its median in the pilot. A gap counts as low."""
-    high = pilot.X > pilot.X.iloc[pilot.rows((PILOT, PILOT))].median()
+    high = pilot.X.gt(pilot.X.iloc[pilot.rows((PILOT, PILOT))].median())
     return pilot._replace(X=pd.DataFrame({"bin": high @ 2 ** np.arange(high.shape[1])}))
 
 

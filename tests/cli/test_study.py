@@ -4,6 +4,8 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from workup import Study, load
@@ -88,7 +90,7 @@ def test_pathway_priors(study):
 
 
 def test_the_report_keeps_names_as_text(study):
-    study("new s.json --class '<b>x</b>' --class '$a$' --column 'm=<i>,[red]'")
+    study("new s.json --class '<b>x</b>' --class '$a$' --column 'm=<i>,[red]' --prior '$a$=1,3'")
     study("add s.json '$a$' m=[red]")
     study("status s.json --report r.html --budget 4")
     page = Path("r.html").read_text("utf-8")
@@ -123,9 +125,10 @@ def test_random_specimens_are_advised_where_the_prevalence_matters_most(study):
     alike = "--prior healthy=50,50 --prior ill=50,50 --no-guard"
     study(f"new s.json {alike}")
     assert study("next s.json").startswith("Collect at random")
-    assert "uncertain prevalence" in study("next s.json --batch 4")
+    assert study("next s.json --batch 12").startswith("Collect at random")
     study(f"new known.json {alike} --prevalence ill=50%")
     assert not json.loads(study("next known.json --json"))["at_random"]
+    assert not json.loads(study("next known.json --batch 12 --json"))["at_random"]
 
 
 @pytest.mark.parametrize(
@@ -178,3 +181,88 @@ def test_a_study_of_markers_from_its_pilot_to_a_policy(workup, clinic, tmp_path)
     command = shlex.split(workup("study", "table", file, "-o", cases)[1].splitlines()[-1])
     assert workup(*command[1:])[0] == 0
     assert load(cases.with_suffix(".workup")).prevalence == {"=ill": 0.2, "well": 0.8}
+
+
+def pilot(**columns):
+    """40 specimens in p.csv. A column is given as its words for no and for yes."""
+    rng, is_ill = np.random.default_rng(0), np.arange(40) % 2
+    cells = {
+        name: np.take(words, rng.random(40) < 0.15 + 0.7 * is_ill)
+        for name, words in columns.items()
+    }
+    levels = {"level": (rng.normal(size=40) + is_ill).round(2)}
+    pd.DataFrame(cells | levels).assign(y=np.take(["well", "ill"], is_ill)).to_csv(
+        "p.csv", index=False
+    )
+    return "new s.json --specimens p.csv --target y"
+
+
+def fit_command(study):
+    return shlex.split(study("table s.json -o c.csv").splitlines()[-1])[1:]
+
+
+@pytest.mark.parametrize("kind", ["--all-markers", "--column smoker --cuts level=0"])
+@pytest.mark.parametrize("words", [("no", "yes"), ("Neg", "Pos"), ("N", "Y"), ("False", "True")])
+def test_a_policy_from_the_table_knows_the_users_words(study, workup, kind, words):
+    study(f"{pilot(smoker=words)} {kind} --prevalence ill=50%")
+    assert workup(*fit_command(study))[0] == 0
+    assert set(pd.read_csv("c.csv", dtype=str)["smoker"]) == set(words)
+    no, yes = (load("c.workup").advise({"smoker": word}).probabilities["ill"] for word in words)
+    assert no < 0.4 < 0.6 < yes
+    assert workup("next", "c.workup", f"smoker={words[1]}")[0] == 0
+
+
+def test_the_table_has_one_spelling_and_keeps_a_word_among_numbers(study):
+    study(f"{pilot(smoker=('no', 'yes'), titre=('neg', '2.5'))} --all-markers")
+    study("add s.json ill smoker=1 titre=4")
+    study("add s.json ill smoker=N titre=no")
+    study("table s.json -o c.csv")
+    cases = pd.read_csv("c.csv", dtype=str)
+    assert cases[["smoker", "titre"]][-2:].to_numpy().tolist() == [["yes", "4"], ["no", "neg"]]
+
+
+def test_a_specimen_given_by_its_bin_keeps_the_tables_columns(study):
+    study("new s.json --class a --class b --column grade=01,02 --cuts age=50 --prevalence a=50%")
+    study("add s.json a 2")
+    assert "--categorical age" in " ".join(fit_command(study))
+    assert Path("c.csv").read_text().splitlines()[1:] == ["02,under 50,a"]
+    study("add s.json b grade=01 age=61")
+    assert "--categorical grade --prevalence" in " ".join(fit_command(study))
+    assert Path("c.csv").read_text().splitlines()[1:] == ["02,,a", "01,61,b"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "blank"), [("", "SHARE"), ("--prevalence ill=50% --loss ill=3", "PRICE")]
+)
+def test_the_fit_command_stops_at_what_the_study_does_not_know(study, workup, flags, blank):
+    study(f"{pilot()} --all-markers {flags}")
+    command = fit_command(study)
+    code, _, err = workup(*command)
+    assert (code, f"not '{blank}'" in err) == (2, True)
+    filled = [word.replace("SHARE", "0.5").replace("PRICE", "100") for word in command]
+    assert workup(*filled)[0] == 0
+
+
+def test_a_pilot_of_noise_shows_no_ceiling_anywhere(study):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 4))).add_prefix("m")
+    noise.assign(y=["ill", "well"] * 15).to_csv("p.csv", index=False)
+    study("new s.json --specimens p.csv --target y --all-markers --prevalence ill=50%")
+    said = [
+        study("size s.json --accuracy 65% --report a.html"),
+        study("status s.json --report b.html"),
+    ]
+    for text in (*said, *(Path(page).read_text("utf-8") for page in ("a.html", "b.html"))):
+        assert "this pilot cannot tell" in text
+        assert not re.search("ceiling|endless", text, re.IGNORECASE)
+    assert json.loads(study("status s.json --json"))["least_error"] is None
+
+
+def test_the_command_and_the_page_size_for_the_chance(study):
+    study("new s.json --prior a=40,10 --prior b=10,40 --prevalence a=50% --no-guard")
+    usual, sure = (
+        json.loads(study(f"size s.json --accuracy 70% --json {flags}"))
+        for flags in ("", "--chance 95% --report r.html")
+    )
+    assert 0.8 <= usual["chance"] < 0.95 <= sure["chance"]
+    assert usual["cost"] < sure["cost"]
+    assert f"Collect {sure['specimens']} more" in Path("r.html").read_text("utf-8")

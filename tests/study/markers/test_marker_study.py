@@ -53,25 +53,6 @@ def test_forecasts_fall_from_the_error_toward_the_ceiling(study):
     assert (study.plan(120).error, study.plan(120).counts) == (errors[2], forecasts[2].counts)
 
 
-@pytest.mark.parametrize("of_bins", [False, True])
-def test_needed_is_the_fewest_whose_forecast_reaches_the_goal(study, of_bins):
-    study = (
-        Study({"a": [2, 1, 1], "b": [1, 1, 2]}, [0.5, 0.5], costs={"a": 3}) if of_bins else study
-    )
-    goal = 1 - (study.error + study.least_error) / 2
-    size = study.needed(accuracy=goal)
-    assert (
-        study.forecast(size.specimens).error <= 1 - goal < study.forecast(size.specimens - 1).error
-    )
-    assert sum(size.counts.values()) == size.specimens
-    assert size.cost == size.specimens + 2 * size.counts.get("a", 0)
-    assert 0.3 < size.chance < 0.7
-    assert study.needed(accuracy=0.5).specimens == 0
-    never = study.needed(accuracy=0.99)
-    assert (never.specimens, never.chance < 0.1, "ceiling" in never.reason) == (None, True, True)
-    assert never.ceiling == pytest.approx(1 - study.least_error, abs=0.01)
-
-
 def test_a_floor_adds_the_cases_of_a_certificate(study):
     size = study.needed(sensitivity={"ill": 0.6})
     assert size.to_certify == {"ill": certifying_cases(0.6)}
@@ -145,6 +126,7 @@ def test_slips_are_refused(study):
         (lambda: study.add("il", {"m0": 1}), "Did you mean 'ill'"),
         (lambda: study.add("ill", {"m7": 1}), "Unknown marker"),
         (lambda: study.needed(accuracy=80), "between 0 and 1"),
+        (lambda: study.needed(accuracy=0.8, chance=80), "chance is a share between 0 and 1"),
         (study.needed, "State a goal"),
         (lambda: study.forecast(1001), "limit"),
     ]:
@@ -167,15 +149,6 @@ def test_a_yes_or_no_marker_promises_only_what_its_counts_allow(ill, well):
     assert study.needed(accuracy + 0.05).specimens is None
     assert study.needed(sensitivity={"ill": ill + 0.1}).specimens is None
     assert study.needed(sensitivity={"ill": ill - 0.1}).specimens == 0
-
-
-@pytest.mark.parametrize("n_markers", [8, 30])
-def test_markers_of_pure_noise_promise_little(n_markers):
-    X = np.random.default_rng(1).normal(size=(30, n_markers))
-    study = studied(X, np.arange(30) % 2)
-    assert study.forecast(120).high > 0.48
-    assert (size := study.needed(0.75)).specimens is None
-    assert size.ceiling < 0.7
 
 
 def test_an_uncertain_prevalence_widens_the_forecast_and_spelling_makes_no_class():

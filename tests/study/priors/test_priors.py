@@ -103,6 +103,7 @@ def test_deep_nesting_and_genes_that_start_like_keywords():
         (lambda: Network("A, B\nB, print('x')"), "line 2: cannot read"),
         (lambda: Network("A, A, 0.5"), "cannot read ', 0.5'"),
         (lambda: Network("A, A\nA, !A"), "has a rule already"),
+        (lambda: Network("Wip1, !Wip"), "'Wip' has no rule. Did you mean 'Wip1'.*'Wip, Wip'"),
         (lambda: Network("targets, factors"), "no rules"),
         (lambda: Network("\n".join(f"g{n}, g0" for n in range(40))), "40 genes.*limit is 12"),
         (lambda: Network(RULES).mutant(off=["D"]), "Unknown gene 'D'"),
@@ -123,12 +124,6 @@ def test_deep_nesting_and_genes_that_start_like_keywords():
 def test_bad_knowledge(call, message):
     with pytest.raises(InputError, match=message):
         call()
-
-
-def test_a_gene_with_no_rule_is_an_input_with_a_notice():
-    with pytest.warns(Notice, match="'Wip' has no rule.*Did you mean 'Wip1'"):
-        network = Network("Wip1, !Wip")
-    assert network.steady_state() == pytest.approx(Network("Wip1, !Wip\nWip, Wip").steady_state())
 
 
 def test_a_constant_gene_is_never_perturbed():

@@ -18,7 +18,6 @@ from workup.study.study import Study, design_of
 TextTable = list[list[str]]  # the header, then the rows
 
 MAX_BINS_SHOWN = 16
-CANNOT_TELL_HEADLINE = "This pilot cannot tell."
 
 
 def measure(study: BaseStudy) -> str:
@@ -137,7 +136,7 @@ def specimens_table(study: BaseStudy, latest: int) -> TextTable:
 
 def size_headline(size: SampleSize) -> str:
     if size.chance is None:
-        return CANNOT_TELL_HEADLINE
+        return "This pilot cannot tell."
     if size.counts is None or size.cost is None:
         return "No size can be promised for this goal."
     if not size.specimens:

@@ -21,9 +21,11 @@ _PLAIN = ColumnReading("number", zeros=())
 
 
 def recorded(name: str, cell: Any) -> Result:
-    """A number, None for a gap, or the user's own word for yes, no or nothing found."""
+    """A number, a bool, None for a gap, or the user's own word for yes, no or nothing found."""
     if pd.api.types.is_scalar(cell) and pd.isna(cell):
         return None
+    if isinstance(cell, bool | np.bool_):
+        return bool(cell)
     if fold(text := str(cell)) in _VALUES:
         return tidy(text)
     if (number := _PLAIN.number(text)) is None:
@@ -43,7 +45,7 @@ def marker_values(rows: Sequence[Mapping[str, Result]], markers: Sequence[str]) 
 def in_one_spelling(results: Sequence[Result]) -> list[str | None]:
     """One marker's column. To a policy, `yes`, `Y` and 1 would be three different results."""
     values = [_value(result) for result in results]
-    words = [result for result in results if isinstance(result, str)]
+    words = [str(result) for result in results if isinstance(result, str | bool)]
     pair = next((_PAIR_OF[fold(word)] for word in words if fold(word) in _PAIR_OF), None)
     if pair and set(values) <= {0, 1, None}:
         spelling: dict[float | None, str] = dict(enumerate(pair))

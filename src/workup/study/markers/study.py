@@ -20,7 +20,6 @@ from workup.study.design import Specimen, StudyTerms, new_specimen
 from workup.study.markers.results import marker_values, recorded
 from workup.study.markers.state import MarkerState
 from workup.study.posterior import ErrorEstimate
-from workup.study.priors.guard import FLOOR
 from workup.study.settings import Choices, as_classes
 
 
@@ -36,7 +35,7 @@ class MarkerStudy(BaseStudy):
     prevalence, prevalence_worth, loss, costs, random_state
         As for `Study`.
     floor : float or {class: share}, optional
-        Each class's least share of the specimens; two thirds of an even share by default.
+        Each class's least share of the specimens. By default there is none.
     earlier : (X, y), optional
         An earlier table of the same markers. Its cases are not specimens of this study.
     discount : float
@@ -170,7 +169,7 @@ class MarkerStudy(BaseStudy):
     @cached_property
     def _state(self) -> MarkerState:
         classes, given = as_classes(self._labels()), self._settings
-        floor = FLOOR / len(classes) if given["floor"] is None else given["floor"]
+        floor = 0 if given["floor"] is None else given["floor"]
         terms = StudyTerms(classes, **given | {"floor": floor}, random_state=self._seed)
         return MarkerState(terms, self._markers, self.specimens, self._earlier, self._discount)
 

@@ -149,11 +149,12 @@ class Target:
     def _why_not(self, endless: Floats) -> Iterator[str]:
         has_floor = min(self._places) < len(self._state.sizes)
         is_weighted = not self._state.design.counts_errors
-        if (chance := self._chance(endless)) >= self._wanted:
-            yield f"A chance of {100 * self._wanted:g}% would take over {MAX_AHEAD:,} more specimens."
+        chance, wanted = self._chance(endless), f"{100 * self._wanted:g}%"
+        if chance >= self._wanted:
+            yield f"A chance of {wanted} would take over {MAX_AHEAD:,} more specimens."
         elif chance >= 0.5:
             yield (
-                f"The specimens so far leave too much doubt for a chance of {100 * self._wanted:g}%. "
+                f"The specimens so far leave too much doubt for a chance of {wanted}. "
                 "Enlarge the pilot and ask again, or set a lower goal."
             )
         else:
