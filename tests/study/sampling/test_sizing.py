@@ -141,7 +141,7 @@ def test_the_permutation_test_passes_one_in_a_hundred_by_chance():
 @pytest.mark.slow
 def test_studies_that_are_given_a_size_reach_their_goal():
     met = []
-    for seed in range(40):
+    for seed in range(60):
         rng = np.random.default_rng(seed)
         shifts = rng.uniform(0.3, 1.2) * rng.normal(size=4)
         X, y = normal((15, 15), rng, shifts)
