@@ -10,8 +10,8 @@ from workup.errors import without_notices
 from workup.problem.patients import comparable, likeness
 
 
-def most_in_a_real_table(folder: Path) -> tuple[float, str]:
-    """Over every column with 20 values or more. None of these tables has repeated patients."""
+def most_in_a_real_table(folder: Path, fewest: int, most: float) -> tuple[float, str]:
+    """Over every column with so many values. None of these tables has repeated patients."""
     found = []
     for path in sorted(folder.glob("*/data.csv")):
         with without_notices():
@@ -20,7 +20,7 @@ def most_in_a_real_table(folder: Path) -> tuple[float, str]:
         found += [
             (likeness(cells, ranks), f"{name} in {path.parent.name}")
             for name, cells in cases.items()
-            if cells.nunique() >= 20
+            if fewest <= cells.nunique() <= most
         ]
     return max(found)
 
@@ -34,7 +34,9 @@ def of_patients(correlation: float) -> float:
 
 
 def table(folder: Path) -> list[dict[str, str]]:
-    most, where = most_in_a_real_table(folder)
-    rows = {f"The highest in a real table: {where}": most}
+    rows = {}
+    for kind, sizes in {"5 to 19 values": (5, 19), "20 or more": (20, np.inf)}.items():
+        most, where = most_in_a_real_table(folder, *sizes)
+        rows[f"The highest in a real table, with {kind}: {where}"] = most
     rows |= {f"Patients whose visits correlate {r}": of_patients(r) for r in (0.3, 0.5, 0.8, 0.99)}
     return [{"Column": name, "Likeness": f"{value:.2f}"} for name, value in rows.items()]

@@ -50,11 +50,11 @@ def test_unlabelled_cases_and_covariance_reach_the_estimator(fit, tmp_path, monk
     (tmp_path / "more.csv").write_text("SCAN,age>=50,Na+ [mmol/L]\n1.5,yes,140\n2.5,no,\n")
     given = []
 
-    def stop(self, X, y, groups, unlabelled):
-        given.append((self.covariance, unlabelled["scan"].tolist()))
+    def stop(settings, task, cases, unlabelled):
+        given.append((settings.covariance, unlabelled["scan"].tolist()))
         raise SystemExit(0)
 
-    monkeypatch.setattr("workup.Cascade.fit", stop)
+    monkeypatch.setattr("workup.fitting.fitted_planner.FittedPlanner.fit_with_trials", stop)
     fit("--menu", "costs.csv", "--unlabelled", "more.csv", "--covariance", "sparse", "-o", "m")
     assert given == [("sparse", [1.5, 2.5])]
 
@@ -85,7 +85,7 @@ def test_group_drop_and_intake_shape_the_menu(fit):
         (["-o", "m", "--by", "scam"], "Did you mean 'scan'"),
         (["-o", "m", "--healthy", "wel"], "Did you mean 'well'"),
         (["-o", "m", "--drop", "id", "--min-sensitivity", "well=90"], "write 90% as 0.9"),
-        (["-o", "m", "--drop", "id", "--min-sensitivity", "well=0.99", *QUICK], "needs 299 cases"),
+        (["-o", "m", "--drop", "id", "--min-sensitivity", "well=0.99", *QUICK], "needs 299 patients"),
         (["-o", "m", "--max-referral", "0.2"], "is for a certificate"),
         (["-o", "m", "--max-error", "0.2", "--certify-share", "50"], "--certify-share"),
         (["-o", "m", "--method", "shared"], "needs --error-cost"),

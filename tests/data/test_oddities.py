@@ -70,6 +70,7 @@ def test_ordinary_values_are_not(cells):
         ("SUBJECT_ID", RNG.integers(10**6, size=300)),
         ("nr", 1000 + 5000 * Y + 7 * np.arange(300)),
         ("nr", RNG.permutation(300)),
+        ("nhs_number", np.random.default_rng(1).integers(4 * 10**9, 8 * 10**9, 300)),
         ("who", [f"p{n}" for n in range(300)]),
     ],
 )
@@ -113,6 +114,26 @@ def test_a_column_in_another_unit_is_refused_unless_its_unit_is_stated():
     with pytest.warns(Notice):
         result = validate(model, X * 10, Y, fixed_panel=False, units={"X": "mg/dL"})
     assert "about 10 times as large" in result["warnings"][0]["message"]
+
+
+def test_the_very_ill_alone_are_not_in_another_unit():
+    rng = np.random.default_rng(0)
+    tsh = np.exp(np.r_[rng.normal(0, 1.8, 950), rng.normal(3.6, 0.8, 50)])
+    task = Task.learn(pd.DataFrame({"tsh": tsh, "z": rng.normal(size=1000)}), tsh > 6, None)
+    ill = pd.DataFrame({"tsh": [*np.exp(rng.normal(3.6, 0.8, 49)), 1.1 * tsh.max()], "z": 0})
+    assert len(task.encode(ill)) == 50
+    for changed in ({"tsh": tsh / 6, "z": 0}, {"tsh": tsh, "z": 100 * rng.normal(size=1000)}):
+        with pytest.raises(InputError, match="change of unit"):
+            task.encode(pd.DataFrame(changed))
+
+
+def test_a_column_in_other_words_is_refused_and_a_stray_word_is_not():
+    sex = np.where(Y, "male", "female")
+    task = Task.learn(pd.DataFrame({"sex": sex}), Y, None)
+    with pytest.raises(InputError, match=r"'F', 'M'.*'female', 'male'"):
+        task.encode(pd.DataFrame({"sex": np.where(Y, "M", "F")}))
+    with pytest.warns(Notice, match="'other'"):
+        assert np.isnan(task.encode(pd.DataFrame({"sex": with_every(10, "other", sex)}))).any()
 
 
 def test_slips_in_labels_groups_and_order_are_named():

@@ -208,7 +208,7 @@ def test_without_a_healthy_class_errors_are_given_by_class(tmp_path):
     assert [result["healthy"], policy["per_1000"]["misses"], result["net_benefit"]] == [None] * 3
     counted = [1000 * np.mean(wrong & (truth == k)) for k in (0, 1)]
     assert [each["value"] for each in policy["errors_by_class"]] == pytest.approx(counted)
-    assert f"{counted[1]:.0f} of class '1'" in result["verdict"][0]
+    assert f"{counted[1]:.0f} of class '1'" in " ".join(result["verdict"])
     write_report(result, tmp_path / "report.html")
     assert "by true class" in (tmp_path / "report.html").read_text()
 

@@ -47,7 +47,10 @@ def test_the_patient_is_taken_and_not_the_stay():
 @pytest.mark.parametrize(
     "cases",
     [
-        X.assign(code=PATIENT),
+        *(X.assign(**{name: PATIENT}) for name in ("code", "unit_number", "Unnamed: 0")),
+        X.assign(patient_no=np.arange(len(X)), name=PATIENT),
+        X[PATIENT < 15].assign(mouse=PATIENT[PATIENT < 15]),
+        X.assign(donor_code=PATIENT % 2),
         visits(spread=100)[0].assign(sample_id=PATIENT),
         X.assign(patient_id=np.where(PATIENT == 3, np.nan, PATIENT)),
     ],
@@ -56,6 +59,22 @@ def test_in_doubt_it_asks(cases):
     with pytest.raises(InputError, match=f"{cases.columns[-1]!r}.*groups=False"):
         found(cases)
     assert patients_of(as_table(cases), False) is False
+
+
+@pytest.mark.parametrize("name", ["site_patient_id", "patient_index", "center-patient-id"])
+def test_a_word_for_the_patient_outweighs_one_for_the_site(name):
+    assert found(visits(spread=100)[0].assign(**{name: PATIENT + 0.5})) == name
+
+
+def test_an_index_without_a_name_is_questioned_only_if_its_rows_are_alike():
+    with pytest.raises(InputError, match="'index' may name the patients"):
+        found(X.set_axis(PATIENT))
+    assert found(visits(640, 1)[0].set_axis(PATIENT)) is None
+
+
+def test_true_is_no_groups():
+    with pytest.raises(InputError, match="groups=True"):
+        Cascade().fit(X, Y, True)
 
 
 @pytest.mark.parametrize("n_cases", [45, 100, 1000])

@@ -14,6 +14,7 @@ from workup.errors import notify
 MAX_ROWS_JUDGED = 5000
 _MIN_DISTINCT = 20
 _NEARLY_ALL = 0.98
+_NINE_DIGITS = 1e8  # as health and telephone numbers have; no result is measured so finely
 _MISSING_CODE = re.compile(r"-?9+(\.9+)?|-?(7{3,}|8{3,}|9+[78])|-1|0")
 _TWO_NUMBERS = re.compile(r"\d+([.,]\d+)? ?/ ?\d+([.,]\d+)?")
 ID_NAME = re.compile(
@@ -42,7 +43,7 @@ def point_out_numbers(name: str, known: Floats, reading: ColumnReading) -> None:
             f"Column {name!r} is in %, but no result is above 1. A workbook stores 47% as 0.47: "
             "if these are such shares, save it as CSV, which keeps the 47%."
         )
-    if filled := _spikes(distinct, counts):
+    if filled := spikes(distinct, counts):
         share = counts[filled].sum() / len(known)
         values = " or ".join(number_text(value) for value in distinct[filled[:3]])
         notify(
@@ -66,7 +67,7 @@ def _stands_apart(code: float, n_cells: int, others: Floats, reading: ColumnRead
     return not graded and not reading.zeros and others[0] >= 0 and (code < 0 or gap > spread)
 
 
-def _spikes(distinct: Floats, counts: Ints) -> list[int]:
+def spikes(distinct: Floats, counts: Ints) -> list[int]:
     """The commonest values, if they lie in the body of the column and stand out as fills do.
 
     A mean has more decimals than the results around it. A median is merely far too common.
@@ -111,7 +112,8 @@ def is_record_number(name: str, values: Floats, truth: Ints, *, worded: bool) ->
     if worded or n_distinct < _NEARLY_ALL * len(known):
         return False
     steps = pd.Series(known).groupby(truth).diff().dropna()
-    return bool((steps > 0).mean() >= _NEARLY_ALL or np.ptp(known) < 2 * len(known))
+    counts_up = (steps > 0).mean() >= _NEARLY_ALL or np.ptp(known) < 2 * len(known)
+    return bool(counts_up or np.median(known) >= _NINE_DIGITS)
 
 
 def point_out_long_form(frame: pd.DataFrame, truth: Ints) -> None:

@@ -10,6 +10,7 @@ from workup.data.column import Column
 
 _SPANS = 2  # a result is far out if it lies this many training ranges past the end
 _MIN_FOR_A_SCALE, _MIN_FOR_AN_OVERLAPPING_SCALE = 5, 30
+_MARKS = (0.1, 0.5, 0.9)
 
 
 class Outlier(NamedTuple):
@@ -56,13 +57,24 @@ def outliers(columns: Sequence[Column], values: Floats) -> list[Outlier]:
 
 
 def _scale(column: Column, known: Floats, outside: Bools) -> float | None:
-    """The ratio of the medians, if the whole column seems to have been multiplied."""
+    """The ratio of the medians or, around zero, of the spreads, if all seem multiplied by it."""
     if len(known) < _MIN_FOR_A_SCALE or not len(column.edges):
         return None
-    middle = np.searchsorted(np.cumsum(column.counts), column.counts.sum() / 2)
-    before, now = np.append(column.edges, column.high or 0)[middle], np.median(known)
-    if min(before, now, column.low or 0) < 0 or not before * now:
+    shares = np.cumsum(column.counts) / column.counts.sum()
+    before = np.append(column.edges, column.high or 0)[np.searchsorted(shares, _MARKS)]
+    now = np.quantile(known, _MARKS)
+    signed = min(column.low or 0, now[1]) < 0
+    sizes = [np.ptp(marks) if signed else marks[1] for marks in (before, now)]
+    if min(sizes) <= 0:
         return None
-    times = max(now / before, before / now)
-    overlapping = len(known) >= _MIN_FOR_AN_OVERLAPPING_SCALE and times >= 8
-    return float(now / before) if overlapping or (times >= 2 and outside.mean() >= 0.5) else None
+    factor = float(sizes[1] / sizes[0])
+    times = max(factor, 1 / factor)
+    if times >= 2 and outside.mean() >= 0.5:
+        return factor
+    if signed or times < 5 or len(known) < _MIN_FOR_AN_OVERLAPPING_SCALE:
+        return None
+    # The very ill alone can lie this far up a long tail, but they are not spread as everyone is.
+    if min(before[0], now[0]) > 0:
+        spreads = [np.log(marks[2] / marks[0]) for marks in (before, now)]
+        return factor if max(spreads) <= 1.5 * min(spreads) else None
+    return factor

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from workup._utils.arrays import Bools, Floats, Ints
+from workup.data.oddities import spikes
 from workup.errors import listed
 from workup.evaluation.findings import Caution
 from workup.fitting.folds import split
@@ -23,18 +24,20 @@ def giveaways(
 ) -> Iterator[Caution]:
     """A warning for each such column, or else for one set of them. The `cleared` are not tried."""
     cases = cases.sample(MAX_CASES, 0)
-    if len(np.unique(cases.patients)) < MIN_CASES or not np.ptp(cases.truth):
+    if len(np.unique(cases.patients)) < 2 or not np.ptp(cases.truth):
         return
     folds, flags = split(cases.truth, cases.groups, 2, 0), []
     for index, (name, values) in enumerate(zip(names, cases.values.T, strict=True)):
         if name in cleared:
             continue
-        if share := _alone(values, cases.truth, folds):
+        if share := _copies(values, cases.truth) or _alone(values, cases.truth, folds):
             yield _warning(
                 [name],
                 f"Column {name!r} alone gives the label of {share:.1%} of the cases that have it.",
             )
-        elif len(np.unique(values)) == 2:
+        elif _is_filled_by_class(values, cases.truth):
+            yield _warning([name], f"The gaps of column {name!r} seem filled in class by class.")
+        elif len(np.unique(values[~np.isnan(values)])) == 2:
             flags.append(index)
     used, share = _together(cases.values[:, flags], cases.truth, folds)
     if share:
@@ -52,6 +55,26 @@ def _warning(columns: list[str], finding: str) -> Caution:
         "real test, confirm it (--confirm)."
     )
     return Caution(kind="giveaway", column=columns[0], columns=columns, message=message)
+
+
+def _copies(values: Floats, truth: Ints) -> float | None:
+    """1 if each class has one value of its own, which needs no held-out cases to show."""
+    known = ~np.isnan(values)
+    n_pairs = len(np.unique(np.column_stack([values, truth])[known], axis=0))
+    same = n_pairs == len(np.unique(values[known])) == len(np.unique(truth[known]))
+    return 1.0 if same and n_pairs > 1 and known.sum() - n_pairs >= MIN_CASES / 2 else None
+
+
+def _is_filled_by_class(values: Floats, truth: Ints) -> bool:
+    """Whether a value that stands out as a fill has one class, and the values beside it do not."""
+    known = ~np.isnan(values)
+    distinct, place, counts = np.unique(values[known], return_inverse=True, return_counts=True)
+    for spike in spikes(distinct, counts):
+        labels = truth[known][place == spike]
+        beside = np.argsort(np.abs(place - spike), kind="stable")[len(labels) :][: 2 * MIN_CASES]
+        if not np.ptp(labels) and np.mean(truth[known][beside] == labels[0]) ** len(labels) < 1e-4:
+            return True
+    return False
 
 
 def _alone(values: Floats, truth: Ints, folds: _Folds) -> float | None:
@@ -74,9 +97,10 @@ def _together(flags: Floats, truth: Ints, folds: _Folds) -> tuple[list[int], flo
 
     A label that follows from cut-offs on measurements is a definition, so those are not tried.
     """
-    if flags.shape[1] < 2:
+    if flags.shape[1] < 2 or len(truth) < MIN_CASES:
         return [], None
-    tree = DecisionTreeClassifier(max_leaf_nodes=_MAX_FLAGS + 1, random_state=0)
+    n_leaves = max(_MAX_FLAGS, int(truth.max())) + 1
+    tree = DecisionTreeClassifier(max_leaf_nodes=n_leaves, random_state=0)
     right = np.zeros(len(truth), bool)
     is_set = flags > np.fmin.reduce(flags)
     for train, test in folds:

@@ -177,7 +177,8 @@ def _doubts(
         yield (
             f"The model holds no sensitivity from development for {listed(unknown)}, so nothing "
             "shows that it does as well here.",
-            "Give retarget the training cases, or fit again, and validate the new model.",
+            "Fit it again with workup fit --report, or give the training cases to a Cascade's "
+            "retarget. Then validate the new model.",
         )
     if unclear := [change for change in changes if not change.is_clear]:
         worst = max(unclear, key=lambda change: change.times_the_cases)

@@ -29,7 +29,7 @@ from workup.fitting.weights import choose_weights, without_understudies
 from workup.planners.gain_estimator import GainEstimator
 from workup.planners.lookahead import Lookahead
 from workup.policy.certificate import Candidate, Certificate
-from workup.policy.development import NEARLY_NONE, Development, one_diagnosis_for_all
+from workup.policy.development import Development
 from workup.policy.fitted import fit_on_part
 from workup.policy.frontier import THOROUGH, Frontier, OperatingPoint
 from workup.policy.goal import Goal
@@ -217,11 +217,8 @@ class FittedPlanner:
 
     def checked_for_use(self) -> Self:
         """Itself, after a notice if it gives everyone one diagnosis."""
-        figures = self.development
-        if figures and all(figures.patients):
-            *others, best = np.argsort(figures.sensitivity)
-            if max(figures.sensitivity[others[-1]], 1 - figures.sensitivity[best]) <= NEARLY_NONE:
-                notify(one_diagnosis_for_all(self.goal.task.labels.plain[best]))
+        if figures := self.development:
+            figures.point_out_one_diagnosis(self.goal.task.labels)
         return self
 
     def _goal_after(self, changes: Changes) -> Goal:

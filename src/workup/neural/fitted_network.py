@@ -25,13 +25,14 @@ from workup.policy.development import Development
 from workup.policy.fitted import fit_on_part
 from workup.policy.goal import Goal
 from workup.policy.protocol import Policy
+from workup.policy.replay import replay
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
 from workup.problem.settings import Changes, Seed
 from workup.problem.side_information import SideInformation
 from workup.problem.task import Cases, Task
 
-_MAX_WATCHED = 500
+_MAX_WATCHED, _MAX_JUDGED = 500, 5000
 _HELD_OUT_ONE_IN = 6
 
 
@@ -70,7 +71,11 @@ class FittedNetwork:
             pace = settings.learning_rate, settings.epsilon_decay
             runs = [TrainingRun(data, goal, *pace, seed, held_out)]
             trained = training.train(runs, settings.n_rounds, cases.sample(_MAX_WATCHED, seed))
-        return cls(settings.kept(task.menu), trained[0])
+            fitted, own = cls(settings.kept(task.menu), trained[0]), cases.sample(_MAX_JUDGED, seed)
+            answers = goal.losses.diagnose(replay(fitted.policy(), own.values).probs)
+        # Its own cases flatter it, so these figures serve for the notice and are not kept.
+        Development.of("frontier", own, *answers, goal.losses).point_out_one_diagnosis(task.labels)
+        return fitted
 
     def refit(self, cases: Cases, unlabelled: TableLike | None, random_state: Seed | None) -> Self:
         settings = replace(self.settings, random_state=random_state)
@@ -149,7 +154,7 @@ def _check_training(settings: NeuralSettings) -> None:
 def hold_out(cases: Cases, seed: int) -> tuple[Cases, Cases]:
     """The cases to learn from, and those that choose when to stop."""
     train, held = split(cases.truth, cases.groups, _HELD_OUT_ONE_IN, seed)[0]
-    return cases.take(train), cases.take(held).sample(10 * _MAX_WATCHED, seed)
+    return cases.take(train), cases.take(held).sample(_MAX_JUDGED, seed)
 
 
 def _training() -> Any:

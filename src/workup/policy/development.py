@@ -6,6 +6,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from workup._utils.arrays import Bools, Ints
+from workup.errors import notify
+from workup.problem.labels import Labels
 from workup.problem.losses import Losses
 from workup.problem.task import Cases
 
@@ -31,6 +33,12 @@ class Development:
         sensitivity = shares_by_class(right & ~referred, cases.truth, n_classes)
         patients = cases.patients_by_class(n_classes)
         return cls(source, float(accuracy), tuple(sensitivity), tuple(patients.tolist()))
+
+    def point_out_one_diagnosis(self, labels: Labels) -> None:
+        *others, best = np.argsort(self.sensitivity)
+        most = max(self.sensitivity[others[-1]], 1 - self.sensitivity[best])
+        if all(self.patients) and most <= NEARLY_NONE:
+            notify(one_diagnosis_for_all(labels.plain[best]))
 
 
 def shares_by_class(hits: Bools, truth: Ints, n_classes: int) -> list[float]:

@@ -20,7 +20,7 @@ HOW_TO_SAY = (
 )
 _PERSON = r"patient|subject|participant|person|individual|donor"
 _PATIENT_ID = re.compile(
-    rf"(^|[\W_])(({_PERSON}|pat|pt|u?subj)[\W_]*(id|no|nr|nbr|num|number|code|key)|mrn)\W*$"
+    rf"(^|[\W_])(({_PERSON}|pat|pt|u?subj)[\W_]*(id|no|nr|nbr|num|number|code|key|index)|mrn)\W*$"
     rf"|^(id|no)[\W_]*({_PERSON})$",
     re.IGNORECASE,
 )
@@ -32,10 +32,11 @@ _NO_PATIENT = re.compile(
     r"|provider|batch|plate|index|unnamed|row)(id)?($|[\W_])",
     re.IGNORECASE,
 )
-_MIN_VALUES = 20  # a column with fewer is more likely a category
+# A column with under 20 values is more likely a category, and one with under 5 nearly always is.
+_MIN_VALUES, _FEWEST_VALUES = 20, 5
 _MAX_VISITS = 20  # on average; more rows for each value suggest a ward
 _NEARLY_UNIQUE = 0.9
-_ALIKE, _VERY_ALIKE = 0.15, 0.4  # see `likeness`, and benchmarks/evidence/patients.py
+_ALIKE, _VERY_ALIKE, _NEAR_COPIES = 0.15, 0.4, 0.8  # see benchmarks/evidence/patients.py
 _MAX_COLUMNS_COMPARED = 30
 _MAX_WEIGHTS = 10  # distinct whole numbers
 
@@ -50,6 +51,8 @@ def patients_of(table: CaseTable, groups: Any) -> pd.Series | Literal[False]:
     if groups is None:
         found = _found(table)
         return False if found is None else found.astype("category")
+    if groups is True:
+        raise InputError(f"groups=True does not say who the patients are. {HOW_TO_SAY}")
     if isinstance(groups, str):
         given = table.column(Names(table.names).require(groups, "column for groups:"))
     else:
@@ -67,7 +70,7 @@ def patients_of(table: CaseTable, groups: Any) -> pd.Series | Literal[False]:
 def _refuse_weights(given: pd.Series) -> None:
     if not types.is_numeric_dtype(given.dtype):
         return
-    few = given.nunique() <= _MAX_WEIGHTS < len(given) / 5
+    few = given.nunique() <= min(_MAX_WEIGHTS, len(given) / 10)
     if few or "weight" in str(given.name).lower() or (given.dropna().astype(float) % 1).any():
         raise InputError(
             "The third argument is groups: each case's patient. These numbers look like sample "
@@ -78,19 +81,20 @@ def _refuse_weights(given: pd.Series) -> None:
 
 def _found(table: CaseTable) -> pd.Series | None:
     """The column that says which rows are one patient's. In doubt, this asks."""
-    columns = [cells for cells in _columns(table) if not _NO_PATIENT.search(str(cells.name))]
-    if named := [cells for cells in columns if _PATIENT_ID.search(str(cells.name))]:
-        found = [cells for cells in named if cells.nunique() < cells.count()]
+    columns, ranks = list(_columns(table)), comparable(table.frame)
+    named = [cells for cells in columns if _PATIENT_ID.search(str(cells.name))]
+    if repeating := [cells for cells in named if cells.nunique() < cells.count()]:
+        verdicts = [(cells, cells.nunique() >= _FEWEST_VALUES or None) for cells in repeating]
     else:
-        ranks = comparable(table.frame)
-        verdicts = [(cells, _is_patient(cells, ranks)) for cells in columns]
-        found = [cells for cells, verdict in verdicts if verdict]
-        if not found and (doubted := [cells for cells, verdict in verdicts if verdict is None]):
-            cells = max(doubted, key=pd.Series.nunique)
-            raise InputError(
-                f"Column {str(cells.name)!r} may name the patients: {_repeats(cells)}. A patient's "
-                f"rows must stay together, or every figure is too good. {HOW_TO_SAY}"
-            )
+        # Beside a patient's number that never repeats, no other name is reason enough.
+        verdicts = [(cells, _is_patient(cells, ranks, by_name=not named)) for cells in columns]
+    found = [cells for cells, verdict in verdicts if verdict]
+    if not found and (doubted := [cells for cells, verdict in verdicts if verdict is None]):
+        cells = max(doubted, key=pd.Series.nunique)
+        raise InputError(
+            f"Column {str(cells.name)!r} may name the patients: {_repeats(cells)}. A patient's "
+            f"rows must stay together, or every figure is too good. {HOW_TO_SAY}"
+        )
     if not found:
         return None
     cells = min(found, key=pd.Series.nunique)  # a patient may have several stays
@@ -111,14 +115,14 @@ def _repeats(cells: pd.Series) -> str:
 
 
 def _columns(table: CaseTable) -> Iterator[pd.Series]:
-    """Those of words or whole numbers, with any named level of the index."""
+    """Those of words or whole numbers, those named after the patient, and the index's levels."""
     index = table.frame.index
-    for name in index.names:
-        if name is not None and name not in table.names:
-            yield pd.Series(index.get_level_values(name), name=name)
+    for level, name in enumerate(index.names):
+        if name not in table.names and not (name is None and index.is_unique):
+            yield pd.Series(index.get_level_values(level), name=name or "index")
     for position, name in enumerate(table.names):
         cells = table.column(position)
-        if cells.dtype.kind == "f":
+        if cells.dtype.kind == "f" and not _PATIENT_ID.search(name):
             with np.errstate(invalid="ignore"):
                 if (cells.head(MAX_ROWS_JUDGED).to_numpy(float, na_value=np.nan) % 1 > 0).any():
                     continue
@@ -126,19 +130,20 @@ def _columns(table: CaseTable) -> Iterator[pd.Series]:
             yield cells.rename(name)
 
 
-def _is_patient(cells: pd.Series, ranks: pd.DataFrame) -> bool | None:
+def _is_patient(cells: pd.Series, ranks: pd.DataFrame, *, by_name: bool) -> bool | None:
     """For a column whose name does not settle it. None is doubt."""
     name = str(cells.name)
-    likely = _LIKELY_ID.fullmatch(name) is not None
-    named_like_one = likely or ID_NAME.search(name) is not None
+    by_name &= not _NO_PATIENT.search(name)
+    likely = by_name and _LIKELY_ID.fullmatch(name) is not None
+    named_like_one = likely or (by_name and ID_NAME.search(name) is not None)
     cells = cells if named_like_one else cells.head(MAX_ROWS_JUDGED)
     n_values, n_rows = _codes(cells).max(initial=-1) + 1, cells.count()
-    if n_values == n_rows or (n_values < _MIN_VALUES and not named_like_one):
+    if n_values == n_rows or n_values < _FEWEST_VALUES:
         return False
-    alike = likeness(cells, ranks)
-    if named_like_one and n_values >= _MIN_VALUES and n_rows <= _MAX_VISITS * n_values:
+    alike, many = likeness(cells, ranks), n_values >= _MIN_VALUES
+    if named_like_one and many and n_rows <= _MAX_VISITS * n_values:
         return likely or alike >= _ALIKE or n_values >= _NEARLY_UNIQUE * n_rows or None
-    return None if alike >= _VERY_ALIKE else False
+    return None if alike >= (_VERY_ALIKE if many or named_like_one else _NEAR_COPIES) else False
 
 
 def comparable(frame: pd.DataFrame) -> pd.DataFrame:

@@ -43,13 +43,15 @@ def values_of(cells: pd.Series, column: dict[str, Any]) -> str:
     if column["identifier"]:
         return f"{cells.nunique():,} different values (an ID: left out unless priced)"
     if column["kind"] == "category":
-        counts = cells.value_counts()
+        counts, rare = cells.value_counts(), column["rare_levels"]
         words = (
             column["levels"]
             if column["ordered"]
             else counts.index[counts > 0].drop(UNKNOWN, errors="ignore")
         )
-        n_distinct, shown = len(words), listed((word[:30] for word in words), 4)
+        common = [word[:30] for word in words if word in {*column["levels"]} - {*rare}]
+        n_distinct, n_rare = len(words), len(words) - len(common)
+        shown = "; ".join(filter(None, [listed(common, 4), n_rare and f"{n_rare:,} rare"]))
     else:
         numbers = pd.to_numeric(cells, errors="coerce").dropna().drop_duplicates().sort_values()
         n_distinct, shown = len(numbers), f"{numbers.min():.6g} to {numbers.max():.6g}"

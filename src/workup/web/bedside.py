@@ -94,10 +94,9 @@ class Bedside:
             if column is None or (column.categories == () and cell is not None):
                 unused.append(name)
             elif column.categories and column.read(cell) is None:
-                raise InputError(
-                    f"Column {name!r} has no category {cell!r}. "
-                    f"{suggestion(cell, column.offered) if column.offered else 'Leave it empty.'}"
-                )
+                hint = suggestion(cell, column.offered) if column.offered else "Leave it empty."
+                hint += " A rare one can be typed too." * (column.offered != column.categories)
+                raise InputError(f"Column {name!r} has no category {cell!r}. {hint}")
             elif column.categories is None and isinstance(cell, bool):
                 raise InputError(f"Column {name!r} needs a number, not {str(cell).lower()}.")
             else:

@@ -147,7 +147,8 @@ def distinct(source: Callable[[], Value]) -> Callable[[], Value]:
 
 def messages(error: str, notices: Iterable[str] = ()) -> TagList:
     problem = tags.p(error, class_="error") if error else None
-    return TagList(problem, *(tags.p(notice, class_="notice") for notice in notices))
+    others = (notice for notice in notices if notice not in error)
+    return TagList(problem, *(tags.p(notice, class_="notice") for notice in others))
 
 
 def named(path: Path | None, *remarks: str) -> TagChild:

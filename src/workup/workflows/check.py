@@ -98,6 +98,7 @@ def _summary(
                 "label": column.reading.label,
                 "unit": column.reading.unit,
                 "levels": column.categories,
+                "rare_levels": [w for w in column.categories or () if w not in column.offered],
                 "ordered": column.reading.kind == "ordered",
                 "missing_codes": column.reading.missing,
                 "blank": "result" if column.reading.blank_is_result else "unknown",

@@ -46,10 +46,9 @@ def cautions(
             for each in far
             if each.kind == "scale"
         ]
-    if len(np.unique(cases.patients)) < MIN_CASES or not np.ptp(cases.truth):
-        return found
-    folds = split(cases.truth, cases.groups, 2, 0)
-    found += _about_gaps(cases, folds, task.schema.names, task.labels.plain)
+    if len(np.unique(cases.patients)) >= MIN_CASES and np.ptp(cases.truth):
+        folds = split(cases.truth, cases.groups, 2, 0)
+        found += _about_gaps(cases, folds, task.schema.names, task.labels.plain)
     cleared = set(confirmed)
     for column, values in zip(task.schema.columns, cases.values.T, strict=True):
         worded = column.categories is not None
