@@ -9,10 +9,9 @@ import numpy as np
 from benchmarks.evidence.world import draw, estimator
 from workup import InputError
 from workup.cascade.base import fitted_policy
-from workup.certification.candidates import line_up
+from workup.certification.candidates import line_up, worth_of_loss
 from workup.certification.sequence import FixedSequence
 from workup.certification.terms import Terms
-from workup.fitting.budgets import budget_of
 from workup.policy.certificate import Candidate
 from workup.policy.trail import Outcomes, outcomes_of
 
@@ -84,7 +83,7 @@ def studies(scenario: Scenario, seed: int, n_studies: int, population: int = 500
             line,
             truth[rows],
             partial(on, rows),
-            budget_of(fitted.goal).worth_of_loss(fitted.point),
+            worth_of_loss(fitted),
         )
         every = np.arange(len(rows))
         if best := search.best([candidate for candidate in line if meets(candidate, rows)], every):

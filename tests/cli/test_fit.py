@@ -85,7 +85,10 @@ def test_group_drop_and_intake_shape_the_menu(fit):
         (["-o", "m", "--by", "scam"], "Did you mean 'scan'"),
         (["-o", "m", "--healthy", "wel"], "Did you mean 'well'"),
         (["-o", "m", "--drop", "id", "--min-sensitivity", "well=90"], "write 90% as 0.9"),
-        (["-o", "m", "--drop", "id", "--min-sensitivity", "well=0.99", *QUICK], "needs 299 patients"),
+        (
+            ["-o", "m", "--drop", "id", "--min-sensitivity", "well=0.99", *QUICK],
+            "needs 299 patients",
+        ),
         (["-o", "m", "--max-referral", "0.2"], "is for a certificate"),
         (["-o", "m", "--max-error", "0.2", "--certify-share", "50"], "--certify-share"),
         (["-o", "m", "--method", "shared"], "needs --error-cost"),

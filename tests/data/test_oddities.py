@@ -127,15 +127,6 @@ def test_the_very_ill_alone_are_not_in_another_unit():
             task.encode(pd.DataFrame(changed))
 
 
-def test_a_column_in_other_words_is_refused_and_a_stray_word_is_not():
-    sex = np.where(Y, "male", "female")
-    task = Task.learn(pd.DataFrame({"sex": sex}), Y, None)
-    with pytest.raises(InputError, match=r"'F', 'M'.*'female', 'male'"):
-        task.encode(pd.DataFrame({"sex": np.where(Y, "M", "F")}))
-    with pytest.warns(Notice, match="'other'"):
-        assert np.isnan(task.encode(pd.DataFrame({"sex": with_every(10, "other", sex)}))).any()
-
-
 def test_slips_in_labels_groups_and_order_are_named():
     X, y = pd.DataFrame({"x": LEVELS}), pd.Series(Y)
     task = Task.learn(X, y, None)

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from samples import clinic, training
 from scipy.special import softmax
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 
 from workup.data.binning import GAP
-from workup.diagnosis.boosting import _boosted, _flattened, fit_bagged_trees
+from workup.diagnosis.boosting import fit_bagged_trees, from_boosting
 
 
 def fitted(n_classes):
@@ -14,8 +14,8 @@ def fitted(n_classes):
     truth = (
         (levels[:, 0] * levels[:, 1] + levels[:, 2] + rng.integers(4, size=500)) // 5 % n_classes
     )
-    reference = HistGradientBoostingClassifier(max_iter=4, max_leaf_nodes=7).fit(levels, truth)
-    return levels, reference, _flattened(_boosted(reference, n_classes))
+    reference = GradientBoostingClassifier(n_estimators=4, max_leaf_nodes=7).fit(levels, truth)
+    return levels, reference, from_boosting(reference, n_classes)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -29,19 +29,19 @@ def test_with_all_results_the_trees_are_scikit_learn_s(n_classes):
 def test_with_gaps_they_equal_a_plain_recursion():
     levels, reference, trees = fitted(2)
 
-    def expected(nodes, index, case):
-        node = nodes[index]
-        if node["is_leaf"]:
-            return node["value"]
-        sides, result = (node["left"], node["right"]), case[node["feature_idx"]]
-        if result != GAP:
-            return expected(nodes, sides[int(result > node["num_threshold"])], case)
-        return sum(nodes[s]["count"] * expected(nodes, s, case) for s in sides) / node["count"]
+    def expected(tree, node, case):
+        sides = tree.children_left[node], tree.children_right[node]
+        if sides[0] < 0:
+            return reference.learning_rate * tree.value[node].item()
+        if (result := case[tree.feature[node]]) != GAP:
+            return expected(tree, sides[int(result > tree.threshold[node])], case)
+        counts = tree.n_node_samples
+        return sum(counts[side] * expected(tree, side, case) for side in sides) / counts[node]
 
     cases = np.where(np.random.default_rng(1).random((30, 3)) < 0.4, GAP, levels[:30])
     cases[0] = GAP
     plain = np.array(
-        [sum(expected(t.nodes, 0, c) for (t,) in reference._predictors) for c in cases]
+        [sum(expected(t.tree_, 0, c) for (t,) in reference.estimators_) for c in cases]
     )
     np.testing.assert_allclose(trees.scores(cases), np.outer(plain - plain[0], [0, 1]), atol=1e-12)
 

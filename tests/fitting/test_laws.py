@@ -21,6 +21,17 @@ def test_a_law_holds_on_a_random_menu(law, seed):
     assert law(clinic(seed)) <= laws.LAWS[law]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [1021, 1028])
+@pytest.mark.parametrize(
+    "law",
+    [laws.a_capped_model_at_a_new_error_cost, laws.a_test_that_cannot_pay, laws.a_small_change],
+    ids=lambda law: law.__name__,
+)
+def test_one_weak_test_is_ordered_where_only_it_pays(law, seed):
+    assert law(clinic(seed)) <= laws.LAWS[law]
+
+
 def test_tiny_problems_are_solved_nearly_exactly():
     gaps = np.array([laws.above_the_optimum(seed) for seed in (*range(40), 140, 179)])
     assert -1e-4 < gaps.min() <= gaps.mean() < 1

@@ -10,6 +10,8 @@ from workup import Cascade, InputError, Menu, Notice, load, validate
 from workup.cascade.base import fitted_policy
 from workup.flowchart.chart import Box, boxes
 from workup.flowchart.distilling import distil
+from workup.planners.exact_rounds import is_small
+from workup.planners.gain_estimator import GainEstimator
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 MINUTES = {"Na+ [mmol/L]": 60, "marker": 240, "urine": 5, "renal panel": 90, "scan": 30}
@@ -28,7 +30,7 @@ def base():
     params=[
         {},
         {"max_rounds": 1},
-        {"max_rounds": 3, "max_cost": 35, "refer_cost": 60},
+        {"max_rounds": 3, "max_cost": 35, "refer_cost": 150},
         {"max_rounds": None, "wait_cost": 2},
         {"error_cost": None, "max_cost": 40},
         {"menu": [row | {"required": row["test"] == "scan"} for row in ROWS], "max_cost": 45},
@@ -121,6 +123,30 @@ def test_a_cheap_test_does_not_shut_out_the_decisive_one():
     cases = pd.DataFrame(rng.normal(size=(400, 2)) + np.outer(y, [0.5, 5]), columns=["a", "b"])
     fitted = Cascade({"a": 1, "b": 100}, max_cost=100, max_rounds=2, planner="greedy").fit(cases, y)
     assert fitted.advise({}).tests == ("b",)
+
+
+@pytest.mark.parametrize("goal", [{"error_cost": 3000}, {"mean_cost": 60}], ids=str)
+def test_the_decisive_test_waits_for_the_cheap_ones(goal):
+    """With the true distribution, that reflex rule spends 58 and errs in 3.6% of cases."""
+    rng = np.random.default_rng(0)
+    y = rng.random(5000) < 0.4
+    cases = pd.DataFrame(rng.normal(size=(5000, 5)) + np.outer(y, [1, 1.2, 1.5, 3, 0.5]))
+    menu = dict(zip(cases := cases.add_prefix("x"), (2, 5, 15, 80, 1), strict=True))
+    fitted = Cascade(menu, max_rounds=2, belief="gaussian", random_state=0, **goal)
+    trail = fitted.fit(cases[:1000], y[:1000]).replay(cases[1000:])
+    assert "x3" not in fitted.advise({}).tests
+    assert 50 < trail["cost"].mean() < 72
+    assert (trail["diagnosis"] != y[1000:]).mean() < 0.05
+
+
+def test_intake_does_not_count_against_the_exact_solver():
+    rng = np.random.default_rng(0)
+    cases = pd.DataFrame(rng.normal(size=(300, 4)), columns=["age", "pulse", "a", "b"])
+    menu = {"age": 0, "pulse": 0, "a": 1, "b": 2}
+    model = Cascade(menu, max_rounds=2, error_cost=50, belief="gaussian", random_state=0)
+    fitted = fitted_policy(model.fit(cases, cases.sum(axis=1) > 0))
+    assert fitted.point.planner == "lookahead"
+    assert is_small(GainEstimator(fitted.belief, fitted.goal.rules, fitted.losses, "share"))
 
 
 def test_a_useful_prerequisite_is_not_left_for_the_last_round():

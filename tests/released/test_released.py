@@ -1,13 +1,15 @@
 """What a release wrote still opens and answers as it did, and its surface is all still there.
 
 Keys may be added and a `reason` reworded. Change a recorded figure only to correct a wrong one.
-Panels are now valued otherwise than in version 1, so there the orders need only be as good.
+Where the planner has changed, and after a `retarget`, the orders need only be as good.
 """
 
 import json
 import re
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from released import observe
 from samples import clinic
@@ -19,6 +21,7 @@ MODELS = [path for release in RELEASES for path in sorted(release.glob("*.workup
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 each_model = pytest.mark.parametrize("path", MODELS, ids=lambda p: f"{p.parent.name}-{p.stem}")
 REPLANNED = {f"version1/{name}" for name in ("panels", "lookahead", "certified")}
+REPLANNED |= {f"version2/{name}" for name in ("rounds", "rounds_certified", "waiting")}
 # Format 1 halved the Brier score of three classes, and took one blank for a whole missing panel.
 # Format 2 could say that a model holds, though it knew nothing of its classes in development.
 CORRECTED = r"/validate/(format|calibration/brier|decision/(outcome|next_step))"
@@ -60,12 +63,19 @@ def check_answers(path, original):
     assert now["validate"]["decision"]["outcome"] != "holds"
     if "refusal" in now:  # where a notice said that the stored frontier does not hold
         assert "Give retarget the training cases" in now["refusal"]
-        del then["retargeted"]
+    elif "retargeted" in then:
+        truth = pd.read_csv(original.with_name("cases.csv"))["outcome"][:20]
+        before, after = (
+            np.mean(trail["cost"] + 80 * (truth != trail["diagnosis"]))
+            for trail in (then["retargeted"], now["retargeted"])
+        )
+        assert after <= before + 2 * 80 / 20  # two more errors among these few cases
+    then.pop("retargeted", None)
     if name.startswith("version2") and name.endswith("_certified"):
         del figures["at_home"]  # those were the figures of the policy before it was certified
     if name in REPLANNED:
-        for answers in (then, now):
-            del answers["attributes"]["certificate_"]
+        if then["attributes"]["certificate_"]:
+            assert now["attributes"]["certificate_"]["needs_renewal"]
         figures = [answers["validate"]["policy"] for answers in (then, now)]
         before, after = ((f["per_1000"].get("total") or f["per_1000"]["errors"]) for f in figures)
         assert after["value"] <= 1.03 * before["value"]
@@ -90,10 +100,17 @@ def test_a_model_file_saved_again_loses_nothing(path, tmp_path):
     check_answers(tmp_path / path.name, path)
 
 
-def test_a_certificate_is_lost_with_a_notice_if_the_orders_may_change():
-    with pytest.warns(Notice, match="lost its certificate.*panels.*certify it again"):
-        model = load(RELEASES[0] / "certified.workup")
-    assert model.certificate_ is None
+@pytest.mark.parametrize(
+    ("release", "name", "why"), [(0, "certified", "panels"), (1, "rounds_certified", "rounds")]
+)
+def test_a_certificate_needs_renewal_if_the_orders_may_change(release, name, why, tmp_path):
+    with pytest.warns(Notice, match=f"needs renewal.*{why}.*certify it again"):
+        load(RELEASES[release] / f"{name}.workup").save(tmp_path / "again")
+    with pytest.warns(Notice, match="needs renewal"):
+        model = load(tmp_path / "again")
+    assert not model.certificate_
+    assert model.certificate_.claims[0].limit == 0.7
+    assert str(model.certificate_).startswith("Needs renewal.")
     assert model.certify(*clinic(600, seed=2), min_sensitivity={"tumour": 0.7}).certificate_
 
 

@@ -7,8 +7,9 @@ from workup.beliefs.mixture import Mixture
 from workup.beliefs.smoothing import Smoother, count, kernels
 from workup.beliefs.training import TrainingSet
 
-# A step takes time in proportion to trees x columns, so very wide tables get fewer trees.
-_MAX_TREES, _MIN_TREES, _TREES_TIMES_COLUMNS = 24, 10, 3000
+# A step takes time in proportion to components x columns. A tree of many cases has many components
+# and is steady, so fewer such trees will do.
+_MAX_TREES, _MIN_TREES, _MAX_COMPONENTS, _TREES_TIMES_COLUMNS = 24, 8, 1000, 3000
 _JUDGING_TREES = 6
 _GROWING_SHARE = 0.6
 _MAX_GROWING_CASES = 20_000
@@ -46,7 +47,8 @@ def fit_forest(training: TrainingSet) -> Mixture:
     priors: list[Array] = [np.full(n_classes, 1e-3)]
     all_classes: list[Ints] = [np.arange(n_classes)]
     tables = [class_histograms.transpose(1, 0, 2)[:, binning.used].astype(np.float32)]
-    for index in range(np.clip(_TREES_TIMES_COLUMNS // len(binning), _MIN_TREES, _MAX_TREES)):
+    affordable = min(_TREES_TIMES_COLUMNS // len(binning), _MAX_COMPONENTS // len(trees[0][1]))
+    for index in range(np.clip(affordable, _MIN_TREES, _MAX_TREES)):
         components, classes, _ = trees[index] if index < len(trees) else grow()
         tally = counts[index] if index < len(trees) else count(bins, components, len(classes))
         histograms = smoother.histograms(tally, class_histograms[:, classes])

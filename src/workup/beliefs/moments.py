@@ -7,8 +7,11 @@ from workup._utils.arrays import Floats, Ints
 from workup.problem.side_information import UNLABELLED
 
 _MAX_EM_STEPS = 25
-_SETTLED = 0.01
-_MIN_SHRINKAGE = 1e-3
+_SETTLED = 0.02
+_MIN_SHRINKAGE = 1e-4
+# Ledoit and Wolf guard against inverting the whole matrix. A policy only uses a few columns of it,
+# and the class may show in small differences between them.
+_CAUTION = 0.2
 _MIN_VARIANCE = 1e-4
 
 
@@ -89,4 +92,4 @@ def _shrinkage(covariance: Floats, residuals: Floats, weight: Floats) -> float:
     signal = (covariance**2 / np.outer(variance, variance)).sum() - len(variance)
     if n_cases < 5 or signal < 1e-9:
         return 1.0
-    return float(np.clip((fourth - signal) / n_cases / signal, _MIN_SHRINKAGE, 1))
+    return float(np.clip(_CAUTION * (fourth - signal) / n_cases / signal, _MIN_SHRINKAGE, 1))

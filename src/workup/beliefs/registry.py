@@ -8,12 +8,15 @@ from workup.beliefs.gaussian import fit_gaussian
 from workup.beliefs.protocol import Belief
 from workup.beliefs.subgroups import fit_subgroups
 from workup.beliefs.training import TrainingSet
+from workup.beliefs.tree import fit_tree
 
 FITTERS: dict[str, Callable[[TrainingSet], Belief]] = {
     "gaussian": fit_gaussian,
     "subgroups": fit_subgroups,
     "forest": fit_forest,
+    "tree": fit_tree,
     "compact": fit_compact,
 }
-# A quick belief that needs many cases, and the slow one whose place it takes where it does better.
-UNDERSTUDIES = {"compact": "forest"}
+# The pool takes only the best of these. The tree needs a label that follows cut-offs, and the
+# compact mixture needs many cases, but each is then sharper and quicker than the forest.
+RIVALS = ("forest", "tree", "compact")

@@ -7,6 +7,7 @@ import numpy as np
 
 from workup._utils.arrays import Floats, Ints
 from workup.data.binning import GAP, Binning
+from workup.data.cuts import filled
 from workup.problem.side_information import UNLABELLED, SideInformation
 from workup.problem.task import Cases, Task
 
@@ -51,13 +52,7 @@ class TrainingSet:
     @cached_property
     def filled(self) -> Ints:
         """`levels` with other cases' results in the gaps, so that no tree can split on a gap."""
-        rng = np.random.default_rng(self.settings.seed)
-        filled = self.levels.copy()
-        for index in np.flatnonzero((filled == GAP).any(axis=0)):
-            column = filled[:, index]
-            gaps = column == GAP
-            column[gaps] = 0 if gaps.all() else rng.choice(column[~gaps], gaps.sum())
-        return filled
+        return filled(self.levels, self.levels == GAP, np.random.default_rng(self.settings.seed))
 
     def sample(self, most: int) -> Ints:
         """The rows of at most this many cases, with an even allowance for each class."""

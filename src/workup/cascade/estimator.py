@@ -62,7 +62,7 @@ class Cascade(BaseCascade):
     belief : {"auto", "gaussian", "subgroups", "forest"}
         The model of the results. "auto" pools them, with weights chosen out of fold.
     planner : {"auto", "greedy", "lookahead"}
-        "auto" looks ahead only where that wins out of fold.
+        "auto" looks ahead where the belief finds tests that pay off only together.
     covariance : {"full", "diagonal", "sparse"}
         Of the Gaussian belief. "sparse" learns a graph of the columns.
     prior : {label: {"mean": ..., "sd" or "covariance": ..., "worth": cases}}, optional
@@ -213,8 +213,8 @@ class Cascade(BaseCascade):
 
     @property
     def certificate_(self) -> Certificate | None:
-        """What `certify` showed, or None."""
-        return fitted_policy(self).certificate
+        """What `certify` showed, or None. One from an earlier workup may have `needs_renewal`."""
+        return fitted_policy(self).certificate or self._fitted.lapsed
 
     @property
     def frontier_(self) -> pd.DataFrame:

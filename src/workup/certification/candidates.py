@@ -12,7 +12,6 @@ from workup._utils.arrays import Floats
 from workup._utils.progress import track
 from workup.certification.imagined import imagine
 from workup.certification.terms import Terms
-from workup.fitting.budgets import budget_of
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.policy.certificate import Candidate
 from workup.policy.trajectories import Trajectories, follow
@@ -83,6 +82,19 @@ def line_up(fitted: FittedPlanner, terms: Terms) -> list[Candidate]:
     return list(dict.fromkeys(prospect.candidate for prospect in line))
 
 
+def worth_of_loss(fitted: FittedPlanner) -> float:
+    """The money that one unit of the goal's losses is worth.
+
+    Where errors are not traded at a stated price, it is the rate at which the policy itself buys
+    certainty, kept between 1 and 100 times the price of all tests for an error.
+    """
+    if fitted.goal.trades_spend_for_errors:
+        return 1.0
+    everything = float(fitted.goal.rules.tariff.cost.sum()) or 1.0
+    price = 1 / max(fitted.point.threshold, 1e-300)
+    return min(max(price, everything), 100 * everything) / fitted.goal.losses.scale
+
+
 def _paths_by_threshold(
     fitted: FittedPlanner, thorough: Candidate, cases: Cases
 ) -> Iterator[tuple[float, Trajectories]]:
@@ -146,7 +158,7 @@ def _prospect(
     spend = float(trajectories.at(trajectories.spent, stops) @ weights.sum(axis=1))
     loss = (shares[:, :-1] * stated.matrix).sum() + shares[:, -1].sum() * (stated.refer_cost or 0)
     margins = terms.margins(doubting.T @ said)
-    total = spend + budget_of(fitted.goal).worth_of_loss(fitted.point) * loss
+    total = spend + worth_of_loss(fitted) * loss
     return _Prospect(candidate, *margins, spend, total)
 
 

@@ -4,11 +4,10 @@ import numpy as np
 
 from workup._utils import parallel
 from workup._utils.arrays import Ints
-from workup.certification.candidates import line_up
+from workup.certification.candidates import line_up, worth_of_loss
 from workup.certification.sequence import FixedSequence
 from workup.certification.terms import Terms
 from workup.errors import InputError, notify
-from workup.fitting.budgets import budget_of
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.policy.certificate import Candidate
 from workup.policy.development import Development
@@ -33,8 +32,7 @@ def sequence_for(
 
     with parallel.one_thread():
         line = line_up(fitted, terms)
-    worth_of_loss = budget_of(fitted.goal).worth_of_loss(fitted.point)
-    return FixedSequence(terms, line, cases.truth, run, worth_of_loss), rows
+    return FixedSequence(terms, line, cases.truth, run, worth_of_loss(fitted)), rows
 
 
 def certified_by(fitted: FittedPlanner, sequence: FixedSequence, cases: Cases) -> FittedPlanner:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from workup._utils.arrays import Array, Bools, Floats, Ints
-from workup.data.cuts import MAX_BINS, bin_cuts, level_cuts, valley_cut
+from workup.data.cuts import MAX_BINS, bin_cuts, level_cuts, tree_cuts, valley_cut
 from workup.data.schema import Schema
 
 GAP = -1
@@ -37,6 +37,7 @@ class Binning:
         """`truth` is -1 for a case without a label."""
         ranks, edges, level_bins, level_counts, valleys = [], [], [], [], []
         n_bins = MAX_BINS if len(schema.columns) <= _MANY_COLUMNS else _BINS_IF_MANY
+        in_branches = tree_cuts(values, truth)
         for index, column in enumerate(schema.columns):
             known = ~np.isnan(values[:, index])
             cells, labels = values[known, index], truth[known]
@@ -52,7 +53,10 @@ class Binning:
             totals = tally.sum(axis=1) if len(distinct) else np.ones(1)
             has_blanks = len(distinct) > 1 and distinct[0] == column.blank
             valley = 1 if has_blanks else valley_cut(distinct, totals)
-            bins = bin_cuts(tally[:, 1:], totals, valley, n_bins)
+            # Categories are ranked anew here, so the tree's order of them means nothing.
+            chosen = in_branches[index] if column.categories is None else ()
+            given = np.searchsorted(distinct, chosen, side="right")
+            bins = bin_cuts(tally[:, 1:], totals, valley, given, n_bins)
             cuts = level_cuts(totals, bins)
             below, above = distinct[cuts - 1], distinct[cuts]
             valleys.append(np.searchsorted(cuts, valley, side="right"))

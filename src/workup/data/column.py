@@ -145,17 +145,9 @@ class Column:
             if found.reading != self.reading and len(found.units) < 2:
                 notify(f"Column {self.name!r}: read the numbers without their unit or flags.")
                 return replace(self, reading=found.reading).encode(cells, quiet=quiet)
-        values = np.array([math.nan if value is None else value for value in read])[codes]
         if strange and not quiet:
-            n_strange = np.array([value is None for value in read])[codes].sum()
-            if n_strange >= max(_MANY_WORDS, np.isfinite(values).sum()):
-                raise InputError(
-                    f"Most results of column {self.name!r} are unlike those in training, such as "
-                    f"{listed(strange, 4)}. Training saw {self._seen}. Write them in the same "
-                    "way, or empty the column if it has no such results."
-                )
             notify(self.unreadable(strange))
-        return values
+        return np.array([math.nan if value is None else value for value in read])[codes]
 
     def read(self, cell: object) -> float | None:
         """One result: a number or `BLANK_MARK`, or a category's position.
@@ -206,7 +198,7 @@ class Column:
             return f"Column {self.name!r} holds numbers, so {listed(words)} counts as unknown."
         return (
             f"Column {self.name!r} has a category that training did not see, which counts as "
-            f"unknown: {listed(words)}. Training saw {self._seen}. "
+            f"unknown: {listed(words)}. Training saw {listed(self.offered) or 'no common one'}. "
             "If they have an order, fit with a --dictionary that lists the 'levels' of the kind "
             "'ordered'."
         )
@@ -220,10 +212,6 @@ class Column:
             both = f"{number_text(amount.point)} or {number_text(amount.comma)}"
             return InputError(f"Column {self.name!r}: {cell!r} could be {both}. Write one of them.")
         return InputError(f"Column {self.name!r} needs a number, not {cell!r}.{hint}")
-
-    @property
-    def _seen(self) -> str:
-        return "numbers" if self.categories is None else listed(self.offered) or "no common one"
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -1,30 +1,77 @@
 """Where to cut one column. A cut at position i falls between distinct values i - 1 and i."""
 
+from itertools import pairwise
+from typing import Any
+
 import numpy as np
 from scipy.special import ndtr, xlogy
 
-from workup._utils.arrays import Floats, Ints
+from workup._utils.arrays import Bools, Floats, Ints
 
 MAX_BINS = 16
 _MAX_SUPERVISED_CUTS = 8
 _MIN_SIDE = 3
+_MAX_TREE_CELLS = 300_000
 _MIN_BIN_SHARE = 0.025
 # The share of the variance that lies between two clumps. Halving a flat density gives 0.75.
 _CLUMPED = 0.8
-_LEVEL_QUANTILES = ndtr(np.linspace(-3, 3, 41))
+_LEVEL_QUANTILES = ndtr(np.linspace(-3, 3, 81))
 
 
-def bin_cuts(class_counts: Floats, totals: Floats, valley: int, n_bins: int) -> Ints:
+def bin_cuts(
+    class_counts: Floats, totals: Floats, valley: int, in_branches: Ints, n_bins: int
+) -> Ints:
     """About `n_bins` bins, at most `MAX_BINS`: at a valley, where the class mix changes, then even.
 
     `class_counts` is (distinct values, classes); `totals` also counts cases without a label.
+    `in_branches` are the column's `tree_cuts`.
     """
     if len(totals) <= MAX_BINS:
         return np.arange(1, len(totals))
-    fixed = _supervised_cuts(class_counts)
+    fixed = _supervised_cuts(class_counts, in_branches[:_MAX_SUPERVISED_CUTS].tolist())
     if valley:
         fixed = np.union1d(fixed, [valley])
     return np.union1d(fixed, _even_cuts(totals, max(n_bins - len(fixed), 1)))
+
+
+def tree_cuts(values: Floats, truth: Ints) -> list[Floats]:
+    """For each column, the values at which a decision tree splits it, the most telling first.
+
+    A guideline's cut-off may matter in one branch alone, where no single column shows it.
+    """
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(np.flatnonzero(truth >= 0))[: _MAX_TREE_CELLS // values.shape[1]]
+    table = values[rows]
+    distinct, ranks = zip(*(np.unique(c, return_inverse=True) for c in table.T), strict=True)
+    tree = grown_tree(filled(np.column_stack(ranks), np.isnan(table), rng), truth[rows])
+    nats = tree.impurity * tree.n_node_samples
+    gains = nats - nats[tree.children_left] - nats[tree.children_right]
+    nodes = np.argsort(-gains, kind="stable")
+    cuts = []
+    for column, seen in enumerate(distinct):
+        places = tree.threshold[nodes[tree.feature[nodes] == column]]
+        cuts.append(seen[np.floor(places).astype(int)])
+    return cuts
+
+
+def grown_tree(codes: Ints, truth: Ints) -> Any:
+    """scikit-learn's arrays for a tree that splits while that gains more than chance would."""
+    from sklearn.tree import DecisionTreeClassifier  # slow to import, and only fitting needs it
+
+    by_chance = np.log2(len(truth)) / len(truth)
+    tree = DecisionTreeClassifier(
+        criterion="entropy", min_impurity_decrease=by_chance, random_state=0
+    )
+    return tree.fit(codes.astype(np.float32), truth).tree_
+
+
+def filled(codes: Ints, gaps: Bools, rng: np.random.Generator) -> Ints:
+    """With other cases' results in the gaps, so that no tree can split on a gap."""
+    codes = codes.copy()
+    for index in np.flatnonzero(gaps.any(axis=0)):
+        column, empty = codes[:, index], gaps[:, index]
+        column[empty] = 0 if empty.all() else rng.choice(column[~empty], empty.sum())
+    return codes
 
 
 def valley_cut(distinct: Floats, totals: Floats) -> int:
@@ -63,12 +110,12 @@ def _even_cuts(totals: Floats, n_bins: int) -> Ints:
     return np.flatnonzero(np.diff((middles / size).astype(int))) + 1
 
 
-def _supervised_cuts(class_counts: Floats) -> Ints:
+def _supervised_cuts(class_counts: Floats, given: list[int]) -> Ints:
     below = np.vstack([np.zeros(class_counts.shape[1]), np.cumsum(class_counts, axis=0)]).T
     # The best of many cuts gains about this many nats by chance alone.
     by_chance = np.log1p(class_counts.sum()) + class_counts.shape[1]
-    segments = [_best_cut(below, 0, len(class_counts))]
-    cuts: list[int] = []
+    cuts = sorted({*given})
+    segments = [_best_cut(below, *ends) for ends in pairwise([0, *cuts, len(class_counts)])]
     while len(cuts) < _MAX_SUPERVISED_CUTS:
         segments.sort()
         gain, start, cut, end = segments.pop()

@@ -69,7 +69,7 @@ def _scale(column: Column, known: Floats, outside: Bools) -> float | None:
         return None
     factor = float(sizes[1] / sizes[0])
     times = max(factor, 1 / factor)
-    if times >= 2 and outside.mean() >= 0.5:
+    if times >= (5 if signed else 2) and outside.mean() >= 0.5:
         return factor
     if signed or times < 5 or len(known) < _MIN_FOR_AN_OVERLAPPING_SCALE:
         return None

@@ -7,7 +7,7 @@ never evidence.
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -65,23 +65,35 @@ def few_results(binning: Binning) -> int:
 
 
 def fit_boosted_trees(training: TrainingSet) -> BoostedTrees:
-    from sklearn.ensemble import HistGradientBoostingClassifier  # only fitting needs it
-    from threadpoolctl import threadpool_limits
+    from sklearn.ensemble import GradientBoostingClassifier  # only fitting needs it
 
     rng = np.random.default_rng(training.settings.seed)
     rows = rng.permutation(len(training.truth))[: _MAX_CELLS // len(training.binning)]
     per_round = 1 if training.n_classes == 2 else training.n_classes
-    with threadpool_limits(1):  # again, now that the import has loaded OpenMP
-        fitted = HistGradientBoostingClassifier(
-            learning_rate=0.2,
-            max_iter=max(_MIN_ROUNDS, _TREES // per_round),
-            max_leaf_nodes=20,
-            l2_regularization=1.0,
-            max_features=0.4,
-            early_stopping=False,
-            random_state=training.settings.seed,
-        ).fit(training.filled[rows], training.truth[rows])
-    return _flattened(_boosted(fitted, training.n_classes), few_results(training.binning))
+    fitted = GradientBoostingClassifier(
+        learning_rate=0.2,
+        n_estimators=max(_MIN_ROUNDS, _TREES // per_round),
+        subsample=0.6,
+        max_depth=None,
+        max_leaf_nodes=20,
+        min_samples_leaf=15,
+        max_features=0.25,
+        random_state=training.settings.seed,
+    ).fit(training.filled[rows], training.truth[rows])
+    return from_boosting(fitted, training.n_classes, few_results(training.binning))
+
+
+def from_boosting(fitted: Any, n_classes: int, silent_up_to: int = 0) -> BoostedTrees:
+    """Each round has a tree for each class, or with two classes one for the second."""
+    steps = (
+        fitted.learning_rate * np.eye(n_classes)[fitted.classes_[-fitted.n_trees_per_iteration_ :]]
+    )
+    trees = [
+        (each.tree_, each.tree_.value[:, 0] * step)
+        for trees in fitted.estimators_
+        for each, step in zip(trees, steps, strict=True)
+    ]
+    return _flattened(trees, silent_up_to)
 
 
 def fit_bagged_trees(training: TrainingSet) -> BoostedTrees:
@@ -92,59 +104,28 @@ def fit_bagged_trees(training: TrainingSet) -> BoostedTrees:
         _BAGGED_TREES, min_samples_leaf=2, max_features=0.15, random_state=training.settings.seed
     ).fit(training.filled, training.truth)
     votes = np.eye(training.n_classes)[forest.classes_] * _ALL_VOTES / _BAGGED_TREES
-    trees = [
-        _Tree(
-            tree.children_left,
-            tree.children_right,
-            tree.feature,
-            tree.threshold,
-            tree.weighted_n_node_samples,
-            tree.value[:, 0] @ votes,
-        )
-        for tree in (each.tree_ for each in forest.estimators_)
-    ]
+    trees = [(each.tree_, each.tree_.value[:, 0] @ votes) for each in forest.estimators_]
     return _flattened(trees, few_results(training.binning))
 
 
-class _Tree(NamedTuple):
-    """An entry per node. A leaf has no `left` above 0."""
-
-    left: Ints
-    right: Ints
-    column: Ints
-    threshold: Floats
-    n_cases: Floats
-    values: Floats  # (nodes, classes)
-
-
-def _boosted(fitted: Any, n_classes: int) -> list[_Tree]:
-    # scikit-learn has no public view of these trees; a test compares us with its predictions.
-    fields = ("left", "right", "feature_idx", "num_threshold", "count")
-    return [
-        _Tree._make([*(tree.nodes[f] for f in fields), np.outer(tree.nodes["value"], label)])
-        for trees in fitted._predictors  # noqa: SLF001
-        for tree, label in zip(
-            trees, np.eye(n_classes)[fitted.classes_[-len(trees) :]], strict=True
-        )
-    ]
-
-
-def _flattened(trees: list[_Tree], silent_up_to: int = 0) -> BoostedTrees:
-    layer = [(0, tree, 0) for tree in trees]
+def _flattened(trees: list[tuple[Any, Floats]], silent_up_to: int) -> BoostedTrees:
+    """From scikit-learn's arrays for each tree, with its (nodes, classes) scores."""
+    layer = [(0, tree, scores, 0) for tree, scores in trees]
     splits: list[tuple[int, int, int, float]] = []
     depth_starts, leaves = [0], []
     while layer:
         below = []
-        for branch, tree, node in layer:
-            if (left := tree.left[node]) <= 0:
-                leaves.append((branch, tree.values[node]))
+        for branch, tree, scores, node in layer:
+            if (left := tree.children_left[node]) <= 0:
+                leaves.append((branch, scores[node]))
                 continue
-            share = tree.n_cases[left] / tree.n_cases[node]
-            splits.append((branch, tree.column[node], int(tree.threshold[node]), share))
-            below += [(2 * len(splits) - 1, tree, left), (2 * len(splits), tree, tree.right[node])]
+            share = tree.weighted_n_node_samples[left] / tree.weighted_n_node_samples[node]
+            splits.append((branch, tree.feature[node], int(tree.threshold[node]), share))
+            sides = {2 * len(splits) - 1: left, 2 * len(splits): tree.children_right[node]}
+            below += [(side, tree, scores, child) for side, child in sides.items()]
         depth_starts.append(len(splits))
         layer = below
-    values = np.zeros((2 * len(splits) + 1, trees[0].values.shape[1]))
+    values = np.zeros((2 * len(splits) + 1, trees[0][1].shape[1]))
     for branch, value in leaves:
         values[branch] += value
     table = np.array(splits).reshape(-1, 4)

@@ -16,9 +16,9 @@ from workup.evaluation.fixed_panel.rival import FixedPanels, panel_curve
 from workup.evaluation.outer import outer_folds
 from workup.evaluation.sections.usage import Route, commonest_routes
 from workup.evaluation.strategies import sample_of
-from workup.fitting.budgets import budget_of
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.fitting.frontiers import Trials
+from workup.fitting.selector import select
 from workup.policy.frontier import OperatingPoint
 from workup.policy.replay import Paths
 from workup.policy.trail import Outcomes, named_rounds
@@ -59,7 +59,7 @@ def choices_of(fitted: FittedPlanner, trials: Trials, cases: Cases) -> Choices:
     for spend in spends[np.searchsorted(spends[:-1], steps)].tolist():
         budget = float(_ROUNDED_UP.create_decimal(f"{spend:.12g}"))
         goal = replace(fitted.goal, mean_cost=budget, spend_budget=True)
-        budgets.setdefault(budget_of(goal).pick(fitted.frontiers), budget)
+        budgets.setdefault(select(goal, fitted.frontiers), budget)
     shares = np.bincount(cases.truth, sample_of(fitted, cases).weights) / len(cases)
     points: dict[str, Choice] = {}  # one for each spend that a user can tell apart
     for point, limit in budgets.items():

@@ -13,19 +13,20 @@ from workup._utils.checks import one_of
 from workup.beliefs.gaussian import Gaussian
 from workup.beliefs.pool import pooled
 from workup.beliefs.protocol import Belief
-from workup.beliefs.registry import FITTERS, UNDERSTUDIES
+from workup.beliefs.registry import FITTERS
 from workup.beliefs.sparse import COVARIANCES, partial_correlations
 from workup.beliefs.training import BeliefSettings
 from workup.data.arguments import TableLike
 from workup.diagnosis.calibrator import Calibrator
 from workup.errors import InputError, listed, notify
 from workup.fitting import defaults
-from workup.fitting.budgets import CapOnly, budget_of
 from workup.fitting.calibration import calibrators_by_fold, fit_calibrator
+from workup.fitting.carry_over import carried_over
 from workup.fitting.crossfit import cross_fit, fit_members
 from workup.fitting.frontiers import Trials, draw_frontiers
+from workup.fitting.selector import Aim, budget_to_meet, select
 from workup.fitting.sweep import Sweep
-from workup.fitting.weights import choose_weights, without_understudies
+from workup.fitting.weights import choose_weights
 from workup.planners.gain_estimator import GainEstimator
 from workup.planners.lookahead import Lookahead
 from workup.policy.certificate import Candidate, Certificate
@@ -62,6 +63,7 @@ class FittedPlanner:
     certificate: Certificate | None = None
     steering: Candidate | None = None  # followed in place of the goal's losses and the point
     voided: bool = False
+    lapsed: Certificate | None = None  # given under a planner that ordered otherwise
     measured: Development | None = None  # where the stored frontier does not tell
 
     @classmethod
@@ -88,8 +90,8 @@ class FittedPlanner:
             names = [belief]
             if belief == "auto":
                 many = len(cases) >= defaults.CASES_FOR_ONE_FOLD
-                names = [name for name in FITTERS if many or name not in UNDERSTUDIES]
-            folds = without_understudies(task, cross_fit(task, cases, names, how, n_jobs))
+                names = [name for name in FITTERS if many or name != "compact"]
+            folds = cross_fit(task, cases, names, how, n_jobs)
             weights, sparse = choose_weights(task, folds, n_jobs), covariance == "sparse"
             job = task, cases, sorted({*weights, *["gaussian"] * sparse}), how
             ((training, members),) = parallel.run(fit_members, [job], 1, "Fitting on all cases")
@@ -102,7 +104,7 @@ class FittedPlanner:
             replays = sweep.replays(Goal.of(task, Settings()), THOROUGH).held_out
             calibrator, by_fold = fit_calibrator(training, folds, replays, n_jobs)
             frontiers = draw_frontiers(trials := Trials(sweep, by_fold, goal))
-        point, learned = budget_of(goal).pick(frontiers), (seed, final, weights, calibrator, graph)
+        point, learned = select(goal, frontiers), (seed, final, weights, calibrator, graph)
         kept = settings.kept(task.menu)
         fitted = cls(kept, goal, *learned, point, frontiers, _keys(final, goal, point))
         return fitted.with_figures_from(trials), trials
@@ -136,9 +138,9 @@ class FittedPlanner:
                 self.calibrator, int(task.class_counts.sum()), folds, n_jobs
             )
             frontiers = draw_frontiers(trials := Trials(sweep, calibrators, goal))
-        return self._aimed(
-            changes, goal, budget_of(goal).pick(frontiers), frontiers
-        ).with_figures_from(trials)
+        return self._aimed(changes, goal, select(goal, frontiers), frontiers).with_figures_from(
+            trials
+        )
 
     def at_site(self, changes: Changes) -> Self:
         goal = self._goal_after(changes)
@@ -161,13 +163,12 @@ class FittedPlanner:
         return replace(self, measured=development)
 
     def held_to(self, spend: float) -> Self:
-        if self.frontier is None or self.steering or isinstance(budget_of(self.goal), CapOnly):
+        if self.frontier is None or self.steering or Aim.of(self.goal) is Aim.USE_CAP:
             return self
-        by_budget = budget_of(self.goal).target(self.frontier) is not None
+        by_budget = budget_to_meet(self.goal, [self.frontier]) is not None
         frontier = self.frontier if by_budget else self.frontier.uncapped
         gaps = np.abs(frontier.own_cost - spend)
-        nearest = np.flatnonzero(gaps <= gaps.min() + 1e-9 * spend).tolist()
-        points = [frontier.point(index) for index in nearest]
+        points = frontier.points(gaps <= gaps.min() + 1e-9 * spend)
         return self if self.point in points else replace(self, point=points[len(points) // 2])
 
     def following(self, candidate: Candidate) -> Self:
@@ -175,7 +176,7 @@ class FittedPlanner:
 
     def certified(self, certificate: Certificate, development: Development) -> Self:
         following = self.following(certificate.policy).judged(development)
-        return replace(following, certificate=certificate, voided=False)
+        return replace(following, certificate=certificate, voided=False, lapsed=None)
 
     @property
     def development(self) -> Development | None:
@@ -190,8 +191,7 @@ class FittedPlanner:
     @property
     def frontier(self) -> Frontier | None:
         """The stored frontier that plans as `point` does."""
-        ours = self.point.planner, self.point.gain, self.point.break_even
-        return next((f for f in self.frontiers if (f.planner, f.gain, f.break_even) == ours), None)
+        return next((each for each in self.frontiers if each.plans_as(self.point)), None)
 
     @property
     def frontier_table(self) -> pd.DataFrame | None:
@@ -228,16 +228,7 @@ class FittedPlanner:
         return Goal.of(task, replace(self.settings, **changes))
 
     def _stored_point_for(self, goal: Goal) -> tuple[OperatingPoint, tuple[Frontier, ...]]:
-        """The point, and the frontiers that still hold."""
-        budget = budget_of(goal)
-        frontiers = tuple(f for f in self.frontiers if goal.planner in ("auto", f.planner))
-        if not frontiers or (rate := goal.frontier_rate(self.goal)) is None:
-            planner = self.point.planner if goal.planner == "auto" else goal.planner
-            point = replace(self.point, planner=planner)
-            return budget.pick_without_frontier(budget_of(self.goal), point), ()
-        frontiers = tuple(frontier.converted(rate) for frontier in frontiers)
-        budget.check_stored(frontiers, budget_of(self.goal))
-        return budget.pick(frontiers), frontiers
+        return carried_over(goal, self.goal, self.point, self.frontiers)
 
     def _aimed(
         self,

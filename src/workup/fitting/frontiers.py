@@ -1,14 +1,13 @@
-"""Draw the frontiers that a budget needs, and keep lookahead only where it wins out of fold."""
+"""Replay the candidates that a goal needs on the folds, and draw their frontiers."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from workup.diagnosis.calibrator import Calibrator
-from workup.fitting import defaults
-from workup.fitting.budgets import budget_of
 from workup.fitting.points import Scoreboard, with_better_caps
 from workup.fitting.round_frontier import frontier_of_rounds
+from workup.fitting.selector import Aim
 from workup.fitting.sweep import FoldReplays, Sweep
 from workup.planners.gain_estimator import GainEstimator
 from workup.planners.lookahead import KEY_ADVANTAGE, Lookahead
@@ -16,6 +15,8 @@ from workup.policy.frontier import THOROUGH, Frontier, OperatingPoint
 from workup.policy.goal import Goal
 from workup.policy.trajectories import Trajectories
 from workup.problem.pricing import MONEY_DECIMALS
+
+_SMALL_CAPS = 3  # tried beside the thresholds; each needs a replay of its own
 
 
 class Trials:
@@ -47,35 +48,24 @@ class Trials:
 def draw_frontiers(trials: Trials) -> tuple[Frontier, ...]:
     """The first is the one for any budget; the others keep room under a cap or price the errors."""
     sweep, goal, scored = trials.sweep, trials.goal, trials.scored
-    budget = budget_of(goal)
-    lookahead = Lookahead(GainEstimator(sweep.beliefs[0], goal.rules, goal.losses, THOROUGH.gain))
     if goal.rounds is not None:
         return (frontier_of_rounds(sweep, goal, lambda point: scored(point).at_the_end()),)
+    lookahead = Lookahead(GainEstimator(sweep.beliefs[0], goal.rules, goal.losses, THOROUGH.gain))
+    planner = goal.planner
+    if planner == "auto":
+        planner = "lookahead" if lookahead.advantages.max() > KEY_ADVANTAGE else "greedy"
+    plain = replace(THOROUGH, planner=planner)
+    first = scored(plain).by_threshold()
+    caps = [scored(replace(plain, cap=cap)).at_the_end() for cap in _caps_to_try(goal, first)]
 
-    def general(planner: str) -> list[Frontier]:
-        point = replace(THOROUGH, planner=planner)
-        by_threshold = scored(point).by_threshold()
-        caps = [
-            scored(replace(point, cap=c)).at_the_end() for c in _caps_to_try(goal, by_threshold)
-        ]
-        roomy = [replace(point, break_even=0.0)] if goal.rules.is_knapsack else []
-        return [with_better_caps(by_threshold, caps), *(scored(p).by_threshold() for p in roomy)]
-
-    def rivals(planner: str) -> list[Frontier]:
-        points = budget.rivals(planner, lookahead.is_thorough)
-        return [scored(point).by_threshold() for point in points]
-
-    if goal.planner != "auto":
-        return *general(goal.planner), *rivals(goal.planner)
-    greedy = *general("greedy"), *rivals("auto")
-    if (advantage := lookahead.advantages.max()) <= KEY_ADVANTAGE:
-        return greedy
-    ahead = general("lookahead")
-    # Where greedy ordering is blind, its folds can only have kept up by luck.
-    blind = advantage > defaults.BLIND_ADVANTAGE
-    if budget.prefers(ahead[0], greedy[0], (-1 if blind else 1) * defaults.RIVAL_MARGIN):
-        return *ahead, *(each for each in greedy if not blind or each.planner == "lookahead")
-    return greedy
+    others = [replace(plain, keeps_room=True)] * goal.rules.is_knapsack
+    if Aim.of(goal) is Aim.LEAST_TOTAL:
+        priced = replace(plain, break_even=1 / goal.losses.scale, keeps_room=True)
+        if others or goal.losses.never_pay(goal.rules.optional_prices, priced.break_even).any():
+            others.append(priced)
+        if goal.planner == "lookahead" or (goal.planner == "auto" and lookahead.is_thorough):
+            others.append(replace(priced, planner="lookahead", gain="risk"))
+    return with_better_caps(first, caps), *(scored(point).by_threshold() for point in others)
 
 
 def _caps_to_try(goal: Goal, by_threshold: Frontier) -> list[float]:
@@ -91,8 +81,10 @@ def _caps_to_try(goal: Goal, by_threshold: Frontier) -> list[float]:
     spends = by_threshold.own_cost - base
     first = spends[spends > 1e-9 * cheapest].min(initial=spends[-1])
     # In units of the cheapest test: 1, 2 and 3, or as many steps up to the first threshold's spend.
-    steps = np.geomspace(1, max(first / cheapest, 1), defaults.SMALL_CAPS + 1)[:-1]
+    steps = np.geomspace(1, max(first / cheapest, 1), _SMALL_CAPS + 1)[:-1]
     steps = np.maximum(np.floor(steps + 1e-9), 1 + np.arange(len(steps)))
+    if goal.trades_spend_for_errors:  # no cap will be picked now, so only that step is filled in
+        steps = steps[cheapest * steps < first]
     caps = np.unique(np.round([*(base + cheapest * steps), goal.spend_limit], MONEY_DECIMALS))
     return [
         cap for cap in caps.tolist() if cap < min(rules.max_cost, by_threshold.spend[-1] * 1.001)

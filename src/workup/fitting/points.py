@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from workup._utils.arrays import Array, Floats, Ints
-from workup.fitting import defaults
+from workup.fitting.selector import steady_loss
 from workup.planners.ranking import STOP
 from workup.policy.development import shares_by_class
 from workup.policy.frontier import Frontier, OperatingPoint
@@ -15,6 +15,12 @@ from workup.policy.goal import Goal
 from workup.policy.replay import Paths
 from workup.policy.trajectories import Trajectories
 from workup.problem.pricing import MONEY_DECIMALS
+
+# Neighbouring points differ by this factor in spend, so little budget is unused. The first may
+# spend this share of the lowest price.
+SPEND_STEP, _MIN_SPEND_SHARE = 1.025, 0.02
+_TOP_OF_A_GAP = 0.7  # of the rate above it, for a threshold in a wide gap between rates
+_MAX_DISAGREEMENT = 0.35  # between the folds' spend and the final model's, as a share of the higher
 
 
 class Scoreboard:
@@ -46,7 +52,7 @@ class Scoreboard:
         thresholds = _thresholds(self._held_out, self._last.threshold)
         every = self._frontier(thresholds)
         # Near a threshold at which the first order changes, the folds do not speak for the model.
-        alike = np.abs(every.mean_cost - every.own_cost) <= defaults.MAX_DISAGREEMENT * every.spend
+        alike = np.abs(every.mean_cost - every.own_cost) <= _MAX_DISAGREEMENT * every.spend
         alike[[0, -1]] = True
         return every.take(np.flatnonzero(alike).tolist())
 
@@ -72,7 +78,7 @@ class Scoreboard:
         last = self._last
         rows = [(threshold, last.cap, *self._figures(threshold)) for threshold in thresholds]
         columns: list[Any] = [np.array(column) for column in zip(*rows, strict=True)]
-        return Frontier(last.planner, last.gain, last.break_even, *columns)
+        return Frontier(last.planner, last.gain, last.break_even, last.keeps_room, *columns)
 
     def _figures(self, threshold: float) -> tuple[Any, ...]:
         held_out, own, weights = self._held_out, self._own, self._weights
@@ -98,12 +104,6 @@ class Scoreboard:
         )
 
 
-def steady_loss(frontier: Frontier) -> Floats:
-    """(points,): the loss that was incurred, drawn toward the far less noisy expected one."""
-    weight = defaults.EXPECTED_LOSS_WEIGHT
-    return np.asarray((frontier.loss + weight * frontier.expected_loss) / (1 + weight))
-
-
 def with_better_caps(by_threshold: Frontier, capped: Sequence[Frontier]) -> Frontier:
     """The frontier, with each capped point that beats the dearest point which spends no more."""
     every = Frontier.joined([by_threshold, *capped])
@@ -123,14 +123,14 @@ def _thresholds(trajectories: Trajectories, lowest: float) -> Floats:
     prices = np.diff(trajectories.spent)[taken]
     rates, step = np.unique(-trajectories.rate[:, :-1][taken], return_inverse=True)
     spend = np.cumsum(np.bincount(step, prices))
-    least = defaults.MIN_SPEND_SHARE * len(trajectories) * prices[prices > 0].min(initial=np.inf)
-    n_points = np.log(max(spend[-1] / least, 1)) / np.log(defaults.SPEND_STEP)
-    targets = spend[-1] / defaults.SPEND_STEP ** np.arange(n_points)
+    least = _MIN_SPEND_SHARE * len(trajectories) * prices[prices > 0].min(initial=np.inf)
+    n_points = np.log(max(spend[-1] / least, 1)) / np.log(SPEND_STEP)
+    targets = spend[-1] / SPEND_STEP ** np.arange(n_points)
     last = np.unique(np.searchsorted(spend[:-1], targets, side="right")) - 1
-    gaps = np.flatnonzero(rates[1:] / rates[:-1] < defaults.TOP_OF_A_GAP**2)
+    gaps = np.flatnonzero(rates[1:] / rates[:-1] < _TOP_OF_A_GAP**2)
     last = np.unique([*last[last >= 0], *gaps, len(rates) - 1])
     above, below = -rates[last], np.append(-rates[1:], lowest)[last]
     # Midway between two rates, a threshold is safe from rounding on either side. Across a wide gap
     # there is also one near the top, which keeps out the poor tests below.
-    middle, top = np.sqrt(above * below), defaults.TOP_OF_A_GAP * above
+    middle, top = np.sqrt(above * below), _TOP_OF_A_GAP * above
     return np.unique([np.inf, *middle[:-1], *top[top > middle], lowest])[::-1]

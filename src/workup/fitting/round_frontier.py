@@ -5,68 +5,63 @@ from dataclasses import replace
 
 import numpy as np
 
-from workup.fitting import defaults
-from workup.fitting.budgets import Budget, budget_of
-from workup.fitting.points import with_better_caps
+from workup.fitting.points import SPEND_STEP, with_better_caps
+from workup.fitting.selector import Aim, budget_to_meet, select, within_budget
 from workup.fitting.sweep import Sweep
-from workup.planners.exact_rounds import is_small
-from workup.planners.gain_estimator import GainEstimator
 from workup.policy.frontier import THOROUGH, Frontier, OperatingPoint
 from workup.policy.goal import Goal
+
+_MEAN_TESTS = (0.5, 1.5, 3, 6, 10)  # its points, by what one test at a time would order
+# At a price for errors they end with these, by how many times a test must repay its price.
+_PAYBACKS = (2.8, 2, 1.4, 1, 0.7)
+_BISECTIONS = 5  # further points, beside the one that a mean budget, or no goal, picks
 
 
 def frontier_of_rounds(
     sweep: Sweep, goal: Goal, scored: Callable[[OperatingPoint], Frontier]
 ) -> Frontier:
     """`scored` gives the figures of one point."""
-    planner, budget = goal.planner, budget_of(goal)
-    if planner == "auto":
-        small = is_small(GainEstimator(sweep.beliefs[0], goal.rules, goal.losses, THOROUGH.gain))
-        planner = "lookahead" if small else "greedy"
-    point = replace(THOROUGH, planner=planner)
-    points: dict[float, Frontier] = {}
+    point = replace(THOROUGH, planner="greedy" if goal.planner == "greedy" else "lookahead")
+    aim, points = Aim.of(goal), dict[float, Frontier]()
 
-    def add(threshold: float) -> float:
+    def with_point(threshold: float) -> Frontier:
         points[threshold] = scored(replace(point, threshold=threshold))
-        return float(points[threshold].spend[0])
+        return Frontier.joined([points[each] for each in sorted(points, reverse=True)])
 
-    landmarks = budget.landmarks()
-    for threshold in [np.inf, *_thresholds(sweep, goal, max(landmarks, default=0)), *landmarks]:
-        if add(threshold) > goal.spend_limit and budget.target() is not None:
+    last = [0.0] if aim is Aim.USE_CAP else []
+    if aim is Aim.LEAST_TOTAL:
+        last = [payback / goal.losses.scale for payback in _PAYBACKS]
+    for threshold in [np.inf, *_thresholds(sweep, goal, max(last, default=0)), *last]:
+        every = with_point(threshold)
+        if aim is Aim.USE_BUDGET and every.spend[-1] > goal.spend_limit:
             break
-    caps: list[Frontier] = []
-    if (target := budget.target(_joined(points))) is not None:
-        caps = [scored(replace(point, cap=target))]
-    if caps or not landmarks:
-        for _ in range(defaults.ROUND_BISECTIONS):
-            if (between := _between(_joined(points), budget, target)) is not None:
-                add(between)
-    every = _joined(points)
-    return with_better_caps(every, caps) if caps else every
+    budget = budget_to_meet(goal, [every])
+    for _ in range(_BISECTIONS if budget is not None or not last else 0):
+        if (between := _between(goal, every, budget)) is not None:
+            every = with_point(between)
+    return (
+        every if budget is None else with_better_caps(every, [scored(replace(point, cap=budget))])
+    )
 
 
 def _thresholds(sweep: Sweep, goal: Goal, above: float) -> list[float]:
-    """Those at which one test at a time would order `ROUND_FRONTIER_TESTS`, on average."""
-    singly, counts = replace(goal, rounds=None), defaults.ROUND_FRONTIER_TESTS
-    pilot = sweep.pilot(singly, THOROUGH, 2 * int(max(counts)) + len(goal.rules.required))
+    pilot = sweep.pilot(
+        replace(goal, rounds=None), THOROUGH, 2 * int(max(_MEAN_TESTS)) + len(goal.rules.required)
+    )
     rates = -np.sort(-pilot.rate[np.isfinite(pilot.rate)])
-    places = (np.multiply(counts, len(pilot))).astype(int).clip(max=len(rates) - 1)
+    places = (np.multiply(_MEAN_TESTS, len(pilot))).astype(int).clip(max=len(rates) - 1)
     found = np.unique(0.9 * rates[places]) if len(rates) else rates
     return [float(threshold) for threshold in found[::-1] if threshold > 1.2 * above]
 
 
-def _joined(points: dict[float, Frontier]) -> Frontier:
-    return Frontier.joined([points[threshold] for threshold in sorted(points, reverse=True)])
-
-
-def _between(frontier: Frontier, budget: Budget, target: float | None) -> float | None:
-    """A lower threshold if some of the `target` is left; without one, one that may save money."""
-    thresholds, spend = frontier.threshold, frontier.spend
-    if target is None:
-        place = int(np.argmax(thresholds == budget.pick([frontier]).threshold)) - 1
+def _between(goal: Goal, frontier: Frontier, budget: float | None) -> float | None:
+    """A lower threshold if some of the `budget` is left; without one, one that may save money."""
+    thresholds = frontier.threshold
+    if budget is None:
+        place = frontier.points().index(select(goal, [frontier])) - 1
     else:
-        place = int(np.flatnonzero(spend <= target * (1 + 1e-9)).max(initial=0))
-        if spend[place] * defaults.SPEND_STEP >= target:
+        place = int(np.flatnonzero(within_budget(goal, frontier)).max(initial=0))
+        if frontier.spend[place] * SPEND_STEP >= budget:
             return None
     if place < 0 or len(thresholds) == 1:
         return None

@@ -13,8 +13,8 @@ from workup.data.binning import GAP
 from workup.diagnosis.boosting import BoostedTrees
 from workup.diagnosis.calibrator import Calibrator, ClassEvidence
 from workup.fitting import defaults
-from workup.fitting.budgets import budget_of
 from workup.fitting.crossfit import Fold, held_out_samples
+from workup.fitting.selector import Aim
 from workup.planners.ranking import STOP
 from workup.policy.frontier import OperatingPoint
 from workup.policy.goal import Goal
@@ -98,7 +98,7 @@ class Sweep:
                     [replay.trajectories.spent[:, -1].mean() for replay in done.held_out]
                 )
                 end = done.point.threshold
-                if end == 0 or budget_of(goal).is_passed(end, float(spend)):
+                if end == 0 or is_far_enough(goal, end, float(spend)):
                     return done
         point, mean_tests = self._reach(goal, point)
         n_cases = max(
@@ -136,17 +136,26 @@ class Sweep:
         n_tests = min(len(prices), point.cap / prices.min(initial=1e300).clip(1e-9))
         if n_tests <= self._mean_tests:
             return point, n_tests
-        budget = budget_of(goal)
-        most = 4 * max(self._mean_tests, (budget.target() or 0) / max(prices.min(), 1e-9))
+        budget = goal.spend_limit if Aim.of(goal) is Aim.USE_BUDGET else 0
+        most = 4 * max(self._mean_tests, budget / max(prices.min(), 1e-9))
         pilot = self.pilot(goal, point, int(most))
         taken = pilot.tests != STOP
         order = np.argsort(-pilot.rate[:, :-1][taken], kind="stable")
         rates = pilot.rate[:, :-1][taken][order]
         spends = np.cumsum(np.diff(pilot.spent)[taken][order]) / len(pilot)
         for count in range(self._mean_tests * len(pilot), len(rates)):
-            if rates[count] < np.inf and budget.is_passed(rates[count], spends[count]):
+            if rates[count] < np.inf and is_far_enough(goal, rates[count], spends[count]):
                 return replace(point, threshold=float(rates[count])), count / len(pilot)
         return point, len(rates) / len(pilot)
+
+
+def is_far_enough(goal: Goal, threshold: float, spend: float) -> bool:
+    """Whether a frontier that ends at this threshold and mean spend is past the goal's point."""
+    if Aim.of(goal) is Aim.LEAST_TOTAL:
+        return threshold * goal.losses.scale < defaults.MIN_PAYBACK
+    return (
+        Aim.of(goal) is not Aim.USE_BUDGET or spend >= defaults.BUDGET_OVERSHOOT * goal.spend_limit
+    )
 
 
 def _follow(

@@ -11,6 +11,7 @@ from workup.data.reading import ColumnReading
 from workup.data.schema import Schema
 from workup.diagnosis.boosting import BoostedTrees
 from workup.diagnosis.calibrator import Calibrator
+from workup.errors import notify
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.model_file import schema
 from workup.model_file.values import pack, unpack
@@ -19,6 +20,7 @@ from workup.policy.development import Development
 from workup.policy.fitted import FittedPolicy
 from workup.policy.frontier import Frontier, OperatingPoint
 from workup.policy.goal import Goal
+from workup.policy.versions import PLANNER_VERSION, change_since
 from workup.problem.labels import Labels
 from workup.problem.losses import Losses
 from workup.problem.menu import Menu, Test
@@ -72,11 +74,13 @@ def restore_development(stored: schema.StoredModel) -> Development | None:
 
 def store_planner(fitted: FittedPlanner) -> schema.StoredPlanner:
     belief, certificate = fitted.belief, None
-    if fitted.certificate is not None:
-        claims = [schema.StoredClaim.of(c, label=pack(c.label)) for c in fitted.certificate.claims]
-        certificate = schema.StoredCertificate.of(fitted.certificate, claims=claims)
+    if (given := fitted.certificate or fitted.lapsed) is not None:
+        claims = [schema.StoredClaim.of(claim, label=pack(claim.label)) for claim in given.claims]
+        certificate = schema.StoredCertificate.of(given, claims=claims)
     parts = {"binning": belief.binning, "belief": belief.stored(), "certificate": certificate}
-    return schema.StoredPlanner.of(fitted, **store_common(fitted), **parts)
+    return schema.StoredPlanner.of(
+        fitted, **store_common(fitted), **parts, planner_version=PLANNER_VERSION
+    )
 
 
 def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
@@ -90,11 +94,26 @@ def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
         point=stored.point.build(OperatingPoint),
         frontiers=tuple(frontier.build(Frontier) for frontier in stored.frontiers),
         certificate=None,
+        lapsed=None,
         measured=restore_development(stored),
         steering=stored.steering and stored.steering.build(Candidate),
     )
+    change = change_since(stored.planner_version, goal.rules, fitted.point)
+    if change and goal.budget_can_bind:
+        notify(
+            f"Another version of workup made this model, and this one {change}, so it may miss its "
+            "mean_cost. Give retarget the training cases, or fit it again."
+        )
     if (entry := stored.certificate) is None:
         return fitted
     claims = tuple(claim.build(Claim, label=unpack(claim.label)) for claim in entry.claims)
-    candidate = entry.policy.build(Candidate)
-    return replace(fitted, certificate=entry.build(Certificate, claims=claims, policy=candidate))
+    certificate = entry.build(Certificate, claims=claims, policy=entry.policy.build(Candidate))
+    if certificate and not change:
+        return replace(fitted, certificate=certificate)
+    notify(
+        "This model's certificate needs renewal: another version of workup gave it, and this one "
+        f"{change or 'may order differently'}. The model keeps its class weights and threshold. "
+        "To certify it again, call `certify` with cases that it has not seen, or repeat its "
+        "`workup fit` command."
+    )
+    return replace(fitted, lapsed=replace(certificate, needs_renewal=True), voided=True)

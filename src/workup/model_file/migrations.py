@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from workup.errors import notify
 from workup.model_file.values import unpack
 
 _UNRECORDED_READING = (
@@ -61,7 +60,6 @@ def _planner(model: Any) -> Any:
     if certificate is not None:
         steering = certificate["policy"]
         steering |= {"threshold": unpack(steering["threshold"]), "cap": point["cap"]}
-        certificate = _if_still_valid(certificate, model["goal"], point["cap"])
     frontiers = [
         curve
         | {"cap": np.full(len(curve["threshold"]), np.inf)}
@@ -76,31 +74,9 @@ def _planner(model: Any) -> Any:
         "frontiers": frontiers,
         "certificate": certificate,
         "steering": steering,
-        "voided": certificate is None and steering is not None,
+        "voided": False,
+        "planner_version": 1,
     }
-
-
-def _if_still_valid(certificate: Any, goal: Any, cap: float) -> Any:
-    """Version 1 valued panels otherwise, and kept no room under the `cap` of a mean budget."""
-    paid = [test for test in goal["task"]["tests"] if test["cost"] or test["after"]]
-    prices = {test[name] for test in paid for name in ("cost", "discounted_cost")}
-    unequal = len(prices) > 1 or any(test["after"] for test in paid)
-    if any(len(test["reveals"]) > 1 for test in paid):
-        why = "values panels differently"
-    elif unequal and cap < sum(test["cost"] for test in paid):
-        why = "spends a cap differently"
-    else:
-        return certificate
-    _say_certificate_is_lost(why)
-    return None
-
-
-def _say_certificate_is_lost(why: str) -> None:
-    notify(
-        f"This model has lost its certificate: an earlier workup made it, and this one {why}, "
-        "so some orders may change. It keeps its class weights and threshold. To certify it again, "
-        "call `certify` with cases that it has not seen, or repeat its `workup fit` command."
-    )
 
 
 def _network(model: Any) -> Any:
@@ -134,17 +110,13 @@ def _from_version_2(content: Any) -> Any:
         for frontier in content["frontiers"]:
             patients = np.tile(none, (len(frontier["threshold"]), 1))
             frontier |= {"sensitivity": patients.astype(float), "patients": patients}
-        if content["certificate"] and _may_have_skipped_required_tests(content):
-            _say_certificate_is_lost("always orders the required tests in rounds")
-            content |= {"certificate": None, "voided": True}
+        for planning in (content["point"], *content["frontiers"]):
+            rate = planning["break_even"]  # even 0 meant that room was kept under a cap
+            planning |= {"break_even": rate or 0.0, "keeps_room": rate is not None}
+        if content["certificate"]:
+            content["certificate"]["needs_renewal"] = False
+        content.setdefault("planner_version", 2)
     return content
-
-
-def _may_have_skipped_required_tests(content: Any) -> bool:
-    """Version 2 could leave an expensive one out, once it had been retargeted to rounds."""
-    goal = content["goal"]
-    required = any(test["required"] for test in goal["task"]["tests"])
-    return bool(required and goal["rounds"] and content["point"]["break_even"])
 
 
 # By the version that each one reads.

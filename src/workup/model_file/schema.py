@@ -153,7 +153,8 @@ class StoredCalibrator(Record):
 class StoredPlanning(Record):
     planner: Literal["greedy", "lookahead"]
     gain: Literal["share", "entropy", "risk"]
-    break_even: float | None
+    break_even: float
+    keeps_room: bool
 
 
 class StoredPoint(StoredPlanning):
@@ -202,11 +203,13 @@ class StoredCertificate(Record):
     claims: list[StoredClaim]
     n_cases: int
     policy: StoredCandidate
+    needs_renewal: bool
 
 
 class StoredPlanner(StoredModel):
     """A `Cascade`."""
 
+    planner_version: int  # that its point, frontiers and certificate were found with
     seed: int
     binning: StoredBinning
     belief: AnyStoredBelief

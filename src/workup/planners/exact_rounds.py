@@ -30,7 +30,7 @@ class _Node:
 
 def is_small(gain_estimator: GainEstimator) -> bool:
     rules, n_bins = gain_estimator.rules, gain_estimator.belief.binning.n_bins
-    bits = np.log2(n_bins[rules.reveals.any(axis=0)]).sum()
+    bits = np.log2(n_bins[rules.reveals.any(axis=0) & ~rules.start().tried[0]]).sum()
     return bool((~rules.intake).sum() <= _MAX_TESTS and bits <= np.log2(_MAX_OUTCOMES))
 
 
@@ -46,7 +46,9 @@ class ExactRounds:
     def rank(self, state: State, orders: Orders) -> RoundRanking:
         alone = Greedy(self._estimator).rank_in(state, orders, precise=True)
         kind = distinct_rows(np.column_stack([orders.ordered, orders.tried, orders.spent]))
-        groups = [np.flatnonzero(kind == number) for number in range(kind.max() + 1)]
+        alike = (np.flatnonzero(kind == number) for number in range(kind.max() + 1))
+        # A few histories at a time, since each is followed through every joint outcome.
+        groups = [part for rows in alike for part in np.array_split(rows, 1 + len(rows) // 32)]
         planned = stacked([self._best(take(state, rows), orders.take(rows)) for rows in groups])
         planned = planned[np.argsort(np.concatenate(groups))]
         return RoundRanking(**vars(alone.scaled(self._estimator.worth(state))), planned=planned)

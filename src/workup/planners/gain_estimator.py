@@ -36,6 +36,11 @@ class PossibleResults:
         in_order = np.array_equal(self.rows, np.arange(n_histories(self.state)))
         return self.state if in_order else take(self.state, self.rows)
 
+    def mean(self, values: Floats) -> Floats:
+        """(owners, ...) from (outcomes, ...)."""
+        starts = np.flatnonzero(np.diff(self.owner, prepend=-1))
+        return np.add.reduceat((values.T * self.weight).T, starts)
+
     def of_owners(self, kept: Bools) -> "PossibleResults":
         """Those of the owners that are `kept`, which are numbered afresh."""
         own = kept[self.owner]
@@ -67,6 +72,11 @@ class GainEstimator:
         if not self._is_share:
             return np.ones(probs.shape[1])
         return (self._risk(probs) + MIN_GAIN) / (self._uncertainty(probs) + MIN_GAIN)
+
+    def risk(self, state: State) -> Floats:
+        """(histories,): the loss to expect from stopping now, in average errors."""
+        probs = self.belief.class_probs(state)
+        return self._risk(probs.T) / (probs @ self.losses.shift)
 
     def column_gains(self, state: State, orders: Orders, precise: bool) -> Floats:
         """(histories, columns): the expected fall in uncertainty from each column alone."""

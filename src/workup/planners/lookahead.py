@@ -36,7 +36,7 @@ class Lookahead:
     def __init__(
         self,
         gain_estimator: GainEstimator,
-        break_even: float | None = None,
+        break_even: float = 0.0,
         keys: Sequence[int] | None = None,
     ) -> None:
         self.gain_estimator, self.greedy = gain_estimator, Greedy(gain_estimator)
@@ -135,7 +135,7 @@ class Lookahead:
             unlocks = np.where(higher, sequel, unlocks)
             plan_gain = np.where(higher, gain, plan_gain)
         merit = rate
-        if self.break_even is not None:
+        if self.break_even:
             gain, price, _ = plans(np.full(len(orders), self.break_even))
             net = np.where(orderable, gain - self.break_even * price, -np.inf)
             # Plans of the same tests in another order tie; the rate then decides.

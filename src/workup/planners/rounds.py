@@ -1,19 +1,23 @@
-"""Build a round test by test, each valued given draws of the results of those already in it."""
+"""Build a round test by test, and end it where it is worth most with the round that can follow."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from workup._utils.arrays import Bools, Floats, Ints, packed, stacked
+from workup._utils.arrays import Bools, Floats, Ints, stacked
 from workup.beliefs.protocol import State, take
-from workup.planners.gain_estimator import GainEstimator, PossibleResults
+from workup.planners.gain_estimator import DRAWS, GainEstimator, PossibleResults
 from workup.planners.greedy import Greedy
-from workup.planners.ranking import MIN_PRICE, STOP, Ranking, RoundRanking
+from workup.planners.ranking import MIN_PRICE, STOP, Ranking, RoundRanking, rates
 from workup.problem.ordering import OrderingRules, Orders
 from workup.problem.rounds import price_of_waiting
 
 # Where all cases start alike, their first round is planned once and can afford more draws.
-_DRAWS, _DRAWS_FOR_ALL = 8, 64
+_DRAWS_FOR_ALL = 64
+# Tests tell much the same, so each further one of a later round counts for this share of the last.
+_NOVELTY = 0.8
+# After a telling result with normal noise, the risk is about this share of the entropy.
+_RISK_PER_NAT = 0.4
 
 
 class Tolls:
@@ -27,13 +31,13 @@ class Tolls:
         self.of_minute = price_of_waiting(rules.rounds, 1) / error_price
 
 
-class _Panel(NamedTuple):
+class _Round(NamedTuple):
     tests: Ints  # (histories, width), in the order in which they were chosen
-    worth: Floats  # (histories,): the gain, net of the tolls
+    worth: Floats  # (histories,): the fall in risk, with that of what can follow, net of tolls
 
 
 class RoundBuilder:
-    """Finds the best panel as if no round could follow, and orders the part that cannot wait."""
+    """Each test is valued given draws of the results of those that are already in the round."""
 
     def __init__(self, gain_estimator: GainEstimator, threshold: float) -> None:
         self._estimator, self._greedy = gain_estimator, Greedy(gain_estimator)
@@ -43,80 +47,62 @@ class RoundBuilder:
 
     def rank(self, state: State, orders: Orders) -> RoundRanking:
         alone = self._ranking(state, orders)
-        gain = _gains(alone)
-        tests, worth = self._panel(state, orders, gain, by_rate=True)
-        # A cheap test can crowd out a dear one that would have made it needless.
-        net = np.where(gain > 0, gain - self._tolls.of_money * alone.price, -np.inf)
-        outdone = net.max(axis=1) > net[np.arange(len(gain)), tests[:, 0]].clip(0) + 1e-9
+        promise = _promise(alone)
+        tests, worth = self._grown(state, orders, promise, by_rate=True)
+        # A cheap test can crowd out an expensive one that would have made it needless.
+        net = np.where(promise > 0, promise - self._tolls.of_money * alone.price, -np.inf)
+        outdone = net.max(axis=1) > net[np.arange(len(net)), tests[:, 0]].clip(0) + 1e-9
         if len(rows := np.flatnonzero(outdone)):
-            bold = self._panel(take(state, rows), orders.take(rows), gain[rows], by_rate=False)
-            source = np.arange(len(gain))
+            bold = self._grown(take(state, rows), orders.take(rows), promise[rows], by_rate=False)
+            source = np.arange(len(net))
             wins = np.flatnonzero(bold.worth > worth[rows] + 1e-9)
-            source[rows[wins]] = len(gain) + wins
+            source[rows[wins]] = len(net) + wins
             tests = stacked([tests, bold.tests])[source]
-        now = np.arange(tests.shape[1]) < self._n_to_order(tests, orders)[:, None]
-        return RoundRanking(
-            **vars(alone),
-            planned=packed(
-                np.where(
-                    now | np.take_along_axis(self._urgent(alone, orders), tests, axis=1),
-                    tests,
-                    STOP,
-                )
-            ),
-        )
-
-    def _urgent(self, alone: Ranking, orders: Orders) -> Bools:
-        """(histories, tests): the required, and those that a test worth having must follow."""
-        rules, urgent = self._rules, np.zeros(alone.gain.shape, bool)
-        urgent[:, rules.required] = True
-        wanted = (alone.gain > self._own_tolls) & (rules.chain_prices(orders) < np.inf)
-        for test, first in rules.prerequisites.items():
-            urgent[:, first] |= wanted[:, [test]]
-        return urgent
+        return RoundRanking(**vars(alone), planned=tests)
 
     def _ranking(self, state: State, orders: Orders) -> Ranking:
         ranking = self._greedy.rank_in(state, orders, precise=True)
         return ranking.scaled(self._estimator.worth(state))
 
-    def _panel(self, state: State, orders: Orders, gain: Floats, by_rate: bool) -> _Panel:
-        """A first test may carry a fee and a wait that only the whole panel repays. So tests are
-        added while they repay their own part, and the panel is cut where it was worth the most."""
+    def _grown(self, state: State, orders: Orders, promise: Floats, *, by_rate: bool) -> _Round:
+        """A first test may carry a fee and a wait that only the whole round repays. So tests are
+        added while they repay their own part, and the round is cut where it was worth the most."""
         rules, tolls, n = self._rules, self._tolls, len(orders)
-        n_draws = _DRAWS if orders.tried.any() else _DRAWS_FOR_ALL
+        n_draws = DRAWS if orders.tried.any() else _DRAWS_FOR_ALL
         outcomes = PossibleResults(state, np.arange(n), np.arange(n), np.ones(n))
-        live, alone, slots = np.arange(n), gain, list[Ints]()
-        worth, best, longest = np.zeros((3, n))
-        width = np.zeros(n, int)
+        live, slots = np.arange(n), list[Ints]()
+        at_stake, width = self._estimator.risk(state), np.zeros(n, int)  # less the tolls so far
+        best, longest = np.zeros((2, n))
         while True:
             toll = tolls.of_money * rules.prices(orders)
             toll += tolls.of_minute * (rules.turnaround - longest[live, None]).clip(0)
-            merit = np.minimum(gain / toll.clip(1e-300), 1e30) if by_rate else gain - toll
-            pick, required = self._pick(orders, gain, merit)
+            merit = np.minimum(promise / toll.clip(1e-300), 1e30) if by_rate else promise - toll
+            pick, required = self._pick(orders, promise, merit)
             slots.append(np.full(n, STOP))
             slots[-1][live] = pick
-            worth[live] += (gain - toll)[np.arange(len(live)), pick] * ~required
+            if not (going := pick != STOP).any():
+                break
+            live, pick, required = live[going], pick[going], required[going]
+            at_stake[live] -= toll[going, pick] * ~required
             longest[live] = np.maximum(longest[live], rules.turnaround[pick])
-            cut = live[required | ((pick != STOP) & (worth[live] > best[live]))]
-            best[cut], width[cut] = worth[cut], len(slots)
-
+            orders, outcomes = orders.take(going), outcomes.of_owners(going)
             columns, orders = rules.new_columns(orders, pick), rules.buy(orders, pick)
-            # A test seldom gains more beside others than alone, which spares many draws.
-            going = (pick != STOP) & (self._pick(orders, alone[live], alone[live])[0] != STOP)
-            if not going.any():
-                kept = np.arange(len(slots)) < width[:, None]
-                return _Panel(np.where(kept, np.column_stack(slots), STOP), best)
-            live, orders, outcomes = live[going], orders.take(going), outcomes.of_owners(going)
-            outcomes = self._estimator.open_outcomes(outcomes, columns[going], n_draws)
-            each = _gains(self._ranking(outcomes.states(), orders.take(outcomes.owner)))
-            starts = np.flatnonzero(np.diff(outcomes.owner, prepend=-1))
-            gain = np.add.reduceat(each * outcomes.weight[:, None], starts)
 
-    def _pick(self, orders: Orders, gain: Floats, merit: Floats) -> tuple[Ints, Bools]:
+            outcomes = self._estimator.open_outcomes(outcomes, columns, n_draws)
+            states, bought = outcomes.states(), orders.take(outcomes.owner)
+            each = self._ranking(states, bought)
+            later = self._follow_up(states, rules.closed(bought), each.gain)
+            worth = at_stake[live] - outcomes.mean(self._estimator.risk(states) - later)
+            cut, promise = required | (worth > best[live]), outcomes.mean(_promise(each))
+            best[live[cut]], width[live[cut]] = worth[cut], len(slots)
+        kept = np.arange(max(width.max(), 1)) < width[:, None]
+        return _Round(np.where(kept, np.column_stack(slots)[:, : kept.shape[1]], STOP), best)
+
+    def _pick(self, orders: Orders, promise: Floats, merit: Floats) -> tuple[Ints, Bools]:
         """Each history's next test or `STOP`, and whether that test is required."""
         rules = self._rules
         orderable = rules.orderable(orders)
-        required, pays = rules.next_required(orderable), orderable & (gain > self._own_tolls)
+        required, pays = rules.next_required(orderable), orderable & (promise > self._own_tolls)
         if rules.max_cost < np.inf:  # keep the money for required tests of later rounds
             awaited = ~orders.ordered[:, rules.required] & rules.available[rules.required]
             pays &= ~awaited.any(axis=1, keepdims=True)
@@ -125,32 +111,38 @@ class RoundBuilder:
         pick = np.where(required == STOP, np.where(pays.any(axis=1), best, STOP), required)
         return pick, required != STOP
 
-    def _n_to_order(self, tests: Ints, orders: Orders) -> Ints:
-        """How many of each panel's tests to order now.
+    def _follow_up(self, state: State, orders: Orders, gain: Floats) -> Floats:
+        """(histories,): the net worth of the later rounds, from each test's gain alone.
 
-        With r rounds to go, a share x of the panel is taken to make the rest needless with chance
-        x^(1/(r-1)). That favours a share of 1/r, unless a second fee or wait outweighs the saving.
+        They hold the best single test, or the thriftiest few, each of which removes its share of
+        the entropy that others leave. Over r rounds, about (r + 1) / 2r of those are bought.
         """
-        rules, tolls = self._rules, self._tolls
+        rules, tolls, left = self._rules, self._tolls, self._tolls.limit - orders.n_rounds[:, None]
+        if not left.any():
+            return np.zeros(len(orders))
+        price = rules.chain_prices(orders)
+        gain, price = gain * (price < np.inf), np.minimum(price, rules.tariff.cost.sum())
+        risk = self._estimator.risk(state)[:, None] + 1e-300
+        power = self._estimator.worth(state)[:, None] / _RISK_PER_NAT
+        alone = risk * (1 - (1 - gain / risk).clip(0) ** power)
+        alone -= tolls.of_money * price + tolls.of_minute * rules.turnaround
 
-        def again(each: Floats) -> Floats:
-            """(histories, width): what both parts would incur, if they were cut after each test."""
-            padded = np.append(each, 0)[np.pad(tests, ((0, 0), (0, 1)), constant_values=STOP)]
-            later = np.maximum.accumulate(padded[:, ::-1], axis=1)[:, ::-1]
-            return np.minimum(np.maximum.accumulate(padded, axis=1)[:, :-1], later[:, 1:])
-
-        bought = np.append(self._own_tolls, 0)[tests].cumsum(axis=1)
-        whole = bought[:, -1:] + 1e-300
-        twice = tolls.of_money * again(rules.tariff.fee) + tolls.of_minute * again(rules.turnaround)
-        left = tolls.limit - orders.n_rounds[:, None]
-        # Where a round costs something, few of those that are allowed will be used.
-        to_go = np.minimum(left, 1 + np.sqrt(whole / (twice + 1e-4 * whole))).clip(2)
-        needless = (bought / whole) ** (1 / (to_go - 1))
-        saving = (needless * (1 - bought / whole) - (1 - needless) * twice / whole).round(9)
-        cuts = (saving.max(axis=1) > 0) & (left[:, 0] > 1)
-        return np.asarray(tests.shape[1] - cuts * saving[:, ::-1].argmax(axis=1))
+        own = (price - rules.tariff.fee).clip(0)
+        order = np.argsort(-rates(gain, own).astype(np.float32), axis=1, kind="stable")
+        gain, own = (np.take_along_axis(each, order, axis=1) for each in (gain, own))
+        shares = (gain / risk).clip(0, 1) * _NOVELTY ** np.arange(order.shape[1])
+        together, spend = risk * (1 - np.cumprod(1 - shares, axis=1) ** power), own.cumsum(axis=1)
+        fee, wait = (
+            np.maximum.accumulate(each[order], axis=1)
+            for each in (rules.tariff.fee, rules.turnaround)
+        )
+        overhead = tolls.of_money * fee + tolls.of_minute * wait
+        saved = (spend - spend[:, :1]) * (1 - 1 / left.clip(1)) / 2
+        toll = tolls.of_money * spend + overhead - (tolls.of_money * saved - overhead / 2).clip(0)
+        several = np.where(rules.fits(orders.spent[:, None] + spend + fee), together - toll, 0)
+        return np.asarray(np.maximum(alone, several).max(axis=1).clip(0))
 
 
-def _gains(ranking: Ranking) -> Floats:
-    """0 for a test that cannot be ordered. A prerequisite has its share of what it leads to."""
+def _promise(ranking: Ranking) -> Floats:
+    """A test's gain, or a prerequisite's share of what it leads to. 0 if it cannot be ordered."""
     return np.asarray(ranking.rate.clip(0) * ranking.price.clip(MIN_PRICE))

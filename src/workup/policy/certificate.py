@@ -77,16 +77,26 @@ class Certificate:
         The independent cases that it rests on: one for each patient.
     policy : Candidate
         The `class_weights` and the stopping `threshold` that were certified.
+    needs_renewal : bool
+        True if an earlier workup gave it, and the model may now order differently. It is then
+        only a record, which guarantees nothing and counts as false in an ``if``.
     """
 
     confidence: float
     claims: tuple[Claim, ...]
     n_cases: int
     policy: Candidate
+    needs_renewal: bool = False
+
+    def __bool__(self) -> bool:
+        return not self.needs_renewal
 
     def __str__(self) -> str:
+        lead = (
+            "Needs renewal. An earlier version was certified" if self.needs_renewal else "Certified"
+        )
         claims = "; ".join(map(str, self.claims))
-        return f"Certified at {percent(self.confidence)} confidence: {claims}."
+        return f"{lead} at {percent(self.confidence)} confidence: {claims}."
 
 
 def wording(kind: Kind, label: Any, limit: float) -> str:

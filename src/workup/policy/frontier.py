@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workup._utils.arrays import Floats, Ints
+from workup._utils.arrays import Bools, Floats, Ints
 from workup.planners.uncertainty import Gain
 from workup.policy.development import Development
 from workup.problem.losses import Losses
@@ -18,25 +18,23 @@ from workup.problem.pricing import MONEY_DECIMALS
 class OperatingPoint:
     """How a belief is put to use: order while a test within `cap` has a rate above `threshold`.
 
-    A rate is gain, in average errors, for each unit of price. Given `break_even`, a test that can
-    never pay is off the menu, and plans are weighed net of their price. Given that, even as 0, or
-    given a `cap`, room is kept for a dear test. That may leave nothing above a high threshold, so
-    without either the order is simply by rate.
+    A rate is gain, in average errors, for each unit of price. A point that `keeps_room` passes
+    over a cheap test that would shut a better one out of the user's cap. That may leave nothing
+    above a high threshold, so other points simply order by rate.
     """
 
-    planner: str
+    planner: str  # in rounds, "lookahead" solves a small menu exactly
     gain: Gain
     threshold: float
-    break_even: float | None = None  # the rate at which a test just pays for itself
-    cap: float = np.inf  # on a case's spend, besides the user's own
+    # The rate at which a test just pays, or 0. Those that never can are then off the menu.
+    break_even: float = 0.0
+    cap: float = np.inf  # on a case's spend, besides the user's own. Room is always kept under it.
+    keeps_room: bool = False
 
     def converted(self, rate: float) -> "OperatingPoint":
         """In a currency in which every price is `rate` times as high."""
-        break_even, cap = (
-            self.break_even and self.break_even / rate,
-            round(self.cap * rate, MONEY_DECIMALS),
-        )
-        return replace(self, threshold=self.threshold / rate, break_even=break_even, cap=cap)
+        rates = {"threshold": self.threshold / rate, "break_even": self.break_even / rate}
+        return replace(self, cap=round(self.cap * rate, MONEY_DECIMALS), **rates)
 
 
 # Orders every test that tells anything, so its paths serve any goal.
@@ -56,7 +54,8 @@ class Frontier:
 
     planner: str
     gain: Gain
-    break_even: float | None
+    break_even: float
+    keeps_room: bool
     threshold: Floats
     cap: Floats
     mean_cost: Floats
@@ -85,15 +84,24 @@ class Frontier:
 
     def point(self, index: int) -> OperatingPoint:
         threshold, cap = float(self.threshold[index]), float(self.cap[index])
-        return OperatingPoint(self.planner, self.gain, threshold, self.break_even, cap)
+        return OperatingPoint(
+            self.planner, self.gain, threshold, self.break_even, cap, self.keeps_room
+        )
+
+    def points(self, chosen: Bools | None = None) -> list[OperatingPoint]:
+        places = range(len(self.cap)) if chosen is None else np.flatnonzero(chosen).tolist()
+        return [self.point(index) for index in places]
+
+    def plans_as(self, point: OperatingPoint) -> bool:
+        return replace(self.point(0), threshold=point.threshold, cap=point.cap) == point
 
     def development(self, point: OperatingPoint) -> Development | None:
         """The figures of that point, if it is one of these."""
-        for index in range(len(self.threshold)):
-            if self.point(index) == point:
-                by_class = (tuple(a[index].tolist()) for a in (self.sensitivity, self.patients))
-                return Development("frontier", float(self.accuracy[index]), *by_class)
-        return None
+        if point not in (points := self.points()):
+            return None
+        index = points.index(point)
+        by_class = (tuple(a[index].tolist()) for a in (self.sensitivity, self.patients))
+        return Development("frontier", float(self.accuracy[index]), *by_class)
 
     @property
     def uncapped(self) -> "Frontier":
@@ -108,8 +116,8 @@ class Frontier:
         """In a currency in which every price is `rate` times as high."""
         money = {name: getattr(self, name) * rate for name in ("cap", "mean_cost", "own_cost")}
         money["cap"] = money["cap"].round(MONEY_DECIMALS)
-        break_even = self.break_even and self.break_even / rate
-        return replace(self, threshold=self.threshold / rate, break_even=break_even, **money)
+        rates: dict[str, Any] = {n: getattr(self, n) / rate for n in ("threshold", "break_even")}
+        return replace(self, **rates, **money)
 
     def table(self, losses: Losses, chosen: OperatingPoint, in_rounds: bool) -> pd.DataFrame:
         shown = ("threshold", "mean_cost", "mean_tests", "accuracy", "accuracy_se", "referred")
@@ -122,4 +130,4 @@ class Frontier:
         return table
 
 
-_ARRAYS = [field.name for field in fields(Frontier)[3:]]
+_ARRAYS = [field.name for field in fields(Frontier)[4:]]

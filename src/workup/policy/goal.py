@@ -74,6 +74,10 @@ class Goal:
         """The most that the mean spend may be."""
         return np.inf if self.mean_cost is None else self.mean_cost
 
+    @property
+    def budget_can_bind(self) -> bool:
+        return bool(self.spend_limit < min(self.rules.tariff.cost.sum(), self.rules.max_cost))
+
     def frontier_rate(self, other: "Goal") -> float | None:
         """The factor on money that turns a frontier for `other` into one for this goal, if any."""
         rate = self.price_level / other.price_level

@@ -37,13 +37,11 @@ class PlannedPolicy:
         own_rules = rules.capped(point.cap).without(np.flatnonzero(too_dear).tolist())
         gains = GainEstimator(belief, own_rules, losses, point.gain)
         self._point = point
-        self._keeps_room = own_rules.is_knapsack and (
-            point.break_even is not None or point.cap < np.inf
-        )
+        self._keeps_room = own_rules.is_knapsack and (point.keeps_room or point.cap < np.inf)
         self._closer = Greedy(GainEstimator(belief, own_rules, losses, "last"))
         self.planner: Greedy | Lookahead = Greedy(gains)
         if point.planner == "lookahead":
-            exact = point.break_even if point.gain == "risk" else None
+            exact = point.break_even if point.gain == "risk" else 0.0
             self.planner = Lookahead(gains, exact, keys)
             # Plans that are weighed whole, at the true prices, have already allowed for the cap.
             self._keeps_room &= not (self.planner.is_thorough and exact)
@@ -80,7 +78,7 @@ class PlannedPolicy:
         bar = None if threshold is None or self._keeps_room else threshold / worth
         ranking = planner.rank(state, orders, bar)
         if self._keeps_room:
-            toll = (self._point.break_even or 0) / worth
+            toll = self._point.break_even / worth
             keep_room(planner.gain_estimator, state, orders, ranking, toll)
         return ranking.scaled(worth)
 

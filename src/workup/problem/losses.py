@@ -69,11 +69,11 @@ class Losses:
         guessing, keeping = self.matrix.mean(axis=1).max(), self.matrix.max(axis=0).min()
         return float(min(guessing, keeping, np.inf if self.refer_cost is None else self.refer_cost))
 
-    def never_pay(self, prices: Floats, break_even: float | None) -> Bools:
+    def never_pay(self, prices: Floats, break_even: float) -> Bools:
         """Which prices are above any possible saving, at this many average errors for a unit."""
-        return np.asarray(
-            prices * (break_even or 0) * self.scale >= self.worst_risk * (1 - 1e-9)
-        ) & (prices > 0)
+        return np.asarray(prices * break_even * self.scale >= self.worst_risk * (1 - 1e-9)) & (
+            prices > 0
+        )
 
     def in_use(self, training_probs: Floats) -> Floats:
         """Move (cases, classes) probabilities from the training prevalence to the stated one."""

@@ -36,7 +36,7 @@ _NO_PATIENT = re.compile(
 _MIN_VALUES, _FEWEST_VALUES = 20, 5
 _MAX_VISITS = 20  # on average; more rows for each value suggest a ward
 _NEARLY_UNIQUE = 0.9
-_ALIKE, _VERY_ALIKE, _NEAR_COPIES = 0.15, 0.4, 0.8  # see benchmarks/evidence/patients.py
+_ALIKE, _VERY_ALIKE, _NEAR_COPIES = 0.15, 0.4, 0.7  # see benchmarks/evidence/patients.py
 _MAX_COLUMNS_COMPARED = 30
 _MAX_WEIGHTS = 10  # distinct whole numbers
 

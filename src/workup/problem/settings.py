@@ -14,7 +14,7 @@ from workup._utils.arrays import Floats
 from workup.problem.losses import ByLabel, ErrorCost
 from workup.problem.menu import Menu, MenuLike
 
-BeliefName: TypeAlias = Literal["auto", "gaussian", "subgroups", "forest", "compact"]
+BeliefName: TypeAlias = Literal["auto", "gaussian", "subgroups", "forest", "tree", "compact"]
 PlannerName: TypeAlias = Literal["auto", "greedy", "lookahead"]
 CovarianceName: TypeAlias = Literal["full", "diagonal", "sparse"]
 Seed: TypeAlias = int | np.random.RandomState

@@ -52,6 +52,6 @@ def retarget_model(
     with parallel.scheduler(compute.scheduler):
         retargeted = model.retarget(*table, **changes, n_jobs=compute.n_jobs)
     retargeted.save(output)
-    if model.certificate_ is not None:
+    if model.certificate_:
         notify("Retargeting voids the certificate: the new model has none, nor its class weights.")
     return chosen_point(fitted_policy(retargeted))
