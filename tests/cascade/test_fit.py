@@ -20,8 +20,16 @@ def blobs(n=80, d=3, seed=0):
     return np.random.default_rng(seed).normal(3 * truth[:, None], size=(n, d)), truth
 
 
+@pytest.mark.filterwarnings("ignore::workup.Notice")
 @parametrize_with_checks([Cascade(belief="subgroups")])
 def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::workup.Notice")
+@parametrize_with_checks([Cascade()])
+def test_scikit_learn_checks_on_the_default_settings(estimator, check):
     check(estimator)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from workup._utils.arrays import Bools
+from workup._utils.arrays import Bools, Floats
 from workup.beliefs.mixture import Mixture
 from workup.beliefs.smoothing import Smoother, count
 from workup.beliefs.training import TrainingSet
@@ -37,7 +37,7 @@ def fit_tree(training: TrainingSet) -> Mixture:
     anywhere = np.tile(binning.bin_shares[binning.used], (n_classes, 1))
     table = np.vstack([histograms.swapaxes(0, 1)[:, binning.used], anywhere])
     classes = np.append(classes, np.arange(n_classes))
-    prior = np.append(np.bincount(components), np.ones(n_classes))
+    prior: Floats = np.append(np.bincount(components), [1] * n_classes).astype(float)
     prior *= (training.shares / np.bincount(classes, prior))[classes]
     return Mixture.of(binning, prior, classes, table)
 

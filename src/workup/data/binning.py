@@ -17,7 +17,7 @@ from workup.data.schema import Schema
 
 GAP = -1
 _RARE_CATEGORY = 10
-_MANY_COLUMNS, _BINS_IF_MANY = 150, 10  # each step of a policy weighs every bin
+MANY_COLUMNS, _BINS_IF_MANY = 150, 10  # each step of a policy weighs every bin
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Binning:
     def learn(cls, schema: Schema, values: Floats, truth: Ints, n_classes: int) -> "Binning":
         """`truth` is -1 for a case without a label."""
         ranks, edges, level_bins, level_counts, valleys = [], [], [], [], []
-        n_bins = MAX_BINS if len(schema.columns) <= _MANY_COLUMNS else _BINS_IF_MANY
+        n_bins = MAX_BINS if len(schema.columns) <= MANY_COLUMNS else _BINS_IF_MANY
         in_branches = tree_cuts(values, truth)
         for index, column in enumerate(schema.columns):
             known = ~np.isnan(values[:, index])

@@ -12,9 +12,16 @@ from workup.beliefs.training import TrainingSet
 from workup.data.binning import GAP
 from workup.diagnosis.boosting import BoostedTrees, few_results, fit_bagged_trees, fit_boosted_trees
 from workup.diagnosis.calibrator import Calibrator, ClassEvidence
-from workup.fitting import defaults
 from workup.fitting.crossfit import Fold
-from workup.fitting.sweep import HeldOutReplay
+from workup.fitting.sweep import FRONTIER_MEAN_TESTS, HeldOutReplay
+
+# The calibrator also sees so many held-out cases with these numbers of results, taken at random.
+_CASES_WITH_MANY_RESULTS, _MANY_RESULTS = 300, (20, 60)
+# With fewer cases boosted trees do not win, and with more classes they take too long.
+_MIN_CASES_FOR_BOOSTING, _MAX_CLASSES_FOR_BOOSTING = 1000, 10
+_MIN_COLUMNS_FOR_BAGGING = 80  # with fewer cases; on narrower tables the beliefs do as well
+_MIN_STEPS_TO_JUDGE_TREES = 100  # on fewer long paths, a win could be chance
+_MIN_WIN_FOR_TREES = 0.01  # of the log loss: they slow every replay
 
 
 class _Judges:
@@ -37,15 +44,15 @@ def _with_many_results(belief: Belief, values: Floats, seed: int) -> Iterator[tu
 
     On a policy's own paths only the hardest cases get many results, and they mislead.
     """
-    columns = np.random.default_rng(seed).permutation(values.shape[1])[: max(defaults.MANY_RESULTS)]
-    if len(columns) <= defaults.FRONTIER_MEAN_TESTS:
+    columns = np.random.default_rng(seed).permutation(values.shape[1])[: max(_MANY_RESULTS)]
+    if len(columns) <= FRONTIER_MEAN_TESTS:
         return
     levels, rows = belief.binning.table_levels(values), np.arange(len(values))
     state, shown = take(belief.start(), 0 * rows), np.full_like(levels, GAP)
     for count, column in enumerate(columns, start=1):
         state = belief.observe(state, rows, np.full(len(rows), column), levels[:, column])
         shown[:, column] = levels[:, column]
-        if count in (*defaults.MANY_RESULTS, len(columns)):
+        if count in (*_MANY_RESULTS, len(columns)):
             yield belief.class_probs(state), shown.copy()
 
 
@@ -53,7 +60,7 @@ def fit_calibrator(
     training: TrainingSet, folds: list[Fold], replays: list[HeldOutReplay], n_jobs: int | None
 ) -> tuple[Calibrator, list[Calibrator]]:
     """The final belief's calibrator, and each fold's: the same weights with its own trees."""
-    each, seed = defaults.CASES_WITH_MANY_RESULTS // len(folds), training.settings.seed
+    each, seed = _CASES_WITH_MANY_RESULTS // len(folds), training.settings.seed
     judges = [_Judges(replay, each, seed) for replay in replays]
     trees: list[BoostedTrees | None] = [None] * (len(folds) + 1)
     if first := _winning_trees(training, folds[0], judges[0]):
@@ -80,27 +87,23 @@ def calibrators_by_fold(
 
 
 def _grower(n_cases: int) -> Callable[[TrainingSet], BoostedTrees]:
-    return fit_boosted_trees if n_cases >= defaults.MIN_CASES_FOR_BOOSTING else fit_bagged_trees
+    return fit_boosted_trees if n_cases >= _MIN_CASES_FOR_BOOSTING else fit_bagged_trees
 
 
 def _winning_trees(training: TrainingSet, fold: Fold, judges: _Judges) -> BoostedTrees | None:
     grow = _grower(len(training.truth))
     if grow is fit_bagged_trees:
         # One small fold cannot tell; the calibrator weighs them on all folds.
-        return (
-            grow(fold.training)
-            if len(training.binning) >= defaults.MIN_COLUMNS_FOR_BAGGING
-            else None
-        )
+        return grow(fold.training) if len(training.binning) >= _MIN_COLUMNS_FOR_BAGGING else None
     alone = judges.evidence(None)
     many = np.flatnonzero(alone.n_results > few_results(training.binning))
     n_classes = len(np.unique(fold.training.truth))
-    suits = training.n_classes == n_classes <= defaults.MAX_CLASSES_FOR_BOOSTING
-    if len(many) < defaults.MIN_STEPS_TO_JUDGE_TREES or not suits:
+    suits = training.n_classes == n_classes <= _MAX_CLASSES_FOR_BOOSTING
+    if len(many) < _MIN_STEPS_TO_JUDGE_TREES or not suits:
         return None
     (trees,) = parallel.run(grow, [(fold.training,)], 1, "Trying boosted trees")
     without, with_trees = (
         Calibrator.fit(training.shares, evidence.take(many), judges.truth[many])[1]
         for evidence in (alone, judges.evidence(trees))
     )
-    return trees if with_trees < (1 - defaults.MIN_WIN_FOR_TREES) * without else None
+    return trees if with_trees < (1 - _MIN_WIN_FOR_TREES) * without else None

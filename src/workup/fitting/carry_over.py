@@ -1,5 +1,6 @@
 """What a stored model can say about a new goal without its training cases."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -28,7 +29,7 @@ def carried_over(
     frontiers = tuple(each.converted(rate) for each in frontiers)
     point, budget = selector.select(goal, frontiers), selector.budget_to_meet(goal, frontiers)
     if budget is not None:
-        _check_budget_is_used(goal, frontiers[0], np.isclose(budget, rate * old.spend_limit))
+        _check_budget_is_used(goal, frontiers[0], math.isclose(budget, rate * old.spend_limit))
     elif Aim.of(goal) is Aim.LEAST_TOTAL:
         _check_total_is_least(goal, frontiers)
     return point, frontiers

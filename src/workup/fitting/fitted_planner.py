@@ -19,10 +19,9 @@ from workup.beliefs.training import BeliefSettings
 from workup.data.arguments import TableLike
 from workup.diagnosis.calibrator import Calibrator
 from workup.errors import InputError, listed, notify
-from workup.fitting import defaults
 from workup.fitting.calibration import calibrators_by_fold, fit_calibrator
 from workup.fitting.carry_over import carried_over
-from workup.fitting.crossfit import cross_fit, fit_members
+from workup.fitting.crossfit import CASES_FOR_ONE_FOLD, cross_fit, fit_members
 from workup.fitting.frontiers import Trials, draw_frontiers
 from workup.fitting.selector import Aim, budget_to_meet, select
 from workup.fitting.sweep import Sweep
@@ -89,7 +88,7 @@ class FittedPlanner:
         with parallel.one_thread():
             names = [belief]
             if belief == "auto":
-                many = len(cases) >= defaults.CASES_FOR_ONE_FOLD
+                many = len(cases) >= CASES_FOR_ONE_FOLD
                 names = [name for name in FITTERS if many or name != "compact"]
             folds = cross_fit(task, cases, names, how, n_jobs)
             weights, sparse = choose_weights(task, folds, n_jobs), covariance == "sparse"
@@ -118,7 +117,8 @@ class FittedPlanner:
     def retargeted(self, changes: Changes) -> Self:
         """The same belief under these changes to the settings, from what is stored."""
         goal = self._goal_after(changes)
-        return self._aimed(changes, goal, *self._stored_point_for(goal)).checked_for_use()
+        stored = carried_over(goal, self.goal, self.point, self.frontiers)
+        return self._aimed(changes, goal, *stored).checked_for_use()
 
     def redrawn(self, changes: Changes, X: Any, y: Any, groups: Any) -> Self:
         """The same belief under these changes, with a new frontier.
@@ -150,14 +150,15 @@ class FittedPlanner:
                 "retargeted, uncertified policy. Leave both out to score the certified one."
             )
         try:
-            return self._aimed(changes, goal, *self._stored_point_for(goal))
+            stored = carried_over(goal, self.goal, self.point, self.frontiers)
         except InputError:
             # A new frontier would have to be drawn from the very cases that are to be scored.
             notify(
                 "The policy keeps its stopping threshold, "
                 "so its mean spend can differ at this site."
             )
-            return self._aimed(changes, goal, self.point, ())
+            stored = self.point, ()
+        return self._aimed(changes, goal, *stored)
 
     def judged(self, development: Development) -> Self:
         return replace(self, measured=development)
@@ -226,9 +227,6 @@ class FittedPlanner:
         if "menu" in changes:
             task = task.with_menu(changes["menu"]).well_recorded(self.settings.min_coverage)
         return Goal.of(task, replace(self.settings, **changes))
-
-    def _stored_point_for(self, goal: Goal) -> tuple[OperatingPoint, tuple[Frontier, ...]]:
-        return carried_over(goal, self.goal, self.point, self.frontiers)
 
     def _aimed(
         self,

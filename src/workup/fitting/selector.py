@@ -65,7 +65,7 @@ def budget_to_meet(goal: Goal, frontiers: Sequence[Frontier]) -> float | None:
 
 
 def steady_loss(frontier: Frontier) -> Floats:
-    """(points,), in average errors. This is the only smoothing of the folds' figures."""
+    """(points,), in average errors."""
     return (1 - _EXPECTED_SHARE) * frontier.loss + _EXPECTED_SHARE * frontier.expected_loss
 
 
@@ -124,4 +124,4 @@ def _best(
     # The best scores lie on a plateau. Where a test just repays its price, noise has least say.
     paybacks = np.array([point.threshold * goal.losses.scale for point in points]).clip(1e-9, 1e9)
     tied = scores <= _AS_GOOD * scores.min()
-    return points[np.lexsort((scores, np.abs(np.log(paybacks)).round(9), ~tied))[0]]
+    return points[int(np.lexsort((scores, np.abs(np.log(paybacks)).round(9), ~tied))[0])]

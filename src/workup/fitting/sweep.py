@@ -9,10 +9,9 @@ import numpy as np
 from workup._utils import parallel
 from workup.beliefs.pool import pooled
 from workup.beliefs.protocol import Belief
-from workup.data.binning import GAP
+from workup.data.binning import GAP, MANY_COLUMNS
 from workup.diagnosis.boosting import BoostedTrees
 from workup.diagnosis.calibrator import Calibrator, ClassEvidence
-from workup.fitting import defaults
 from workup.fitting.crossfit import Fold, held_out_samples
 from workup.fitting.selector import Aim
 from workup.planners.ranking import STOP
@@ -23,6 +22,18 @@ from workup.policy.trajectories import Trajectories, follow
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
 from workup.problem.task import Cases
+
+# Unless the goal calls for more, a frontier ends at this mean number of tests.
+FRONTIER_MEAN_TESTS, _FRONTIER_MEAN_TESTS_IF_MANY_COLUMNS = 12, 8
+_PILOT_CASES = 40  # enough to find that end roughly
+# It runs on past the likely point: to this multiple of a mean budget, or to tests that repay this
+# share of their price.
+_BUDGET_OVERSHOOT, _MIN_PAYBACK = 1.5, 0.25
+# Held-out cases are replayed up to this many steps in all, which bounds the time of a fit.
+_MAX_FRONTIER_STEPS, _MIN_FRONTIER_CASES = 17_000, 1200
+_CASES_FOR_ROUNDS = 500  # each point of their frontier is a replay of its own
+# On so many of its own cases, the final belief's spend is checked against that of the folds.
+_OWN_CASES, _OWN_CASES_IF_MANY_COLUMNS = 450, 150
 
 
 @dataclass(frozen=True)
@@ -83,12 +94,10 @@ class Sweep:
         self.beliefs = [belief, *(pooled(fold.members, weights) for fold in folds)]
         self.folds, self.n_jobs = folds, n_jobs
         self._seed = folds[0].training.settings.seed
-        wide = len(belief.binning) > defaults.MANY_COLUMNS
-        n_own = defaults.OWN_CASES_IF_MANY_COLUMNS if wide else defaults.OWN_CASES
+        wide = len(belief.binning) > MANY_COLUMNS
+        n_own = _OWN_CASES_IF_MANY_COLUMNS if wide else _OWN_CASES
         self._own_cases = cases.sample(n_own, self._seed)
-        self._mean_tests = (
-            defaults.FRONTIER_MEAN_TESTS_IF_MANY_COLUMNS if wide else defaults.FRONTIER_MEAN_TESTS
-        )
+        self._mean_tests = _FRONTIER_MEAN_TESTS_IF_MANY_COLUMNS if wide else FRONTIER_MEAN_TESTS
         self._done: list[FoldReplays] = []
 
     def replays(self, goal: Goal, point: OperatingPoint) -> FoldReplays:
@@ -101,9 +110,7 @@ class Sweep:
                 if end == 0 or is_far_enough(goal, end, float(spend)):
                     return done
         point, mean_tests = self._reach(goal, point)
-        n_cases = max(
-            defaults.MIN_FRONTIER_CASES, int(defaults.MAX_FRONTIER_STEPS / (1 + mean_tests))
-        )
+        n_cases = max(_MIN_FRONTIER_CASES, int(_MAX_FRONTIER_STEPS / (1 + mean_tests)))
         if point.cap < np.inf and self._done:  # on the same cases as the thresholds that it rivals
             n_cases = sum(len(replay.cases) for replay in self._done[-1].held_out)
         self._done.append(self._replayed(goal, point, self._own_cases, n_cases))
@@ -111,13 +118,13 @@ class Sweep:
 
     def replays_as_is(self, goal: Goal, point: OperatingPoint) -> FoldReplays:
         """At this one point, on fewer cases: in rounds, each threshold needs replays of its own."""
-        n_own = defaults.OWN_CASES if goal.mean_cost is not None else defaults.PILOT_CASES
+        n_own = _OWN_CASES if goal.mean_cost is not None else _PILOT_CASES
         own = self._own_cases.sample(n_own, self._seed)
-        return self._replayed(goal, point, own, defaults.CASES_FOR_ROUNDS)
+        return self._replayed(goal, point, own, _CASES_FOR_ROUNDS)
 
     def pilot(self, goal: Goal, point: OperatingPoint, max_tests: int) -> Trajectories:
         """A few held-out cases."""
-        cases = self.folds[0].held_out.sample(defaults.PILOT_CASES, self._seed)
+        cases = self.folds[0].held_out.sample(_PILOT_CASES, self._seed)
         return _follow(goal, point, self.beliefs[1], cases, max_tests)
 
     def _replayed(self, goal: Goal, point: OperatingPoint, own: Cases, n_cases: int) -> FoldReplays:
@@ -152,10 +159,8 @@ class Sweep:
 def is_far_enough(goal: Goal, threshold: float, spend: float) -> bool:
     """Whether a frontier that ends at this threshold and mean spend is past the goal's point."""
     if Aim.of(goal) is Aim.LEAST_TOTAL:
-        return threshold * goal.losses.scale < defaults.MIN_PAYBACK
-    return (
-        Aim.of(goal) is not Aim.USE_BUDGET or spend >= defaults.BUDGET_OVERSHOOT * goal.spend_limit
-    )
+        return threshold * goal.losses.scale < _MIN_PAYBACK
+    return Aim.of(goal) is not Aim.USE_BUDGET or spend >= _BUDGET_OVERSHOOT * goal.spend_limit
 
 
 def _follow(

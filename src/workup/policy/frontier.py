@@ -33,8 +33,8 @@ class OperatingPoint:
 
     def converted(self, rate: float) -> "OperatingPoint":
         """In a currency in which every price is `rate` times as high."""
-        rates = {"threshold": self.threshold / rate, "break_even": self.break_even / rate}
-        return replace(self, cap=round(self.cap * rate, MONEY_DECIMALS), **rates)
+        threshold, cap = self.threshold / rate, round(self.cap * rate, MONEY_DECIMALS)
+        return replace(self, threshold=threshold, break_even=self.break_even / rate, cap=cap)
 
 
 # Orders every test that tells anything, so its paths serve any goal.

@@ -51,7 +51,7 @@ def values_of(cells: pd.Series, column: dict[str, Any]) -> str:
         )
         common = [word[:30] for word in words if word in {*column["levels"]} - {*rare}]
         n_distinct, n_rare = len(words), len(words) - len(common)
-        shown = "; ".join(filter(None, [listed(common, 4), n_rare and f"{n_rare:,} rare"]))
+        shown = "; ".join(filter(None, [listed(common, 4), f"{n_rare:,} rare" * bool(n_rare)]))
     else:
         numbers = pd.to_numeric(cells, errors="coerce").dropna().drop_duplicates().sort_values()
         n_distinct, shown = len(numbers), f"{numbers.min():.6g} to {numbers.max():.6g}"
