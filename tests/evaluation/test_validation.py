@@ -69,7 +69,7 @@ def test_shifted_results_gaps_and_classes_are_named(model):
     X, y = draw(300, 1, share=0.1)
     X["noise"] *= 40
     X.loc[::2, "enzyme"] = np.nan
-    shift = quickly(model, X, y)["shift"]
+    shift = quickly(model, X, y, units={"noise": "U"})["shift"]
     moved = {r["column"]: (r["results_shifted"], r["gaps_shifted"]) for r in shift["columns"]}
     assert (moved["noise"], moved["enzyme"][1], moved["age"]) == (
         (True, False),
@@ -139,8 +139,9 @@ def test_the_range_for_gaps_holds_what_the_results_would_have_given(model):
 )
 def test_warnings(model, cells, kind):
     X, y = draw(200, 1)
-    result = quickly(model, X.assign(noise=cells(y, np.random.default_rng(0))), y)
-    assert kinds(result) == ([(kind, "noise")] if kind else [])
+    X["noise"] = cells(y, np.random.default_rng(0))
+    found = kinds(quickly(model, X, y, units={"noise": "U"}))
+    assert [each for each in found if each[0] != "scale"] == ([(kind, "noise")] if kind else [])
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,14 @@ def test_room_is_kept_for_a_prerequisite_too():
     assert set(trail["tests"]) == {("consent", "biopsy")}
 
 
+def test_a_decisive_test_is_not_taken_for_less_than_it_is():
+    """Alone it errs in Φ(-1.5) = 6.7% of cases, and the three cheap ones together in 14%."""
+    X, y = markers(1000, a=1, b=1.2, c=1.5, d=3)
+    menu = {"a": 2, "b": 5, "c": 15, "d": 80}
+    model = Cascade(menu, error_cost=3000, max_cost=80, random_state=0).fit(X, y)
+    assert model.advise({}).test == "d"
+
+
 def test_a_required_test_survives_a_change_to_rounds():
     X, y = markers(600, a=1, b=1, c=1, biopsy=3)
     rows = [
@@ -115,6 +123,8 @@ def test_a_budget_past_the_frontier_of_rounds_asks_for_the_cases():
     model = Cascade({"a": 2, "b": 15, "c": 80}, mean_cost=5, max_rounds=2, random_state=0).fit(X, y)
     with pytest.raises(InputError, match="training cases"):
         model.retarget(mean_cost=60)
+    with pytest.raises(InputError, match="training cases"):
+        model.retarget(mean_cost=None)
     assert 15 < model.retarget(X, y, mean_cost=60).replay(X)["cost"].mean() <= 60
 
 
@@ -135,9 +145,9 @@ def test_a_large_change_without_cases_asks_for_them():
 
 
 def test_a_frontier_with_a_test_that_can_no_longer_pay_asks_for_the_cases():
-    """History saves 50 * (Φ(0.25) - 0.5) = 4.9 for 2. The biopsy can save at most 25, for 30."""
-    X, y = markers(2000, history=0.5, biopsy=3)
-    model = Cascade({"history": 2, "biopsy": 30}, error_cost=1000, random_state=0).fit(X, y)
+    """History saves 50 * (Φ(0.5) - 0.5) = 9.6 for 7. The biopsy can save at most 25, for 30."""
+    X, y = markers(2000, history=1, biopsy=6)
+    model = Cascade({"history": 7, "biopsy": 30}, error_cost=1000, random_state=0).fit(X, y)
     with pytest.raises(InputError, match="cannot pay at this error cost"):
         model.retarget(error_cost=50)
     redrawn = model.retarget(X, y, error_cost=50)

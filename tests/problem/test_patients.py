@@ -32,7 +32,9 @@ def test_an_identifier_that_repeats_is_the_patient(name, spread):
     assert found(cases.assign(**{name: np.arange(len(X))})) is None
 
 
-@pytest.mark.parametrize("name", ["ward_id", "site", "Centre ID", "hospital_id", "patient_type"])
+@pytest.mark.parametrize(
+    "name", ["ward_id", "site", "Centre ID", "hospital_id", "patient_type", "PT index"]
+)
 @pytest.mark.parametrize("n_values", [4, 25])
 def test_the_code_of_a_ward_or_site_is_not(name, n_values):
     cases = visits(640, 1)[0]

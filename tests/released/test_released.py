@@ -6,6 +6,7 @@ Where the planner has changed, and after a `retarget`, the orders need only be a
 
 import json
 import re
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ import pytest
 from released import observe
 from samples import clinic
 
-from workup import Notice, load
+from workup import InputError, Notice, load
 
 RELEASES = sorted(Path(__file__).parent.glob("version*"))
 MODELS = [path for release in RELEASES for path in sorted(release.glob("*.workup"))]
@@ -111,7 +112,20 @@ def test_a_certificate_needs_renewal_if_the_orders_may_change(release, name, why
     assert not model.certificate_
     assert model.certificate_.claims[0].limit == 0.7
     assert str(model.certificate_).startswith("Needs renewal.")
-    assert model.certify(*clinic(600, seed=2), min_sensitivity={"tumour": 0.7}).certificate_
+    model.certify(*clinic(600, seed=2), min_sensitivity={"tumour": 0.7}).save(tmp_path / "renewed")
+    assert load(tmp_path / "renewed").certificate_
+
+
+def test_an_old_frontier_of_rounds_cannot_set_a_budget_even_once_saved_again(tmp_path):
+    load(RELEASES[1] / "rounds.workup").save(tmp_path / "again")
+    with pytest.warns(Notice, match="figures are out of date"):
+        model = load(tmp_path / "again")
+    with pytest.raises(InputError, match="training cases"):
+        model.retarget(mean_cost=20)
+    assert not hasattr(model.retarget(error_cost=310), "frontier_")
+    model.retarget(*clinic(150), mean_cost=20).save(tmp_path / "redrawn")
+    with warnings.catch_warnings(action="error"):
+        load(tmp_path / "redrawn")
 
 
 @each_release

@@ -59,7 +59,7 @@ class Cascade(BaseCascade):
         Order sets of tests, at most this many times. A fee is then paid in each round.
     wait_cost : number, optional
         The price of an hour's wait for results. It also orders in rounds. Needs `error_cost`.
-    belief : {"auto", "gaussian", "subgroups", "forest"}
+    belief : {"auto", "gaussian", "subgroups", "forest", "tree", "compact"}
         The model of the results. "auto" pools them, with weights chosen out of fold.
     planner : {"auto", "greedy", "lookahead"}
         "auto" looks ahead where the belief finds tests that pay off only together.

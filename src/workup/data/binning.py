@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtri
 
 from workup._utils.arrays import Array, Bools, Floats, Ints
 from workup.data.cuts import MAX_BINS, bin_cuts, level_cuts, tree_cuts, valley_cut
+from workup.data.normal_scores import normal_scores
 from workup.data.schema import Schema
 
 GAP = -1
@@ -29,13 +29,13 @@ class Binning:
     edges: Floats  # (columns, levels - 1): a value above edge i has a level above i
     level_bins: Ints  # (columns, levels)
     level_counts: Floats  # (columns, levels): the training cases at each
-    level_scores: Floats  # (columns, levels): the normal score of each level's middle case
+    level_scores: Floats  # (columns, levels): see `normal_scores`
     valleys: Ints  # (columns,): the level at which a second clump of values starts, or 0
 
     @classmethod
     def learn(cls, schema: Schema, values: Floats, truth: Ints, n_classes: int) -> "Binning":
         """`truth` is -1 for a case without a label."""
-        ranks, edges, level_bins, level_counts, valleys = [], [], [], [], []
+        ranks, edges, level_bins, level_counts, scores, valleys = [], [], [], [], [], []
         n_bins = MAX_BINS if len(schema.columns) <= MANY_COLUMNS else _BINS_IF_MANY
         in_branches = tree_cuts(values, truth)
         for index, column in enumerate(schema.columns):
@@ -64,13 +64,15 @@ class Binning:
             edges.append(np.minimum(below / 2 + above / 2, np.nextafter(above, -np.inf)))
             level_bins.append(np.searchsorted(bins, np.append(0, cuts), side="right"))
             level_counts.append(np.add.reduceat(totals, np.append(0, cuts)))
+            by_level = np.add.reduceat(tally, np.append(0, cuts)) if len(distinct) else np.eye(1)
+            scores.append(normal_scores(by_level))
         return cls(
             _padded(ranks, np.nan),
             np.array([column.categories is not None for column in schema.columns]),
             _padded(edges, np.inf),
             _padded(level_bins, 0).astype(np.int8),
             _padded(level_counts, 0),
-            _normal_scores(_padded(level_counts, 0)),
+            _padded(scores, 0),
             np.array(valleys),
         )
 
@@ -149,8 +151,11 @@ class Binning:
 
     @cached_property
     def bin_scores(self) -> Floats:
-        """(columns, MAX_BINS): Φ⁻¹ of the share of cases below each bin's middle one."""
-        return _normal_scores(self.bin_counts)
+        """(columns, MAX_BINS): the mean score of each bin's cases."""
+        sums = np.zeros(self.used.shape)
+        cells = np.arange(len(self))[:, None], self.level_bins
+        np.add.at(sums, cells, self.level_counts * self.level_scores)
+        return np.asarray(sums / self.bin_counts.clip(1e-300))
 
     @cached_property
     def bin_levels(self) -> Ints:
@@ -198,11 +203,6 @@ def _ranks(tally: Floats) -> Floats:
     position = np.round(excess @ direction * np.sign(direction[np.argmax(direction != 0)]), 9)
     ranks = np.argsort(np.argsort(position, kind="stable"))[merged]
     return np.where(totals > 0, ranks, np.nan)
-
-
-def _normal_scores(counts: Floats) -> Floats:
-    middles = (np.cumsum(counts, axis=1) - counts / 2) / counts.sum(axis=1, keepdims=True)
-    return np.where(counts > 0, ndtri(middles.clip(1e-9, 1 - 1e-9)), 0.0)
 
 
 def _padded(rows: Sequence[Array], fill: float) -> Floats:

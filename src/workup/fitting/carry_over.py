@@ -32,6 +32,8 @@ def carried_over(
         _check_budget_is_used(goal, frontiers[0], math.isclose(budget, rate * old.spend_limit))
     elif Aim.of(goal) is Aim.LEAST_TOTAL:
         _check_total_is_least(goal, frontiers)
+    elif goal.rounds and Aim.of(goal) is Aim.GOOD_ENOUGH and Aim.of(old) is not Aim.GOOD_ENOUGH:
+        raise _ends_too_soon(frontiers[0])  # it was drawn only as far as the old goal needed
     return point, frontiers
 
 
@@ -70,11 +72,14 @@ def _check_budget_is_used(goal: Goal, frontier: Frontier, drawn_for_it: bool) ->
 def _check_total_is_least(goal: Goal, frontiers: Sequence[Frontier]) -> None:
     first = frontiers[0].uncapped
     end = first.point(-1)
-    if goal.rounds is not None:
-        paybacks = (first.threshold * goal.losses.scale).round(9)
-        if not ((paybacks >= 1 / _SMALL_CHANGE) & (paybacks <= 2 * _SMALL_CHANGE)).any():
-            raise _asking_for_cases("The stored frontier has no point near this error cost.")
-    elif not is_far_enough(goal, end.threshold, 0) and selector.select(goal, [first]) == end:
+    paybacks = (first.threshold * goal.losses.scale).round(9)
+    if (
+        goal.rounds
+        and not ((paybacks >= 1 / _SMALL_CHANGE) & (paybacks <= 2 * _SMALL_CHANGE)).any()
+    ):
+        raise _asking_for_cases("The stored frontier has no point near this error cost.")
+    far_enough = paybacks[-1] <= 1 if goal.rounds else is_far_enough(goal, end.threshold, 0)
+    if not far_enough and selector.select(goal, [first]) == end:
         raise _ends_too_soon(first)
     barred, every = (
         [selector.reckless(goal, each) for each in frontiers],
@@ -91,7 +96,7 @@ def _check_total_is_least(goal: Goal, frontiers: Sequence[Frontier]) -> None:
 def _ends_too_soon(frontier: Frontier) -> InputError:
     return _asking_for_cases(
         f"The stored frontier ends at a mean spend of {frontier.mean_cost[-1]:.4g}, and these "
-        "settings call for more."
+        "settings may call for more."
     )
 
 

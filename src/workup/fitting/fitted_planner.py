@@ -35,6 +35,7 @@ from workup.policy.frontier import THOROUGH, Frontier, OperatingPoint
 from workup.policy.goal import Goal
 from workup.policy.planned import CalibratedPolicy, planned_policy
 from workup.policy.protocol import Policy
+from workup.policy.versions import PLANNER_VERSION
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
 from workup.problem.settings import Changes, Seed, Settings
@@ -63,6 +64,7 @@ class FittedPlanner:
     steering: Candidate | None = None  # followed in place of the goal's losses and the point
     voided: bool = False
     lapsed: Certificate | None = None  # given under a planner that ordered otherwise
+    planner_version: int = PLANNER_VERSION  # an older one if the frontiers are out of date
     measured: Development | None = None  # where the stored frontier does not tell
 
     @classmethod
@@ -117,8 +119,7 @@ class FittedPlanner:
     def retargeted(self, changes: Changes) -> Self:
         """The same belief under these changes to the settings, from what is stored."""
         goal = self._goal_after(changes)
-        stored = carried_over(goal, self.goal, self.point, self.frontiers)
-        return self._aimed(changes, goal, *stored).checked_for_use()
+        return self._aimed(changes, goal, *self._carried_over(goal)).checked_for_use()
 
     def redrawn(self, changes: Changes, X: Any, y: Any, groups: Any) -> Self:
         """The same belief under these changes, with a new frontier.
@@ -150,7 +151,7 @@ class FittedPlanner:
                 "retargeted, uncertified policy. Leave both out to score the certified one."
             )
         try:
-            stored = carried_over(goal, self.goal, self.point, self.frontiers)
+            stored = self._carried_over(goal)
         except InputError:
             # A new frontier would have to be drawn from the very cases that are to be scored.
             notify(
@@ -177,6 +178,8 @@ class FittedPlanner:
 
     def certified(self, certificate: Certificate, development: Development) -> Self:
         following = self.following(certificate.policy).judged(development)
+        if self.planner_version != PLANNER_VERSION:
+            following = replace(following, frontiers=(), planner_version=PLANNER_VERSION)
         return replace(following, certificate=certificate, voided=False, lapsed=None)
 
     @property
@@ -227,6 +230,13 @@ class FittedPlanner:
         if "menu" in changes:
             task = task.with_menu(changes["menu"]).well_recorded(self.settings.min_coverage)
         return Goal.of(task, replace(self.settings, **changes))
+
+    def _carried_over(self, goal: Goal) -> tuple[OperatingPoint, tuple[Frontier, ...]]:
+        """Another planner's frontier still suggests a threshold, but cannot tell the spend."""
+        current = self.planner_version == PLANNER_VERSION
+        usable = self.frontiers if current or not goal.budget_can_bind else ()
+        point, frontiers = carried_over(goal, self.goal, self.point, usable)
+        return point, frontiers if current else ()
 
     def _aimed(
         self,

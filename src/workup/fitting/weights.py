@@ -36,7 +36,7 @@ def choose_weights(task: Task, folds: list[Fold], n_jobs: int | None) -> dict[st
     # (cases, steps, members): the probability that each member gave the true class
     right = paths.watched[np.arange(len(paths)), :, :, paths.truth][:, -_STEPS:]
     brier = dict(zip(names, _brier(right), strict=True))
-    best = min((name for name in names if name in RIVALS), key=brier.__getitem__)
+    best = min(RIVALS.keys() & names, key=lambda name: (brier[name] / RIVALS[name], name))
     pooled = [index for index, name in enumerate(names) if name == best or name not in RIVALS]
     weights = zip(pooled, _average_mix(right[:, :, pooled]).tolist(), strict=True)
     kept = {names[index]: weight for index, weight in weights if weight >= _MIN_WEIGHT}

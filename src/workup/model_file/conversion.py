@@ -78,9 +78,7 @@ def store_planner(fitted: FittedPlanner) -> schema.StoredPlanner:
         claims = [schema.StoredClaim.of(claim, label=pack(claim.label)) for claim in given.claims]
         certificate = schema.StoredCertificate.of(given, claims=claims)
     parts = {"binning": belief.binning, "belief": belief.stored(), "certificate": certificate}
-    return schema.StoredPlanner.of(
-        fitted, **store_common(fitted), **parts, planner_version=PLANNER_VERSION
-    )
+    return schema.StoredPlanner.of(fitted, **store_common(fitted), **parts)
 
 
 def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
@@ -99,10 +97,13 @@ def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
         steering=stored.steering and stored.steering.build(Candidate),
     )
     change = change_since(stored.planner_version, goal.rules, fitted.point)
-    if change and goal.budget_can_bind:
+    if change is None:
+        fitted = replace(fitted, planner_version=PLANNER_VERSION)
+    else:
         notify(
-            f"Another version of workup made this model, and this one {change}, so it may miss its "
-            "mean_cost. Give retarget the training cases, or fit it again."
+            f"Another version of workup made this model, and this one {change}. Its stored "
+            "figures are out of date, and so is its spend. Give retarget the training cases, or "
+            "fit it again."
         )
     if (entry := stored.certificate) is None:
         return fitted

@@ -20,8 +20,8 @@ HOW_TO_SAY = (
 )
 _PERSON = r"patient|subject|participant|person|individual|donor"
 _PATIENT_ID = re.compile(
-    rf"(^|[\W_])(({_PERSON}|pat|pt|u?subj)[\W_]*(id|no|nr|nbr|num|number|code|key|index)|mrn)\W*$"
-    rf"|^(id|no)[\W_]*({_PERSON})$",
+    rf"(^|[\W_])(({_PERSON}|pat|pt|u?subj)[\W_]*(id|no|nr|nbr|num|number|code|key)|mrn)\W*$"
+    rf"|^((id|no)[\W_]*({_PERSON})|({_PERSON})[\W_]*index)$",
     re.IGNORECASE,
 )
 _LIKELY_ID = re.compile(
