@@ -130,16 +130,16 @@ def planned_few_labels(data: DataSet, use_unlabelled: bool) -> pd.DataFrame:
 
 
 def _labelled_episodes(run: TrainingRun) -> TrainingRun:
-    chance = run.training_data.chance * (run.training_data.truth != UNLABELLED)
-    return replace(run, training_data=replace(run.training_data, chance=chance / chance.sum()))
+    chance = run.data.chance * (run.data.truth != UNLABELLED)
+    return replace(run, data=replace(run.data, chance=chance / chance.sum()))
 
 
 def _tested(data: DataSet, keys: list[dict[str, int]], runs: list[TrainingRun]) -> pd.DataFrame:
-    n_rounds = data.n_rounds(runs[0].training_data.architecture.method)
+    n_rounds = data.n_rounds(runs[0].data.architecture.method)
     return pd.DataFrame(
         key
         | figures(model, data.cases.take(data.folds[key["fold"]][1]))
-        | {"episodes": model.curve["episodes"][-1]}
+        | {"episodes": model.learning_curve["episodes"][-1]}
         for key, model in zip(keys, fit(runs, n_rounds), strict=True)
     )
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from benchmarks import baselines, guidelines
@@ -13,6 +14,18 @@ def test_a_cut_off_that_matters_in_one_branch_is_found():
     first, second, unused = tree_cuts(values, truth)
     assert (first[0], second[0]) == pytest.approx((0.9, 0.37), abs=0.02)
     assert not len(unused)
+
+
+def test_a_rare_branch_gets_its_expensive_test():
+    """The guideline itself spends 3 + 0.73 * 8 + 0.27 * (90 + 0.9 * 12) = 36."""
+    rng, n = np.random.default_rng(5), 2700
+    X = pd.DataFrame(rng.random((n, 5)), columns=["creatinine", "acr", "hba1c", "sodium", "scan"])
+    failing = np.where(X.scan > 0.9, "blocked", np.where(X.hba1c > 0.7, "diabetic", "other"))
+    y = np.where(X.creatinine > 0.73, failing, np.where(X.acr > 0.87, "leaking", "normal"))
+    menu = dict(zip(X, (3, 8, 12, 2, 90), strict=True))
+    trail = Cascade(menu, error_cost=2000, random_state=0).fit(X[:700], y[:700]).replay(X[700:])
+    assert trail["cost"].mean() == pytest.approx(36, abs=4)
+    assert (trail["diagnosis"] == y[700:])[y[700:] == "blocked"].mean() > 0.8
 
 
 def test_a_guideline_is_followed_as_well_as_by_a_decision_tree():

@@ -17,6 +17,3 @@ FITTERS: dict[str, Callable[[TrainingSet], Belief]] = {
     "tree": fit_tree,
     "compact": fit_compact,
 }
-# The pool takes only one of these, and each must have at most this share of the forest's Brier
-# score. The tree ties wherever one test is decisive, and would then know little of the others.
-RIVALS = {"forest": 1.0, "compact": 1.0, "tree": 0.9}

@@ -8,7 +8,6 @@ from scipy.special import softmax
 from workup._utils import parallel
 from workup._utils.arrays import Floats
 from workup.beliefs.pool import Pool
-from workup.beliefs.registry import RIVALS
 from workup.fitting.crossfit import Fold, held_out_samples
 from workup.policy.frontier import THOROUGH
 from workup.policy.goal import Goal
@@ -21,6 +20,7 @@ from workup.problem.task import Cases, Task
 _CASES_TIMES_CLASSES, _MIN_CASES = 1200, 300
 _STEPS = 8  # most policies have stopped by then
 _NATS_PER_BRIER = 4  # the evidence in a unit of Brier score; few cases then leave the mix even
+_TREE_MARGIN = 0.75  # a ratio of Brier scores
 _MIN_WEIGHT = 0.15  # a member this light costs more time than it adds accuracy
 
 
@@ -35,12 +35,23 @@ def choose_weights(task: Task, folds: list[Fold], n_jobs: int | None) -> dict[st
     paths = Trajectories.joined(parallel.run(_survey, jobs, n_jobs, "Weighing beliefs"))
     # (cases, steps, members): the probability that each member gave the true class
     right = paths.watched[np.arange(len(paths)), :, :, paths.truth][:, -_STEPS:]
-    brier = dict(zip(names, _brier(right), strict=True))
-    best = min(RIVALS.keys() & names, key=lambda name: (brier[name] / RIVALS[name], name))
-    pooled = [index for index, name in enumerate(names) if name == best or name not in RIVALS]
+    passed_over = {"forest", "compact", "tree"} - {_best_mixture(names, right)}
+    pooled = [index for index, name in enumerate(names) if name not in passed_over]
     weights = zip(pooled, _average_mix(right[:, :, pooled]).tolist(), strict=True)
     kept = {names[index]: weight for index, weight in weights if weight >= _MIN_WEIGHT}
     return {name: weight / sum(kept.values()) for name, weight in kept.items()}
+
+
+def _best_mixture(names: list[str], right: Floats) -> str:
+    """The forest, the compact mixture and the tree do one job, so the pool takes one of them.
+
+    The tree ties wherever one test is decisive, and would then know little of the others. Where
+    labels follow cut-offs, it is clearly better once the results are in.
+    """
+    overall = dict(zip(names, _brier(right), strict=True))
+    at_the_end = dict(zip(names, _brier(right[:, -1:]) + 1, strict=True))  # one case is no evidence
+    best = min((name for name in names if name in ("forest", "compact")), key=overall.__getitem__)
+    return "tree" if at_the_end["tree"] < _TREE_MARGIN * at_the_end[best] else best
 
 
 def _survey(goal: Goal, fold: Fold, cases: Cases) -> Trajectories:
