@@ -23,7 +23,7 @@ def test_a_rare_branch_gets_its_expensive_test():
     failing = np.where(X.scan > 0.9, "blocked", np.where(X.hba1c > 0.7, "diabetic", "other"))
     y = np.where(X.creatinine > 0.73, failing, np.where(X.acr > 0.87, "leaking", "normal"))
     menu = dict(zip(X, (3, 8, 12, 2, 90), strict=True))
-    trail = Cascade(menu, error_cost=2000, random_state=0).fit(X[:700], y[:700]).replay(X[700:])
+    trail = Cascade(menu, error_cost=8000, random_state=0).fit(X[:700], y[:700]).replay(X[700:])
     assert trail["cost"].mean() == pytest.approx(36, abs=4)
     assert (trail["diagnosis"] == y[700:])[y[700:] == "blocked"].mean() > 0.8
 
