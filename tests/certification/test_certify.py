@@ -51,7 +51,7 @@ def terms_of(model, floors=None, max_error=None, max_referral=None, **settings):
 
 
 def test_certificates_keep_their_confidence_and_an_uncorrected_search_does_not():
-    scenario = Scenario(400, {"ill": 0.9})
+    scenario = Scenario(300, {"ill": 0.85})
     counts = sum((studies(scenario, seed, 250, 2500) for seed in (1, 2)), start=Counter())
     assert counts["any violated"] <= binom.ppf(0.995, 500, 0.05) < counts["uncorrected"]
     assert counts["given"] >= 400

@@ -18,14 +18,15 @@ def test_json_says_what_was_read_and_guessed(workup, cases):
     assert "above row 2" in err
     unstated = {"label": None, "unit": None, "missing_codes": [], "blank": "unknown"}
     unstated |= dict.fromkeys(["ordered", "ignored", "identifier"], False)
+    words = ["\x1b[2J", ":smile:"]
     assert json.loads(out) == {
         "rows": 3,
         "patient_column": None,
         "warnings": [],
         "classes": {"no": 2, "yes": 1},
         "columns": {
-            "=1+1": {"kind": "number", "missing": 1, "levels": None} | unstated,
-            "[red]x": {"kind": "category", "missing": 0, "levels": ["\x1b[2J", ":smile:"]}
+            "=1+1": {"kind": "number", "missing": 1, "levels": None, "rare_levels": []} | unstated,
+            "[red]x": {"kind": "category", "missing": 0, "levels": words, "rare_levels": words}
             | unstated,
         },
         "file": {
@@ -40,8 +41,12 @@ def test_json_says_what_was_read_and_guessed(workup, cases):
 
 
 def test_users_text_stays_text_in_the_terminal(workup, cases):
+    text = cases.read_text(encoding="utf-16")
+    cases.write_text(
+        text + text.split("\n", 2)[2] * 4, encoding="utf-16"
+    )  # rare words are not shown
     _, out, _ = workup("check", cases, "--target", "ill")
-    for text in ("[red]x", ":smile:", "semicolons", "decimal comma", "no (2)", "1.5 to 2.5"):
+    for text in ("[red]x", ":smile:", "semicolons", "decimal comma", "no (10)", "1.5 to 2.5"):
         assert text in out
     assert "\x1b" not in out
 

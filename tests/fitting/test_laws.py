@@ -144,14 +144,13 @@ def test_a_large_change_without_cases_asks_for_them():
         model.retarget(error_cost={0: 10, 1: 500})
 
 
-def test_a_frontier_with_a_test_that_can_no_longer_pay_asks_for_the_cases():
+def test_a_test_that_can_no_longer_pay_is_dropped_and_the_other_kept():
     """History saves 50 * (Φ(0.5) - 0.5) = 9.6 for 7. The biopsy can save at most 25, for 30."""
     X, y = markers(2000, history=1, biopsy=6)
     model = Cascade({"history": 7, "biopsy": 30}, error_cost=1000, random_state=0).fit(X, y)
-    with pytest.raises(InputError, match="cannot pay at this error cost"):
-        model.retarget(error_cost=50)
     redrawn = model.retarget(X, y, error_cost=50)
-    assert set(redrawn.replay(X)["tests"]) == {("history",)}
+    for each in (model.retarget(error_cost=50), redrawn):
+        assert set(each.replay(X)["tests"]) == {("history",)}
     with warnings.catch_warnings(action="error"):
         model.retarget(error_cost=500)
         redrawn.retarget(error_cost=52)
@@ -186,7 +185,7 @@ def test_heart_keeps_its_policy_through_small_changes_and_seeds(real):
     assert model.retarget(menu=cents, error_cost=300_000).replay(X)["tests"].equals(trail["tests"])
     fits = (Cascade(menu, error_cost=1000, random_state=seed).fit(X, y) for seed in range(3))
     spends = [fit.replay(X)["cost"].mean() for fit in fits]
-    assert max(spends) < 1.3 * min(spends)
+    assert np.ptp(spends) < 10  # the next test costs about 100
 
 
 @pytest.mark.slow

@@ -138,7 +138,12 @@ def test_a_file_of_each_format_version_opens_whole_and_answers_as_it_did(version
     assert model.menu_.price(["grade", "labs"]) == 8
     assert model.partial_correlations_.shape == (4, 4)
     assert fitted_policy(model).steering is not None  # though its panel cost it the certificate
-    assert model.retarget(mean_cost=4).frontier_["chosen"].sum() == 1
+    assert len(model.frontier_) > 1
+    if version == 2:
+        assert model.retarget(mean_cost=4).frontier_["chosen"].sum() == 1
+    else:  # the first planner drew its frontier, and valued its panel differently
+        with pytest.raises(InputError, match="training cases"):
+            model.retarget(mean_cost=4)
 
 
 def changed_array(path, place, change):

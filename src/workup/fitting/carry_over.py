@@ -86,7 +86,7 @@ def _check_total_is_least(goal: Goal, frontiers: Sequence[Frontier]) -> None:
         Frontier.joined(frontiers),
     )
     scores = selector.score(goal, every)
-    allowed = scores[~np.concatenate(barred) & (every.cap == np.inf)].min(initial=np.inf)
+    allowed = scores[~np.concatenate(barred)].min(initial=np.inf)
     if all(map(np.any, barred)) and allowed > _NEARLY_AS_GOOD * scores.min():
         raise _asking_for_cases(
             "The stored frontier was drawn with tests that cannot pay at this error cost."

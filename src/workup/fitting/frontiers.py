@@ -83,7 +83,7 @@ def _caps_to_try(goal: Goal, by_threshold: Frontier) -> list[float]:
     # In units of the cheapest test: 1, 2 and 3, or as many steps up to the first threshold's spend.
     steps = np.geomspace(1, max(first / cheapest, 1), _SMALL_CAPS + 1)[:-1]
     steps = np.maximum(np.floor(steps + 1e-9), 1 + np.arange(len(steps)))
-    if goal.trades_spend_for_errors:  # no cap will be picked now, so only that step is filled in
+    if goal.trades_spend_for_errors:  # a cap can then pay only within that first step
         steps = steps[cheapest * steps < first]
     caps = np.unique(np.round([*(base + cheapest * steps), goal.spend_limit], MONEY_DECIMALS))
     return [

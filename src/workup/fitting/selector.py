@@ -91,9 +91,8 @@ def reckless(goal: Goal, frontier: Frontier) -> Bools:
 
 
 def _least_total(goal: Goal, frontiers: Sequence[Frontier]) -> OperatingPoint:
-    """Budget aside, and so without the caps, which are only a way to meet one."""
-    allowed = [(each.cap == np.inf) & ~reckless(goal, each) for each in frontiers]
-    return _best(goal, frontiers, allowed, steady=True)
+    """Budget aside."""
+    return _best(goal, frontiers, [~reckless(goal, each) for each in frontiers], steady=True)
 
 
 def _for_a_budget(goal: Goal, frontiers: Sequence[Frontier]) -> OperatingPoint:
