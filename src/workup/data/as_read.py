@@ -45,6 +45,11 @@ class AsRead:
     def take(self, rows: Ints) -> Self:
         return replace(self, codes=self.codes[rows])
 
+    def with_cells_of(self, others: Self, rows: Ints) -> Self:
+        rows = rows[:, [self.schema.names.index(name) for name in self.distinct]]
+        theirs = np.take_along_axis(others.codes, rows, 0)
+        return replace(self, codes=np.where(rows < 0, self.codes, theirs))
+
     def relearned(self, values: Floats, keep: Collection[str], patients: Ints | None) -> Schema:
         """The schema that these cases alone give. Each column is read as it was."""
         columns = tuple(

@@ -41,6 +41,7 @@ from workup.problem.ordering import OrderingRules
 from workup.problem.settings import Changes, Seed, Settings
 from workup.problem.side_information import SideInformation
 from workup.problem.task import Cases, Task
+from workup.unrecorded.completion import for_training
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +89,7 @@ class FittedPlanner:
             )
         how, n_jobs = BeliefSettings(seed, covariance, side_information), settings.n_jobs
         with parallel.one_thread():
-            names = [belief]
+            cases, names = for_training(task, cases, seed), [belief]
             if belief == "auto":
                 many = len(cases) >= CASES_FOR_ONE_FOLD
                 names = [name for name in FITTERS if many or name != "compact"]
@@ -133,6 +134,7 @@ class FittedPlanner:
         side_information = SideInformation.of(task, None, settings.prior, self.seed)
         how = BeliefSettings(self.seed, settings.covariance, side_information)
         with parallel.one_thread():
+            cases = for_training(task, cases, self.seed)
             folds = cross_fit(task, cases, list(self.belief_weights), how, n_jobs)
             sweep = Sweep(self.belief, self.belief_weights, folds, cases, n_jobs)
             calibrators = calibrators_by_fold(
@@ -168,7 +170,7 @@ class FittedPlanner:
         if self.frontier is None or self.steering or Aim.of(self.goal) is Aim.USE_CAP:
             return self
         by_budget = budget_to_meet(self.goal, [self.frontier]) is not None
-        frontier = self.frontier if by_budget else self.frontier.uncapped
+        frontier = self.frontier if by_budget or self.point.cap < np.inf else self.frontier.uncapped
         gaps = np.abs(frontier.own_cost - spend)
         points = frontier.points(gaps <= gaps.min() + 1e-9 * spend)
         return self if self.point in points else replace(self, point=points[len(points) // 2])

@@ -31,6 +31,7 @@ from workup.problem.ordering import OrderingRules
 from workup.problem.settings import Changes, Seed
 from workup.problem.side_information import SideInformation
 from workup.problem.task import Cases, Task
+from workup.unrecorded.completion import for_training
 
 _MAX_WATCHED, _MAX_JUDGED = 500, 5000
 _HELD_OUT_ONE_IN = 6
@@ -63,6 +64,8 @@ class FittedNetwork:
         side_information = SideInformation.of(task, unlabelled, settings.prior, seed)
         if architecture.density == "outside" and side_information is None:
             raise InputError('density="outside" needs unlabelled cases or a prior.')
+        with parallel.one_thread():
+            cases = for_training(task, cases, seed)
         stops_early = settings.early_stopping
         if architecture.method == "janisch" if stops_early is None else stops_early:
             cases, held_out = hold_out(cases, seed)

@@ -40,6 +40,7 @@ class Cases:
     identifiers: Ints | None = None  # hashed. Without them, `groups` only joins repeated rows.
     # What a refit encodes its words and blanks from, in place of `values`. None without a table.
     as_read: AsRead | None = None
+    original: "Cases | None" = None  # the same cases, before any result was drawn for them
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -47,6 +48,10 @@ class Cases:
     @property
     def grouped(self) -> bool:
         return self.identifiers is not None
+
+    @property
+    def on_record(self) -> "Cases":
+        return self if self.original is None else self.original
 
     @property
     def patients(self) -> Ints:
@@ -62,7 +67,14 @@ class Cases:
         groups = None if self.groups is None else self.groups[rows]
         identifiers = None if self.identifiers is None else self.identifiers[rows]
         as_read = self.as_read and self.as_read.take(rows)
-        return Cases(self.values[rows], self.truth[rows], groups, identifiers, as_read)
+        original = None if self.original is None else self.original.take(rows)
+        return Cases(self.values[rows], self.truth[rows], groups, identifiers, as_read, original)
+
+    def with_cells_of(self, others: "Cases", rows: Ints) -> "Cases":
+        """`rows` is (cases, columns): which of the `others` gives each cell, or -1 to keep it."""
+        values = np.where(rows < 0, self.values, np.take_along_axis(others.values, rows, 0))
+        as_read = self.as_read and self.as_read.with_cells_of(_as_read(others), rows)
+        return replace(self, values=values, as_read=as_read)
 
     def sample(self, most: int, seed: int) -> "Cases":
         if len(self) <= most:

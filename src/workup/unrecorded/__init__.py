@@ -1,0 +1,1 @@
+"""Results that nobody recorded, although in use the test would come back."""

@@ -1,0 +1,53 @@
+"""Whether enough results are on record to estimate the others."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from workup._utils.arrays import Array, Bools
+from workup.errors import listed, notify
+from workup.problem.ordering import OrderingRules
+from workup.problem.task import Cases, Task
+
+ENOUGH = 10  # patients with a result
+
+
+def is_enough(recorded: Array, patients: Array) -> Bools:
+    """In a small group, half of the patients will do."""
+    return np.asarray(recorded >= np.minimum(ENOUGH, patients / 2))
+
+
+def paid_columns(task: Task) -> Bools:
+    """(columns,): those that only a paid test reveals. A gap at intake is a gap in use too."""
+    rules = OrderingRules(task.menu, task.schema.names)
+    return np.asarray(rules.reveals.any(axis=0) & ~rules.start().tried[0])
+
+
+def unrecorded(task: Task, cases: Cases) -> Bools:
+    """(cases, columns)"""
+    return np.asarray(np.isnan(cases.values) & paid_columns(task))
+
+
+def unlearnable(task: Task, cases: Cases) -> Bools:
+    """(columns,): on record for some, but not for enough of two classes to tell them apart."""
+    gaps, n_classes = unrecorded(task, cases), len(task.labels)
+    found = gaps.any(axis=0) & ~gaps.all(axis=0)
+    everyone, bare = (
+        cases.patients_by_class(n_classes),
+        Cases(cases.truth, cases.truth, cases.groups),
+    )
+    for column in np.flatnonzero(found):
+        recorded = bare.take(np.flatnonzero(~gaps[:, column])).patients_by_class(n_classes)
+        found[column] = (is_enough(recorded, everyone) & (everyone > 0)).sum() < 2
+    return np.asarray(found)
+
+
+def without_unlearnable(task: Task, cases: Cases) -> Cases:
+    """A column with no result at all is never ordered."""
+    if not (columns := unlearnable(task, cases)).any():
+        return cases
+    notify(
+        f"Left out: column {listed(np.array(task.schema.names)[columns].tolist())}. To learn from "
+        f"a test, workup needs its result for at least {ENOUGH} patients in each of two classes."
+    )
+    return replace(cases, values=np.where(columns, np.nan, cases.values))
