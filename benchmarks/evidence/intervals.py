@@ -14,8 +14,10 @@ from workup import Cascade
 from workup.cascade.base import fitted_policy
 from workup.evaluation.figures import Questions, figures
 from workup.evaluation.outer import evaluate
+from workup.evaluation.rivals import AllTests
 from workup.evaluation.runs import Evaluation, run_strategies
-from workup.evaluation.strategies import Training, sample_of
+from workup.evaluation.strategies import Training
+from workup.evaluation.versions import Versions
 
 N_CASES, POPULATION = 300, 20_000
 _VERSUS = "rivals", "all_tests", "difference"
@@ -41,8 +43,11 @@ def on_new_cases(
     """The figures of `validate`, without the parts that have no interval."""
     fitted = fitted_policy(model)
     cases = fitted.goal.task.cases(X, y, groups)
-    run = run_strategies(Training(fitted), cases, np.arange(len(X)), full=False)
-    evaluation = Evaluation("new_cases", cases, 0, run, sample_of(fitted, cases))
+    versions = Versions.of(fitted.goal.task, cases, np.arange(len(X)), 0, 1)
+    run = run_strategies(
+        Training(fitted), versions.cases, np.arange(len(versions.rows)), [AllTests]
+    )
+    evaluation = Evaluation.of("new_cases", fitted, cases, versions, run)
     return figures(fitted, evaluation, Questions(healthy=1), full=False)
 
 

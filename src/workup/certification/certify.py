@@ -1,44 +1,64 @@
 """Set up the search for a certificate: a fitted policy, the terms, and cases that it never saw."""
 
+from functools import cache
+
 import numpy as np
 
 from workup._utils import parallel
-from workup._utils.arrays import Ints
+from workup._utils.arrays import Array, Ints
 from workup.certification.candidates import line_up, worth_of_loss
 from workup.certification.sequence import FixedSequence
 from workup.certification.terms import Terms
-from workup.errors import InputError, notify
+from workup.errors import InputError, notify, without_notices
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.policy.certificate import Candidate
 from workup.policy.development import Development
-from workup.policy.trail import Outcomes, outcomes_of
+from workup.policy.replay import Paths
+from workup.policy.trail import Outcomes, named_tests, outcomes_of, replay_in_jobs, with_gaps
 from workup.problem.overlap import includes_training_cases, seen_in_training
 from workup.problem.task import Cases, Task
+from workup.unrecorded.completion import for_training
+from workup.unrecorded.support import unrecorded
 
 _MAX_SHARE_DROPPED = 0.05
 
 
 def sequence_for(
-    fitted: FittedPlanner, terms: Terms, cases: Cases, n_jobs: int | None
+    fitted: FittedPlanner, terms: Terms, cases: Cases, n_jobs: int | None, like: Cases | None = None
 ) -> tuple[FixedSequence, Ints]:
-    """The sequence of tests on one case of each patient, and the rows of those cases."""
+    """The sequence of tests on one case of each patient, and the rows of those cases.
+
+    `like` are training cases that were recorded in the same way.
+    """
     rows = _independent_rows(fitted.goal.task, cases, fitted.seed)
     unit = "patients" if cases.grouped else "cases"
     cases = cases.take(rows)
     terms.check_enough(np.bincount(cases.truth, minlength=len(fitted.goal.task.labels)), unit)
 
+    rules, unknown = fitted.goal.rules, unrecorded(fitted.goal.task, cases)
+
+    @cache
+    def paths(candidate: Candidate) -> Paths:
+        return replay_in_jobs(fitted.following(candidate).policy(), cases.values, n_jobs)
+
     def run(candidate: Candidate) -> Outcomes:
-        return outcomes_of(fitted.following(candidate).policy(), cases.values, n_jobs)
+        return Outcomes.of(fitted.following(candidate).policy(), paths(candidate))
+
+    def gaps(candidate: Candidate) -> Array:
+        return named_tests(rules, with_gaps(rules, unknown, paths(candidate).tests))
 
     with parallel.one_thread():
-        line = line_up(fitted, terms)
-    return FixedSequence(terms, line, cases.truth, run, worth_of_loss(fitted)), rows
+        line = line_up(fitted, terms, like)
+    return FixedSequence(terms, line, cases.truth, run, worth_of_loss(fitted), gaps), rows
 
 
 def certified_by(fitted: FittedPlanner, sequence: FixedSequence, cases: Cases) -> FittedPlanner:
     """`cases` are those that the sequence is run on."""
     certificate = sequence.certificate()
-    done = sequence.run(certificate.policy)
+    with without_notices(), parallel.one_thread():
+        drawn = for_training(fitted.goal.task, cases, fitted.seed).values
+    values = np.where(np.isnan(cases.values), drawn, cases.values)
+    done = outcomes_of(fitted.following(certificate.policy).policy(), values)
     verdicts = done.diagnosis, done.referred
     figures = Development.of("cases set aside", cases, *verdicts, fitted.goal.losses)
     return fitted.certified(certificate, figures)

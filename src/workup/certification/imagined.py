@@ -6,24 +6,26 @@ from workup._utils.arrays import Floats, Ints
 from workup.beliefs.protocol import Belief, take
 from workup.data.binning import GAP, Binning
 from workup.problem.task import Cases, Task
+from workup.unrecorded.support import paid_columns
 
 # Columns beyond the most telling ones are drawn given those, which bounds the work.
 _LINKED_COLUMNS = 24
 
 
 def imagine(belief: Belief, task: Task, per_class: int, seed: int) -> Cases:
-    """Equally many cases of each class, with gaps as often as in training."""
+    """Equally many cases of each class, with gaps at intake as often as in training."""
     rng, binning = np.random.default_rng(seed), belief.binning
     truth = np.repeat(np.arange(len(task.labels)), per_class)
     rows = np.arange(len(truth))
     state = take(belief.start(), 0 * rows)
-    values = np.empty((len(rows), len(binning)))
+    values, paid = np.empty((len(rows), len(binning))), paid_columns(task)
     for rank, index in enumerate(_most_telling_first(belief).tolist()):
         column, asked = task.schema.columns[index], np.full(len(rows), index)
         chances = belief.column_joint(state, rows, asked)[truth, rows] * binning.used[index]
         below = np.cumsum(chances, axis=1)
         bins = (below < rng.random((len(rows), 1)) * below[:, -1:]).sum(axis=1)
         recorded = rng.random(len(rows)) >= column.gaps / task.class_counts.sum()
+        recorded |= paid[index] & (column.gaps < task.class_counts.sum())
         levels = binning.bin_levels[index, bins]
         examples = _example_values(binning, index, column.categories)
         values[:, index] = np.where(recorded, examples[levels], np.nan)

@@ -4,22 +4,26 @@ A false certificate needs the first false candidate of the line to pass its own 
 confidence of one test holds for whichever passed candidate is then picked.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache
-from itertools import takewhile
+from functools import cache, partial
+from itertools import chain, takewhile
 
 import numpy as np
 
-from workup._utils.arrays import Ints
+from workup._utils.arrays import Array, Ints
 from workup.certification.terms import Terms
-from workup.errors import InputError
+from workup.errors import InputError, listed
 from workup.policy.certificate import Candidate, Certificate, percent
 from workup.policy.trail import Outcomes
 from workup.problem.rounds import price_of_waiting
 
 
 class FixedSequence:
-    """`run` replays a candidate on the cases whose classes are `truth`."""
+    """`run` replays a candidate on the cases whose classes are `truth`.
+
+    `gaps` gives, for each of those cases, the names of the ordered tests that lacked a result.
+    """
 
     def __init__(
         self,
@@ -28,7 +32,9 @@ class FixedSequence:
         truth: Ints,
         run: Callable[[Candidate], Outcomes],
         worth_of_loss: float,
+        gaps: Callable[[Candidate], Array] | None = None,
     ) -> None:
+        self._gaps = cache(gaps or (lambda _: np.zeros(len(truth), object)))
         self._terms, self._line, self._truth = terms, line, truth
         self.run, self._worth_of_loss = cache(run), worth_of_loss
 
@@ -36,7 +42,9 @@ class FixedSequence:
         terms, rows = self._terms, np.arange(len(self._truth))
         failed = f"No policy could be certified at {percent(terms.confidence)} confidence"
         if not (passed := self.passed(rows)):
-            reason = terms.shortfall(self._tally(self._line[0], rows))
+            if hopeful := self.passed(rows, at_best=True):
+                raise InputError(f"{failed}. {self._to_record(hopeful)}")
+            reason = terms.shortfall(self._tally(self._line[0], rows, at_best=True))
             raise InputError(f"{failed}. For the safest candidate, {reason}")
         if (chosen := self.best(passed, rows)) is None:
             least = min(self._costs(candidate, rows)[0] for candidate in passed)
@@ -52,12 +60,22 @@ class FixedSequence:
         """The choice that these rows foretell, to be scored on the others. It certifies nothing."""
         return self.best(self.passed(rows), rows) or self._line[0]
 
-    def passed(self, rows: Ints) -> list[Candidate]:
+    def passed(self, rows: Ints, at_best: bool = False) -> list[Candidate]:
         """A candidate without skill is passed over. It does not end the sequence, since the safest
         may well give nearly everyone one diagnosis."""
-        terms = self._terms
-        held = takewhile(lambda candidate: terms.hold(self._tally(candidate, rows)), self._line)
-        return [c for c in held if terms.has_skill(self._tally(c, rows), len(self._line))]
+        terms, tally = self._terms, partial(self._tally, rows=rows, at_best=at_best)
+        held = takewhile(lambda candidate: terms.hold(tally(candidate)), self._line)
+        return [c for c in held if terms.has_skill(tally(c), len(self._line))]
+
+    def _to_record(self, hopeful: list[Candidate]) -> str:
+        met = self._gaps(self._line[0]) + self._gaps(hopeful[0])
+        tests = [test for test, _ in Counter(chain(*map(dict.fromkeys, met))).most_common()]
+        return (
+            f"For {np.count_nonzero(met):,} of the {len(met):,} cases, the policy orders a test "
+            "that was not recorded, and a certificate counts such a case at its worst. Certify on "
+            f"randomly chosen patients who all have {listed(tests, 30)} on record, or fit without "
+            "the tests that are seldom done (min_coverage, --min-coverage)."
+        )
 
     def best(self, passed: list[Candidate], rows: Ints) -> Candidate | None:
         budget, costs = self._terms.goal.spend_limit, {c: self._costs(c, rows) for c in passed}
@@ -72,9 +90,13 @@ class FixedSequence:
         loss += price_of_waiting(self._terms.goal.rounds, done.wait)
         return float(np.mean(weights * done.cost[rows])), float(np.mean(weights * loss[rows]))
 
-    def _tally(self, candidate: Candidate, rows: Ints) -> Ints:
+    def _tally(self, candidate: Candidate, rows: Ints, at_best: bool = False) -> Ints:
         """Counts on `rows`, scaled up to all the cases if they are only a part."""
         n_classes = len(candidate.class_weights)
-        counts = self.run(candidate).take(rows).confusion(self._truth[rows], n_classes)
+        unknown = self._gaps(candidate)[rows].astype(bool)
+        known, unsure = rows[~unknown], np.bincount(self._truth[rows[unknown]], minlength=n_classes)
+        counts = self.run(candidate).take(known).confusion(self._truth[known], n_classes)
+        counts[:, :-1] += np.diag(unsure) * at_best
+        counts = np.insert(counts, n_classes, unsure * (not at_best), axis=1)
         scale = np.bincount(self._truth, minlength=n_classes) / counts.sum(axis=1).clip(1)
         return np.asarray(np.rint(counts * scale[:, None]).astype(np.int64))

@@ -1,6 +1,7 @@
 """The floors and ceilings that a certificate is asked for, and their exact tests.
 
 A tally counts cases by truth (rows) and diagnosis (columns); a last column counts referrals.
+Before that may stand one for the cases that met an unrecorded result, which fail every term.
 """
 
 import math
@@ -54,7 +55,7 @@ class Term:
             return own * (cases - right), own * cases
         if self.kind == "error":
             return cases - referred - right, cases - referred
-        return referred, cases
+        return counts[:, len(cases) :].sum(axis=1), cases
 
     def claim(self, counts: Ints) -> Claim:
         failures, cases = (int(part.sum()) for part in self.failures(counts))
@@ -136,7 +137,7 @@ class Terms:
     def has_skill(self, counts: Ints, n_tried: int = 1) -> bool:
         """Fisher's exact test, one-sided, with the risk shared among the candidates tried."""
         k, total = self.marked, counts.sum()
-        own, said = counts[k].sum(), counts[:, k].sum()
+        own, said = counts[k].sum(), counts[k, k] + _false_alarms(counts, k)
         return bool(
             hypergeom.sf(counts[k, k] - 1, total, own, said) <= self._risk / n_tried * (1 + 1e-9)
         )
@@ -153,7 +154,7 @@ class Terms:
             else:
                 others.append(margin * cases**_POWER)
         k, own = self.marked, shares[self.marked].sum()
-        lead = _angle(shares[k, k] / own) - _angle((shares[:, k].sum() - shares[k, k]) / (1 - own))
+        lead = _angle(shares[k, k] / own) - _angle(_false_alarms(shares, k) / (1 - own))
         skill = lead * (met[k] * (1 - met[k])) ** _POWER if lead > _MIN_LEAD else -np.inf
         return floors, min([*others, skill])
 
@@ -205,6 +206,12 @@ class Terms:
                     f"{math.ceil(claim.cases * factor):,} such cases are needed."
                 )
         return f"{claim.observed} falls short of {term}. Ease the terms, or allow better tests."
+
+
+def _false_alarms(counts: Array, label: int) -> Any:
+    """The cases of other classes that got this diagnosis, or might have in use."""
+    others = np.delete(counts, label, axis=0)
+    return others[:, label].sum() + others[:, len(counts) : -1].sum()
 
 
 def _angle(rate: float) -> float:

@@ -13,14 +13,11 @@ from workup.certification.certify import certified_by, refuse_repeats, sequence_
 from workup.certification.terms import Terms
 from workup.errors import InputError, listed
 from workup.evaluation.fixed_panel.rival import FixedPanels
-from workup.evaluation.outer import N_FOLDS
-from workup.evaluation.runs import (
-    Evaluation,
-    StrategyRuns,
-    run_strategies,
-    saved_run,
-)
-from workup.evaluation.strategies import Training, inner_loss_with_all, mean_spend, sample_of
+from workup.evaluation.outer import N_FOLDS, completed
+from workup.evaluation.rivals import rivals_for
+from workup.evaluation.runs import Evaluation, StrategyRuns, run_strategies
+from workup.evaluation.strategies import Training, inner_loss_with_all, mean_spend
+from workup.evaluation.versions import Versions
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.fitting.folds import split
 from workup.policy.fitted import fit_on_part
@@ -57,25 +54,30 @@ def fit_and_certify(
     fitted = fit_on_part(FittedPlanner.fit, settings, task, everyone.take(train), unlabelled)
     cases, checked = fitted.goal.task.recoded(everyone), Terms.of(fitted.goal, **terms)
     try:
-        sequence, used = sequence_for(fitted, checked, cases.take(aside), settings.n_jobs)
+        sequence, used = sequence_for(
+            fitted, checked, cases.take(aside), settings.n_jobs, like=cases.take(train)
+        )
         certified = certified_by(fitted, sequence, cases.take(aside[used]))
     except InputError as error:
         raise InputError(
             f"{error} {len(aside):,} of the {len(cases):,} cases were set aside to certify; "
             "--certify-share changes that."
         ) from None
-    part = cases.take(train)
+    part = completed(fitted, cases.take(train))
     panels = FixedPanels(fitted.goal, part, seed)
     runs, folds = [], split(cases.truth[aside], cases.take(aside).groups, N_FOLDS, seed)
+    scored = np.concatenate([aside[fold] for _, fold in folds])
+    versions = Versions.of(fitted.goal.task, cases, scored, seed, settings.n_jobs)
     for others, fold in track(folds, "Checking on unseen cases", len(folds)):
         frozen = fitted.following(sequence.likely_choice(np.flatnonzero(np.isin(used, others))))
         spend = mean_spend(frozen, part, seed) if full else None
         training = Training(frozen, part, panels, spend, inner_loss_with_all(fitted))
-        runs.append(run_strategies(training, cases.take(aside[fold]), aside[fold], full))
+        places = versions.of_rows(aside[fold])
+        runs.append(run_strategies(training, versions.cases.take(places), places, rivals_for(full)))
     run = StrategyRuns.joined(runs)
-    scored = cases.take(run.rows)
-    saved, sample = saved_run(certified, scored, settings.n_jobs), sample_of(fitted, scored)
-    return certified, Evaluation("set_aside", cases, len(folds), run, sample, *saved)
+    return certified, Evaluation.of(
+        "set_aside", certified, cases, versions, run, len(folds), settings.n_jobs
+    )
 
 
 def set_aside(cases: Cases, share: float, seed: int) -> tuple[Ints, Ints]:

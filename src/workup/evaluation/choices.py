@@ -13,9 +13,10 @@ from workup._utils.arrays import Floats, Ints
 from workup._utils.numerals import money
 from workup._utils.progress import track
 from workup.evaluation.fixed_panel.rival import FixedPanels, panel_curve
-from workup.evaluation.outer import outer_folds
+from workup.evaluation.outer import completed, outer_folds
 from workup.evaluation.sections.usage import Route, commonest_routes
 from workup.evaluation.strategies import sample_of
+from workup.evaluation.versions import Versions
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.fitting.frontiers import Trials
 from workup.fitting.selector import select
@@ -76,7 +77,7 @@ def _choice(
     fitted: FittedPlanner, budget: float | None, shares: Floats, truth: Ints, paths: Paths
 ) -> Choice:
     done, sample = Outcomes.of(fitted.policy(), paths), sample_of(fitted, Cases(paths.probs, truth))
-    right, orders = done.diagnosis == truth, list(named_rounds(fitted.goal.rules, paths.rounds))
+    right, orders = done.diagnosis == truth, named_rounds(fitted.goal.rules, paths.rounds)
     misses = {
         str(label): (int((~right[truth == k]).sum()), int((truth == k).sum()))
         for k, label in enumerate(fitted.goal.task.labels.plain)
@@ -91,9 +92,15 @@ def _choice(
 def _panels(fitted: FittedPlanner, cases: Cases, spend: float) -> list[dict[str, float]]:
     seed = fitted.settings.stated_seed
     folds = outer_folds(cases.truth, cases.patients, seed)
-    runs = []
+    scored = np.concatenate([test for _, test in folds])
+    versions = Versions.of(fitted.goal.task, cases, scored, seed, fitted.settings.n_jobs)
+    runs, places = [], []
     for train, test in track(folds, "Finding the best fixed panels", len(folds)):
-        panels, values = FixedPanels(fitted.goal, cases.take(train), seed), cases.values[test]
+        places.append(versions.of_rows(test))
+        panels = FixedPanels(fitted.goal, completed(fitted, cases.take(train)), seed)
+        values = versions.cases.values[places[-1]]
         runs.append([panels.outcomes(each, values, fitted.losses) for each in panels.chosen(spend)])
-    scored = cases.take(np.concatenate([test for _, test in folds]))
-    return panel_curve(map(Outcomes.joined, zip(*runs, strict=True)), sample_of(fitted, scored))
+    # Like the frontier beside them, they are scored on completed cases with no correction.
+    order, sample = np.argsort(np.concatenate(places)), versions.mix(fitted.goal.losses, {}).sample
+    by_budget = (Outcomes.joined(parts) for parts in zip(*runs, strict=True))
+    return panel_curve((each.take(order[: len(sample.truth)]) for each in by_budget), sample)

@@ -6,9 +6,10 @@ from statistics import mode
 
 from workup.errors import listed
 from workup.evaluation import claims
+from workup.evaluation.assumption import more_cases
 from workup.evaluation.findings import Conclusion, Findings, Per1000
 from workup.evaluation.metrics import Z_95, Estimate
-from workup.evaluation.phrases import difference, roughly, with_interval
+from workup.evaluation.phrases import difference, with_interval
 from workup.evaluation.rivals import FixedPanel
 from workup.evaluation.runs import Evaluation, RivalRun
 from workup.policy.fitted import FittedPolicy
@@ -27,6 +28,7 @@ class Contest:
     lead: Estimate  # the policy's figure less the rival's, for 1,000 cases
     measure: str
     margin: float  # in the same unit
+    error: float  # what one more error for each case would add
     meets_terms: bool | None  # of a certificate: False if clearly not, None if unclear
 
     @property
@@ -64,6 +66,7 @@ def contests(
             rival.kind.alternative,
             *_aimed_at(goal, found.comparison.rivals[name].difference.per_1000),
             1000 * margin * goal.losses.scale,
+            1000 * goal.losses.scale,
             meets_terms(rival.outcomes),
         )
         for name, rival in evaluation.run.rivals.items()
@@ -81,7 +84,9 @@ def _aimed_at(goal: Goal, figures: Per1000) -> tuple[Estimate, str]:
     return figures.errors, "wrong diagnoses"
 
 
-def about_a_fit(evaluation: Evaluation, contests: dict[str, Contest], skill: bool) -> Conclusion:
+def about_a_fit(
+    evaluation: Evaluation, found: Findings, contests: dict[str, Contest], skill: bool
+) -> Conclusion:
     if not skill:
         return Conclusion(
             "unusable",
@@ -103,19 +108,23 @@ def about_a_fit(evaluation: Evaluation, contests: dict[str, Contest], skill: boo
                 "simpler",
                 f"{which} {rank} ({contest}).",
                 "Use that for every case, once it is validated on new cases.",
+                (contest.lead.low + contest.margin) / contest.error,
             )
     if not (open_ := [contest for contest in contests.values() if not contest.beaten]):
+        leads = [-c.lead.high / c.error for c in contests.values() if c.meets_terms is not False]
         return Conclusion(
             "policy",
             f"The policy is clearly better than the simpler rivals ({panel}).",
             "Validate it on new cases, from the site that will use it.",
+            min(leads, default=None),
         )
-    needed = max(_to_settle(evaluation, c.lead, 0, -c.margin) for c in open_)
+    factor = max(_to_settle(c.lead, 0, -c.margin) for c in open_)
+    needed, step = more_cases(found.gaps, len(evaluation.cases), factor, "Collect more cases.")
     return Conclusion(
         "undecided",
         f"These cases cannot tell whether the policy is better than {open_[-1].rival} "
-        f"({open_[-1]}). About {roughly(needed)} cases would settle it.",
-        "Collect more cases. Until then, the simpler one is the safer choice.",
+        f"({open_[-1]}). {needed}",
+        f"{step} Until then, the simpler one is the safer choice.",
     )
 
 
@@ -162,8 +171,8 @@ def _usual_tests(rival: RivalRun) -> tuple[str, ...]:
     return mode(tuple(sorted(tests)) for tests in rival.chosen_tests)
 
 
-def _to_settle(evaluation: Evaluation, estimate: Estimate, below: float, above: float) -> float:
-    """The cases at which, at this value, the interval would lie `below` or `above` its marks."""
+def _to_settle(estimate: Estimate, below: float, above: float) -> float:
+    """Times the cases, for an interval at this value to lie `below` or `above` its marks."""
     room = max(below - estimate.value, estimate.value - above, 1e-9)
     factor = POWER * ((estimate.high - estimate.low) / 2 / room) ** 2
-    return len(evaluation.cases) * max(factor, 1.5)
+    return max(factor, 1.5)

@@ -97,6 +97,7 @@ def figures(
         comparison=compare(fitted, evaluation, healthy),
         classes=by_class(evaluation.sample, counted or evaluation.run.policy, task.labels.plain),
         compared=on_record(fitted, evaluation, questions.recorded, healthy),
+        gaps=gap_figures(fitted, evaluation),
         details=_details(fitted, evaluation, questions) if full else None,
         site=Site(home, shifts(task, evaluation.cases)) if at_a_site else None,
     )
@@ -108,18 +109,17 @@ def figures(
 
 def _details(fitted: FittedPolicy, evaluation: Evaluation, questions: Questions) -> Details:
     task, run, sample = fitted.goal.task, evaluation.run, evaluation.sample
-    labels, healthy = task.labels.plain, questions.healthy
+    labels, healthy, rough = task.labels.plain, questions.healthy, evaluation.uncorrected
     rivals = {name: each.outcomes for name, each in run.rivals.items() if each.kind.has_net_benefit}
     with_curves = {Replayed.name: run.policy} | rivals
     return Details(
         frontier=_frontier(fitted, evaluation),
         panel_tests=Counter(chain(*_panels(evaluation))).most_common(),
-        calibration=calibration(sample, run.policy.probs, labels),
+        calibration=calibration(rough.sample, rough.run.policy.probs, labels),
         net_benefit=None if healthy is None else net_benefit(sample, with_curves, healthy),
         subgroups=subgroup_figures(evaluation, questions.subgroups, healthy, len(labels)),
-        gaps=gap_figures(fitted, evaluation),
-        tests=_tests(fitted, evaluation),
-        routes=commonest_routes(run.ordered, run.policy, sample, MAX_ROUTES),
+        tests=_tests(fitted, rough),
+        routes=commonest_routes(rough.run.ordered, rough.run.policy, rough.sample, MAX_ROUTES),
         graph=_graph(fitted),
         columns={
             column.name: {"label": column.reading.label, "unit": column.reading.unit}
@@ -136,7 +136,7 @@ def _method(fitted: FittedPolicy, evaluation: Evaluation) -> Method:
     return Method(
         design=evaluation.design,
         cases=len(cases),
-        scored=len(evaluation.run.rows),
+        scored=evaluation.versions.n_cases,
         patients=None if not cases.grouped else len(np.unique(cases.patients)),
         folds=evaluation.n_folds,
         panel_folds=len(_panels(evaluation)),
@@ -167,7 +167,8 @@ def _frontier(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
 
 def _tests(fitted: FittedPolicy, evaluation: Evaluation) -> list[dict[str, Any]]:
     """The price list, with the share of cases for which the saved model orders each test."""
-    rates = order_rates(evaluation.saved_orders or evaluation.run.ordered, evaluation.sample)
+    saved = evaluation.saved_orders
+    rates = order_rates(evaluation.run.ordered if saved is None else saved, evaluation.sample)
     return [
         asdict(test) | {"at_intake": test.at_intake, "ordered": rates.get(test.name, 0.0)}
         for test in fitted.goal.task.menu.tests

@@ -10,7 +10,7 @@ from workup._utils.arrays import Floats, Ints
 from workup.data.arguments import Label
 from workup.evaluation.metrics import Estimate
 from workup.evaluation.sections.usage import Route
-from workup.evaluation.serialising import INLINED, OPTIONAL
+from workup.evaluation.serialising import INLINED, OPTIONAL, UNLISTED
 from workup.policy.certificate import Certificate
 from workup.policy.development import Source
 
@@ -152,6 +152,32 @@ class SubgroupFigures:
 
 
 @dataclass(frozen=True)
+class Shortage:
+    """Cases of one class for whom a test would be ordered, of which too few have it on record."""
+
+    test: str
+    label: Label
+    cases: int
+    recorded: int
+
+    @property
+    def lacking(self) -> int:
+        return self.cases - self.recorded
+
+
+@dataclass(frozen=True)
+class Gaps:
+    in_table: float  # the share of all paid results that were not recorded
+    estimated_results: float  # the share of those that the policy orders
+    estimated_cases: float  # the share for which it, or else the fixed panel, orders one
+    worth: float  # the cases with every result that would tell its accuracy as well
+    to_record: list[str]  # the tests that those two order and that have gaps, the commonest first
+    too_few: list[Shortage]
+    left_out: list[str]  # tests, as too rare to learn from
+    plain: Shown = field(metadata=INLINED)  # the replay on what was recorded, and its bounds
+
+
+@dataclass(frozen=True)
 class Details:
     """The sections that only a full report has."""
 
@@ -160,7 +186,6 @@ class Details:
     calibration: Shown
     net_benefit: Shown | None
     subgroups: list[SubgroupFigures]
-    gaps: Shown
     tests: list[Shown]
     routes: list[Route]
     graph: Shown | None
@@ -225,6 +250,7 @@ class Findings:
     comparison: Comparison = field(metadata=INLINED)
     classes: list[ClassFigures]
     compared: dict[str, RecordedFigures]  # by column
+    gaps: Gaps
     details: Details | None = field(metadata=INLINED)
     site: Site | None = field(metadata=INLINED)
 
@@ -234,6 +260,8 @@ class Conclusion:
     outcome: Outcome
     reason: str
     next_step: str
+    # How many errors for each case the figures could be out by before the outcome changed.
+    leeway: float | None = field(default=None, metadata=UNLISTED)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Figures with 95% intervals, from what a strategy did to each case."""
 
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
 from scipy.optimize import brentq
@@ -52,11 +52,35 @@ class Sample(CaseArrays):
 
     `weights` turn the sample into the stated prevalence. Cases that share a number in
     `patients` are not independent, which widens the intervals.
+
+    A case with unrecorded results has several entries, whose `portions` sum to 1 and are part of
+    their weights. Those of a correction are negative.
     """
 
     truth: Ints
     weights: Floats
     patients: Ints
+    portions: Floats = field(default_factory=lambda: np.empty(0))
+
+    def __post_init__(self) -> None:
+        if not len(self.portions):
+            object.__setattr__(self, "portions", np.ones(len(self.truth)))
+
+    @property
+    def case_weights(self) -> Floats:
+        return self.weights / self.portions
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool(np.ptp(weights := self.case_weights) > 1e-9 * weights.max())
+
+    def in_portions(self, portion: float) -> "Sample":
+        portions = np.full(len(self.truth), portion)
+        return replace(self, weights=self.case_weights * portion, portions=portions)
+
+    def count(self, among: Bools | slice = slice(None)) -> int:
+        """Of cases, not entries."""
+        return max(round(float(self.portions[among].sum())), 0)
 
     def mean(self, values: Array) -> float:
         """Σ w v / Σ w, for (cases,) values v."""
@@ -65,16 +89,24 @@ class Sample(CaseArrays):
     def share(self, hits: Bools) -> Estimate:
         """Wilson's interval for (cases,) hits, at the number of independent cases they are worth.
 
-        That number is p (1 - p) / Var(p). It is seldom whole, which SciPy's version requires.
+        That number is seldom whole, which SciPy's version requires.
         """
-        share, variance = self.mean(hits), self._variance_of_mean(hits)
-        patient_weights = np.bincount(self.patients, self.weights)
-        n = patient_weights.sum() ** 2 / np.square(patient_weights).sum()
-        if hits.any() and not hits.all():
-            # Under weights, a heavy class without a hit would make the variance look too small.
-            most = n if np.ptp(self.weights) else len(hits)
-            n = min(share * (1 - share) / max(variance, 1e-300), most)
-        return wilson(share, n)
+        return wilson(min(max(self.mean(hits), 0.0), 1.0), self.worth(hits))
+
+    def worth(self, hits: Bools) -> float:
+        """p (1 - p) / Var(p), or what the weights alone suggest where that says nothing."""
+        total, variance = self.weights.sum(), self._variance_of_mean(hits)
+        if hits.all() or not hits.any():
+            return float(
+                total**2 / np.square(np.bincount(self.patients, self.weights.clip(0))).sum()
+            )
+        # Under weights, a heavy class without a hit would make the variance look too small.
+        most = total**2 / np.square(np.bincount(self.patients, self.weights)).sum()
+        most = most if self.is_weighted else self.portions.sum()
+        # A correction can cancel nearly all the hits, and leave their doubt.
+        doubt = min(variance**0.5, 0.5)
+        share = min(max(self.mean(hits), doubt), 1 - doubt)
+        return float(min(share * (1 - share) / max(variance, 1e-300), most))
 
     def share_of_class(self, label: int, among: Bools) -> Estimate | None:
         """P(class | among), such as a predictive value.
@@ -82,7 +114,7 @@ class Sample(CaseArrays):
         At a stated prevalence it hangs on each class's rate of being `among`, even a rate that was
         never seen. Their intervals are combined for a ratio, after Donner and Zou.
         """
-        if not among.any() or not np.ptp(self.weights):
+        if not self._has(among) or not self.is_weighted:
             return self.share_among(self.truth == label, among)
         parts = np.zeros((self.truth.max() + 1 + label, 3))
         for k in np.unique(self.truth):
@@ -121,7 +153,10 @@ class Sample(CaseArrays):
         return wilson(area, min(n, _MAX_AUC_WORTH * fewest * len(present)))
 
     def share_among(self, hits: Bools, among: Bools) -> Estimate | None:
-        return self.take(among).share(hits[among]) if among.any() else None
+        return self.take(among).share(hits[among]) if self._has(among) else None
+
+    def _has(self, among: Bools) -> bool:
+        return bool(min(self.weights[among].sum(), self.portions[among].sum()) > 1e-9)
 
     def average(self, values: Floats) -> Estimate:
         """A mean whose interval adds two cases at each extreme, since a few dear cases skew it."""
@@ -149,7 +184,7 @@ class Sample(CaseArrays):
     def _padded(self, values: Floats, extra: list[float], least: float, most: float) -> Estimate:
         padded = Sample(
             np.append(self.truth, [0] * len(extra)),
-            np.append(self.weights, [self.weights.max()] * len(extra)),
+            np.append(self.weights, [self.case_weights.max()] * len(extra)),
             np.append(self.patients, self.patients.max() + 1 + np.arange(len(extra))),
         )
         value, values = min(max(self.mean(values), least), most), np.append(values, extra)

@@ -1,23 +1,23 @@
 """Outer folds: the whole fit is repeated without some cases, and then scored on those."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
 from workup._utils import parallel
 from workup._utils.arrays import Ints
-from workup.errors import InputError, notify
+from workup.errors import InputError, notify, without_notices
 from workup.evaluation.fixed_panel.rival import FixedPanels
-from workup.evaluation.runs import (
-    Evaluation,
-    StrategyRuns,
-    run_strategies,
-    saved_run,
-)
-from workup.evaluation.strategies import Training, inner_loss_with_all, mean_spend, sample_of
+from workup.evaluation.rivals import rivals_for
+from workup.evaluation.runs import Evaluation, StrategyRuns, run_strategies
+from workup.evaluation.strategies import Training, inner_loss_with_all, mean_spend
+from workup.evaluation.versions import Versions
 from workup.fitting.folds import split
 from workup.policy.development import Development
 from workup.policy.fitted import FittedPolicy
 from workup.problem.task import Cases
+from workup.unrecorded.completion import for_training
 
 N_FOLDS = 5
 MAX_CASES_FOR_FOLDS = 5000  # above this, the first fold alone is a large enough hold-out
@@ -33,21 +33,35 @@ def evaluate(
 ) -> Evaluation:
     """Score the settings that gave `fitted`, which must have been fitted on these cases.
 
-    Each refit is held to the mean spend of `fitted`. Unless `full`, the only rival is all tests.
+    Each refit is held to the mean spend of `fitted`.
     """
-    folds = outer_folds(cases.truth, cases.patients, fitted.settings.stated_seed)
-    spend = mean_spend(fitted, cases, fitted.settings.stated_seed)
-    jobs = [(fitted, spend, unlabelled, cases, *fold, full) for fold in folds]
+    seed = fitted.settings.stated_seed
+    folds = outer_folds(cases.truth, cases.patients, seed)
+    scored = np.concatenate([test for _, test in folds])
+    versions = Versions.of(fitted.goal.task, cases, scored, seed, n_jobs)
+    spend = mean_spend(fitted, completed(fitted, cases), seed)
+    jobs = [(fitted, spend, unlabelled, cases, versions, *fold, full) for fold in folds]
     run = StrategyRuns.joined(parallel.run(_run_fold, jobs, n_jobs, "Checking on unseen cases"))
-    scored = cases.take(run.rows)
-    saved = saved_run(fitted, scored, n_jobs)
-    return Evaluation("refits", cases, len(folds), run, sample_of(fitted, scored), *saved)
+    return Evaluation.of("refits", fitted, cases, versions, run, len(folds), n_jobs)
+
+
+def completed(fitted: FittedPolicy, cases: Cases) -> Cases:
+    """As a fit sees them, and without repeating its notices."""
+    with without_notices(), parallel.one_thread():
+        return for_training(fitted.goal.task, cases, fitted.settings.stated_seed)
 
 
 def development_of(fitted: FittedPolicy, evaluation: Evaluation) -> Development:
     """The figures of the outer folds, for the model to keep."""
-    scored, done = evaluation.cases.take(evaluation.run.rows), evaluation.run.policy
-    return Development.of("outer folds", scored, done.diagnosis, done.referred, fitted.goal.losses)
+    sample, done = evaluation.sample, evaluation.run.policy
+    right, sensitivity, patients = done.diagnosis == sample.truth, [], []
+    for label in range(len(fitted.goal.task.labels)):
+        own, found = sample.take(has := sample.truth == label), (right & ~done.referred)[has]
+        sensitivity.append(own.share(found).value if has.any() else 0.0)
+        estimated = (own.portions < 0).any()  # so its patients are worth fewer
+        count = len(np.unique(own.patients))
+        patients.append(min(count, math.ceil(own.worth(found))) if estimated else count)
+    return Development("outer folds", sample.share(right).value, (*sensitivity,), (*patients,))
 
 
 def outer_folds(truth: Ints, patients: Ints, seed: int) -> list[tuple[Ints, Ints]]:
@@ -74,12 +88,14 @@ def _run_fold(
     spend: float,
     unlabelled: pd.DataFrame | None,
     cases: Cases,
+    versions: Versions,
     train: Ints,
     test: Ints,
     full: bool,
 ) -> StrategyRuns:
     part, settings = cases.take(train), fitted.settings
     refit = fitted.refit(part, unlabelled, settings.random_state).held_to(spend)
+    part, places = completed(fitted, part), versions.of_rows(test)
     panels = FixedPanels(fitted.goal, part, settings.stated_seed)
     training = Training(refit, part, panels, spend, inner_loss_with_all(refit))
-    return run_strategies(training, cases.take(test), test, full)
+    return run_strategies(training, versions.cases.take(places), places, rivals_for(full))

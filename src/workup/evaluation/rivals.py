@@ -23,7 +23,7 @@ class Rival(Strategy, Protocol):
 
     @property
     def chosen_tests(self) -> tuple[str, ...]:
-        """Those that it picked in training."""
+        """Those that it orders for every case."""
         return ()
 
     def at_other_budgets(self, cases: Cases) -> list[Outcomes]:
@@ -50,23 +50,30 @@ class AllTests(Rival):
     def fit(cls, training: Training) -> Self:
         return cls(training)
 
-    def outcomes(self, cases: Cases) -> Outcomes:
-        bills = _recorded_bills(self.training.model.goal.rules, self._paid_for(cases))
-        return self.training.given_every_result(cases).billed(bills)
+    @property
+    def chosen_tests(self) -> tuple[str, ...]:
+        return tuple(self.training.model.goal.rules.names)
 
-    def _paid_for(self, cases: Cases) -> Bools:
-        """(cases, columns), or one row for all."""
-        return np.asarray(self.training.model.goal.rules.reveals.any(axis=0, keepdims=True))
+    def outcomes(self, cases: Cases) -> Outcomes:
+        rules = self.training.model.goal.rules
+        bills = _recorded_bills(rules, np.atleast_2d(rules.reveals.any(axis=0)))
+        return self.training.given_every_result(cases).billed(bills)
 
 
 class RecordedPractice(AllTests):
-    """Ordering everything reveals just what is on record, so only the bill differs."""
+    """The doctors' bill. Its diagnoses are the model's reading of their tests, not theirs."""
 
     name = "recorded_practice"
     has_net_benefit = False
 
-    def _paid_for(self, cases: Cases) -> Bools:
-        return ~np.isnan(self.training.model.goal.task.values_of(cases))
+    @property
+    def chosen_tests(self) -> tuple[str, ...]:
+        return ()
+
+    def outcomes(self, cases: Cases) -> Outcomes:
+        goal = self.training.model.goal
+        bills = _recorded_bills(goal.rules, ~np.isnan(goal.task.values_of(cases.on_record)))
+        return self.training.given_every_result(cases.on_record).billed(bills)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +108,11 @@ class FixedPanel(Rival):
 
 # Of two alternatives that are both as good as the policy, the decision takes the earlier.
 RIVALS: tuple[type[Rival], ...] = (IntakeOnly, AllTests, RecordedPractice, FixedPanel)
+
+
+def rivals_for(full: bool) -> tuple[type[Rival], ...]:
+    """Only a full report has the time for all of them."""
+    return RIVALS if full else (AllTests, RecordedPractice)
 
 
 def _recorded_bills(rules: OrderingRules, recorded: Bools) -> Floats:

@@ -1,18 +1,22 @@
 """Fit the policy and its rivals as strategies, run them on other cases, and keep what they did."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, repeat
 
 import numpy as np
+import pandas as pd
 
-from workup._utils.arrays import Floats, Ints
+from workup._utils.arrays import Array, Bools, CaseArrays, Floats, Ints
 from workup.evaluation.findings import Design
 from workup.evaluation.metrics import Sample
-from workup.evaluation.rivals import RIVALS, AllTests, Rival
+from workup.evaluation.rivals import Rival
 from workup.evaluation.strategies import Replayed, Training
+from workup.evaluation.versions import Versions
 from workup.planners.ranking import STOP
 from workup.policy.fitted import FittedPolicy
-from workup.policy.trail import NamedRounds, Outcomes, named_rounds, named_tests
+from workup.policy.trail import Outcomes, named_rounds, named_tests
 from workup.problem.ordering import OrderingRules
 from workup.problem.task import Cases
 
@@ -21,6 +25,7 @@ from workup.problem.task import Cases
 class RivalRun:
     kind: type[Rival]
     outcomes: Outcomes
+    ordered: Array  # as in `StrategyRuns`
     at_other_budgets: list[Outcomes]
     chosen_tests: list[tuple[str, ...]]  # in each fold
 
@@ -30,47 +35,69 @@ class RivalRun:
         return cls(
             parts[0].kind,
             Outcomes.joined([part.outcomes for part in parts]),
+            np.concatenate([part.ordered for part in parts]),
             [Outcomes.joined(outcomes) for outcomes in by_budget],
             [tests for part in parts for tests in part.chosen_tests],
         )
 
-    def take(self, rows: Ints) -> "RivalRun":
-        others = [outcomes.take(rows) for outcomes in self.at_other_budgets]
-        return replace(self, outcomes=self.outcomes.take(rows), at_other_budgets=others)
+    def take(self, places: Ints) -> "RivalRun":
+        others = [outcomes.take(places) for outcomes in self.at_other_budgets]
+        own = self.outcomes.take(places), self.ordered[places]
+        return RivalRun(self.kind, *own, others, self.chosen_tests)
+
+
+@dataclass(frozen=True)
+class PlainReplay(CaseArrays):
+    """What the policy did where it got only the results on record.
+
+    `gaps` has the tests of which nothing was recorded. `results` is (cases, 2): how many results
+    the policy ordered, and how many of those were missing.
+    """
+
+    diagnosis: Ints
+    cost: Floats
+    ordered: Array
+    gaps: Array
+    results: Ints
 
 
 @dataclass(frozen=True)
 class StrategyRuns:
-    """What each strategy did to the cases at `rows`. `ordered` and `gaps` are the policy's.
-
-    `gaps` has the tests of which nothing was on record. `results` is (cases, 2): how many results
-    the policy ordered, and how many of those were missing.
-    """
+    """What each strategy did to the cases at `rows`. `ordered` has the policy's `NamedRounds`."""
 
     rows: Ints
     policy: Outcomes
-    ordered: list[NamedRounds]
-    gaps: list[tuple[str, ...]]
-    results: Ints
+    ordered: Array
+    plain: PlainReplay
     rivals: dict[str, RivalRun]  # by name, in the order of `RIVALS`
 
     @classmethod
     def joined(cls, parts: Sequence["StrategyRuns"]) -> "StrategyRuns":
-        return cls(
+        """In the order of their `rows`."""
+        whole = cls(
             np.concatenate([part.rows for part in parts]),
             Outcomes.joined([part.policy for part in parts]),
-            [order for part in parts for order in part.ordered],
-            [gaps for part in parts for gaps in part.gaps],
-            np.vstack([part.results for part in parts]),
+            np.concatenate([part.ordered for part in parts]),
+            PlainReplay.joined([part.plain for part in parts]),
             joined_rivals([part.rivals for part in parts]),
         )
+        return whole.take(np.argsort(whole.rows))
+
+    def take(self, places: Ints, of_rivals: Mapping[str, Ints] | None = None) -> "StrategyRuns":
+        rivals = {
+            name: rival.take(of_rivals[name] if of_rivals else places)
+            for name, rival in self.rivals.items()
+        }
+        own = self.policy.take(places), self.ordered[places], self.plain.take(places)
+        return StrategyRuns(self.rows[places], *own, rivals)
 
 
 @dataclass(frozen=True)
 class Evaluation:
     """A run on some or all of `cases`, none of which had a part in what was run on it.
 
-    Where stand-ins for the saved model were run, `saved` is what it does itself to those rows.
+    Its entries are those of a `Mix` of the `versions`. Where stand-ins for the saved model were
+    run, `saved` is what it does itself to those entries.
     """
 
     design: Design
@@ -78,27 +105,82 @@ class Evaluation:
     n_folds: int
     run: StrategyRuns
     sample: Sample
+    versions: Versions
     saved: Outcomes | None = None
-    saved_orders: list[NamedRounds] | None = None
+    saved_orders: Array | None = None
+
+    @classmethod
+    def of(
+        cls,
+        design: Design,
+        fitted: FittedPolicy,
+        cases: Cases,
+        versions: Versions,
+        run: StrategyRuns,
+        n_folds: int = 0,
+        n_jobs: int | None = 1,
+    ) -> "Evaluation":
+        """`run` has an entry for each version. With `n_folds`, it is of stand-ins for `fitted`."""
+        orders = {name: rival.ordered for name, rival in run.rivals.items()}
+        read = {
+            name: columns_read(fitted.goal.rules, each)
+            for name, each in ({Replayed.name: run.ordered} | orders).items()
+        }
+        mix = versions.mix(fitted.goal.losses, read)
+        run = replace(run.take(own := mix.picks[Replayed.name], mix.picks), rows=mix.rows)
+        evaluation = cls(design, cases, n_folds, run, mix.sample, versions)
+        if not n_folds:
+            return evaluation
+        saved = Replayed.fit(Training(fitted, n_jobs=n_jobs))
+        paths = saved.paths(versions.cases)
+        done, rounds = (
+            Outcomes.of(saved.policy, paths),
+            named_rounds(saved.policy.rules, paths.rounds),
+        )
+        return replace(evaluation, saved=done.take(own), saved_orders=rounds[own])
+
+    @cached_property
+    def uncorrected(self) -> "Evaluation":
+        """On the completed cases alone, for small cells, which the correction would swamp."""
+        places = np.arange(len(self.versions.gaps))
+        sample = self.sample.take(places).in_portions(1 / self.versions.n_copies)
+        saved = self.saved and self.saved.take(places)
+        orders = None if self.saved_orders is None else self.saved_orders[places]
+        run = self.run.take(places)
+        return replace(self, run=run, sample=sample, saved=saved, saved_orders=orders)
 
 
-def run_strategies(training: Training, cases: Cases, rows: Ints, full: bool) -> StrategyRuns:
-    """The policy and its rivals on `cases`, which are these `rows` of the table."""
+def run_strategies(
+    training: Training, cases: Cases, rows: Ints, rivals: Sequence[type[Rival]]
+) -> StrategyRuns:
+    """The policy and these rivals on `cases`, which are these `rows` of the versions."""
     ours = Replayed.fit(training)
     rules, paths = ours.policy.rules, ours.paths(cases)
-    empty, results = _unrecorded(rules, ours.task.values_of(cases), paths.tests)
-    ordered, gaps = list(named_rounds(rules, paths.rounds)), list(named_tests(rules, empty))
-    outcomes = Outcomes.of(ours.policy, paths)
-    return StrategyRuns(rows, outcomes, ordered, gaps, results, run_rivals(training, cases, full))
+    plain = paths if cases.original is None else ours.paths(cases.original)
+    empty, results = _unrecorded(rules, ours.task.values_of(cases.on_record), plain.tests)
+    done = (
+        ours.policy.losses.diagnose(plain.probs)[0],
+        plain.spent,
+        named_rounds(rules, plain.rounds),
+    )
+    return StrategyRuns(
+        rows,
+        Outcomes.of(ours.policy, paths),
+        named_rounds(rules, paths.rounds),
+        PlainReplay(*done, named_tests(rules, empty), results),
+        run_rivals(training, cases, rivals),
+    )
 
 
-def run_rivals(training: Training, cases: Cases, full: bool) -> dict[str, RivalRun]:
-    """Unless `full`, the only rival is all tests."""
+def run_rivals(
+    training: Training, cases: Cases, kinds: Sequence[type[Rival]]
+) -> dict[str, RivalRun]:
     runs = {}
-    for kind in RIVALS if full else [AllTests]:
+    for kind in kinds:
         if (rival := kind.fit(training)) is not None:
             outcomes, others = rival.outcomes(cases), rival.at_other_budgets(cases)
-            runs[kind.name] = RivalRun(kind, outcomes, others, [rival.chosen_tests])
+            tests = rival.chosen_tests
+            runs[kind.name] = RivalRun(kind, outcomes, for_all(tests, len(cases)), others, [tests])
     return runs
 
 
@@ -106,17 +188,21 @@ def joined_rivals(folds: Sequence[dict[str, RivalRun]]) -> dict[str, RivalRun]:
     return {name: RivalRun.joined([fold[name] for fold in folds]) for name in folds[0]}
 
 
-def saved_run(
-    fitted: FittedPolicy, cases: Cases, n_jobs: int | None
-) -> tuple[Outcomes, list[NamedRounds]]:
-    """The last two fields of an `Evaluation`."""
-    saved = Replayed.fit(Training(fitted, n_jobs=n_jobs))
-    paths = saved.paths(cases)
-    return Outcomes.of(saved.policy, paths), list(named_rounds(saved.policy.rules, paths.rounds))
+def for_all(tests: tuple[str, ...], n_cases: int) -> Array:
+    """The `NamedRounds` of cases that all get these tests."""
+    return np.fromiter(repeat((tests,)), object, n_cases)
+
+
+def columns_read(rules: OrderingRules, ordered: Array) -> Bools:
+    """(cases, columns), from each case's `NamedRounds`."""
+    path, distinct = pd.factorize(ordered)
+    places = {name: place for place, name in enumerate(rules.names)}
+    read = [rules.reveals[[places[n] for n in chain(*rounds)]].any(axis=0) for rounds in distinct]
+    return np.asarray(np.array(read)[path])
 
 
 def _unrecorded(rules: OrderingRules, values: Floats, tests: Ints) -> tuple[Ints, Ints]:
-    """`tests` with only those of which nothing was recorded, and `StrategyRuns.results`."""
+    """`tests` with only those of which nothing was recorded, and `PlainReplay.results`."""
     recorded, asked = ~np.isnan(values), np.zeros(values.shape, bool)
     empty = np.full_like(tests, STOP)
     for step, ordered in enumerate(tests.T):

@@ -12,6 +12,7 @@ import pandas as pd
 # its keys stand among those of its owner.
 OPTIONAL = {"optional": True}
 INLINED = {"optional": True, "inlined": True}
+UNLISTED = {"unlisted": True}
 
 
 def plain(tree: Any) -> Any:
@@ -35,6 +36,8 @@ def _entries(record: Any) -> dict[str, Any]:
     entries: dict[str, Any] = {}
     for each in fields(record):
         value = getattr(record, each.name)
+        if "unlisted" in each.metadata:
+            continue
         if value is not None or "optional" not in each.metadata:
             entries |= plain(value) if "inlined" in each.metadata else {each.name: plain(value)}
     return entries

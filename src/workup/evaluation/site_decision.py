@@ -9,6 +9,7 @@ import numpy as np
 from workup.data.arguments import Label
 from workup.errors import listed
 from workup.evaluation import claims
+from workup.evaluation.assumption import more_cases
 from workup.evaluation.decision import POWER
 from workup.evaluation.findings import (
     ClassFigures,
@@ -18,7 +19,7 @@ from workup.evaluation.findings import (
     Findings,
 )
 from workup.evaluation.metrics import Estimate, wilson
-from workup.evaluation.phrases import roughly, with_interval
+from workup.evaluation.phrases import with_interval
 from workup.evaluation.runs import Evaluation
 from workup.policy.certificate import wording
 from workup.policy.fitted import FittedPolicy
@@ -53,8 +54,13 @@ class Change:
         return here.high - here.value, before.value - before.low
 
     @property
+    def leeway(self) -> float:
+        """How far the share here could move before it was no longer clear."""
+        return abs(self.room) - math.hypot(*self.doubts)
+
+    @property
     def is_clear(self) -> bool:
-        return abs(self.room) >= math.hypot(*self.doubts)
+        return self.leeway >= 0
 
     @property
     def times_the_cases(self) -> float:
@@ -87,11 +93,14 @@ def about_a_site(fitted: FittedPolicy, evaluation: Evaluation, found: Findings) 
         )
     changes = list(_changes(fitted, evaluation, found))
     figures = [*_by_class(found), *claims.stated(fitted, evaluation)]
-    faults = [each.stated("is clearly") for each in changes if each.is_clear and each.room < 0]
-    faults += _other_faults(fitted, evaluation)
-    if faults:
-        reason = " ".join([*faults, *figures])
-        return Conclusion("fails", reason, "Do not use it here. Fit one on this site's cases.")
+    fallen = [each for each in changes if each.is_clear and each.room < 0]
+    others = list(_other_faults(fitted, evaluation))
+    if fallen or others:
+        reason = " ".join([*(each.stated("is clearly") for each in fallen), *others, *figures])
+        leeway = None if others else max(each.leeway for each in fallen)
+        return Conclusion(
+            "fails", reason, "Do not use it here. Fit one on this site's cases.", leeway
+        )
     if doubt := next(_doubts(fitted, evaluation, found, changes), None):
         return Conclusion("undecided", " ".join([doubt[0], *figures]), doubt[1])
     shown = (
@@ -99,7 +108,7 @@ def about_a_site(fitted: FittedPolicy, evaluation: Evaluation, found: Findings) 
         "often, and accuracy to be within 5."
     )
     use = "It can be used on cases like these. Check it again from time to time."
-    return Conclusion("holds", " ".join([shown, *figures]), use)
+    return Conclusion("holds", " ".join([shown, *figures]), use, min(c.leeway for c in changes))
 
 
 def _with_development(found: Findings) -> list[tuple[ClassFigures, Estimate | None]]:
@@ -124,7 +133,9 @@ def _changes(fitted: FittedPolicy, evaluation: Evaluation, found: Findings) -> I
     home, truth = found.site.at_home if found.site else None, evaluation.sample.truth
     if home and all(row.cases for row in found.classes):
         # Another mix of the classes would move accuracy by itself.
-        sample = replace(evaluation.sample, weights=(home.shares / np.bincount(truth))[truth])
+        portions = evaluation.sample.portions
+        weights = (home.shares / np.bincount(truth, portions))[truth] * portions
+        sample = replace(evaluation.sample, weights=weights)
         here = sample.share(evaluation.run.policy.diagnosis == truth)
         n = sum(row.patients for row in home.classes) or fitted.goal.task.class_counts.sum()
         name = (
@@ -182,9 +193,10 @@ def _doubts(
         )
     if unclear := [change for change in changes if not change.is_clear]:
         worst = max(unclear, key=lambda change: change.times_the_cases)
-        reason, needed = worst.stated("may be"), len(evaluation.cases) * worst.times_the_cases
-        if math.isfinite(needed):
-            yield f"{reason} About {roughly(needed)} cases would settle it.", _MORE_CASES
+        reason, factor = worst.stated("may be"), worst.times_the_cases
+        if math.isfinite(factor):
+            needed, step = more_cases(found.gaps, len(evaluation.cases), factor, _MORE_CASES)
+            yield f"{reason} {needed}", step
         yield (
             f"{reason} The figure from development rests on too few patients to settle that.",
             "Judge the figures here on their own, certify it on these cases, or fit on more cases.",

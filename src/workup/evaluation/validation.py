@@ -14,24 +14,28 @@ from workup.data.frames import CaseTable, as_table
 from workup.errors import InputError
 from workup.evaluation.figures import Asked, figures
 from workup.evaluation.fixed_panel.rival import FixedPanels
-from workup.evaluation.outer import MAX_CASES_FOR_FOLDS, N_FOLDS
-from workup.evaluation.rivals import AllTests
+from workup.evaluation.outer import MAX_CASES_FOR_FOLDS, N_FOLDS, completed
+from workup.evaluation.rivals import RIVALS, AllTests, IntakeOnly, RecordedPractice
 from workup.evaluation.runs import (
     Evaluation,
     RivalRun,
     StrategyRuns,
+    for_all,
     joined_rivals,
     run_rivals,
     run_strategies,
 )
+from workup.evaluation.sections.shortages import shortages
 from workup.evaluation.site_decision import development_figures
 from workup.evaluation.strategies import Training, sample_of
+from workup.evaluation.versions import Versions
 from workup.fitting.folds import split
 from workup.policy.fitted import FittedPolicy
 from workup.problem.losses import ByLabel
 from workup.problem.menu import MenuLike
 from workup.problem.settings import Changes
 from workup.problem.task import Cases
+from workup.unrecorded.support import unknown_columns
 
 _MIN_PATIENTS_FOR_A_PANEL = 30
 
@@ -123,11 +127,18 @@ def validation_figures(
         frame = frame.set_axis(list(task.schema.inputs), axis=1)
     questions, cases = asked.about(fitted, frame), task.cases(table, y, groups)
 
+    versions = Versions.of(task, cases, np.arange(len(cases)), fitted.settings.stated_seed, n_jobs)
+    everything = for_all(tuple(fitted.goal.rules.names), len(cases))
+    rivals = RIVALS
+    if shortages(fitted.goal, versions, everything, unknown_columns(task)):
+        # As where the policy itself ordered the tests: nothing shows what others would have found.
+        rivals, fixed_panel = (IntakeOnly, RecordedPractice), False
     learns = fixed_panel and len(np.unique(cases.patients)) >= _MIN_PATIENTS_FOR_A_PANEL
-    run = run_strategies(Training(fitted, n_jobs=n_jobs), cases, np.arange(len(cases)), not learns)
+    training, places = Training(fitted, n_jobs=n_jobs), np.arange(len(versions.rows))
+    run = run_strategies(training, versions.cases, places, [AllTests] if learns else rivals)
     if learns:
-        run = replace(run, rivals=_local_rivals(fitted, cases, run, n_jobs))
-    evaluation = Evaluation("new_cases", cases, 0, run, sample_of(fitted, cases))
+        run = replace(run, rivals=_local_rivals(fitted, cases, versions, run, n_jobs))
+    evaluation = Evaluation.of("new_cases", fitted, cases, versions, run)
     return figures(fitted, evaluation, questions, home=development_figures(home))
 
 
@@ -143,23 +154,24 @@ def at_site(
 
 
 def _local_rivals(
-    fitted: FittedPolicy, cases: Cases, run: StrategyRuns, n_jobs: int | None
+    fitted: FittedPolicy, cases: Cases, versions: Versions, run: StrategyRuns, n_jobs: int | None
 ) -> dict[str, RivalRun]:
     """A model file holds no cases, so the rivals learn from these, fold by fold."""
     n_folds = N_FOLDS if len(cases) <= MAX_CASES_FOR_FOLDS else 2
     folds = split(cases.truth, cases.groups, n_folds, fitted.settings.stated_seed)
-    jobs = [(fitted, cases, run, train, test) for train, test in folds]
+    folds = [(train, versions.of_rows(test)) for train, test in folds]
+    jobs = [(fitted, cases, run, train, versions.cases.take(places)) for train, places in folds]
     parts = parallel.run(_run_fold, jobs, n_jobs, "Choosing fixed panels")
-    order = np.argsort(np.concatenate([test for _, test in folds]))
+    order = np.argsort(np.concatenate([places for _, places in folds]))
     return {name: rival.take(order) for name, rival in joined_rivals(parts).items()}
 
 
 def _run_fold(
-    fitted: FittedPolicy, cases: Cases, run: StrategyRuns, train: Ints, test: Ints
+    fitted: FittedPolicy, cases: Cases, run: StrategyRuns, train: Ints, scored: Cases
 ) -> dict[str, RivalRun]:
-    part, ours = cases.take(train), run.rivals[AllTests.name].outcomes.take(train)
-    sample = sample_of(fitted, part)
+    part = completed(fitted, cases.take(train))
+    sample, ours = sample_of(fitted, part), run.rivals[AllTests.name].outcomes.take(train)
     our_loss = sample.mean(fitted.goal.losses.incurred(sample.truth, ours.diagnosis, ours.referred))
     panels = FixedPanels(fitted.goal, part, fitted.settings.stated_seed)
     training = Training(fitted, part, panels, sample.mean(run.policy.cost[train]), our_loss)
-    return run_rivals(training, cases.take(test), full=True)
+    return run_rivals(training, scored, RIVALS)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from workup.errors import listed
-from workup.evaluation import claims, decision
+from workup.evaluation import assumption, claims, decision
 from workup.evaluation.findings import Decision, Findings, RecordedFigures, StrategyFigures, Verdict
 from workup.evaluation.metrics import Estimate
 from workup.evaluation.phrases import difference, rounded
@@ -28,14 +28,21 @@ def conclude(
     if evaluation.design == "new_cases":
         conclusion = about_a_site(fitted, evaluation, found)
     else:
-        conclusion = decision.about_a_fit(evaluation, contests, skill)
+        conclusion = decision.about_a_fit(evaluation, found, contests, skill)
+    intake = contests.get(IntakeOnly.name)
+    no_test_helps = not skill or bool(intake and intake.as_good)
+    conclusion = (unanswered := assumption.cannot_answer(found, no_test_helps)) or conclusion
     if conclusion.outcome != "fails":
         conclusion = decision.about_giveaways(found) or conclusion
     remarks = list(_remarks(fitted, evaluation, found, skill))
     if remarks and conclusion.outcome in ("policy", "holds"):
         conclusion = replace(conclusion, next_step=f"Weigh the above first. {conclusion.next_step}")
 
-    sentences, panel = [], contests.get(FixedPanel.name)
+    remarks += assumption.notes(found, conclusion)
+
+    sentences, panel = [], None if unanswered else contests.get(FixedPanel.name)
+    if found.gaps.too_few:
+        sentences.append("Too few results are on record for the figures below to be trusted.")
     if n_classes == 1:
         sentences.append("All these cases have one class, so they cannot show skill.")
     elif not skill:
@@ -98,14 +105,15 @@ def _about_the_strategies(
     rivals = found.comparison.rivals
     by_class = "" if found.healthy_is_known else f" ({_errors_by_class(found)})"
     yield f"Per 1,000 cases the policy {_does(found.comparison.policy)}{by_class}."
-    if skill:
-        everything = rivals[AllTests.name]
+    if (everything := rivals.get(AllTests.name)) is None:
+        yield "It is not compared with all tests or a fixed panel, whose tests were not done."
+    elif skill:
         leads = everything.difference.per_1000
         harm, lead = ("misses", leads.misses) if leads.misses else ("errors", leads.errors)
         side = f"the policy has {'more' if lead.low > 0 else 'fewer'}"
         side = "no clear difference in" if lead.low <= 0 <= lead.high else side
         yield f"Ordering all tests {_does(everything.own)}: {side} {harm} ({difference(lead)})."
-    if skill and RecordedPractice.name in rivals:
+    if skill and IntakeOnly.name in rivals:
         recorded, intake = (
             rivals[kind.name].own.per_1000 for kind in (RecordedPractice, IntakeOnly)
         )

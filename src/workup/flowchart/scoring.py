@@ -7,16 +7,20 @@ import numpy as np
 from workup._utils import parallel
 from workup._utils.arrays import Ints
 from workup.errors import InputError, listed
-from workup.evaluation.metrics import Estimate, Score
-from workup.evaluation.outer import outer_folds
-from workup.evaluation.strategies import mean_spend, sample_of
+from workup.evaluation.metrics import Estimate, Sample, Score
+from workup.evaluation.outer import completed, outer_folds
+from workup.evaluation.runs import columns_read
+from workup.evaluation.sections.shortages import shortages
+from workup.evaluation.strategies import mean_spend
+from workup.evaluation.versions import Versions
 from workup.fitting.folds import split
-from workup.flowchart.chart import Flowchart
+from workup.flowchart.chart import Flowchart, boxes
 from workup.flowchart.distilling import distil
 from workup.policy.fitted import FittedPolicy
-from workup.policy.trail import Outcomes, outcomes_of
+from workup.policy.trail import Outcomes, named_rounds, outcomes_of, replay_in_jobs
 from workup.problem.overlap import includes_training_cases
 from workup.problem.task import Cases, Task
+from workup.unrecorded.support import unknown_columns
 
 MIN_CASES = 20
 # With fewer, half of the cases would neither shape a chart well nor score it well.
@@ -44,6 +48,8 @@ class ScoredFlowchart:
     weighted: bool  # to a stated prevalence
     of_certified_policy: bool
     certificate_is_void: bool
+    unrecorded: float  # the share of the results that the chart asks about
+    too_few: list[str]  # tests with too few results on record to estimate the others
 
 
 def scored_flowchart(
@@ -60,45 +66,68 @@ def scored_flowchart(
     task = fitted.goal.task
     if len(cases) < MIN_CASES:
         raise InputError(f"A flowchart needs {MIN_CASES} cases or more, not {len(cases)}.")
-    n_folds, shaping = None, cases
+    rows: Ints
+    n_folds, shaping, table = None, cases, cases
     refit = score_on is None and (refit or includes_training_cases(task, cases))
     if score_on is not None:
-        scored = score_on
-        _check_apart(task, cases, scored)
+        table, rows = score_on, np.arange(len(score_on))
+        _check_apart(task, cases, table)
     elif not refit and len(cases) >= MIN_CASES_TO_HALVE:
-        shaping, scored = map(cases.take, split(cases.truth, cases.groups, 2, seed)[0])
+        half, rows = split(cases.truth, cases.groups, 2, seed)[0]
+        shaping = cases.take(half)
     else:
         folds = outer_folds(cases.truth, cases.patients, seed)
-        n_folds, scored = len(folds), cases.take(np.concatenate([test for _, test in folds]))
+        n_folds, rows = len(folds), np.concatenate([test for _, test in folds])
+    versions, shaping = Versions.of(task, table, rows, seed, n_jobs), completed(fitted, shaping)
     with parallel.one_thread():
         chart = distil(fitted, shaping, max_boxes, seed)
-    if n_folds is None:
-        parts = [_both_outcomes(fitted, chart, scored)]
-    else:
-        spend = mean_spend(fitted, cases, seed) if refit else None
-        jobs = [(fitted, cases, train, test, max_boxes, spend, seed) for train, test in folds]
+    paths = replay_in_jobs(policy := fitted.policy(), versions.cases.values)
+    ours, theirs = chart.outcomes(versions.cases.values), Outcomes.of(policy, paths)
+    if n_folds is not None:
+        spend = mean_spend(fitted, shaping, seed) if refit else None
+        places = [versions.of_rows(test) for _, test in folds]
+        jobs = [
+            (fitted, cases.take(train), versions.cases.take(at), max_boxes, spend, seed)
+            for (train, _), at in zip(folds, places, strict=True)
+        ]
         parts = parallel.run(_run_fold, jobs, n_jobs, "Checking on unseen cases")
-    ours, theirs = (Outcomes.joined(side) for side in zip(*parts, strict=True))
-    if n_folds is not None:  # a bill needs no label, so it can be this very chart's and policy's
-        ours = ours.billed(chart.outcomes(scored.values).bills)
-        theirs = theirs.billed(outcomes_of(fitted.policy(), scored.values).bills)
-    sample = sample_of(fitted, scored)
+        order = np.argsort(np.concatenate(places))
+        # A bill needs no label, so it can be this very chart's and policy's.
+        ours, theirs = (
+            Outcomes.joined(side).take(order).billed(own.bills)
+            for side, own in zip(zip(*parts, strict=True), (ours, theirs), strict=True)
+        )
+    orders = named_rounds(policy.rules, paths.rounds)
+    read = columns_read(fitted.goal.rules, orders)
+    asked = np.isin(np.arange(read.shape[1]), [box.question.column for box in boxes(chart.root)])
+    mix = versions.mix(
+        fitted.goal.losses, {"chart": np.broadcast_to(asked, read.shape), "policy": read}
+    )
+    sample, ours, theirs = (
+        mix.sample,
+        ours.take(mix.picks["chart"]),
+        theirs.take(mix.picks["policy"]),
+    )
+    unused = unknown_columns(task) | ~asked
+    too_few = shortages(fitted.goal, versions, orders, unused)
     return ScoredFlowchart(
         chart,
         len(shaping),
-        len(scored),
+        len(rows),
         n_folds,
         refit,
         sample.score(ours),
         sample.score(theirs),
         sample.accuracy_gain(ours, theirs),
         {
-            label: (_found(ours, scored.truth, label), _found(theirs, scored.truth, label))
-            for label in np.unique(scored.truth).tolist()
+            label: (_found(ours, sample, label), _found(theirs, sample, label))
+            for label in np.unique(sample.truth).tolist()
         },
         fitted.goal.losses.prevalence is not None,
         fitted.certificate is not None,
         fitted.voided,
+        float(versions.gaps[:, asked].mean()) if asked.any() else 0.0,
+        list(dict.fromkeys(each.test for each in too_few)),
     )
 
 
@@ -114,18 +143,19 @@ def _check_apart(task: Task, shaping: Cases, scored: Cases) -> None:
 
 def _run_fold(
     fitted: FittedPolicy,
-    cases: Cases,
-    train: Ints,
-    test: Ints,
+    shaping: Cases,
+    scored: Cases,
     max_boxes: int,
     refit_at_spend: float | None,
     seed: int,
 ) -> tuple[Outcomes, Outcomes]:
     if refit_at_spend is not None:
-        fitted = _refitted(fitted, cases.take(train), seed).held_to(refit_at_spend)
+        fitted = _refitted(fitted, shaping, seed).held_to(refit_at_spend)
     # Each refit has its own list of categories, so the cases are encoded anew.
-    shaping, scored = (fitted.goal.task.recoded(cases.take(rows)) for rows in (train, test))
-    return _both_outcomes(fitted, distil(fitted, shaping, max_boxes, seed), scored)
+    task = fitted.goal.task
+    chart = distil(fitted, completed(fitted, task.recoded(shaping)), max_boxes, seed)
+    values = task.values_of(scored)
+    return chart.outcomes(values), outcomes_of(fitted.policy(), values)
 
 
 def _refitted(fitted: FittedPolicy, cases: Cases, seed: int) -> FittedPolicy:
@@ -136,11 +166,6 @@ def _refitted(fitted: FittedPolicy, cases: Cases, seed: int) -> FittedPolicy:
     return fitted.refit(cases, None, seed if own_seed is None else own_seed)
 
 
-def _both_outcomes(
-    fitted: FittedPolicy, chart: Flowchart, cases: Cases
-) -> tuple[Outcomes, Outcomes]:
-    return chart.outcomes(cases.values), outcomes_of(fitted.policy(), cases.values)
-
-
-def _found(outcomes: Outcomes, truth: Ints, label: int) -> float:
-    return float(((outcomes.diagnosis == label) & ~outcomes.referred)[truth == label].mean())
+def _found(outcomes: Outcomes, sample: Sample, label: int) -> float:
+    has = sample.truth == label
+    return sample.take(has).share(((outcomes.diagnosis == label) & ~outcomes.referred)[has]).value

@@ -114,7 +114,7 @@ def trail(
         "referred": referred,
         "cost": paths.spent,
         "tests": named_tests(rules, paths.tests),
-        "gaps": named_tests(rules, _with_gaps(rules, values, paths.tests)),
+        "gaps": named_tests(rules, with_gaps(rules, np.isnan(values), paths.tests)),
     }
     if rules.rounds is not None:
         columns["rounds"] = named_rounds(rules, paths.rounds)
@@ -123,13 +123,13 @@ def trail(
     return pd.DataFrame(columns, index=index)
 
 
-def _with_gaps(rules: OrderingRules, values: Floats, tests: Ints) -> Ints:
-    """`tests` with `STOP` in place of those whose results were all recorded."""
+def with_gaps(rules: OrderingRules, unknown: Bools, tests: Ints) -> Ints:
+    """`tests` with `STOP` in place of those that have no `unknown` (cases, columns) result."""
     cases = np.arange(len(tests))[:, None]
     failed = np.full_like(tests, STOP)
     for step, ordered in enumerate(tests.T):
         columns = rules.columns[ordered]
-        gaps = (np.isnan(values[cases, columns]) & (columns >= 0)).any(axis=1)
+        gaps = (unknown[cases, columns] & (columns >= 0)).any(axis=1)
         failed[gaps, step] = ordered[gaps]
     return failed
 

@@ -205,8 +205,8 @@ class Task:
         named += f" and {len(rare) - 8} more" * (len(rare) > 8)
         if min_coverage is None:
             notify(
-                f"Few training cases have a result for test {named}. Little is known of it, and "
-                "a replay pays for it in vain. min_coverage (--min-coverage) can leave it out."
+                f"Few training cases have a result for test {named}. Most of its results must be "
+                "estimated. min_coverage (--min-coverage) can leave it out."
             )
             return self
         if not kept:

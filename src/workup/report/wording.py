@@ -86,6 +86,12 @@ def strategy(name: str) -> str:
     return _STRATEGIES.get(name, name.replace("_", " ").capitalize())
 
 
+def diagnosing(result: Mapping[str, Any]) -> dict[str, Any]:
+    """The strategies whose diagnoses are known. Of recorded practice, only the bill is."""
+    strategies = {"policy": result["policy"], **result["rivals"]}
+    return {name: each for name, each in strategies.items() if name != "recorded_practice"}
+
+
 def titled(result: Mapping[str, Any], name: str, unit: bool = False) -> str:
     """A column, or the test that is named after it, under its label in the data dictionary."""
     column = result["columns"].get(name, {})

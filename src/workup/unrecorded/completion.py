@@ -3,8 +3,6 @@
 These are chained equations. The class may be used, since a policy still sees only what it orders.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from workup._utils.arrays import Bools, Floats, Ints
@@ -14,7 +12,7 @@ from workup.unrecorded.regression import Regression
 from workup.unrecorded.support import unrecorded, without_unlearnable
 
 _SWEEPS = 5
-_MAX_DONOR_CELLS = 1_000_000
+_MAX_CELLS = 1_000_000  # that are learned from, or completed at once
 
 
 class Completion:
@@ -23,7 +21,8 @@ class Completion:
     def __init__(self, task: Task, cases: Cases, columns: Bools, seed: int) -> None:
         rng = np.random.default_rng(seed)
         # Shuffled, so that donors who tie are not taken in the table's order.
-        self._cases = cases = cases.take(_donor_rows(cases, columns, rng))
+        self._rows = _donor_rows(cases, columns, rng)
+        self._cases = cases = cases.take(self._rows)
         counts, n_classes = (~np.isnan(cases.values)).sum(axis=0), len(task.labels)
         self._donors = {
             index: Donors.of(column, cases.values[:, index], cases.truth, n_classes)
@@ -50,20 +49,20 @@ class Completion:
                 self._steps.append(step)
                 self._draw(*step, features, cases.truth, np.isnan(cases.values[:, column]), rng)
 
-    def completed(self, cases: Cases, seed: int, hidden: Bools | None = None) -> Cases:
-        """With the gaps filled, and any `hidden` results drawn as if they were gaps.
+    def donors(self, values: Floats, truth: Ints, seed: int) -> Ints:
+        """(cases, columns): the training case that gives each gap its result, or else -1.
 
         With one seed, a case's draws change little when more of its results are hidden.
         """
-        if not self._order:
-            return cases
-        values = cases.values if hidden is None else np.where(hidden, np.nan, cases.values)
-        features, gaps = self._features(values)[0], np.isnan(values)
         rng, donors = np.random.default_rng(seed), np.full(values.shape, -1, np.int32)
-        for column, *step in self._steps:
-            picked = self._draw(column, *step, features, cases.truth, gaps[:, column], rng)
-            donors[gaps[:, column], column] = picked
-        return replace(cases.with_cells_of(self._cases, donors), original=cases.on_record)
+        if self._order:
+            features, gaps = self._features(values)[0], np.isnan(values)
+            for column, regression, fitted in self._steps:
+                picked = self._draw(
+                    column, regression, fitted, features, truth, gaps[:, column], rng
+                )
+                donors[gaps[:, column], column] = self._rows[picked]
+        return donors
 
     def _features(self, values: Floats) -> tuple[Floats, Ints]:
         """(cases, features), and the column that each feature belongs to."""
@@ -94,13 +93,18 @@ def for_training(task: Task, cases: Cases, seed: int) -> Cases:
     if not unrecorded(task, cases).any():
         return cases
     cases = without_unlearnable(task, cases)
-    completion = Completion(task, cases, unrecorded(task, cases).any(axis=0), seed)
-    return completion.completed(cases, seed)
+    completion = Completion(task, cases, np.asarray(unrecorded(task, cases).any(axis=0)), seed)
+    blocks = np.array_split(np.arange(len(cases)), 1 + cases.values.size // _MAX_CELLS)
+    donors = [
+        completion.donors(cases.values[rows], cases.truth[rows], seed + number)
+        for number, rows in enumerate(blocks)
+    ]
+    return cases.with_cells_of(cases, np.vstack(donors))
 
 
 def _donor_rows(cases: Cases, columns: Bools, rng: np.random.Generator) -> Ints:
     """Of a large table, a sample that keeps the cases of rare classes and with rare results."""
-    most, keys = _MAX_DONOR_CELLS // cases.values.shape[1], rng.random(len(cases))
+    most, keys = _MAX_CELLS // cases.values.shape[1], rng.random(len(cases))
     if len(cases) <= most:
         return np.argsort(keys)
     rarest = np.bincount(cases.truth)[cases.truth]

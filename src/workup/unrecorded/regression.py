@@ -29,7 +29,7 @@ class Regression:
         spreads = np.sqrt(np.square(x).mean(axis=0)).clip(1e-6)
         best = np.argsort(-np.square(x.T @ y).sum(axis=1) / spreads**2, kind="stable")
         best = best[:_MAX_PREDICTORS]
-        slopes = _ridge(x[:, best] / spreads[best], y, len(y) - np.count_nonzero(sizes))
+        slopes = _ridge(x[:, best] / spreads[best], y, len(y) - len(np.unique(truth)))
         slopes /= spreads[best, None]
         rest = targets - features[:, allowed[best]] @ slopes
         # One imagined case keeps a class with few results, or none, near the others.

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from workup._utils.arrays import Array, Bools
+from workup._utils.arrays import Array, Bools, Ints
 from workup.errors import listed, notify
 from workup.problem.ordering import OrderingRules
 from workup.problem.task import Cases, Task
@@ -12,7 +12,7 @@ from workup.problem.task import Cases, Task
 ENOUGH = 10  # patients with a result
 
 
-def is_enough(recorded: Array, patients: Array) -> Bools:
+def is_enough(recorded: Array | int, patients: Array | int) -> Bools:
     """In a small group, half of the patients will do."""
     return np.asarray(recorded >= np.minimum(ENOUGH, patients / 2))
 
@@ -28,18 +28,30 @@ def unrecorded(task: Task, cases: Cases) -> Bools:
     return np.asarray(np.isnan(cases.values) & paid_columns(task))
 
 
+def gaps_like(gaps: Bools, classes: Ints, truth: Ints, seed: int) -> Bools:
+    """For each case of `truth`, a random row of `gaps` among those whose class is its own."""
+    rng, like = np.random.default_rng(seed), np.zeros((len(truth), gaps.shape[1]), bool)
+    for label in np.unique(classes):
+        like[truth == label] = rng.choice(gaps[classes == label], (truth == label).sum())
+    return like
+
+
 def unlearnable(task: Task, cases: Cases) -> Bools:
     """(columns,): on record for some, but not for enough of two classes to tell them apart."""
     gaps, n_classes = unrecorded(task, cases), len(task.labels)
-    found = gaps.any(axis=0) & ~gaps.all(axis=0)
-    everyone, bare = (
-        cases.patients_by_class(n_classes),
-        Cases(cases.truth, cases.truth, cases.groups),
-    )
+    found: Bools = np.asarray(gaps.any(axis=0) & ~gaps.all(axis=0))
+    bare = Cases(cases.values[:, :0], cases.truth, cases.patients)
+    everyone = bare.patients_by_class(n_classes)
     for column in np.flatnonzero(found):
         recorded = bare.take(np.flatnonzero(~gaps[:, column])).patients_by_class(n_classes)
         found[column] = (is_enough(recorded, everyone) & (everyone > 0)).sum() < 2
-    return np.asarray(found)
+    return found
+
+
+def unknown_columns(task: Task) -> Bools:
+    """(columns,): those of which a fitted model saw too few results to have learned anything."""
+    n_cases = int(task.class_counts.sum())
+    return ~is_enough(n_cases - np.array([column.gaps for column in task.schema.columns]), n_cases)
 
 
 def without_unlearnable(task: Task, cases: Cases) -> Cases:

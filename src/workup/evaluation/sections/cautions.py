@@ -27,7 +27,7 @@ def cautions(
     fitted: FittedPolicy, evaluation: Evaluation, confirmed: Collection[str]
 ) -> list[Caution]:
     task, cases = fitted.goal.task, evaluation.cases.sample(MAX_CASES, 0)
-    found = list(_about_the_policy(fitted, evaluation))
+    found = list(_about_the_policy(fitted, evaluation.uncorrected))
     if fitted.voided:
         message = (
             "This model's certificate is void: its settings or its planner have changed since."
@@ -109,5 +109,6 @@ def _about_gaps(
             auc=best,
             message=f"The gaps alone predict the label (area under the ROC curve {best:.2f}), "
             f"most of all those in {column!r}. Who was tested depended on the diagnosis. The "
-            "policy never takes a gap as evidence, but the recorded results may not be typical.",
+            "estimates of unrecorded results allow for that, but not for a test that was done "
+            "because of signs which are not in the table.",
         )

@@ -82,7 +82,7 @@ def subgroup_figures(
                 SubgroupFigures(
                     column=column,
                     level="not recorded" if code < 0 else levels.categories[code],
-                    cases=len(members),
+                    cases=sample.count(),
                     accuracy=sample.share(right),
                     sensitivity=ill,
                     specificity=None if healthy is None else by_class[healthy],

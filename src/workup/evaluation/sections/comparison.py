@@ -90,7 +90,7 @@ def on_record(
         own = _per_1000({name: _estimate(sample, name, theirs, None) for name in names})
         lead = _per_1000({name: _estimate(sample, name, ours, theirs) for name in names})
         found[column] = RecordedFigures(
-            cases=int(has.sum()),
+            cases=sample.count(),
             accuracy=sample.share(rival.diagnosis == sample.truth),
             per_1000=ErrorsPer1000(**own),
             difference=Difference(sample.accuracy_gain(policy, rival), ErrorsPer1000(**lead)),
@@ -119,21 +119,29 @@ def recorded_diagnoses(
 
 def by_class(sample: Sample, outcomes: Outcomes, labels: list[Any]) -> list[ClassFigures]:
     """A referred case counts against both sensitivity and specificity, as in a certificate."""
-    rows, counts = [], outcomes.confusion(sample.truth, len(labels))
+    rows, verdicts = [], np.where(outcomes.referred, len(labels), outcomes.diagnosis)
     for k, label in enumerate(labels):
         has, said = sample.truth == k, (outcomes.diagnosis == k) & ~outcomes.referred
+        counts = _whole(np.bincount(verdicts[has], sample.portions[has], len(labels) + 1))
         rows.append(
             ClassFigures(
                 label=label,
-                cases=int(has.sum()),
-                diagnosed=counts[k, :-1],
-                referred=counts[k, -1],
+                cases=sample.count(has),
+                diagnosed=counts[:-1],
+                referred=counts[-1],
                 sensitivity=sample.share_among(said, has),
                 specificity=sample.share_among(~said & ~outcomes.referred, ~has),
                 predictive_value=sample.share_of_class(k, said),
             )
         )
     return rows
+
+
+def _whole(counts: Array) -> Ints:
+    """Estimated counts as whole ones with the same sum."""
+    kept = counts.clip(0)
+    running = np.cumsum(kept) * counts.sum() / (kept.sum() or 1)
+    return np.asarray(np.diff(running.round(), prepend=0), np.intp)
 
 
 def _measures(

@@ -1,26 +1,69 @@
-"""How often a replay asked for a result that nobody recorded, and how much could hang on it."""
+"""How much of the figures rests on results that nobody recorded, and what could hang on those."""
 
+from collections import Counter
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from workup._utils.arrays import Bools
-from workup.evaluation.runs import Evaluation
+from workup.evaluation.findings import Gaps
+from workup.evaluation.rivals import FixedPanel
+from workup.evaluation.runs import Evaluation, columns_read
+from workup.evaluation.sections.shortages import shortages
 from workup.evaluation.sections.usage import order_rates
 from workup.policy.fitted import FittedPolicy
 from workup.policy.trail import NamedRounds
+from workup.unrecorded.support import paid_columns, unknown_columns, unlearnable
+
+_OFTEN = 0.1  # of the gaps in the commonest test
 
 
-def gap_figures(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
-    """The ranges assume nothing about the missing results.
+def gap_figures(fitted: FittedPolicy, evaluation: Evaluation) -> Gaps:
+    goal, versions, completed = fitted.goal, evaluation.versions, evaluation.uncorrected
+    rules, paid, sample = goal.rules, paid_columns(goal.task), completed.sample
+    orders, rare = [completed.run.ordered], np.zeros(len(paid), bool)
+    if evaluation.design != "new_cases":  # a site's decision does not rest on the panel
+        rare = unlearnable(goal.task, evaluation.cases)
+        orders += [r.ordered for r in completed.run.rivals.values() if r.kind is FixedPanel]
+    unused = rare | unknown_columns(goal.task)
+    read = [columns_read(rules, each) & paid & ~unused for each in orders]
+    drawn = [each & versions.gaps for each in read]
+    asked, estimated = (sample.mean(each[0].sum(axis=1)) for each in (read, drawn))
+    lacking = Counter(
+        test
+        for ordered, gaps in zip(orders, drawn, strict=True)
+        for rounds, has_gap in zip(ordered, gaps.astype(np.float32) @ rules.reveals.T, strict=True)
+        for test in chain(*rounds)
+        if has_gap[rules.names.index(test)]
+    )
+    most = max(lacking.values(), default=0)
+    right = evaluation.run.policy.diagnosis == evaluation.sample.truth
+    left_out = rules.reveals[:, rare].any(axis=1) & ~rules.reveals[:, paid & ~unused].any(axis=1)
+    too_few = (shortages(goal, versions, each, unused) for each in orders)
+    return Gaps(
+        in_table=float(versions.gaps.sum() / max(len(versions.gaps) * paid.sum(), 1)),
+        estimated_results=estimated / asked if asked else 0.0,
+        estimated_cases=max(sample.mean(each.sum(axis=1) > 0) for each in drawn),
+        worth=evaluation.sample.worth(right),
+        to_record=[test for test, count in lacking.most_common() if count >= _OFTEN * most],
+        too_few=next(filter(None, too_few), []),
+        left_out=[rules.names[test] for test in np.flatnonzero(left_out)],
+        plain=_plain_replay(fitted, evaluation),
+    )
+
+
+def _plain_replay(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
+    """The replay that learns nothing from an unrecorded test, and ranges that assume nothing.
 
     With its result, a case could have ended right or wrong, and could have stopped at that test
     or gone on to all that it may buy. The other cases, even those with part of a panel missing,
     are taken to have gone as they did.
     """
-    run, sample, menu = evaluation.run, evaluation.sample, fitted.goal.task.menu
-    right, cost = run.policy.diagnosis == sample.truth, run.policy.cost
+    once, menu = np.arange(evaluation.versions.n_cases), fitted.goal.task.menu
+    run, sample = evaluation.run.plain.take(once), evaluation.sample.take(once).in_portions(1)
+    right, cost = run.diagnosis == sample.truth, run.cost
     # Bought in another order, tests with a shared fee can cost more than the menu's order does.
     everything = max(menu.price(test.name for test in menu.tests), cost.max())
     rules = fitted.goal.rules
@@ -52,4 +95,5 @@ def gap_figures(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
     overall = reach(np.array([bool(gaps) for gaps in run.gaps]), firsts)
     asked, missing = sample.weights @ run.results
     overall["share_of_results"] = missing / asked if asked else 0.0
+    overall["replay"] = {"accuracy": sample.share(right), "mean_cost": sample.average(cost)}
     return overall | {"tests": sorted(tests, key=lambda figures: -figures["share"])}

@@ -60,7 +60,7 @@ def _reliability(sample: Sample, chances: Floats, label: int) -> list[dict[str, 
     bins = _bins(chances)
     return [
         {
-            "cases": within.sum(),
+            "cases": max(sample.count(within), 1),
             "stated": np.average(chances[within], weights=sample.weights[within]),
             "observed": sample.share_of_class(label, within),
         }

@@ -6,6 +6,7 @@ from scipy.stats import chi2_contingency
 from workup._utils.arrays import Ints
 from workup.evaluation.findings import ColumnShift, Shift
 from workup.problem.task import Cases, Task
+from workup.unrecorded.support import paid_columns
 
 # A shift must be both sizeable and, across all columns, unlikely to be chance.
 MIN_DISTANCE = 0.1
@@ -17,20 +18,25 @@ def shifts(task: Task, cases: Cases) -> Shift:
     # Repeated cases of a patient add little certainty.
     worth = 1.0 if cases.groups is None else len(np.unique(cases.groups)) / len(cases)
 
-    def compare(before: Ints, now: Ints) -> tuple[float | None, bool]:
+    def compare(before: Ints, now: Ints, explained: float = 0) -> tuple[float | None, bool]:
         if not before.sum() or not now.sum():
             return None, False
         distance = float(np.abs(before / before.sum() - now / now.sum()).sum() / 2)
         table = np.array([before, now])[:, before + now > 0] * worth
         chance = chi2_contingency(table, correction=False).pvalue
-        return distance, bool(distance >= MIN_DISTANCE and chance < level)
+        return distance, bool(distance >= MIN_DISTANCE + explained and chance < level)
 
     columns = []
-    for column, values in zip(task.schema.columns, cases.values.T, strict=True):
+    for column, values, paid in zip(
+        task.schema.columns, cases.values.T, paid_columns(task), strict=True
+    ):
         if column.name not in task.priced or column.categories == ():
             continue
         known = values[~np.isnan(values)]
-        distance, moved = compare(column.counts, column.binned(values))
+        # A test that is done for only part of those who had it before can differ by the rest.
+        fewer, more = sorted([1 - column.gaps / n_before, len(known) / len(values)])
+        explained = 1 - fewer / more if paid and more else 0
+        distance, moved = compare(column.counts, column.binned(values), explained)
         _, gaps_moved = compare(
             np.array([column.gaps, n_before - column.gaps]),
             np.array([len(values) - len(known), len(known)]),
@@ -42,7 +48,7 @@ def shifts(task: Task, cases: Cases) -> Shift:
         columns.append(
             ColumnShift(
                 column=column.name,
-                shifted=moved or gaps_moved,
+                shifted=moved or (gaps_moved and not paid),
                 results_shifted=moved,
                 gaps_shifted=gaps_moved,
                 distance=distance,

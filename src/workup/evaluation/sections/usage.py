@@ -1,16 +1,17 @@
 """Which tests a policy ordered, and in what order."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 
+from workup._utils.arrays import Array
 from workup.evaluation.metrics import Sample
 from workup.policy.trail import NamedRounds, Outcomes
 
-TestsByCase = Sequence[NamedRounds]
+TestsByCase: TypeAlias = Array  # of `NamedRounds`
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,6 @@ def commonest_routes(
             float(np.average(values[took], weights=sample.weights[took]))
             for values in (outcomes.cost, right, outcomes.referred)
         )
-        figures = int(took.sum()), sample.mean(took), cost, accuracy, referred
+        figures = sample.count(took), sample.mean(took), cost, accuracy, referred
         routes.append(Route(tuple(chain(*tests)), *figures, tests))
     return routes

@@ -1,5 +1,6 @@
 """A scored chart as one printable page."""
 
+from workup.errors import listed
 from workup.flowchart.chart import boxes
 from workup.flowchart.scoring import ScoredFlowchart
 from workup.flowchart.table import rule_table
@@ -50,6 +51,17 @@ def method(scored: ScoredFlowchart) -> str:
 
 def caveats(scored: ScoredFlowchart) -> list[str]:
     said = []
+    if scored.too_few:
+        said.append(
+            f"Do not rely on these figures: too few patients have {listed(scored.too_few)} on "
+            "record, among those who would be tested."
+        )
+    if scored.unrecorded:
+        said.append(
+            f"{wording.percent(scored.unrecorded)} of the results that the chart asks about were "
+            "not recorded. They are estimated, on the assumption that doctors chose tests only by "
+            "what is in the table, the diagnosis included."
+        )
     if not scored.refitted:
         said.append(
             "If the model was trained on any of the scored cases, the figures are optimistic."

@@ -41,10 +41,10 @@ def plot_frontier(result: _Result, ax: Axes) -> None:
     ):
         if curve := sorted((p["mean_cost"], p["accuracy"]) for p in result["frontier"][name]):
             ax.plot(*zip(*curve, strict=True), label=label, linewidth=1.3, **style)
-    strategies = {"policy": result["policy"], **result["rivals"]}
-    if strategies["recorded_practice"]["mean_cost"]["value"] > 0.98 * _spend(result, "all_tests"):
-        del strategies["recorded_practice"]  # it would hide all tests
-    for name, strategy in strategies.items():
+    practice = _spend(result, "recorded_practice")
+    if "all_tests" not in result["rivals"] or practice <= 0.98 * _spend(result, "all_tests"):
+        ax.axvline(practice, color=_GREEN, linestyle=":", label="Spend of recorded practice")
+    for name, strategy in wording.diagnosing(result).items():
         colour, marker, _ = _STYLES.get(name, _OTHER_STYLE)
         value, spread = _with_spread([strategy["accuracy"]])
         ax.errorbar(
@@ -144,9 +144,9 @@ def plot_gaps(result: _Result, ax: Axes) -> None:
     """For each test with gaps, how often it was ordered, and how often nothing was on record."""
     result = migrated(result)
     rows = result["gaps"]["tests"][:_MAX_ROWS]
-    ordered = {test["name"]: test["ordered"] for test in result["tests"]}
+    ordered = [row["share"] / row["share_of_orders"] for row in rows]
     places = _name_rows(ax, [wording.titled(result, row["test"]) for row in rows])
-    ax.barh(places, [ordered[row["test"]] for row in rows], 0.6, color="#c9dde8", label="Ordered")
+    ax.barh(places, ordered, 0.6, color="#c9dde8", label="Ordered")
     ax.barh(places, [row["share"] for row in rows], 0.6, color=_ORANGE, label="Not on record")
     _finish(ax, "Share of cases", "", percent="x")
 

@@ -14,7 +14,7 @@ def decision_lines(result: Mapping[str, Any]) -> list[str]:
 
 def figure_lines(result: Mapping[str, Any], subgroups: bool) -> list[str]:
     lines = [f"On {wording.method(result)}:"]
-    for name, strategy in {"policy": result["policy"], **result["rivals"]}.items():
+    for name, strategy in wording.diagnosing(result).items():
         accuracy = strategy["accuracy"]
         lines.append(
             f"  {wording.strategy(name):<19}accuracy {wording.percent(accuracy['value'])} "
@@ -44,12 +44,6 @@ def figure_lines(result: Mapping[str, Any], subgroups: bool) -> list[str]:
             for row in result["subgroups"]
         ]
     lines += ["", *result["verdict"]]
-    if (gaps := result.get("gaps")) and gaps["cases"]:
-        least, most = map(wording.percent, gaps["accuracy_range"])
-        lines.append(
-            f"For {wording.percent(gaps['share'])} of cases the policy ordered a test that "
-            f"nobody recorded. With those results, accuracy could be from {least} to {most}."
-        )
     if not result["healthy_is_known"]:
         return [*lines, "To count missed disease, name the healthy class with --healthy."]
     return [*lines, f"Misses take {str(result['healthy'])!r} as the healthy class (--healthy)."]

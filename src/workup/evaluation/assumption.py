@@ -1,0 +1,91 @@
+"""What a decision says about results that nobody recorded, and when those prevent one."""
+
+from collections.abc import Iterator
+
+from workup.errors import listed
+from workup.evaluation.findings import Conclusion, Findings, Gaps
+from workup.evaluation.phrases import roughly, rounded
+from workup.evaluation.rivals import RecordedPractice
+from workup.unrecorded.support import ENOUGH
+
+_MAX_SHORTAGES_QUOTED = 3
+_TO_SPARE = 2  # times the patients at which just enough would be expected
+_MUCH = 0.05  # of the results
+
+
+def cannot_answer(found: Findings, no_test_helps: bool) -> Conclusion | None:
+    gaps, n_cases = found.gaps, found.method.scored
+    if gaps.too_few:
+        causes = " ".join(
+            f"Of {each.cases:,} patients with {str(each.label)!r} for whom {each.test!r} would be "
+            f"ordered, {each.recorded:,} have it on record."
+            for each in gaps.too_few[:_MAX_SHORTAGES_QUOTED]
+        )
+        tests = list(dict.fromkeys(each.test for each in gaps.too_few))
+        fewest = min(each.cases for each in gaps.too_few)
+    elif gaps.left_out and no_test_helps:
+        causes = f"No test was shown to help, but {_left_out(gaps)}"
+        tests, fewest = gaps.left_out, min(row.cases for row in found.classes if row.cases)
+    else:
+        return None
+    patients = roughly(_TO_SPARE * ENOUGH * n_cases / fewest)
+    return Conclusion(
+        "undecided",
+        f"These data cannot answer. {causes}",
+        f"Do {listed(tests, 30)} on about {patients} randomly chosen patients, whatever the doctor "
+        "expects, and add them to the table. More cases like these will not help.",
+    )
+
+
+def more_cases(gaps: Gaps, n_cases: int, factor: float, usual_step: str) -> tuple[str, str]:
+    """What would settle a question that needs `factor` times the evidence, and the next step."""
+    if gaps.estimated_results < _MUCH:
+        return f"About {roughly(n_cases * factor)} cases would settle it.", usual_step
+    patients = roughly(gaps.worth * (factor - 1))
+    return (
+        f"About {patients} more patients with every result would settle it.",
+        f"Do {listed(gaps.to_record, 30)} on about {patients} randomly chosen patients, and add "
+        "them to the table.",
+    )
+
+
+def notes(found: Findings, conclusion: Conclusion) -> Iterator[str]:
+    """For a table with unrecorded results."""
+    gaps = found.gaps
+    if gaps.in_table and (practice := found.comparison.rivals.get(RecordedPractice.name)):
+        lead, theirs = practice.difference.per_1000.spend, practice.own.per_1000.spend.value
+        verb, sign = ("saves", -1) if lead.value <= 0 else ("costs an extra", 1)
+        low, high = map(rounded, sorted([sign * lead.low + 0.0, sign * lead.high + 0.0]))
+        yield (
+            f"The tests that the doctors ordered cost {rounded(theirs)} per 1,000 cases. Against "
+            f"that, the policy {verb} {rounded(abs(lead.value))} (95% interval {low} to {high})."
+        )
+    if gaps.estimated_results:
+        yield (
+            f"Of the results that the policy orders, {_percent(gaps.estimated_results)} were not "
+            "recorded and are estimated, on the assumption that doctors chose tests only by what "
+            "is in the table, the diagnosis included."
+        )
+    if conclusion.leeway is not None and gaps.estimated_cases:
+        yield _tipping_point(conclusion, conclusion.leeway / gaps.estimated_cases)
+    if gaps.left_out and not conclusion.reason.endswith(_left_out(gaps)):
+        yield f"Not every test was considered: {_left_out(gaps)}"
+
+
+def _tipping_point(conclusion: Conclusion, share: float) -> str:
+    if share >= 1:
+        return "Too few cases rest on an estimate for a wrong assumption to overturn the decision."
+    side = "more" if conclusion.outcome in ("policy", "holds") else "fewer"
+    rivals = ", and its rivals none" if conclusion.outcome in ("policy", "simpler") else ""
+    return (
+        f"The decision would be overturned if the policy made {100 * share:.2g} {side} errors than "
+        f"estimated in every 100 cases that rest on an estimate{rivals}."
+    )
+
+
+def _left_out(gaps: Gaps) -> str:
+    return f"too few patients have {listed(gaps.left_out)} on record to learn from."
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "under 1%"
