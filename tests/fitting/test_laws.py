@@ -22,13 +22,13 @@ def test_a_law_holds_on_a_random_menu(law, seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [1021, 1028])
+@pytest.mark.parametrize("seed", [1002, 1021, 1028])
 @pytest.mark.parametrize(
     "law",
     [laws.a_capped_model_at_a_new_error_cost, laws.a_test_that_cannot_pay, laws.a_small_change],
     ids=lambda law: law.__name__,
 )
-def test_one_weak_test_is_ordered_where_only_it_pays(law, seed):
+def test_the_laws_hold_where_a_weak_test_pays_and_a_decisive_one_cannot(law, seed):
     assert law(clinic(seed)) <= laws.LAWS[law]
 
 

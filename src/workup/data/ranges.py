@@ -35,7 +35,8 @@ def outliers(columns: Sequence[Column], values: Floats) -> list[Outlier]:
         far = (known > high + _SPANS * span) | (known < low - _SPANS * span)
         if low >= 0:  # a smaller unit, or a code, cannot go far below a range that starts near 0
             far |= known < min(low / 3, low - span / 10)
-        if factor := _scale(column, known, outside=(known < low) | (known > high)):
+        factor = _scale(column, known, outside=(known < low) | (known > high))
+        if factor and not _is_a_selection(column, known, len(values)):
             times = float(f"{max(factor, 1 / factor):.2g}")
             message = (
                 f"The results of {column.name!r} are about {times:,g} times as "
@@ -56,13 +57,29 @@ def outliers(columns: Sequence[Column], values: Floats) -> list[Outlier]:
     return found
 
 
+def _is_a_selection(column: Column, known: Floats, n_cases: int) -> bool:
+    """Whether the medians could differ so much because one table tested only some patients.
+
+    The median of a part f of the results lies between their quantiles f / 2 and 1 - f / 2.
+    """
+    part = len(known) / n_cases * (1 + column.gaps / column.counts.sum())
+    marks = (half := min(part, 1 / part) / 2, 0.5, 1 - half)
+    before, now = _quantiles(column, marks), np.quantile(known, marks)
+    whole, selected = (before, now) if part < 1 else (now, before)
+    return bool(whole[0] < selected[1] < whole[2])
+
+
+def _quantiles(column: Column, marks: Sequence[float]) -> Floats:
+    """In training, to the next edge above."""
+    shares = np.cumsum(column.counts) / column.counts.sum()
+    return np.asarray(np.append(column.edges, column.high or 0)[np.searchsorted(shares, marks)])
+
+
 def _scale(column: Column, known: Floats, outside: Bools) -> float | None:
     """The ratio of the medians or, around zero, of the spreads, if all seem multiplied by it."""
     if len(known) < _MIN_FOR_A_SCALE or not len(column.edges):
         return None
-    shares = np.cumsum(column.counts) / column.counts.sum()
-    before = np.append(column.edges, column.high or 0)[np.searchsorted(shares, _MARKS)]
-    now = np.quantile(known, _MARKS)
+    before, now = _quantiles(column, _MARKS), np.quantile(known, _MARKS)
     signed = min(column.low or 0, now[1]) < 0
     sizes = [np.ptp(marks) if signed else marks[1] for marks in (before, now)]
     if min(sizes) <= 0:

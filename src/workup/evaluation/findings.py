@@ -160,10 +160,6 @@ class Shortage:
     cases: int
     recorded: int
 
-    @property
-    def lacking(self) -> int:
-        return self.cases - self.recorded
-
 
 @dataclass(frozen=True)
 class Gaps:

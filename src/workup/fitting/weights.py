@@ -46,12 +46,13 @@ def _best_mixture(names: list[str], right: Floats) -> str:
     """The forest, the compact mixture and the tree do one job, so the pool takes one of them.
 
     The tree ties wherever one test is decisive, and would then know little of the others. Where
-    labels follow cut-offs, it is clearly better once the results are in.
+    labels follow cut-offs, it is clearly better, both on the way and once the results are in.
     """
     overall = dict(zip(names, _brier(right), strict=True))
-    at_the_end = dict(zip(names, _brier(right[:, -1:]) + 1, strict=True))  # one case is no evidence
+    with_the_end = _brier(right) + _brier(right[:, -1:]) + 1  # one case is no evidence
+    both = dict(zip(names, with_the_end, strict=True))
     best = min((name for name in names if name in ("forest", "compact")), key=overall.__getitem__)
-    return "tree" if at_the_end["tree"] < _TREE_MARGIN * at_the_end[best] else best
+    return "tree" if both["tree"] < _TREE_MARGIN * both[best] else best
 
 
 def _survey(goal: Goal, fold: Fold, cases: Cases) -> Trajectories:

@@ -26,22 +26,19 @@ def shortages(goal: Goal, versions: Versions, ordered: Array, unused: Bools) -> 
     read, gaps, found = columns_read(rules, ordered) & ~unused, versions.gaps[:n], []
     for k, label in enumerate(goal.task.labels.plain):
         members, own = cases.truth == k, dict[str, Shortage]()
-        lacking = np.zeros(n, bool)
-        for column in np.flatnonzero((gaps & read)[members].any(axis=0)):
+        material = max(_MATERIAL * members.sum(), MIN_PATIENTS_SHOWN)
+        for column in np.flatnonzero((gaps & read)[members].sum(axis=0) >= material):
             rows = np.flatnonzero(members & read[:, column])
             others = np.delete(cases.values[rows], column, axis=1)
             rows = rows[_bare(others, ~gaps[rows, column], cases.patients[rows])]
-            lacking[rows] |= gaps[rows, column]
-            if len(rows):
+            if gaps[rows, column].sum() >= material:
                 tests = chain(*ordered[rows[0]])
                 test = next(t for t in tests if rules.reveals[rules.names.index(t), column])
-                here = Shortage(test, label, len(rows), int((~gaps[rows, column]).sum()))
-                own[test] = max(own.get(test, here), here, key=lambda each: each.lacking)
-        if lacking.sum() >= max(_MATERIAL * members.sum(), MIN_PATIENTS_SHOWN):
-            # Of many small ones, at least the largest is named.
-            least = min(_MATERIAL * members.sum(), max(each.lacking for each in own.values()) / 2)
-            found += [each for each in own.values() if each.lacking >= least]
-    return sorted(found, key=lambda each: -each.lacking)
+                own.setdefault(
+                    test, Shortage(test, label, len(rows), int((~gaps[rows, column]).sum()))
+                )
+        found += own.values()
+    return sorted(found, key=lambda each: each.recorded - each.cases)
 
 
 def _bare(values: Floats, recorded: Bools, patients: Array) -> Bools:
