@@ -13,10 +13,10 @@ from workup.data.binning import GAP
 from workup.diagnosis.boosting import BoostedTrees, few_results, fit_bagged_trees, fit_boosted_trees
 from workup.diagnosis.calibrator import Calibrator, ClassEvidence
 from workup.fitting.crossfit import Fold
-from workup.fitting.sweep import FRONTIER_MEAN_TESTS, HeldOutReplay
+from workup.fitting.sweep import HeldOutReplay
 
 # The calibrator also sees so many held-out cases with these numbers of results, taken at random.
-_CASES_WITH_MANY_RESULTS, _MANY_RESULTS = 300, (20, 60)
+_CASES_WITH_MANY_RESULTS, _MANY_RESULTS = 300, (5, 20, 60)
 # With fewer cases boosted trees do not win, and with more classes they take too long.
 _MIN_CASES_FOR_BOOSTING, _MAX_CLASSES_FOR_BOOSTING = 1000, 10
 _MIN_COLUMNS_FOR_BAGGING = 80  # with fewer cases; on narrower tables the beliefs do as well
@@ -42,17 +42,18 @@ class _Judges:
 def _with_many_results(belief: Belief, values: Floats, seed: int) -> Iterator[tuple[Floats, Ints]]:
     """Class probabilities and levels, as a large panel or a rich intake would give them.
 
-    On a policy's own paths only the hardest cases get many results, and they mislead.
+    A policy's own paths mislead. Only the hardest cases get many results there, and every long
+    path has the decisive test, which a tight budget will not buy.
     """
-    columns = np.random.default_rng(seed).permutation(values.shape[1])[: max(_MANY_RESULTS)]
-    if len(columns) <= FRONTIER_MEAN_TESTS:
-        return
     levels, rows = belief.binning.table_levels(values), np.arange(len(values))
+    orders = (
+        np.random.default_rng(seed).random(values.shape).argsort(axis=1)[:, : max(_MANY_RESULTS)]
+    )
     state, shown = take(belief.start(), 0 * rows), np.full_like(levels, GAP)
-    for count, column in enumerate(columns, start=1):
-        state = belief.observe(state, rows, np.full(len(rows), column), levels[:, column])
-        shown[:, column] = levels[:, column]
-        if count in (*_MANY_RESULTS, len(columns)):
+    for count, columns in enumerate(orders.T, start=1):
+        state = belief.observe(state, rows, columns, levels[rows, columns])
+        shown[rows, columns] = levels[rows, columns]
+        if count in (*_MANY_RESULTS, orders.shape[1]):
             yield belief.class_probs(state), shown.copy()
 
 
