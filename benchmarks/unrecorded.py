@@ -85,7 +85,7 @@ def tables(options) -> Iterator[str]:
         )
 
 
-def _clinic(n: int, seed: int, shifts: dict[str, float]) -> tuple[pd.DataFrame, np.ndarray]:
+def clinic(n: int, seed: int, shifts: dict[str, float]) -> tuple[pd.DataFrame, np.ndarray]:
     rng = np.random.default_rng(seed)
     ill = rng.random(n) < 0.3
     noise = rng.normal(size=(n, len(shifts)))
@@ -109,7 +109,7 @@ def decisions(options) -> Iterator[str]:
     for false, (shifts, menu) in clinics.items():
         outcomes = []
         for seed in range(options.studies):
-            X, ill = _clinic(1000, seed, shifts)
+            X, ill = clinic(1000, seed, shifts)
             X = _as_doctors_would(X, ill, seed, 0.25)
             model = Cascade(menu, error_cost=500, random_state=seed).fit(X, ill)
             outcomes.append(report(model, X, ill, full=True)["decision"]["outcome"])
@@ -121,12 +121,12 @@ def decisions(options) -> Iterator[str]:
 def certificates(options) -> Iterator[str]:
     """The ill with a low result are the ones who lack it, which no estimate could allow for."""
     shifts, menu, rows = {"sign": 0.5, "a": 2}, {"sign": 0, "a": 5}, []
-    new, truth = _clinic(20_000, 0, shifts)
-    model = Cascade(menu, error_cost=100, random_state=0).fit(*_clinic(1000, 1, shifts))
+    new, truth = clinic(20_000, 0, shifts)
+    model = Cascade(menu, error_cost=100, random_state=0).fit(*clinic(1000, 1, shifts))
     for share in (0.1, 0.3):
         given = false = 0
         for seed in range(2, 2 + options.studies):
-            X, ill = _clinic(1000, seed, shifts)
+            X, ill = clinic(1000, seed, shifts)
             X["a"] = X["a"].mask(ill & (X["a"] < 1) & (np.arange(len(X)) % 10 < 10 * share))
             try:
                 certified = model.certify(X, ill, min_sensitivity={True: 0.85})

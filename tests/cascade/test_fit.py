@@ -82,7 +82,7 @@ def awkward_tables():
     yield "huge", X * 1e300, y
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:Left out. column 'x3'")
 @pytest.mark.parametrize("belief", FITTERS)
 @pytest.mark.parametrize(
     ("name", "X", "y"), [*awkward_tables()], ids=lambda v: v if isinstance(v, str) else ""
@@ -92,7 +92,7 @@ def test_awkward_tables_work(belief, name, X, y):
     probs = model.predict_proba(np.vstack([X, np.full((2, X.shape[1]), 1e308) * [[1], [-1]]]))
     np.testing.assert_allclose(probs.sum(axis=1), 1)
     assert model.score(X, y) > 0.85
-    useless = {"constant": "x3", "empty": "x0"}.get(name)
+    useless = {"constant": "x3", "empty": "x0", "one class measured": "x3"}.get(name)
     assert not any(useless in tests for tests in model.replay(X)["tests"])
 
 

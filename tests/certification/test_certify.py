@@ -197,7 +197,7 @@ def test_imagined_cases_resemble_the_training_cases(model):
     cases = imagine(fitted_policy(model).belief, fitted_policy(model).goal.task, 500, 0)
     scan = cases.values[:, list(PRICES).index("scan")]
     assert [np.nanmedian(scan[cases.truth == k]) for k in (0, 1)] == pytest.approx([3, 0], abs=0.4)
-    assert 0 < np.isnan(scan).mean() < 0.08
+    assert not np.isnan(scan).any()  # in use, a test comes back
 
 
 @pytest.mark.parametrize(

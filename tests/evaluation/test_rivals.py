@@ -6,7 +6,7 @@ from samples import clinic, clinic_menu
 
 from workup import Cascade, validate, write_report
 from workup.cascade.base import fitted_policy
-from workup.evaluation import runs
+from workup.evaluation import validation
 from workup.evaluation.fixed_panel.rival import FixedPanels
 from workup.evaluation.rivals import RIVALS, Rival
 from workup.evaluation.strategies import Replayed, Training
@@ -51,7 +51,7 @@ class CommonestClass(Rival):
 
 
 def test_a_new_rival_is_one_class(model, monkeypatch, tmp_path):
-    monkeypatch.setattr(runs, "RIVALS", (CommonestClass, *RIVALS))
+    monkeypatch.setattr(validation, "RIVALS", (CommonestClass, *RIVALS))
     X, y = clinic(60, seed=1)
     result = validate(model, X, y)
     assert result["rivals"]["commonest_class"]["accuracy"]["value"] == (y == "well").mean()

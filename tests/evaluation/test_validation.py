@@ -42,6 +42,7 @@ def kinds(result):
 
 def test_figures_are_those_of_a_replay_with_columns_matched_by_name(model):
     X, y = draw(200, 1)
+    X = X.fillna({"scan": 1.0})
     X["sex"] = np.where(np.arange(200) % 4, "f", None)
     result, trail = validate(model, X.iloc[:, ::-1], y, by="SEX"), model.replay(X)
     right = trail["diagnosis"] == y

@@ -43,7 +43,7 @@ def model():
     ],
 )
 def test_a_rival_is_as_good_only_within_the_margin(lead, as_good, beaten):
-    contest = Contest("fixed_panel", Estimate(*lead), "errors", 10, True)
+    contest = Contest("fixed_panel", Estimate(*lead), "errors", 10, 1000, True)
     assert (contest.as_good, contest.beaten) == (as_good, beaten)
 
 

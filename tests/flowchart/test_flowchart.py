@@ -14,7 +14,7 @@ from workup.data.frames import LabelledTable
 from workup.data.round_numbers import cut_points
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.flowchart import distilling, scoring, search, targets
-from workup.flowchart.chart import Leaf, boxes
+from workup.flowchart.chart import Flowchart, Leaf, boxes
 from workup.flowchart.distilling import distil
 from workup.flowchart.scoring import scored_flowchart
 from workup.flowchart.table import rule_table
@@ -178,7 +178,7 @@ def test_scored_patients_shape_neither_the_rule_nor_a_model_that_is_known_to_hav
     train, given = table(60, 0), table(n_cases, seed)
     model = Cascade(max_cost=1, **QUICK).fit(train.X, train.y)
     patient, shaped, scored = dict(zip(given.X["noise"], given.groups, strict=True)), {}, []
-    both_outcomes, real_refit, refits = scoring._both_outcomes, FittedPlanner.refit, []
+    real_refit, real_outcomes, refits = FittedPlanner.refit, Flowchart.outcomes, []
 
     def spy_on_refit(fitted, cases, *rest):
         refits.append(cases)
@@ -188,15 +188,21 @@ def test_scored_patients_shape_neither_the_rule_nor_a_model_that_is_known_to_hav
         shaped[rule := distil(model, cases, *rest)] = set(cases.values[:, 1])
         return rule
 
-    def spy_on_scoring(model, rule, cases):
+    def spy_on_scoring(rule, values):
+        outcomes = real_outcomes(rule, values)
+        if n_folds and len(shaped) == 1:  # the final chart, whose bill needs no label
+            return outcomes
         seen = shaped[rule] | (set(refits[-1].values[:, 1]) if refitted else set())
-        assert not {patient[v] for v in seen} & {patient[v] for v in cases.values[:, 1]}
-        scored.append((rule, rule.outcomes(cases.values).diagnosis == cases.truth))
-        return both_outcomes(model, rule, cases)
+        assert not {patient[v] for v in seen} & {patient[v] for v in values[:, 1]}
+        scored.append(
+            (rule, model.classes_[outcomes.diagnosis] == [label[v] for v in values[:, 1]])
+        )
+        return outcomes
 
+    label = dict(zip(given.X["noise"], given.y, strict=True))
     monkeypatch.setattr(FittedPlanner, "refit", spy_on_refit)
     monkeypatch.setattr(scoring, "distil", spy_on_distil)
-    monkeypatch.setattr(scoring, "_both_outcomes", spy_on_scoring)
+    monkeypatch.setattr(Flowchart, "outcomes", spy_on_scoring)
     fitted = fitted_policy(model)
     result = scored_flowchart(fitted, fitted.goal.task.cases(*given), 3, refit=refit)
     assert (result.n_folds, result.refitted, len(scored)) == (n_folds, refitted, n_folds or 1)
@@ -230,6 +236,8 @@ def test_no_result_does_not_lead_to_a_verdict_that_is_wrong_for_most():
 
 def test_the_spend_is_the_charts_own_even_after_refits(model):
     fitted = fitted_policy(model)
-    scored = scored_flowchart(fitted, cases := fitted.goal.task.cases(*clinic()), 3)
+    scored = scored_flowchart(
+        fitted, cases := fitted.goal.task.cases(*clinic(gaps=0)), 3, refit=True
+    )
     own = scored.chart.outcomes(cases.values).cost.mean()
     assert (scored.refitted, scored.score.mean_cost) == (True, pytest.approx(own))

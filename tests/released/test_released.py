@@ -5,7 +5,6 @@ Where the planner has changed, and after a `retarget`, the orders need only be a
 """
 
 import json
-import re
 import warnings
 from pathlib import Path
 
@@ -23,10 +22,16 @@ each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: pat
 each_model = pytest.mark.parametrize("path", MODELS, ids=lambda p: f"{p.parent.name}-{p.stem}")
 REPLANNED = {f"version1/{name}" for name in ("panels", "lookahead", "certified")}
 REPLANNED |= {f"version2/{name}" for name in ("rounds", "rounds_certified", "waiting")}
-# Format 1 halved the Brier score of three classes, and took one blank for a whole missing panel.
-# Format 2 could say that a model holds, though it knew nothing of its classes in development.
-CORRECTED = r"/validate/(format|calibration/brier|decision/(outcome|next_step))"
-WITH_PANELS = r"/validate/(gaps|verdict/1|rivals/all_tests/\S*(cost|tests|spend|total)/)"
+SAME_IN_USE = (
+    "method",
+    "warnings",
+    "certificate",
+    "gaps",
+    "cohort",
+    "settings",
+    "graph",
+    "at_home",
+)
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 
 
@@ -55,12 +60,23 @@ def test_a_change_is_a_departure_and_an_addition_is_not():
     assert len(list(departures(then, {"a": [1.001, "y"], "b": {}}))) == 3
 
 
+def total(answers, original):
+    """Spend + errors of the replay, or the errors where they have no price."""
+    trail, price = answers["trail"], answers["settings"]["error_cost"]
+    wrong = pd.read_csv(original.with_name("cases.csv"))["outcome"] != trail["diagnosis"]
+    return np.mean(trail["cost"] + price * wrong if price else wrong)
+
+
 def check_answers(path, original):
     then = recorded(original.with_suffix(".json"))
     now = observe.model_answers(path, original.with_name("cases.csv"))
     name = f"{original.parent.name}/{original.stem}"
     figures = then["validate"]
-    figures["subgroups"] = [row for row in figures["subgroups"] if row["cases"] >= 5]
+    # A release gave the figures of the plain replay, which are now kept apart from those of use.
+    replayed = {name: figures["policy"][name] for name in ("accuracy", "mean_cost")}
+    then["validate"] = {name: figures[name] for name in SAME_IN_USE if name in figures}
+    then["validate"]["gaps"]["replay"] = replayed
+    assert {*figures} <= {*now["validate"]}
     assert now["validate"]["decision"]["outcome"] != "holds"
     if "refusal" in now:  # where a notice said that the stored frontier does not hold
         assert "Give retarget the training cases" in now["refusal"]
@@ -73,21 +89,20 @@ def check_answers(path, original):
         assert after <= before + 2 * 80 / 20  # two more errors among these few cases
     then.pop("retargeted", None)
     if name.startswith("version2") and name.endswith("_certified"):
-        del figures["at_home"]  # those were the figures of the policy before it was certified
+        del then["validate"]["at_home"]  # those were from before it was certified
     if name in REPLANNED:
         if then["attributes"]["certificate_"]:
             assert now["attributes"]["certificate_"]["needs_renewal"]
-        figures = [answers["validate"]["policy"] for answers in (then, now)]
-        before, after = ((f["per_1000"].get("total") or f["per_1000"]["errors"]) for f in figures)
-        assert after["value"] <= 1.03 * before["value"]
+        before, after = (total(answers, original) for answers in (then, now))
+        assert after <= 1.03 * before
         kept = [{"probabilities": advice["probabilities"]} for advice in then["advice"]]
         then = {"settings": then["settings"], "attributes": then["attributes"], "advice": kept}
-    # It also billed overlapping panels twice in "all tests".
-    corrected = f"{CORRECTED}|{WITH_PANELS}" if "version1/neural" in name else CORRECTED
+    if "version1/neural" in name:  # it took one blank for a whole missing panel
+        then["validate"]["gaps"] = {"replay": replayed}
     if original.stem == "small_budget":  # its marker was on another scale, which went unremarked
         assert [caution["kind"] for caution in now["validate"]["warnings"]] == ["scale"]
         now["validate"]["warnings"] = []
-    assert [place for place in departures(then, now) if not re.match(corrected, place)] == []
+    assert list(departures(then, now)) == []
 
 
 @each_model
@@ -112,7 +127,9 @@ def test_a_certificate_needs_renewal_if_the_orders_may_change(release, name, why
     assert not model.certificate_
     assert model.certificate_.claims[0].limit == 0.7
     assert str(model.certificate_).startswith("Needs renewal.")
-    model.certify(*clinic(600, seed=2), min_sensitivity={"tumour": 0.7}).save(tmp_path / "renewed")
+    model.certify(*clinic(600, seed=2, gaps=0), min_sensitivity={"tumour": 0.7}).save(
+        tmp_path / "renewed"
+    )
     assert load(tmp_path / "renewed").certificate_
 
 

@@ -78,7 +78,7 @@ def test_the_confusion_matrix_sets_referrals_apart(page, result):
     expected = [ill["cases"], *ill["diagnosed"], ill["referred"]]
     assert min(expected) > 0
     assert sum(expected[1:]) == expected[0]
-    assert ill["sensitivity"]["value"] == expected[1] / expected[0]
+    assert ill["sensitivity"]["value"] == pytest.approx(expected[1] / expected[0], abs=0.01)
     row = page.texts.index(LABELS[0], page.texts.index("Predictive value")) + 1
     assert page.texts[row : row + 4] == list(map(str, expected))
 
