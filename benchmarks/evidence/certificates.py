@@ -51,7 +51,7 @@ def studies(scenario: Scenario, seed: int, n_studies: int, population: int = 500
         *draw(N_TRAINING, seed)
     )
     fitted = fitted_policy(model)
-    X, y = draw(population, 10_000 + seed)
+    X, y = draw(population, 10_000 + seed, gaps=0)
     limits = scenario.min_sensitivity, scenario.max_error, scenario.max_referral
     terms, truth = Terms.of(fitted.goal, *limits, 0.95), fitted.goal.task.labels.encode(y)
     values = fitted.goal.task.encode(X)

@@ -64,7 +64,7 @@ def validations(seed: int, n_studies: int, hard: bool) -> Iterator[dict[str, boo
     """`hard` states a prevalence of 10% and lists each patient one to four times."""
     settings = {"prevalence": {"ill": 0.1}} if hard else {}
     model = estimator(seed, **settings).fit(*draw(N_CASES, seed))
-    truth = on_new_cases(model, *draw(POPULATION, 10_000 + seed))
+    truth = on_new_cases(model, *draw(POPULATION, 10_000 + seed, gaps=0))
     rng = np.random.default_rng(seed)
     for _ in range(n_studies):
         X, y = draw(N_CASES, rng.integers(2**32))
@@ -80,7 +80,7 @@ def refits_table(n_studies: int) -> list[dict[str, str]]:
         fitted = fitted_policy(model := estimator(seed).fit(X, y))
         evaluation = evaluate(fitted, fitted.goal.task.cases(X, y))
         result = figures(fitted, evaluation, Questions(healthy=1), full=False)
-        truth = on_new_cases(model, *draw(POPULATION // 2, 10_000 + seed))
+        truth = on_new_cases(model, *draw(POPULATION // 2, 10_000 + seed, gaps=0))
         studies.append(covered(result, truth))
         ours, true = (each["policy"]["accuracy"]["value"] for each in (result, truth))
         optimism.append(100 * (ours - true))

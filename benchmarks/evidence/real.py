@@ -32,7 +32,7 @@ def hypothyroid(folder: Path, n_splits: int) -> list[dict[str, str]]:
         try:
             model = model.certify(X_aside, y_aside, min_sensitivity=floors)
         except InputError as error:
-            rows.append({"Split": str(seed), "Result": str(error).partition("candidate, ")[2]})
+            rows.append({"Split": str(seed), "Result": str(error).partition(". ")[2]})
             continue
         spend = model.replay(X_aside)["cost"].mean()
         rows.append(

@@ -8,7 +8,9 @@ from workup import Cascade
 PRICES = {"age": 0, "marker": 2, "enzyme": 4, "scan": 30, "noise": 1}
 
 
-def draw(n: int, seed: int, share: float = 0.35) -> tuple[pd.DataFrame, pd.Series]:
+def draw(
+    n: int, seed: int, share: float = 0.35, gaps: float = 0.03
+) -> tuple[pd.DataFrame, pd.Series]:
     """Heavy tails, a silent form of the disease and gaps, so that no belief is the true one."""
     rng = np.random.default_rng(seed)
     ill = rng.random(n) < share
@@ -18,7 +20,7 @@ def draw(n: int, seed: int, share: float = 0.35) -> tuple[pd.DataFrame, pd.Serie
             "age": rng.normal(55 + 5 * ill, 10),
             "marker": np.exp(rng.normal(1.6 * overt, 1)),
             "enzyme": 1.5 * ill + rng.standard_t(4, n),
-            "scan": np.where(rng.random(n) < 0.03, np.nan, rng.normal(3 * ill, 1)),
+            "scan": np.where(rng.random(n) < gaps, np.nan, rng.normal(3 * ill, 1)),
             "noise": rng.normal(size=n),
         }
     )

@@ -69,7 +69,7 @@ def test_the_decision_gives_the_doctors_bill_and_no_accuracy_for_them(sparse, tm
 
 
 def test_the_flowchart_is_drawn_and_scored_for_use(sparse):
-    X, y, model, _ = sparse
+    X, _, model, _ = sparse
     task = (fitted := fitted_policy(model)).goal.task
     other = clinic(2000, 1, SHIFTS)
     scored = scored_flowchart(fitted, task.cases(without(other[0], X["a"].isna()), other[1]), 8)

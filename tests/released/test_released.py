@@ -63,8 +63,12 @@ def test_a_change_is_a_departure_and_an_addition_is_not():
 def total(answers, original):
     """Spend + errors of the replay, or the errors where they have no price."""
     trail, price = answers["trail"], answers["settings"]["error_cost"]
-    wrong = pd.read_csv(original.with_name("cases.csv"))["outcome"] != trail["diagnosis"]
-    return np.mean(trail["cost"] + price * wrong if price else wrong)
+    truth = pd.read_csv(original.with_name("cases.csv"))["outcome"]
+    wrong = truth != trail["diagnosis"]
+    if isinstance(price, dict):
+        rows = zip(truth.map(price), trail["diagnosis"], strict=True)
+        price = np.array([row.get(said, 0) if isinstance(row, dict) else row for row, said in rows])
+    return np.mean(wrong if price is None else trail["cost"] + price * wrong)
 
 
 def check_answers(path, original):
