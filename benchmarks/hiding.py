@@ -87,5 +87,6 @@ WAYS: dict[str, Callable[[Hospital, np.ndarray], np.ndarray]] = {
     "by label": lambda hospital, draws: draws < np.where(hospital.ill, 0.8, 0.35)[:, None],
     "by first tests": lambda hospital, draws: _by_risk(hospital, draws, N_FREE + 2),
     "whole panels": _in_panels,
+    "some tests rare": lambda hospital, draws: draws < np.resize([0.95, 0.05], draws.shape[1]),
     "by own result": _by_own_result,
 }

@@ -119,9 +119,41 @@ def test_a_test_never_done_at_low_risk_means_that_the_data_cannot_answer(model):
     assert "randomly chosen patients" in decision["next_step"]
 
 
-def test_no_test_is_called_useless_for_want_of_results():
+def test_two_assays_that_nobody_had_together_cannot_be_judged_together(model):
+    X, y = clinic(2000, 3, SHIFTS)
+    odd = np.arange(2000) % 2 == 1
+    result = validate(model, without(without(X, odd, ["a"]), ~odd, ["b"]), y)
+    assert result["decision"]["outcome"] == "undecided"
+    assert {*result["gaps"]["too_few"][0]["tests"]} == {"a", "b"}
+
+
+def test_gaps_at_random_hide_no_shift(model):
+    X, y = clinic(1500, 3, SHIFTS)
+    X = without(X.assign(a=X["a"] + 1), np.arange(1500) % 2 == 1)
+    columns = validate(model, X, y, fixed_panel=False)["shift"]["columns"]
+    assert [row["column"] for row in columns if row["shifted"]] == ["a"]
+
+
+def test_a_flowchart_says_when_the_policy_cannot_be_scored(model):
+    (X, y), fitted = clinic(600, 3, SHIFTS), fitted_policy(model)
+    cases = fitted.goal.task.cases(X.assign(c=np.nan), y)
+    assert scored_flowchart(fitted, cases, 4).too_few == ["c"]
+
+
+def test_a_few_results_that_copy_a_common_test_do_not_become_a_perfect_one():
+    rng = np.random.default_rng(0)
+    y = rng.random(3000) < 0.5
+    values = rng.normal(y)[:, None] + 0.1 * rng.normal(size=(3000, 16))
+    rare = rng.random(values.shape) > np.resize([0.95, 0.05], 16)
+    model = fit(np.where(rare, np.nan, values)[:700], y[:700], None)
+    assert model.frontier_["accuracy"].max() < norm.cdf(0.5) + 0.05
+    assert in_use(model, values[700:], y[700:])[0] > norm.cdf(0.5) - 0.03
+
+
+@pytest.mark.parametrize("tested", [[True], []], ids=["the ill", "nobody"])
+def test_no_test_is_called_useless_for_want_of_results(tested):
     X, y = clinic(400, 0, {"sign": 1, "a": 3})
-    X = without(X, ~y, ["a"])
+    X = without(X, ~np.isin(y, tested), ["a"])
     result = report(fit(X, y, {"sign": 0, "a": 5}), X, y, full=True)
     assert (result["decision"]["outcome"], result["gaps"]["left_out"]) == ("undecided", ["a"])
     assert result["decision"]["next_step"].startswith("Do 'a' on about")
@@ -151,6 +183,7 @@ def test_a_certificate_counts_an_unrecorded_test_as_a_miss(model):
     trail = certified.replay(few)
     found = y & trail["diagnosis"] & (trail["gaps"].map(len) == 0)
     assert certified.certificate_.claims[0].count == found.sum() < (y & trail["diagnosis"]).sum()
+    floor["min_sensitivity"][False] = 0.8
     with pytest.raises(InputError, match=r"at its worst.*all have 'a'"):
         model.certify(without(X, np.arange(1500) % 2 == 0, ["a"]), y, **floor)
 

@@ -5,21 +5,17 @@ A poor order costs power and money. It cannot make a certificate false.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
-from workup._utils.arrays import Bools, Floats
+from workup._utils.arrays import Floats
 from workup._utils.progress import track
 from workup.certification.imagined import imagine
 from workup.certification.terms import Terms
 from workup.fitting.fitted_planner import FittedPlanner
-from workup.planners.ranking import STOP
 from workup.policy.certificate import Candidate
-from workup.policy.trail import with_gaps
 from workup.policy.trajectories import Trajectories, follow
 from workup.problem.task import Cases
-from workup.unrecorded.support import gaps_like, unrecorded
 
 MAX_CANDIDATES = 20
 _IMAGINED_CASES = 400
@@ -49,24 +45,18 @@ class _Prospect:
         return min(float(self.floor_margins.min()), self.other_margin)
 
 
-def line_up(fitted: FittedPlanner, terms: Terms, like: Cases | None = None) -> list[Candidate]:
-    """Candidates that no other beats on both safety and spend + errors, and the fitted policy.
-
-    The certifying cases are expected to have the gaps of the cases `like` them, or else none.
-    """
+def line_up(fitted: FittedPlanner, terms: Terms) -> list[Candidate]:
+    """Candidates that no other beats on both safety and spend + errors, and the fitted policy."""
     goal, n_classes = fitted.goal, len(fitted.goal.task.labels)
     cases = imagine(fitted.belief, goal.task, max(_IMAGINED_CASES // n_classes, 4), fitted.seed)
-    gaps = np.zeros(cases.values.shape, bool)
-    if like is not None:
-        gaps = gaps_like(unrecorded(goal.task, like), like.truth, cases.truth, fitted.seed)
-    prospect, refer_cost = partial(_prospect, fitted, terms, gaps), goal.losses.refer_cost
+    refer_cost = goal.losses.refer_cost
     refer_costs: list[float | None] = [None]
     if refer_cost is not None:
         refer_costs += [factor * refer_cost for factor in _REFERRAL_FACTORS]
 
     point = fitted.point
     plain = Candidate((1.0,) * n_classes, refer_cost, point.gain, point.threshold, point.cap)
-    own = prospect(plain, follow(fitted.following(plain).policy(), cases))
+    own = _prospect(fitted, terms, plain, follow(fitted.following(plain).policy(), cases))
     prospects, tried = [own], set()
     weights: Floats = np.ones(n_classes)
     for _ in track(range(_MAX_WEIGHTINGS), "Lining up candidates", _MAX_WEIGHTINGS):
@@ -75,7 +65,7 @@ def line_up(fitted: FittedPlanner, terms: Terms, like: Cases | None = None) -> l
             continue
         tried.add(thorough)
         family = [
-            prospect(replace(thorough, threshold=level, refer_cost=price), paths)
+            _prospect(fitted, terms, replace(thorough, threshold=level, refer_cost=price), paths)
             for level, paths in _paths_by_threshold(fitted, thorough, cases)
             for price in refer_costs
         ]
@@ -89,7 +79,7 @@ def line_up(fitted: FittedPlanner, terms: Terms, like: Cases | None = None) -> l
     ranked = sorted(kept.values(), key=lambda f: -f.margin)
     places = np.linspace(0, len(ranked) - 1, min(len(ranked), MAX_CANDIDATES - 1)).round()
     line = sorted([*(ranked[int(place)] for place in places), own], key=lambda f: -f.margin)
-    return list(dict.fromkeys(each.candidate for each in line))
+    return list(dict.fromkeys(prospect.candidate for prospect in line))
 
 
 def worth_of_loss(fitted: FittedPlanner) -> float:
@@ -154,11 +144,7 @@ def _thresholds(trajectories: Trajectories, max_tests: int) -> list[float]:
 
 
 def _prospect(
-    fitted: FittedPlanner,
-    terms: Terms,
-    gaps: Bools,
-    candidate: Candidate,
-    trajectories: Trajectories,
+    fitted: FittedPlanner, terms: Terms, candidate: Candidate, trajectories: Trajectories
 ) -> _Prospect:
     stated, stops = fitted.goal.losses, trajectories.stops(candidate.threshold)
     probs = trajectories.at(trajectories.watched, stops)
@@ -171,13 +157,7 @@ def _prospect(
     shares = weights.T @ said
     spend = float(trajectories.at(trajectories.spent, stops) @ weights.sum(axis=1))
     loss = (shares[:, :-1] * stated.matrix).sum() + shares[:, -1].sum() * (stated.refer_cost or 0)
-    unknown = np.zeros((len(said), 1))
-    if gaps.any():
-        taken = np.arange(trajectories.rounds.shape[1])[:, None] < stops[:, None, None]
-        tests = np.where(taken, trajectories.rounds, STOP).reshape(len(said), -1)
-        unknown += (with_gaps(fitted.goal.rules, gaps, tests) != STOP).any(axis=1, keepdims=True)
-    at_worst = np.insert(said * (1 - unknown), [len(mix)], unknown, axis=1)
-    margins = terms.margins(doubting.T @ at_worst)
+    margins = terms.margins(doubting.T @ said)
     total = spend + worth_of_loss(fitted) * loss
     return _Prospect(candidate, *margins, spend, total)
 

@@ -24,12 +24,9 @@ _MAX_SHARE_DROPPED = 0.05
 
 
 def sequence_for(
-    fitted: FittedPlanner, terms: Terms, cases: Cases, n_jobs: int | None, like: Cases | None = None
+    fitted: FittedPlanner, terms: Terms, cases: Cases, n_jobs: int | None
 ) -> tuple[FixedSequence, Ints]:
-    """The sequence of tests on one case of each patient, and the rows of those cases.
-
-    `like` are training cases that were recorded in the same way.
-    """
+    """The sequence of tests on one case of each patient, and the rows of those cases."""
     rows = _independent_rows(fitted.goal.task, cases, fitted.seed)
     unit = "patients" if cases.grouped else "cases"
     cases = cases.take(rows)
@@ -48,7 +45,7 @@ def sequence_for(
         return named_tests(rules, with_gaps(rules, unknown, paths(candidate).tests))
 
     with parallel.one_thread():
-        line = line_up(fitted, terms, like)
+        line = line_up(fitted, terms)
     return FixedSequence(terms, line, cases.truth, run, worth_of_loss(fitted), gaps), rows
 
 

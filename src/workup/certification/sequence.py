@@ -13,10 +13,12 @@ import numpy as np
 
 from workup._utils.arrays import Array, Ints
 from workup.certification.terms import Terms
-from workup.errors import InputError, listed
+from workup.errors import InputError, listed, notify
 from workup.policy.certificate import Candidate, Certificate, percent
 from workup.policy.trail import Outcomes
 from workup.problem.rounds import price_of_waiting
+
+_CLEARLY_BETTER = 0.9  # a ratio of spend + errors
 
 
 class FixedSequence:
@@ -41,17 +43,23 @@ class FixedSequence:
     def certificate(self) -> Certificate:
         terms, rows = self._terms, np.arange(len(self._truth))
         failed = f"No policy could be certified at {percent(terms.confidence)} confidence"
-        if not (passed := self.passed(rows)):
-            if hopeful := self.passed(rows, at_best=True):
-                raise InputError(f"{failed}. {self._to_record(hopeful)}")
+        passed, hopeful = self.passed(rows), self.passed(rows, at_best=True)
+        chosen, hoped = self.best(passed, rows), self.best(hopeful, rows)
+        if hoped is not None and chosen is None:
+            raise InputError(f"{failed}. {self._to_record(hoped)}")
+        if not (passed := passed or hopeful):
             reason = terms.shortfall(self._tally(self._line[0], rows, at_best=True))
             raise InputError(f"{failed}. For the safest candidate, {reason}")
-        if (chosen := self.best(passed, rows)) is None:
+        if chosen is None:
             least = min(self._costs(candidate, rows)[0] for candidate in passed)
             raise InputError(
                 f"{failed} within mean_cost={terms.goal.mean_cost:g}. The cheapest that passed "
                 f"spends {least:.4g}. Raise the budget, or ease the terms."
             )
+        if hoped and sum(self._costs(hoped, rows)) < _CLEARLY_BETTER * sum(
+            self._costs(chosen, rows)
+        ):
+            notify(f"A clearly better policy could not be certified. {self._to_record(hoped)}")
         counts = self._tally(chosen, rows)
         claims = tuple(term.claim(counts) for term in terms.terms)
         return Certificate(terms.confidence, claims, len(rows), chosen)
@@ -67,8 +75,8 @@ class FixedSequence:
         held = takewhile(lambda candidate: terms.hold(tally(candidate)), self._line)
         return [c for c in held if terms.has_skill(tally(c), len(self._line))]
 
-    def _to_record(self, hopeful: list[Candidate]) -> str:
-        met = self._gaps(self._line[0]) + self._gaps(hopeful[0])
+    def _to_record(self, hoped: Candidate) -> str:
+        met = sum(map(self._gaps, self._line[: self._line.index(hoped)]), self._gaps(hoped))
         tests = [test for test, _ in Counter(chain(*map(dict.fromkeys, met))).most_common()]
         return (
             f"For {np.count_nonzero(met):,} of the {len(met):,} cases, the policy orders a test "

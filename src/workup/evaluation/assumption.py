@@ -1,9 +1,10 @@
 """What a decision says about results that nobody recorded, and when those prevent one."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from workup.errors import listed
-from workup.evaluation.findings import Conclusion, Findings, Gaps
+from workup.evaluation.findings import Conclusion, Findings, Gaps, Shortage
 from workup.evaluation.phrases import roughly, rounded
 from workup.evaluation.rivals import RecordedPractice
 from workup.unrecorded.support import ENOUGH
@@ -16,12 +17,8 @@ _MUCH = 0.05  # of the results
 def cannot_answer(found: Findings, no_test_helps: bool) -> Conclusion | None:
     gaps, n_cases = found.gaps, found.method.scored
     if gaps.too_few:
-        causes = " ".join(
-            f"Of {each.cases:,} patients with {str(each.label)!r} for whom {each.test!r} would be "
-            f"ordered, {each.recorded:,} have it on record."
-            for each in gaps.too_few[:_MAX_SHORTAGES_QUOTED]
-        )
-        tests = list(dict.fromkeys(each.test for each in gaps.too_few))
+        causes = " ".join(map(_shortage, gaps.too_few[:_MAX_SHORTAGES_QUOTED]))
+        tests = list(dict.fromkeys(chain(*(each.tests for each in gaps.too_few))))
         fewest = min(each.cases for each in gaps.too_few)
     elif gaps.left_out and no_test_helps:
         causes = f"No test was shown to help, but {_left_out(gaps)}"
@@ -33,7 +30,7 @@ def cannot_answer(found: Findings, no_test_helps: bool) -> Conclusion | None:
         "undecided",
         f"These data cannot answer. {causes}",
         f"Do {listed(tests, 30)} on about {patients} randomly chosen patients, whatever the doctor "
-        "expects, and add them to the table. More cases like these will not help.",
+        "expects, and add them to the table.",
     )
 
 
@@ -70,6 +67,14 @@ def notes(found: Findings, conclusion: Conclusion) -> Iterator[str]:
         yield _tipping_point(conclusion, conclusion.leeway / gaps.estimated_cases)
     if gaps.left_out and not conclusion.reason.endswith(_left_out(gaps)):
         yield f"Not every test was considered: {_left_out(gaps)}"
+
+
+def _shortage(each: Shortage) -> str:
+    which, verb = (" and ".join(map(repr, each.tests)), "both are" if each.tests[1:] else "it is")
+    return (
+        f"{which} would be ordered for a group of {each.cases:,} with {str(each.label)!r}, and "
+        f"{verb} on record for {each.recorded:,} of them."
+    )
 
 
 def _tipping_point(conclusion: Conclusion, share: float) -> str:

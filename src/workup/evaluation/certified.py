@@ -54,9 +54,7 @@ def fit_and_certify(
     fitted = fit_on_part(FittedPlanner.fit, settings, task, everyone.take(train), unlabelled)
     cases, checked = fitted.goal.task.recoded(everyone), Terms.of(fitted.goal, **terms)
     try:
-        sequence, used = sequence_for(
-            fitted, checked, cases.take(aside), settings.n_jobs, like=cases.take(train)
-        )
+        sequence, used = sequence_for(fitted, checked, cases.take(aside), settings.n_jobs)
         certified = certified_by(fitted, sequence, cases.take(aside[used]))
     except InputError as error:
         raise InputError(

@@ -87,6 +87,7 @@ def figures(
     task, healthy = fitted.goal.task, questions.healthy
     # A certificate's counts are the saved policy's, and each claim should have one count.
     counted = evaluation.saved if evaluation.design == "set_aside" else None
+    completed = evaluation.versions.cases.values[: evaluation.versions.n_cases]
     at_a_site = evaluation.design == "new_cases"
     found = Findings(
         warnings=cautions(fitted, evaluation, questions.confirmed),
@@ -99,7 +100,7 @@ def figures(
         compared=on_record(fitted, evaluation, questions.recorded, healthy),
         gaps=gap_figures(fitted, evaluation),
         details=_details(fitted, evaluation, questions) if full else None,
-        site=Site(home, shifts(task, evaluation.cases)) if at_a_site else None,
+        site=Site(home, shifts(task, evaluation.cases, completed)) if at_a_site else None,
     )
     for caution in found.warnings:
         notify(caution.message)

@@ -155,7 +155,7 @@ class SubgroupFigures:
 class Shortage:
     """Cases of one class for whom a test would be ordered, of which too few have it on record."""
 
-    test: str
+    tests: tuple[str, ...]  # two, if it is the pair that they lack
     label: Label
     cases: int
     recorded: int

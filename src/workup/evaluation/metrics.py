@@ -11,6 +11,7 @@ from workup._utils.arrays import Array, Bools, CaseArrays, Floats, Ints
 from workup.policy.trail import Outcomes
 
 Z_95 = 1.959964
+_FEW_HITS = 3
 _MAX_AUC_WORTH = 3  # times the cases; near an area of 1, DeLong's variance is too small
 
 
@@ -96,16 +97,17 @@ class Sample(CaseArrays):
     def worth(self, hits: Bools) -> float:
         """p (1 - p) / Var(p), or what the weights alone suggest where that says nothing."""
         total, variance = self.weights.sum(), self._variance_of_mean(hits)
+        by_weights = total**2 / np.square(np.bincount(self.patients, self.weights.clip(0))).sum()
         if hits.all() or not hits.any():
-            return float(
-                total**2 / np.square(np.bincount(self.patients, self.weights.clip(0))).sum()
-            )
+            return float(by_weights)
         # Under weights, a heavy class without a hit would make the variance look too small.
         most = total**2 / np.square(np.bincount(self.patients, self.weights)).sum()
         most = most if self.is_weighted else self.portions.sum()
         # A correction can cancel nearly all the hits, and leave their doubt.
         doubt = min(variance**0.5, 0.5)
         share = min(max(self.mean(hits), doubt), 1 - doubt)
+        if (self.portions < 0).any() and min(share, 1 - share) * by_weights < _FEW_HITS:
+            most = min(most, by_weights)  # the recorded cases may just have had none
         return float(min(share * (1 - share) / max(variance, 1e-300), most))
 
     def share_of_class(self, label: int, among: Bools) -> Estimate | None:

@@ -20,7 +20,7 @@ from workup.policy.fitted import FittedPolicy
 from workup.policy.trail import Outcomes, named_rounds, outcomes_of, replay_in_jobs
 from workup.problem.overlap import includes_training_cases
 from workup.problem.task import Cases, Task
-from workup.unrecorded.support import unknown_columns
+from workup.unrecorded.support import paid_columns, unknown_columns
 
 MIN_CASES = 20
 # With fewer, half of the cases would neither shape a chart well nor score it well.
@@ -48,7 +48,7 @@ class ScoredFlowchart:
     weighted: bool  # to a stated prevalence
     of_certified_policy: bool
     certificate_is_void: bool
-    unrecorded: float  # the share of the results that the chart asks about
+    unrecorded: float  # the share of the results that the chart or the policy uses
     too_few: list[str]  # tests with too few results on record to estimate the others
 
 
@@ -108,8 +108,8 @@ def scored_flowchart(
         ours.take(mix.picks["chart"]),
         theirs.take(mix.picks["policy"]),
     )
-    unused = unknown_columns(task) | ~asked
-    too_few = shortages(fitted.goal, versions, orders, unused)
+    too_few = shortages(fitted.goal, versions, orders, unknown_columns(task))
+    used = (read | asked)[: len(versions.gaps)] & paid_columns(task)
     return ScoredFlowchart(
         chart,
         len(shaping),
@@ -126,8 +126,8 @@ def scored_flowchart(
         fitted.goal.losses.prevalence is not None,
         fitted.certificate is not None,
         fitted.voided,
-        float(versions.gaps[:, asked].mean()) if asked.any() else 0.0,
-        list(dict.fromkeys(each.test for each in too_few)),
+        float(versions.gaps[used].mean()) if used.any() else 0.0,
+        list(dict.fromkeys(test for each in too_few for test in each.tests)),
     )
 
 

@@ -12,6 +12,7 @@ from workup.unrecorded.regression import Regression
 from workup.unrecorded.support import unrecorded, without_unlearnable
 
 _SWEEPS = 5
+_SHARED = 0.2  # of the cases with a result, which must also have a predictor of it
 _MAX_CELLS = 1_000_000  # that are learned from, or completed at once
 
 
@@ -34,18 +35,18 @@ class Completion:
         if not self._order:
             return
         features, self._owner = self._features(cases.values)
+        recorded = (~np.isnan(cases.values)).astype(np.float32)
+        # Links between columns that few cases share would be made up by the draws, and then grow.
+        linked = recorded.T @ recorded >= _SHARED * counts[:, None]
         for sweep in range(_SWEEPS):
             for place, column in enumerate(self._order):
                 # At first a column is drawn from those that are complete by then.
-                unready = [column] if sweep else self._order[place:]
-                allowed, donors = (
-                    np.flatnonzero(~np.isin(self._owner, unready)),
-                    self._donors[column],
-                )
+                unready = np.isin(self._owner, [column] if sweep else self._order[place:])
+                allowed = np.flatnonzero(linked[column, self._owner] & ~unready)
+                donors = self._donors[column]
                 known = features[donors.rows]
                 targets = known[:, self._owner == column]
-                regression = Regression.fit(known, allowed, targets, donors.truth, n_classes)
-                step = column, regression, regression(features, donors.rows, cases.truth)
+                step = column, *Regression.fit(known, allowed, targets, donors.truth, n_classes)
                 self._steps.append(step)
                 self._draw(*step, features, cases.truth, np.isnan(cases.values[:, column]), rng)
 

@@ -10,9 +10,11 @@ from workup.data.column import Column
 from workup.data.normal_scores import normal_scores
 from workup.unrecorded.support import ENOUGH
 
-N_CHANCES = 3  # uniform numbers that a pick uses
+N_CHANCES = 4  # uniform numbers that a pick uses
 _MAX_CATEGORIES = 8  # with a feature of their own; the rarer ones share one
 _NEIGHBOURS = 25
+# A class with this many donors gives half of its own residuals. All classes give the others.
+_HALF_TRUSTED = 50
 
 
 class Donors(ABC):
@@ -77,14 +79,16 @@ class _Numbers(Donors):
 
     def pick(self, expected: Floats, truth: Ints, fitted: Floats, chances: Floats) -> Ints:
         residuals = self._scores[self._level] - fitted[:, 0]
-        scores, pools = expected[:, 0].copy(), np.bincount(self.truth, minlength=self._n_classes)
-        for label in np.unique(truth):
-            cases = truth == label
-            pool = np.flatnonzero((self.truth == label) | (pools[label] < ENOUGH))
+        picked = np.sort(residuals)[(chances[1] * len(residuals)).astype(int)]
+        pools = np.bincount(self.truth, minlength=self._n_classes)[truth]
+        own = chances[3] * (pools + _HALF_TRUSTED) < pools
+        for label in np.unique(truth[own]):
+            cases, pool = own & (truth == label), np.flatnonzero(self.truth == label)
             pool = pool[np.argsort(fitted[pool, 0], kind="stable")]
-            scores[cases] += _residual(
-                scores[cases], fitted[pool, 0], residuals[pool], chances[:, cases]
+            picked[cases] = _residual(
+                expected[cases, 0], fitted[pool, 0], residuals[pool], chances[:, cases]
             )
+        scores = expected[:, 0] + picked
         between = (self._scores[1:] + self._scores[:-1]) / 2
         return np.asarray(self._examples[np.searchsorted(between, scores)])
 

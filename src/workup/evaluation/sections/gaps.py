@@ -25,7 +25,7 @@ def gap_figures(fitted: FittedPolicy, evaluation: Evaluation) -> Gaps:
     rules, paid, sample = goal.rules, paid_columns(goal.task), completed.sample
     orders, rare = [completed.run.ordered], np.zeros(len(paid), bool)
     if evaluation.design != "new_cases":  # a site's decision does not rest on the panel
-        rare = unlearnable(goal.task, evaluation.cases)
+        rare = unlearnable(goal.task, evaluation.cases) | versions.gaps.all(axis=0)
         orders += [r.ordered for r in completed.run.rivals.values() if r.kind is FixedPanel]
     unused = rare | unknown_columns(goal.task)
     read = [columns_read(rules, each) & paid & ~unused for each in orders]

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import chi2_contingency
 
-from workup._utils.arrays import Ints
+from workup._utils.arrays import Array, Floats, Ints
 from workup.evaluation.findings import ColumnShift, Shift
 from workup.problem.task import Cases, Task
 from workup.unrecorded.support import paid_columns
@@ -13,12 +13,13 @@ MIN_DISTANCE = 0.1
 FALSE_ALARMS = 0.05
 
 
-def shifts(task: Task, cases: Cases) -> Shift:
+def shifts(task: Task, cases: Cases, completed: Floats) -> Shift:
+    """`completed` has the cases' values, with the unrecorded results drawn."""
     n_before, level = int(task.class_counts.sum()), FALSE_ALARMS / (2 * len(task.priced) + 1)
     # Repeated cases of a patient add little certainty.
     worth = 1.0 if cases.groups is None else len(np.unique(cases.groups)) / len(cases)
 
-    def compare(before: Ints, now: Ints, explained: float = 0) -> tuple[float | None, bool]:
+    def compare(before: Ints, now: Array, explained: float = 0) -> tuple[float | None, bool]:
         if not before.sum() or not now.sum():
             return None, False
         distance = float(np.abs(before / before.sum() - now / now.sum()).sum() / 2)
@@ -27,16 +28,18 @@ def shifts(task: Task, cases: Cases) -> Shift:
         return distance, bool(distance >= MIN_DISTANCE + explained and chance < level)
 
     columns = []
-    for column, values, paid in zip(
-        task.schema.columns, cases.values.T, paid_columns(task), strict=True
+    for column, values, drawn, paid in zip(
+        task.schema.columns, cases.values.T, completed.T, paid_columns(task), strict=True
     ):
         if column.name not in task.priced or column.categories == ():
             continue
         known = values[~np.isnan(values)]
-        # A test that is done for only part of those who had it before can differ by the rest.
-        fewer, more = sorted([1 - column.gaps / n_before, len(known) / len(values)])
-        explained = 1 - fewer / more if paid and more else 0
+        # If training had the test for only a part of those who get it here, the rest may differ.
+        then, now = 1 - column.gaps / n_before, len(known) / len(values)
+        explained = 1 - then / now if paid and now > then else 0
         distance, moved = compare(column.counts, column.binned(values), explained)
+        if moved and paid:  # nor must it come from who is tested here
+            moved = compare(column.counts, now * column.binned(drawn), explained)[1]
         _, gaps_moved = compare(
             np.array([column.gaps, n_before - column.gaps]),
             np.array([len(values) - len(known), len(known)]),

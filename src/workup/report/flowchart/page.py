@@ -58,7 +58,7 @@ def caveats(scored: ScoredFlowchart) -> list[str]:
         )
     if scored.unrecorded:
         said.append(
-            f"{wording.percent(scored.unrecorded)} of the results that the chart asks about were "
+            f"{wording.percent(scored.unrecorded)} of the results behind these figures were "
             "not recorded. They are estimated, on the assumption that doctors chose tests only by "
             "what is in the table, the diagnosis included."
         )
