@@ -30,6 +30,15 @@ def test_draws_restore_the_distribution_that_the_doctors_choice_distorted():
     assert np.corrcoef(first[~y], drawn[~y])[0, 1] == pytest.approx(0.8, abs=0.04)
 
 
+def test_draws_keep_the_spread_where_no_other_column_helps():
+    rng = np.random.default_rng(0)
+    y = rng.random(3000) < 0.3
+    X = pd.DataFrame({"noise": rng.normal(size=3000), "test": rng.normal(2 * y)})
+    drawn = completed(X.assign(test=X["test"][::5]), y)[2].values[:, 1] - 2 * y
+    assert [drawn[y].std(), drawn[~y].std()] == pytest.approx([1, 1], abs=0.1)
+    assert abs(np.corrcoef(drawn, X["noise"])[0, 1]) < 0.1
+
+
 def test_words_are_drawn_by_class_and_reach_a_refit():
     X, y = clinic(3000, gaps=0)
     hidden = X.assign(urine=X["urine"].mask(np.arange(3000) % 3 > 0))

@@ -31,7 +31,7 @@ class Completion:
             if counts[index]
         }
         self._order = sorted((i for i in self._donors if columns[i]), key=lambda i: -counts[i])
-        self._steps: list[tuple[int, Regression, Floats]] = []
+        self._steps: list[tuple[int, Regression]] = []
         if not self._order:
             return
         features, self._owner = self._features(cases.values)
@@ -46,7 +46,7 @@ class Completion:
                 donors = self._donors[column]
                 known = features[donors.rows]
                 targets = known[:, self._owner == column]
-                step = column, *Regression.fit(known, allowed, targets, donors.truth, n_classes)
+                step = column, Regression.fit(known, allowed, targets, donors.truth, n_classes)
                 self._steps.append(step)
                 self._draw(*step, features, cases.truth, np.isnan(cases.values[:, column]), rng)
 
@@ -58,10 +58,8 @@ class Completion:
         rng, donors = np.random.default_rng(seed), np.full(values.shape, -1, np.int32)
         if self._order:
             features, gaps = self._features(values)[0], np.isnan(values)
-            for column, regression, fitted in self._steps:
-                picked = self._draw(
-                    column, regression, fitted, features, truth, gaps[:, column], rng
-                )
+            for column, regression in self._steps:
+                picked = self._draw(column, regression, features, truth, gaps[:, column], rng)
                 donors[gaps[:, column], column] = self._rows[picked]
         return donors
 
@@ -74,7 +72,6 @@ class Completion:
         self,
         column: int,
         regression: Regression,
-        fitted: Floats,
         features: Floats,
         truth: Ints,
         gaps: Bools,
@@ -83,7 +80,7 @@ class Completion:
         """A donor for each of the column's gaps, whose result also goes into `features`."""
         rows, donors = np.flatnonzero(gaps), self._donors[column]
         chances = rng.random((N_CHANCES, len(gaps)))[:, rows]
-        picked = donors.pick(regression(features, rows, truth), truth[rows], fitted, chances)
+        picked = donors.pick(regression(features, rows, truth), truth[rows], regression, chances)
         own = np.flatnonzero(self._owner == column)
         features[rows[:, None], own] = donors.features(self._cases.values[picked, column])
         return picked

@@ -8,6 +8,7 @@ from scipy.special import ndtri
 from workup._utils.arrays import Floats, Ints
 from workup.data.column import Column
 from workup.data.normal_scores import normal_scores
+from workup.unrecorded.regression import Regression
 from workup.unrecorded.support import ENOUGH
 
 N_CHANCES = 4  # uniform numbers that a pick uses
@@ -36,8 +37,8 @@ class Donors(ABC):
         """(cases, features) for these results. A gap gets the average."""
 
     @abstractmethod
-    def pick(self, expected: Floats, truth: Ints, fitted: Floats, chances: Floats) -> Ints:
-        """A row for each case, from the features `expected` of it and `fitted` to the donors.
+    def pick(self, expected: Floats, truth: Ints, learned: Regression, chances: Floats) -> Ints:
+        """A row for each case, from the features `expected` of it by what was `learned`.
 
         Like `chances` and like expectations give like results.
         """
@@ -57,7 +58,7 @@ class _Categories(Donors):
         seen = self._distinct[level] == values
         return np.where(seen[:, None], own, self._sizes / len(self.rows))
 
-    def pick(self, expected: Floats, truth: Ints, fitted: Floats, chances: Floats) -> Ints:
+    def pick(self, expected: Floats, truth: Ints, learned: Regression, chances: Floats) -> Ints:
         below = np.cumsum(expected.clip(1e-9), axis=1)
         bucket = (below < chances[0, :, None] * below[:, -1:]).sum(axis=1)
         first = (np.cumsum(self._sizes) - self._sizes)[bucket]
@@ -77,16 +78,16 @@ class _Numbers(Donors):
     def features(self, values: Floats) -> Floats:
         return np.nan_to_num(np.interp(values, self._distinct, self._scores))[:, None]
 
-    def pick(self, expected: Floats, truth: Ints, fitted: Floats, chances: Floats) -> Ints:
-        residuals = self._scores[self._level] - fitted[:, 0]
+    def pick(self, expected: Floats, truth: Ints, learned: Regression, chances: Floats) -> Ints:
+        fitted, residuals = learned.fitted[:, 0], learned.residuals[:, 0]
         picked = np.sort(residuals)[(chances[1] * len(residuals)).astype(int)]
         pools = np.bincount(self.truth, minlength=self._n_classes)[truth]
         own = chances[3] * (pools + _HALF_TRUSTED) < pools
         for label in np.unique(truth[own]):
             cases, pool = own & (truth == label), np.flatnonzero(self.truth == label)
-            pool = pool[np.argsort(fitted[pool, 0], kind="stable")]
+            pool = pool[np.argsort(fitted[pool], kind="stable")]
             picked[cases] = _residual(
-                expected[cases, 0], fitted[pool, 0], residuals[pool], chances[:, cases]
+                expected[cases, 0], fitted[pool], residuals[pool], chances[:, cases]
             )
         scores = expected[:, 0] + picked
         between = (self._scores[1:] + self._scores[:-1]) / 2

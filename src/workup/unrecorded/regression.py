@@ -17,16 +17,15 @@ class Regression:
     predictors: Ints
     slopes: Floats  # (predictors, outputs)
     intercepts: Floats  # (classes, outputs)
+    fitted: Floats  # (cases, outputs), for the cases that it learned from
+    # Theirs as if each had been left out. Smaller ones would let a draw give its class away.
+    residuals: Floats
 
     @classmethod
     def fit(
         cls, features: Floats, allowed: Ints, targets: Floats, truth: Ints, n_classes: int
-    ) -> tuple["Regression", Floats]:
-        """Also each case's fitted (cases, outputs) `targets`, as if it had been left out.
-
-        Residuals that were too small would let a drawn result give its class away. Of the
-        (cases, features), only those `allowed` are used.
-        """
+    ) -> "Regression":
+        """`targets` is (cases, outputs). Of the (cases, features), it may use those `allowed`."""
         members = np.eye(n_classes)[truth].T
         sizes = members.sum(axis=1, keepdims=True)
         x, y = (a - (members @ a / sizes.clip(1))[truth] for a in (features[:, allowed], targets))
@@ -42,7 +41,8 @@ class Regression:
         own = members @ (rest - rest.mean(axis=0)) / sizes.clip(1)
         chance = np.square(residuals).mean(axis=0) * (1 / sizes.clip(1) - 1 / len(y))
         kept = own * (1 - chance / (own**2 + 1e-12)).clip(0)
-        return cls(allowed[best], slopes, rest.mean(axis=0) + kept), targets - residuals
+        intercepts = rest.mean(axis=0) + kept
+        return cls(allowed[best], slopes, intercepts, targets - rest + intercepts[truth], residuals)
 
     def __call__(self, features: Floats, rows: Ints, truth: Ints) -> Floats:
         """(rows, outputs), for these rows of all the `features` and classes."""
