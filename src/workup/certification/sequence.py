@@ -56,9 +56,8 @@ class FixedSequence:
                 f"{failed} within mean_cost={terms.goal.mean_cost:g}. The cheapest that passed "
                 f"spends {least:.4g}. Raise the budget, or ease the terms."
             )
-        if hoped and sum(self._costs(hoped, rows)) < _CLEARLY_BETTER * sum(
-            self._costs(chosen, rows)
-        ):
+        total = sum(self._costs(chosen, rows))
+        if hoped and sum(self._costs(hoped, rows)) < _CLEARLY_BETTER * total:
             notify(f"A clearly better policy could not be certified. {self._to_record(hoped)}")
         counts = self._tally(chosen, rows)
         claims = tuple(term.claim(counts) for term in terms.terms)

@@ -100,14 +100,10 @@ def scored_flowchart(
     orders = named_rounds(policy.rules, paths.rounds)
     read = columns_read(fitted.goal.rules, orders)
     asked = np.isin(np.arange(read.shape[1]), [box.question.column for box in boxes(chart.root)])
-    mix = versions.mix(
-        fitted.goal.losses, {"chart": np.broadcast_to(asked, read.shape), "policy": read}
-    )
-    sample, ours, theirs = (
-        mix.sample,
-        ours.take(mix.picks["chart"]),
-        theirs.take(mix.picks["policy"]),
-    )
+    both = {"chart": np.broadcast_to(asked, read.shape), "policy": read}
+    mix = versions.mix(fitted.goal.losses, both)
+    ours, theirs = ours.take(mix.picks["chart"]), theirs.take(mix.picks["policy"])
+    sample = mix.sample
     too_few = shortages(fitted.goal, versions, orders, unknown_columns(task))
     used = (read | asked)[: len(versions.gaps)] & paid_columns(task)
     return ScoredFlowchart(

@@ -1,13 +1,14 @@
 """How much of the figures rests on results that nobody recorded, and what could hang on those."""
 
 from collections import Counter
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from workup._utils.arrays import Bools
+from workup._utils.arrays import Array, Bools
 from workup.evaluation.findings import Gaps
 from workup.evaluation.rivals import FixedPanel
 from workup.evaluation.runs import Evaluation, columns_read
@@ -15,6 +16,7 @@ from workup.evaluation.sections.shortages import shortages
 from workup.evaluation.sections.usage import order_rates
 from workup.policy.fitted import FittedPolicy
 from workup.policy.trail import NamedRounds
+from workup.problem.ordering import OrderingRules
 from workup.unrecorded.support import paid_columns, unknown_columns, unlearnable
 
 _OFTEN = 0.1  # of the gaps in the commonest test
@@ -31,13 +33,7 @@ def gap_figures(fitted: FittedPolicy, evaluation: Evaluation) -> Gaps:
     read = [columns_read(rules, each) & paid & ~unused for each in orders]
     drawn = [each & versions.gaps for each in read]
     asked, estimated = (sample.mean(each[0].sum(axis=1)) for each in (read, drawn))
-    lacking = Counter(
-        test
-        for ordered, gaps in zip(orders, drawn, strict=True)
-        for rounds, has_gap in zip(ordered, gaps.astype(np.float32) @ rules.reveals.T, strict=True)
-        for test in chain(*rounds)
-        if has_gap[rules.names.index(test)]
-    )
+    lacking = Counter(chain(*map(partial(_lacking, rules), orders, drawn)))
     most = max(lacking.values(), default=0)
     right = evaluation.run.policy.diagnosis == evaluation.sample.truth
     left_out = rules.reveals[:, rare].any(axis=1) & ~rules.reveals[:, paid & ~unused].any(axis=1)
@@ -52,6 +48,14 @@ def gap_figures(fitted: FittedPolicy, evaluation: Evaluation) -> Gaps:
         left_out=[rules.names[test] for test in np.flatnonzero(left_out)],
         plain=_plain_replay(fitted, evaluation),
     )
+
+
+def _lacking(rules: OrderingRules, ordered: Array, drawn: Bools) -> Iterator[str]:
+    """Each order of a test that had a result drawn."""
+    places = {name: place for place, name in enumerate(rules.names)}
+    for row in np.flatnonzero(drawn.any(axis=1)):
+        has_gap = rules.reveals[:, drawn[row]].any(axis=1)
+        yield from (test for test in chain(*ordered[row]) if has_gap[places[test]])
 
 
 def _plain_replay(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
