@@ -76,10 +76,10 @@ def _trials(options) -> Iterator[dict[str, Any]]:
 
 def tables(options) -> Iterator[str]:
     trials = pd.DataFrame(_trials(options))
-    assumed = trials[~trials["Hidden"].isin(["none", "by own result"])]
-    for key, rows in (("Hidden", trials), ("Set", assumed)):
+    usual = trials[~trials["Hidden"].isin(["none", "some tests rare", "by own result"])]
+    for key, rows in (("Hidden", trials), ("Set", usual)):
         means = rows.groupby(key, sort=False).mean(numeric_only=True)
-        means.loc["where the assumption holds"] = assumed.mean(numeric_only=True)
+        means.loc["the five usual ways"] = usual.mean(numeric_only=True)
         yield markdown(
             f"By {key.lower()}", means.map("{:.2f}".format).reset_index().to_dict("records")
         )
