@@ -69,3 +69,21 @@ def walk(model, case, *, tell_order=True, unavailable=()):
         assert advice.test not in ordered
         ordered.append(advice.test)
         results |= {name: case[name] for name in tests[advice.test].reveals}
+
+
+def abdomen(n=600, seed=0):
+    """Suspected appendicitis. `egfr` and `pregnant` tell nothing of it."""
+    rng = np.random.default_rng(seed)
+    ill = rng.random(n) < 0.35
+    shifts = {"tenderness": 0.8, "wbc": 1.0, "crp": 1.1, "ultrasound": 1.8, "ct": 3.5}
+    cases = pd.DataFrame({name: rng.normal(shift * ill) for name, shift in shifts.items()})
+    cases["egfr"] = rng.uniform(15, 70, n).round(1)
+    cases["pregnant"] = np.where(rng.random(n) < 0.12, "yes", "no")
+    return cases, pd.Series(np.where(ill, "ill", "well"))
+
+
+def abdomen_menu(**changes):
+    """Each keyword names a test, and has the cells to change in its row."""
+    prices = {"tenderness": 0, "pregnant": 0, "egfr": 4, "wbc": 5, "crp": 8, "ultrasound": 40}
+    rows = ({"test": test, "cost": cost} for test, cost in (prices | {"ct": 120}).items())
+    return Menu([row | changes.get(row["test"], {}) for row in rows])

@@ -53,7 +53,7 @@ def test_boosted_trees_lift_the_ceiling_and_survive_a_file(rings, tmp_path):
 
 def test_a_gap_is_no_evidence_to_the_trees_either(rings):
     model, X, _ = rings
-    complete = X.dropna()
+    complete = X.assign(x3=np.random.default_rng(1).normal(size=len(X)))
     shift = model.predict_proba(complete.assign(x3=np.nan)) - model.predict_proba(complete)
     assert abs(shift[:, 1].mean()) < 0.02
     case = dict(X.iloc[0][:3])

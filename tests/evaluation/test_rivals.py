@@ -54,7 +54,9 @@ def test_a_new_rival_is_one_class(model, monkeypatch, tmp_path):
     monkeypatch.setattr(validation, "RIVALS", (CommonestClass, *RIVALS))
     X, y = clinic(60, seed=1)
     result = validate(model, X, y)
-    assert result["rivals"]["commonest_class"]["accuracy"]["value"] == (y == "well").mean()
+    assert result["rivals"]["commonest_class"]["accuracy"]["value"] == pytest.approx(
+        (y == "well").mean()
+    )
     assert "commonest_class" in result["net_benefit"]
     write_report(result, tmp_path / "report.html")
     assert "Commonest class" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -20,6 +20,7 @@ from workup.model_file.schema import StoredModel
 from workup.policy.advice import Advice
 from workup.policy.advising import advise
 from workup.policy.fitted import FittedPolicy
+from workup.policy.replay import Paths
 from workup.policy.trail import replay_in_jobs, replay_table
 from workup.problem.settings import Settings
 from workup.problem.task import Task
@@ -99,13 +100,16 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def predict_proba(self, X: TableLike) -> Floats:
         """The class probabilities where each case stops, in the order of `classes_`."""
-        values = fitted_policy(self).goal.task.encode(X, singly=False)
-        return replay_in_jobs(self._fitted.policy(), values, jobs_of(self)).probs
+        return self._paths(X).probs
 
     def predict(self, X: TableLike) -> Array:
         """The diagnosis of least loss where each case stops, even if the case is referred."""
-        diagnosis, _ = fitted_policy(self).losses.diagnose(self.predict_proba(X))
+        diagnosis, _ = self._paths(X).verdicts(self._fitted.losses)
         return np.asarray(self.classes_[diagnosis])
+
+    def _paths(self, X: TableLike) -> Paths:
+        values = fitted_policy(self).goal.task.encode(X, singly=False)
+        return replay_in_jobs(self._fitted.policy(), values, jobs_of(self))
 
     def save(self, path: FilePath) -> None:
         """Write the model to one file, which `workup.load` opens."""

@@ -41,36 +41,31 @@ class FixedSequence:
         self.run, self._worth_of_loss = cache(run), worth_of_loss
 
     def certificate(self) -> Certificate:
-        terms, rows = self._terms, np.arange(len(self._truth))
+        terms = self._terms
         failed = f"No policy could be certified at {percent(terms.confidence)} confidence"
-        passed, hopeful = self.passed(rows), self.passed(rows, at_best=True)
-        chosen, hoped = self.best(passed, rows), self.best(hopeful, rows)
+        passed, hopeful = self.passed(), self.passed(at_best=True)
+        chosen, hoped = self.best(passed), self.best(hopeful)
         if hoped is not None and chosen is None:
             raise InputError(f"{failed}. {self._to_record(hoped)}")
         if not (passed := passed or hopeful):
-            reason = terms.shortfall(self._tally(self._line[0], rows, at_best=True))
+            reason = terms.shortfall(self._tally(self._line[0], at_best=True))
             raise InputError(f"{failed}. For the safest candidate, {reason}")
         if chosen is None:
-            least = min(self._costs(candidate, rows)[0] for candidate in passed)
+            least = min(self._costs(candidate)[0] for candidate in passed)
             raise InputError(
                 f"{failed} within mean_cost={terms.goal.mean_cost:g}. The cheapest that passed "
                 f"spends {least:.4g}. Raise the budget, or ease the terms."
             )
-        total = sum(self._costs(chosen, rows))
-        if hoped and sum(self._costs(hoped, rows)) < _CLEARLY_BETTER * total:
+        if hoped and sum(self._costs(hoped)) < _CLEARLY_BETTER * sum(self._costs(chosen)):
             notify(f"A clearly better policy could not be certified. {self._to_record(hoped)}")
-        counts = self._tally(chosen, rows)
+        counts = self._tally(chosen)
         claims = tuple(term.claim(counts) for term in terms.terms)
-        return Certificate(terms.confidence, claims, len(rows), chosen)
+        return Certificate(terms.confidence, claims, len(self._truth), chosen)
 
-    def likely_choice(self, rows: Ints) -> Candidate:
-        """The choice that these rows foretell, to be scored on the others. It certifies nothing."""
-        return self.best(self.passed(rows), rows) or self._line[0]
-
-    def passed(self, rows: Ints, at_best: bool = False) -> list[Candidate]:
+    def passed(self, at_best: bool = False) -> list[Candidate]:
         """A candidate without skill is passed over. It does not end the sequence, since the safest
         may well give nearly everyone one diagnosis."""
-        terms, tally = self._terms, partial(self._tally, rows=rows, at_best=at_best)
+        terms, tally = self._terms, partial(self._tally, at_best=at_best)
         held = takewhile(lambda candidate: terms.hold(tally(candidate)), self._line)
         return [c for c in held if terms.has_skill(tally(c), len(self._line))]
 
@@ -84,26 +79,23 @@ class FixedSequence:
             "the tests that are seldom done (min_coverage, --min-coverage)."
         )
 
-    def best(self, passed: list[Candidate], rows: Ints) -> Candidate | None:
-        budget, costs = self._terms.goal.spend_limit, {c: self._costs(c, rows) for c in passed}
+    def best(self, passed: list[Candidate]) -> Candidate | None:
+        budget, costs = self._terms.goal.spend_limit, {c: self._costs(c) for c in passed}
         within = [c for c in passed if costs[c][0] <= budget * (1 + 1e-9)]
         return min(within, key=lambda candidate: sum(costs[candidate]), default=None)
 
-    def _costs(self, candidate: Candidate, rows: Ints) -> tuple[float, float]:
+    def _costs(self, candidate: Candidate) -> tuple[float, float]:
         """Mean spend and mean loss, at the user's own prices and not the candidate's weights."""
         stated, done = self._terms.goal.losses, self.run(candidate)
-        weights = stated.case_weights(self._truth[rows])
+        weights = stated.case_weights(self._truth)
         loss = stated.incurred(self._truth, done.diagnosis, done.referred) * self._worth_of_loss
         loss += price_of_waiting(self._terms.goal.rounds, done.wait)
-        return float(np.mean(weights * done.cost[rows])), float(np.mean(weights * loss[rows]))
+        return float(np.mean(weights * done.cost)), float(np.mean(weights * loss))
 
-    def _tally(self, candidate: Candidate, rows: Ints, at_best: bool = False) -> Ints:
-        """Counts on `rows`, scaled up to all the cases if they are only a part."""
-        n_classes = len(candidate.class_weights)
-        unknown = self._gaps(candidate)[rows].astype(bool)
-        known, unsure = rows[~unknown], np.bincount(self._truth[rows[unknown]], minlength=n_classes)
-        counts = self.run(candidate).take(known).confusion(self._truth[known], n_classes)
+    def _tally(self, candidate: Candidate, at_best: bool = False) -> Ints:
+        n_classes, truth = len(candidate.class_weights), self._truth
+        unknown = self._gaps(candidate).astype(bool)
+        unsure = np.bincount(truth[unknown], minlength=n_classes)
+        counts = self.run(candidate).take(~unknown).confusion(truth[~unknown], n_classes)
         counts[:, :-1] += np.diag(unsure) * at_best
-        counts = np.insert(counts, n_classes, unsure * (not at_best), axis=1)
-        scale = np.bincount(self._truth, minlength=n_classes) / counts.sum(axis=1).clip(1)
-        return np.asarray(np.rint(counts * scale[:, None]).astype(np.int64))
+        return np.insert(counts, n_classes, unsure * (not at_best), axis=1)

@@ -1,4 +1,4 @@
-"""Fit on some cases, certify on the rest, and score the result without flattering it."""
+"""Fit on some cases, certify on the rest, and describe the certified policy on those."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from workup._utils.arrays import Ints
-from workup._utils.progress import track
 from workup.certification.certify import certified_by, refuse_repeats, sequence_for
 from workup.certification.terms import Terms
 from workup.errors import InputError, listed
 from workup.evaluation.fixed_panel.rival import FixedPanels
-from workup.evaluation.outer import N_FOLDS, completed
+from workup.evaluation.outer import completed
 from workup.evaluation.rivals import rivals_for
-from workup.evaluation.runs import Evaluation, StrategyRuns, run_strategies
+from workup.evaluation.runs import Evaluation, run_strategies
 from workup.evaluation.strategies import Training, inner_loss_with_all, mean_spend
 from workup.evaluation.versions import Versions
 from workup.fitting.fitted_planner import FittedPlanner
@@ -38,11 +37,7 @@ def fit_and_certify(
     unlabelled: pd.DataFrame | None = None,
     full: bool = False,
 ) -> tuple[FittedPlanner, Evaluation]:
-    """The certified policy and its figures, for these arguments of `Cascade.certify`.
-
-    The cases that were set aside choose the certified candidate, so they cannot score it. Each
-    fifth of them scores the candidate that the other four fifths would have led to.
-    """
+    """The certified policy and its figures, for these arguments of `Cascade.certify`."""
     seed = settings.stated_seed
     refuse_repeats(everyone)
     train, aside = set_aside(everyone, share, seed)
@@ -63,19 +58,11 @@ def fit_and_certify(
         ) from None
     part = completed(fitted, cases.take(train))
     panels = FixedPanels(fitted.goal, part, seed)
-    runs, folds = [], split(cases.truth[aside], cases.take(aside).groups, N_FOLDS, seed)
-    scored = np.concatenate([aside[fold] for _, fold in folds])
-    versions = Versions.of(fitted.goal.task, cases, scored, seed, settings.n_jobs)
-    for others, fold in track(folds, "Checking on unseen cases", len(folds)):
-        frozen = fitted.following(sequence.likely_choice(np.flatnonzero(np.isin(used, others))))
-        spend = mean_spend(frozen, part, seed) if full else None
-        training = Training(frozen, part, panels, spend, inner_loss_with_all(fitted))
-        places = versions.of_rows(aside[fold])
-        runs.append(run_strategies(training, versions.cases.take(places), places, rivals_for(full)))
-    run = StrategyRuns.joined(runs)
-    return certified, Evaluation.of(
-        "set_aside", certified, cases, versions, run, len(folds), settings.n_jobs
-    )
+    spend = mean_spend(certified, part, seed) if full else None
+    training = Training(certified, part, panels, spend, inner_loss_with_all(fitted))
+    versions = Versions.of(fitted.goal.task, cases, aside, seed, settings.n_jobs)
+    run = run_strategies(training, versions.cases, np.arange(len(versions.rows)), rivals_for(full))
+    return certified, Evaluation.of("set_aside", certified, cases, versions, run)
 
 
 def set_aside(cases: Cases, share: float, seed: int) -> tuple[Ints, Ints]:

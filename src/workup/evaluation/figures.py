@@ -85,8 +85,6 @@ def figures(
 ) -> dict[str, Any]:
     """The decision, the warnings and the comparison; if `full`, all the rest too."""
     task, healthy = fitted.goal.task, questions.healthy
-    # A certificate's counts are the saved policy's, and each claim should have one count.
-    counted = evaluation.saved if evaluation.design == "set_aside" else None
     completed = evaluation.versions.cases.values[: evaluation.versions.n_cases]
     at_a_site = evaluation.design == "new_cases"
     found = Findings(
@@ -96,7 +94,7 @@ def figures(
         healthy_is_known=healthy is not None,
         certificate=fitted.certificate,
         comparison=compare(fitted, evaluation, healthy),
-        classes=by_class(evaluation.sample, counted or evaluation.run.policy, task.labels.plain),
+        classes=by_class(evaluation.sample, evaluation.run.policy, task.labels.plain),
         compared=on_record(fitted, evaluation, questions.recorded, healthy),
         gaps=gap_figures(fitted, evaluation),
         details=_details(fitted, evaluation, questions) if full else None,
@@ -119,7 +117,7 @@ def _details(fitted: FittedPolicy, evaluation: Evaluation, questions: Questions)
         calibration=calibration(rough.sample, rough.run.policy.probs, labels),
         net_benefit=None if healthy is None else net_benefit(sample, with_curves, healthy),
         subgroups=subgroup_figures(evaluation, questions.subgroups, healthy, len(labels)),
-        tests=_tests(fitted, rough),
+        tests=_tests(fitted, evaluation),
         routes=commonest_routes(rough.run.ordered, rough.run.policy, rough.sample, MAX_ROUTES),
         graph=_graph(fitted),
         columns={
@@ -167,9 +165,8 @@ def _frontier(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
 
 
 def _tests(fitted: FittedPolicy, evaluation: Evaluation) -> list[dict[str, Any]]:
-    """The price list, with the share of cases for which the saved model orders each test."""
-    saved = evaluation.saved_orders
-    rates = order_rates(evaluation.run.ordered if saved is None else saved, evaluation.sample)
+    """The price list, with the share of cases for which each test is ordered."""
+    rates = order_rates(evaluation.run.ordered, evaluation.sample)
     return [
         asdict(test) | {"at_intake": test.at_intake, "ordered": rates.get(test.name, 0.0)}
         for test in fitted.goal.task.menu.tests

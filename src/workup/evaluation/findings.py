@@ -101,7 +101,7 @@ class RivalFigures:
 
 @dataclass(frozen=True)
 class SavedFigures:
-    """What the saved model itself does, where refits were scored in its place."""
+    """After a fit, the same as in the policy's figures."""
 
     mean_cost: float
     mean_tests: float

@@ -26,9 +26,6 @@ class Estimate:
     def times(self, factor: float) -> "Estimate":
         return Estimate(self.value * factor, self.low * factor, self.high * factor)
 
-    def covering(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.value, min(self.low, other.low), max(self.high, other.high))
-
 
 @dataclass(frozen=True)
 class Score:

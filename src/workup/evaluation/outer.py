@@ -33,7 +33,7 @@ def evaluate(
 ) -> Evaluation:
     """Score the settings that gave `fitted`, which must have been fitted on these cases.
 
-    Each refit is held to the mean spend of `fitted`.
+    The orders are its own. The diagnoses are those of refits, each held to its mean spend.
     """
     seed = fitted.settings.stated_seed
     folds = outer_folds(cases.truth, cases.patients, seed)
@@ -42,7 +42,8 @@ def evaluate(
     spend = mean_spend(fitted, completed(fitted, cases), seed)
     jobs = [(fitted, spend, unlabelled, cases, versions, *fold, full) for fold in folds]
     run = StrategyRuns.joined(parallel.run(_run_fold, jobs, n_jobs, "Checking on unseen cases"))
-    return Evaluation.of("refits", fitted, cases, versions, run, len(folds), n_jobs)
+    saved = run_strategies(Training(fitted, n_jobs=n_jobs), versions.cases, run.rows, ())
+    return Evaluation.of("refits", fitted, cases, versions, run, len(folds), saved)
 
 
 def completed(fitted: FittedPolicy, cases: Cases) -> Cases:

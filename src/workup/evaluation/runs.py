@@ -91,14 +91,29 @@ class StrategyRuns:
         own = self.policy.take(places), self.ordered[places], self.plain.take(places)
         return StrategyRuns(self.rows[places], *own, rivals)
 
+    @property
+    def orders(self) -> dict[str, Array]:
+        """Each strategy's `NamedRounds`."""
+        rivals = {name: rival.ordered for name, rival in self.rivals.items()}
+        return {Replayed.name: self.ordered} | rivals
+
+    def ordering_as(self, saved: "StrategyRuns") -> "StrategyRuns":
+        """With the orders and bills of the saved models, which need no label to be known."""
+        rivals = {
+            name: replace(
+                own, outcomes=own.outcomes.billed(its.outcomes.bills), ordered=its.ordered
+            )
+            for name, its in saved.rivals.items()
+            if (own := self.rivals.get(name))
+        }
+        plain = replace(saved.plain, diagnosis=self.plain.diagnosis)
+        policy = self.policy.billed(saved.policy.bills)
+        return StrategyRuns(self.rows, policy, saved.ordered, plain, self.rivals | rivals)
+
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A run on some or all of `cases`, none of which had a part in what was run on it.
-
-    Its entries are those of a `Mix` of the `versions`. Where stand-ins for the saved model were
-    run, `saved` is what it does itself to those entries.
-    """
+    """A run on some or all of `cases`. Its entries are those of a `Mix` of the `versions`."""
 
     design: Design
     cases: Cases
@@ -106,8 +121,6 @@ class Evaluation:
     run: StrategyRuns
     sample: Sample
     versions: Versions
-    saved: Outcomes | None = None
-    saved_orders: Array | None = None
 
     @classmethod
     def of(
@@ -118,36 +131,25 @@ class Evaluation:
         versions: Versions,
         run: StrategyRuns,
         n_folds: int = 0,
-        n_jobs: int | None = 1,
+        saved: StrategyRuns | None = None,
     ) -> "Evaluation":
-        """`run` has an entry for each version. With `n_folds`, it is of stand-ins for `fitted`."""
-        orders = {name: rival.ordered for name, rival in run.rivals.items()}
-        read = {
-            name: columns_read(fitted.goal.rules, each)
-            for name, each in ({Replayed.name: run.ordered} | orders).items()
-        }
+        """`run` has an entry for each version. If it is of refits, `saved` is of the real ones."""
+        rules = fitted.goal.rules
+        read = {name: columns_read(rules, orders) for name, orders in run.orders.items()}
+        if saved is not None:
+            for name in read.keys() & saved.orders.keys():
+                read[name] |= columns_read(rules, saved.orders[name])
+            run = run.ordering_as(saved)
         mix = versions.mix(fitted.goal.losses, read)
-        run = replace(run.take(own := mix.picks[Replayed.name], mix.picks), rows=mix.rows)
-        evaluation = cls(design, cases, n_folds, run, mix.sample, versions)
-        if not n_folds:
-            return evaluation
-        saved = Replayed.fit(Training(fitted, n_jobs=n_jobs))
-        paths = saved.paths(versions.cases)
-        done, rounds = (
-            Outcomes.of(saved.policy, paths),
-            named_rounds(saved.policy.rules, paths.rounds),
-        )
-        return replace(evaluation, saved=done.take(own), saved_orders=rounds[own])
+        run = replace(run.take(mix.picks[Replayed.name], mix.picks), rows=mix.rows)
+        return cls(design, cases, n_folds, run, mix.sample, versions)
 
     @cached_property
     def uncorrected(self) -> "Evaluation":
         """On the completed cases alone, for small cells, which the correction would swamp."""
         places = np.arange(len(self.versions.gaps))
         sample = self.sample.take(places).in_portions(1 / self.versions.n_copies)
-        saved = self.saved and self.saved.take(places)
-        orders = None if self.saved_orders is None else self.saved_orders[places]
-        run = self.run.take(places)
-        return replace(self, run=run, sample=sample, saved=saved, saved_orders=orders)
+        return replace(self, run=self.run.take(places), sample=sample)
 
 
 def run_strategies(
@@ -159,7 +161,7 @@ def run_strategies(
     plain = paths if cases.original is None else ours.paths(cases.original)
     empty, results = _unrecorded(rules, ours.task.values_of(cases.on_record), plain.tests)
     done = (
-        ours.policy.losses.diagnose(plain.probs)[0],
+        plain.verdicts(ours.policy.losses)[0],
         plain.spent,
         named_rounds(rules, plain.rounds),
     )

@@ -12,7 +12,6 @@ from workup.policy.protocol import Policy
 from workup.policy.replay import Paths
 from workup.policy.trail import Outcomes, outcomes_of, replay_in_jobs
 from workup.problem.menu import Menu
-from workup.problem.ordering import OrderingRules
 from workup.problem.task import Cases, Task
 
 
@@ -84,7 +83,7 @@ def sample_of(fitted: FittedPolicy, cases: Cases) -> Sample:
 def ordering_everything(fitted: FittedPolicy) -> Policy:
     task = fitted.goal.task
     menu = Menu([replace(test, required=True) for test in task.menu.tests])
-    return fitted.policy(OrderingRules(menu, task.schema.names))
+    return fitted.policy(replace(task, menu=menu).rules())
 
 
 def mean_spend(fitted: FittedPolicy, cases: Cases, seed: int) -> float:

@@ -41,11 +41,13 @@ class Scoreboard:
         truth, losses = held_out.truth[:, None], goal.losses
         by_round = (held_out.rounds != STOP).sum(axis=2), goal.rules.waits(held_out.rounds)
         self._n_tests, self._wait = (np.pad(a.cumsum(axis=1), ((0, 0), (1, 0))) for a in by_round)
-        diagnosis, self._referred = losses.diagnose(held_out.watched)
+        diagnosis, self._referred = losses.diagnose(held_out.watched, held_out.needs)
         self._right = diagnosis == truth
         self._found = self._right & ~self._referred
         self._loss = losses.incurred(truth, diagnosis, self._referred) / losses.scale
-        self._expected = losses.expected(held_out.watched) / losses.scale
+        own_risk = np.take_along_axis(losses.risks(held_out.watched), diagnosis[..., None], -1)
+        expected = np.where(self._referred, losses.refer_cost or 0.0, own_risk[..., 0])
+        self._expected = expected / losses.scale
         self._weights, self._own_weights = (losses.case_weights(t.truth) for t in (held_out, own))
 
     def by_threshold(self) -> Frontier:
@@ -71,8 +73,10 @@ class Scoreboard:
         """The held-out cases' classes, and what was done to them."""
         held_out, stops = self._held_out, self._held_out.stops(threshold)
         taken = np.arange(held_out.rounds.shape[1])[:, None] < stops[:, None, None]
-        spent, probs = (held_out.at(steps, stops) for steps in (held_out.spent, held_out.watched))
-        return held_out.truth, Paths(np.where(taken, held_out.rounds, STOP), spent, probs, [])
+        by_step = held_out.spent, held_out.watched, held_out.needs
+        spent, probs, needs = (held_out.at(steps, stops) for steps in by_step)
+        rounds = np.where(taken, held_out.rounds, STOP)
+        return held_out.truth, Paths(rounds, spent, probs, needs, [])
 
     def _frontier(self, thresholds: Iterable[float]) -> Frontier:
         last = self._last

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from workup._utils.arrays import Bools, Floats, Ints
+from workup.data.column import Column
 from workup.policy.trail import Outcomes
+from workup.problem.conditions import COMPARE
 from workup.problem.ordering import Bill
 from workup.problem.task import Task
 
@@ -21,14 +23,30 @@ class Leaf:
 
 @dataclass(frozen=True)
 class Question:
-    """Is the column's result at most `cut` or, for a column of words, one of `categories`?"""
+    """Is the column's result at most `cut` or, for a column of words, one of `categories`?
+
+    A condition of the price list may set a number against `cut` by another `operator`.
+    """
 
     column: int
     cut: float | None = None
     categories: tuple[int, ...] = ()
+    operator: str = "<="
+    stated: bool = False  # by the price list, not learned
 
     def holds(self, results: Floats) -> Bools:
-        return np.isin(results, self.categories) if self.cut is None else results <= self.cut
+        if self.cut is None:
+            return np.isin(results, self.categories)
+        return np.asarray(COMPARE[self.operator](results, self.cut) & ~np.isnan(results))
+
+    def holds_for_blanks(self, column: Column) -> bool:
+        """Among numbers, where a blank is a result."""
+        return column.blank is not None and bool(self.holds(np.array([column.blank]))[0])
+
+    def is_for_blanks(self, column: Column) -> bool:
+        """Whether it only parts those from the numbers."""
+        parts_them = self.cut is not None and column.is_below_all(self.cut) and not self.stated
+        return parts_them and column.blank is not None
 
 
 @dataclass(frozen=True, eq=False)

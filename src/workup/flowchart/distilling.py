@@ -10,11 +10,14 @@ import numpy as np
 from scipy.stats import binom
 
 from workup._utils.arrays import Floats, Ints
+from workup.errors import InputError
 from workup.flowchart.chart import Box, Flowchart, Leaf, Node, boxes, follow
+from workup.flowchart.conditions import FORBIDDEN, for_every_case
 from workup.flowchart.protocol import reflex_protocol
 from workup.flowchart.search import Fork, ForkSearch, Group
 from workup.flowchart.targets import Targets
 from workup.policy.fitted import FittedPolicy
+from workup.problem.ordering import OrderingRules
 from workup.problem.task import Cases
 
 # A box must save this share of an error for each case.
@@ -33,12 +36,12 @@ def distil(fitted: FittedPolicy, cases: Cases, max_boxes: int, seed: int = 0) ->
     """The chart of least expected loss among those that spend about what the policy does."""
     targets = Targets.of(fitted, cases, seed)
     rules, task = fitted.goal.rules, fitted.goal.task
-    root = ForkSearch(task.schema, rules, targets).grow(least_regret=_BOX_WORTH)
+    root = ForkSearch(task, rules, targets).grow(least_regret=_BOX_WORTH)
     required_price = float(root.orders.spent[0])
     unit = max(targets.mean_spend, 1e-12)
     limit = fitted.goal.spend_limit
     budget = max(min(_SPEND_SLACK * targets.mean_spend, limit) - required_price, 0) + 1e-9 * unit
-    picker = _Picker(targets, len(task.labels), _TRADES / unit, max_boxes)
+    picker = _Picker(targets, len(task.labels), _TRADES / unit, max_boxes, rules)
 
     def demerit(node: Node) -> float:
         loss, spend = picker.loss_and_spend(node, root.rows, targets.values)
@@ -47,12 +50,20 @@ def distil(fitted: FittedPolicy, cases: Cases, max_boxes: int, seed: int = 0) ->
 
     table = picker.table(root)
     demerits = table.loss + _SPEND_WORTH * table.spend / unit
-    demerits = np.where(table.spend <= budget, demerits, np.inf)
+    if not (lawful := table.loss < FORBIDDEN).any():
+        raise InputError(
+            f"No chart of {max_boxes} boxes keeps to the price list's conditions. Allow more boxes."
+        )
+    budget = max(budget, table.spend[lawful].min())
+    demerits = np.where((table.spend <= budget) & lawful, demerits, np.inf)
     demerits += _BOX_WORTH * np.arange(max_boxes + 1)
     # Branches for gaps move the spend a little, so the best few are built and measured.
     _, best = np.unique(demerits, return_index=True)
-    places = (divmod(int(place), max_boxes + 1) for place in best[:_MAX_FINALISTS])
-    finalists = [picker.verdict(root), *(picker.build(root, *place) for place in places)]
+    best = best[lawful.ravel()[best]][:_MAX_FINALISTS]
+    finalists = [picker.build(root, *divmod(int(place), max_boxes + 1)) for place in best]
+    if root.losses.min() < FORBIDDEN:
+        finalists.insert(0, picker.verdict(root))
+    rules = for_every_case(rules)
     if rules.rounds is None:
         bill = rules.bill(rules.required_rounds)
         return Flowchart(task, tuple(rules.required), bill, min(finalists, key=demerit), False)
@@ -75,8 +86,11 @@ class _BestCharts:
 class _Picker:
     """Finds the best charts among a search's forks exactly, by dynamic programming."""
 
-    def __init__(self, targets: Targets, n_classes: int, rates: Floats, max_boxes: int) -> None:
+    def __init__(
+        self, targets: Targets, n_classes: int, rates: Floats, max_boxes: int, rules: OrderingRules
+    ) -> None:
         self._targets, self._n_classes = targets, n_classes
+        self._needed = {test for tests in rules.conditions.needed.values() for test in tests}
         self._rates = rates[:, None]
         self._shape = len(rates), max_boxes + 1
         sizes = np.arange(max_boxes + 1)
@@ -132,6 +146,10 @@ class _Picker:
         Judging it on the cases that really lack the result would take their gaps for evidence, so
         those have only a veto, on a branch that is clearly wrong for most of them.
         """
+        if fork.barred is not None:
+            return yes if fork.barred is fork.yes else no
+        if self._needed & {*fork.tests} and len(group.losses) > self._n_classes:
+            return Leaf(int(group.plain_losses[: self._n_classes].argmin()), referred=True)
         values = self._targets.values[group.rows]
         truth = self._targets.truth[group.rows]
         lacking = np.isnan(values[:, fork.question.column]) & (truth >= 0)
@@ -146,7 +164,8 @@ class _Picker:
             loss, spend = self.loss_and_spend(node, group.rows, values)
             return round(loss + rate * spend, 12)
 
-        ranked = sorted([yes, no, self.verdict(group)], key=total)
-        if lacking.any():
-            ranked.append(Leaf(int(np.bincount(truth[lacking]).argmax()), referred=False))
+        may_stop = group.losses < FORBIDDEN
+        ranked = sorted([yes, no, *[self.verdict(group)] * bool(may_stop.any())], key=total)
+        if lacking.any() and may_stop[usual := int(np.bincount(truth[lacking]).argmax())]:
+            ranked.append(Leaf(usual, referred=False))
         return next(filterfalse(vetoed, ranked), ranked[0])

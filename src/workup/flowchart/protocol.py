@@ -1,6 +1,7 @@
 """A chart of rounds as a reflex-testing protocol: order these; if ..., add those."""
 
 from dataclasses import replace
+from itertools import chain
 
 from workup.flowchart.chart import Box, Flowchart, Node, boxes
 from workup.problem.ordering import OrderingRules
@@ -10,7 +11,7 @@ from workup.problem.task import Task
 def reflex_protocol(task: Task, rules: OrderingRules, root: Node) -> Flowchart:
     """Without the tests that nothing asks about, and with a first round that has the required."""
     root, rounds = _lean(rules, root), rules.required_rounds
-    if rounds and isinstance(root, Box):
+    if rounds and isinstance(root, Box) and not any(t in rules.prerequisites for t in root.tests):
         rounds[-1] = rules.tariff.cheapest_order([*rounds[-1], *root.tests])
         root = replace(root, tests=(), price=0.0, wait=0.0)
     required = tuple(test for tests in rounds for test in tests)
@@ -25,6 +26,11 @@ def _lean(rules: OrderingRules, node: Node) -> Node:
     box = replace(node, yes=yes, no=no, gap=gap)
     asked = [each.question.column for each in boxes(box)]
     later = rules.in_buying_order([t for each in boxes(box) if each is not box for t in each.tests])
-    tests = [test for test in node.tests if rules.reveals[test, asked].any() or test in later]
+    kept = {
+        *later,
+        *chain(*rules.conditions.needed.values()),
+        *(b.test for b in rules.conditions.bars),
+    }
+    tests = [test for test in node.tests if rules.reveals[test, asked].any() or test in kept]
     bill = rules.bill([tests])
     return replace(box, tests=tuple(tests), price=bill.price, wait=bill.wait)

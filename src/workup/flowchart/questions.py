@@ -74,6 +74,8 @@ class Questions:
     def question(self, cuts: Cuts, slot: int) -> Question:
         column, points = int(self.columns[slot]), self._cuts[slot]
         counts, end = cuts.counts[slot], cuts.position[slot] + 1
+        if points is not None and not len(points):  # asked only because its test is needed
+            return Question(column, 0.0)
         if points is not None:
             # These cases leave the cut free to lie anywhere up to the next of them.
             return Question(column, float(points[end - 1 + (counts[end:] > 0).argmax() // 2]))

@@ -49,13 +49,11 @@ def rule_table(chart: Flowchart) -> pd.DataFrame:
         question, column = box.question, task.schema.columns[box.question.column]
         if question.cut is None:
             operator, value = "in", joined(column.words(question.categories))
-        elif column.blank is not None:
-            blank_only = column.is_below_all(question.cut)
-            operator, value = (
-                ("in", BLANK) if blank_only else ("blank or <=", number_text(question.cut))
-            )
+        elif question.is_for_blanks(column):
+            operator, value = "in", BLANK
         else:
-            operator, value = "<=", number_text(question.cut)
+            operator = "blank or " * question.holds_for_blanks(column) + question.operator
+            value = number_text(question.cut)
         branches = step(box.yes), step(box.no), step(box.gap)
         cells = step(box), "ask", tests(box.tests), column.name, operator, value, *branches
         rows.append(dict(zip(COLUMNS, cells, strict=False)))

@@ -94,6 +94,8 @@ def _from_version_2(content: Any) -> Any:
     goal, accuracy = content["goal"], content.pop("accuracy_at_home")
     none = np.zeros(len(goal["task"]["class_counts"]), np.int64)
     goal["task"] |= dict.fromkeys(["patient_column", "row_sketch", "patient_sketch"])
+    for test in goal["task"]["tests"]:
+        test |= {"not_if": (), "needed_for": ()}
     for column in goal["task"]["columns"]:
         counts = zip(column["categories"] or (), column["counts"], strict=False)
         unordered = column["reading"]["kind"] == "category"

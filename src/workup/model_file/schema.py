@@ -62,6 +62,8 @@ class StoredTest(Record):
     required: bool
     after: tuple[str, ...]
     turnaround: float | str | None  # minutes, or a text that could not be read
+    not_if: tuple[str, ...]  # each is "column operator value"
+    needed_for: tuple[str, ...]  # labels
 
 
 class StoredTask(Record):

@@ -75,7 +75,7 @@ class FittedNetwork:
             runs = [TrainingRun(data, goal, *pace, seed, held_out)]
             trained = training.train(runs, settings.n_rounds, cases.sample(_MAX_WATCHED, seed))
             fitted, own = cls(settings.kept(task.menu), trained[0]), cases.sample(_MAX_JUDGED, seed)
-            answers = goal.losses.diagnose(replay(fitted.policy(), own.values).probs)
+            answers = replay(fitted.policy(), own.values).verdicts(goal.losses)
         # Its own cases flatter it, so these figures serve for the notice and are not kept.
         Development.of("frontier", own, *answers, goal.losses).point_out_one_diagnosis(task.labels)
         return fitted

@@ -31,7 +31,7 @@ class TrainedNetwork:
         """The mean spend on these cases, and the mean price of the errors."""
         losses = self.goal.losses
         paths = replay(NeuralPolicy(self, self.goal.rules), cases.values)
-        errors = losses.incurred(cases.truth, *losses.diagnose(paths.probs))
+        errors = losses.incurred(cases.truth, *paths.verdicts(losses))
         return float(paths.spent.mean()), float(errors.mean())
 
 

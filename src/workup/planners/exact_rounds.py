@@ -45,7 +45,8 @@ class ExactRounds:
 
     def rank(self, state: State, orders: Orders) -> RoundRanking:
         alone = Greedy(self._estimator).rank_in(state, orders, precise=True)
-        kind = distinct_rows(np.column_stack([orders.ordered, orders.tried, orders.spent]))
+        alike_in = orders.ordered, orders.tried, orders.barred, orders.spent
+        kind = distinct_rows(np.column_stack(alike_in))
         alike = (np.flatnonzero(kind == number) for number in range(kind.max() + 1))
         # A few histories at a time, since each is followed through every joint outcome.
         groups = [part for rows in alike for part in np.array_split(rows, 1 + len(rows) // 32)]
@@ -105,7 +106,7 @@ class ExactRounds:
         rules, tolls = self._rules, self._tolls
         left = min(tolls.limit - orders.n_rounds[0], (~orders.ordered).sum())
         key = (
-            orders.ordered.tobytes() + orders.tried.tobytes(),
+            orders.ordered.tobytes() + orders.tried.tobytes() + orders.barred.tobytes(),
             left,
             rules.max_cost - orders.spent[0],
         )
@@ -119,9 +120,8 @@ class ExactRounds:
             toll = tolls.of_money * (after.spent - orders.spent) + tolls.of_minute * rules.waits(
                 tests
             )
-            kept = [
-                i for i in toll.argsort(kind="stable") if sets[i] and rules.fits(after.spent[i])
-            ]
+            fits = rules.fits(after.spent) & (rules.room(after) >= 0)
+            kept = [i for i in toll.argsort(kind="stable") if sets[i] and fits[i]]
             self._nodes[key] = _Node(
                 frozenset(np.flatnonzero(orders.tried[0]).tolist()),
                 not (required and kept),

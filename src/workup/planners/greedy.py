@@ -56,8 +56,7 @@ class Greedy:
         whole = rules.chain_prices(orders) if locked else price
         for test in locked:
             # A prerequisite is worth what it leads to, at the price of the whole chain.
-            chain = rules.in_buying_order([test])
-            first = np.array(chain)[orders.ordered[:, chain].argmin(axis=1)]
+            first = rules.first_step(orders, test)
             chain_rate = np.where(
                 whole[:, test] < np.inf, rates(gain[:, test], whole[:, test]), -np.inf
             )

@@ -48,7 +48,8 @@ class Ranking:
 
     def choice(self, threshold: float) -> Ints:
         """(histories,): the `best` test, or `STOP` where no rate is above the threshold."""
-        return np.where(self.best_rate > threshold * (1 + _TIE), self.best, STOP)
+        goes_on = (self.best_rate > threshold * (1 + _TIE)) | np.isposinf(self.best_rate)
+        return np.where(goes_on, self.best, STOP)
 
     def next_round(self, threshold: float) -> Ints:
         """(histories, width): the tests to order together, padded with `STOP`."""

@@ -104,7 +104,7 @@ class RoundBuilder:
         orderable = rules.orderable(orders)
         required, pays = rules.next_required(orderable), orderable & (promise > self._own_tolls)
         if rules.max_cost < np.inf:  # keep the money for required tests of later rounds
-            awaited = ~orders.ordered[:, rules.required] & rules.available[rules.required]
+            awaited = (~orders.ordered & rules.allowed(orders))[:, rules.required]
             pays &= ~awaited.any(axis=1, keepdims=True)
         # In single precision, so that rounding in the last digits cannot reorder equals.
         best = np.where(pays, merit, -np.inf).astype(np.float32).argmax(axis=1)

@@ -18,7 +18,7 @@ from workup.policy.course import Course
 from workup.policy.decision import decide
 from workup.policy.fitted import FittedPolicy
 from workup.policy.outcomes import Outcome, outcomes_of_column
-from workup.policy.reasons import Reasons
+from workup.policy.reasons import Reasons, held_back
 from workup.problem.cover import charge
 from workup.problem.ordering import OrderingRules, Orders
 from workup.problem.task import Task
@@ -85,6 +85,7 @@ class Consultation(NamedTuple):
     advice: Advice
     outcomes: list[Outcome]  # of the advised tests
     prices: dict[str, float]  # of each test that is yet to be ordered, within the limits or not
+    barred: dict[str, str]  # those of them that a condition holds back, each with the reason
 
 
 def advise(
@@ -114,6 +115,8 @@ def consult(
     bought = None if ordered is None else _rounds_of(task, ordered)
     orders, rounds, awaited = _follow(course, entry.entered, bought)
     best, referred = policy.losses.diagnose(course.probs)
+    # A round that is not back has no results to judge yet.
+    barred = held_back(task, rules, orders, values) if not awaited else {}
     waiting = Advice(
         "wait",
         None,
@@ -128,7 +131,7 @@ def consult(
     offers = zip(rules.names, rules.prices(orders)[0].tolist(), orders.ordered[0], strict=True)
     prices = {name: price for name, price, done in offers if not done}
     if awaited:
-        return Consultation(waiting, [], prices)
+        return Consultation(waiting, [], prices, barred)
 
     (padded,), _, ranking = decide(policy, course.state, orders, explained=True)
     assert ranking is not None
@@ -140,9 +143,11 @@ def consult(
         for outcome in outcomes_of_column(task, policy, course.state, course.probs, column)
     ]
     reasons = Reasons(fitted, course, orders, ranking)
-    reason = (
-        reasons.for_order(tests, len(new), outcomes) if tests else reasons.for_stop(bool(referred))
-    )
+    if tests:
+        reason = reasons.for_order(tests, len(new), outcomes)
+    else:
+        best, referred = policy.losses.diagnose(course.probs, rules.needs(orders)[0])
+        reason = reasons.for_stop(bool(referred))
     if ordered is None and orders.n_rounds[0] > 1 and rules.rounds is not None:
         assumed = "; ".join(" + ".join(rules.names[test] for test in each) for each in rounds)
         reason += f" The rounds were taken to be: {assumed}. If not, say what was ordered."
@@ -151,15 +156,19 @@ def consult(
         key=lambda t: (t not in tests, -ranking.merit[0, t]),
     )
     figures = np.stack([ranking.price[0], ranking.gain[0], ranking.rate[0]], axis=1).tolist()
+    final = [why for test, why in barred.items() if orders.barred[0, rules.names.index(test)]]
     advice = replace(
         waiting,
         action="order" if tests else "refer" if referred else "diagnose",
         test=rules.names[tests[0]] if tests else None,
         tests=tuple(rules.names[test] for test in tests),
+        diagnosis=task.labels.plain[best],
+        evidence=course.evidence(task.labels.plain, int(best)),
         reason=reason,
+        notices=(*waiting.notices, *final),
         options=tuple(Option(rules.names[t], *figures[t]) for t in ranked),
     )
-    return Consultation(advice, outcomes, prices)
+    return Consultation(advice, outcomes, prices, barred)
 
 
 def _about_intake(task: Task, rules: OrderingRules, values: Floats) -> list[str]:
@@ -192,7 +201,7 @@ def _follow(
         rest = np.flatnonzero(orders.pending[0])
         first = np.pad(rules.reveals[rest][:, entered], ((0, 0), (0, 1)), constant_values=True)
         course.take_in(rest[first.argmax(axis=1).argsort(kind="stable")].tolist())
-    return rules.closed(orders), rounds, awaited
+    return course.judged(rules.closed(orders)), rounds, awaited
 
 
 def _own_rounds(course: Course, given: Bools) -> list[list[int]]:
@@ -202,7 +211,7 @@ def _own_rounds(course: Course, given: Bools) -> list[list[int]]:
     """
     policy, rules, rounds = course.policy, course.policy.rules, list[list[int]]()
     while True:
-        orders = rules.closed(rules.buy_rounds(rules.start(), rounds))
+        orders = course.judged(rules.closed(rules.buy_rounds(rules.start(), rounds)))
         tests = [t for t in decide(policy, course.state, orders).tests[0].tolist() if t != STOP]
         if not tests or _not_back(rules, tests, orders.tried[0], given):
             others = np.flatnonzero(charge(rules, given, [*rounds, []]).pending[0]).tolist()

@@ -1,6 +1,7 @@
 """One pass over a case's results, test by test, which leaves both the belief and the evidence."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from workup._utils.arrays import Bools, Floats
 from workup.policy.advice import Evidence, Step
 from workup.policy.protocol import Policy
+from workup.problem.ordering import Orders
 
 
 class Course:
@@ -28,6 +30,10 @@ class Course:
         for test in tests:
             if not rules.intake[test] and rules.names[test] not in self._after:
                 self._read(rules.names[test], rules.reveals[test])
+
+    def judged(self, orders: Orders) -> Orders:
+        """The one history of `orders`, with the tests that its results bar."""
+        return replace(orders, barred=self.policy.rules.barred_by(self._values[None], orders.tried))
 
     def evidence(self, labels: Sequence[Any], leading: int) -> Evidence:
         others = np.delete(np.arange(len(labels)), leading)

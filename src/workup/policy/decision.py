@@ -7,6 +7,7 @@ import numpy as np
 from workup._utils.arrays import Floats, Ints
 from workup.beliefs.protocol import State, take
 from workup.planners.ranking import STOP, Ranking
+from workup.policy.needed import with_needed_tests
 from workup.policy.protocol import Policy
 from workup.problem.ordering import Orders
 
@@ -34,7 +35,10 @@ def decide(policy: Policy, state: State, orders: Orders, *, explained: bool = Fa
         return Decision(test[:, None], rate, None)
     if len(rows) < len(orders):
         state, orders = take(state, rows), orders.take(rows)
-    ranking = policy.rank(state, orders, None if explained else policy.threshold)
+    needed = bool(policy.rules.conditions.needed)
+    ranking = policy.rank(state, orders, None if explained or needed else policy.threshold)
+    if needed:
+        ranking = with_needed_tests(policy, policy.class_probs(state), orders, ranking)
     planned = ranking.next_round(policy.threshold)
     tests = test[:, None].repeat(planned.shape[1], axis=1)
     tests[rows] = np.where(free[rows, None], planned, tests[rows])

@@ -43,6 +43,7 @@ class Goal:
         )
         goal.rules.check_covers_required(goal.max_cost, "max_cost")
         goal.rules.check_covers_required(goal.mean_cost, "mean_cost")
+        goal.rules.check_covers_needed(goal.max_cost)
         goal._check_errors_are_money()
         return goal
 
@@ -67,7 +68,7 @@ class Goal:
 
     @cached_property
     def rules(self) -> OrderingRules:
-        return OrderingRules(self.task.menu, self.task.schema.names, self.max_cost, self.rounds)
+        return self.task.rules(self.max_cost, self.rounds)
 
     @property
     def spend_limit(self) -> float:

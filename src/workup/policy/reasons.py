@@ -5,14 +5,35 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from workup._utils.arrays import Floats
 from workup._utils.numerals import money, probability
+from workup.errors import listed
 from workup.planners.ranking import Ranking
 from workup.policy.course import Course
 from workup.policy.fitted import FittedPolicy
 from workup.policy.outcomes import Outcome
-from workup.problem.ordering import Orders
+from workup.problem.losses import Need
+from workup.problem.ordering import OrderingRules, Orders
+from workup.problem.task import Task
 
 _MAX_NAMED = 3
+
+
+def held_back(task: Task, rules: OrderingRules, orders: Orders, values: Floats) -> dict[str, str]:
+    """Why a condition keeps each test from being ordered for one case, for now or for good."""
+    reasons: dict[str, str] = {}
+    for bar in rules.conditions.bars:
+        test, result = rules.names[bar.test], values[[bar.column]]
+        lead = f"{task.schema.title(test)} must not be ordered"
+        if orders.ordered[0, bar.test]:
+            continue
+        if bar.holds(result)[0]:
+            reasons[test] = f"{lead}, because {bar.condition}."
+        elif np.isnan(result[0]) and (test not in reasons or orders.tried[0, bar.column]):
+            column = task.schema.columns[bar.column].title
+            unknown = f"{lead} without a result for {column}, in case {bar.condition}."
+            reasons[test] = reasons[test] if "because" in reasons.get(test, "") else unknown
+    return reasons
 
 
 @dataclass(frozen=True)
@@ -30,12 +51,14 @@ class Reasons:
             minutes = rules.waits(np.array(tests))
             wait = f", and takes {minutes:g} minutes" if minutes else ""
             lead = f"These {len(tests)} tests go together. The round costs {money(price[0])}{wait}."
-            return f"{lead} {settles}".strip()
+            return " ".join(filter(None, [lead, self._what_needs(tests), settles]))
         (test,) = tests
         name, unlocked = self._title(test), self.ranking.unlocks[0, test]
         lead = f"{name} costs {money(self.ranking.price[0, test])}."
         if test in rules.required:
             lead = f"{name} is required for every case."
+        elif needs := self._what_needs(tests):
+            lead += f" {needs}"
         elif test in rules.prerequisites.get(unlocked, ()):
             return f"{lead} It unlocks {self._title(unlocked)}, which cannot be ordered before it."
         elif unlocked >= 0:
@@ -45,7 +68,41 @@ class Reasons:
             )
         return f"{lead} {settles}".strip()
 
+    def _what_needs(self, tests: list[int]) -> str:
+        """If the leading diagnosis waits for one of these tests, or for one that they lead to."""
+        policy = self.course.policy
+        best, referred = policy.losses.diagnose(self.course.probs)
+        if referred or not policy.rules.lacking_for(self.orders, best[None])[0, tests].any():
+            return ""
+        label, needed = self._needed_for(int(best))
+        return f"{label} is not diagnosed until {needed} is done."
+
+    def _needed_for(self, label: int) -> tuple[str, str]:
+        done = self.orders.ordered[0] & ~self.orders.barred[0]
+        tests = (t for t in self.course.policy.rules.conditions.needed[label] if not done[t])
+        return repr(str(self.fitted.goal.task.labels.plain[label])), listed(map(self._title, tests))
+
     def for_stop(self, referred: bool) -> str:
+        policy = self.course.policy
+        needs, (best, in_doubt) = (
+            policy.rules.needs(self.orders)[0],
+            policy.losses.diagnose(self.course.probs),
+        )
+        given = int(policy.losses.diagnose(self.course.probs, needs)[0])
+        if in_doubt or not needs.size or needs[best] == needs[given] == Need.MET:
+            return self._for_a_plain_stop(referred)
+        if needs[given] == Need.IMPOSSIBLE:
+            label, needed = self._needed_for(given)
+            then = "so the case is referred" if referred else "so it is given without that"
+            return f"The diagnosis {label} needs {needed}, which cannot be done, {then}."
+        label, needed = self._needed_for(int(best))
+        other = "a referral" if referred else "the next best diagnosis"
+        return (
+            f"The results point to {label}, but that needs {needed}, which is not worth its price "
+            f"beside {other}."
+        )
+
+    def _for_a_plain_stop(self, referred: bool) -> str:
         losses = self.course.policy.losses
         best, pays, fits = self._best_remaining()
         if referred and self.fitted.certificate is not None:

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workup._utils.arrays import Array, Floats, Ints, distinct_rows
+from workup._utils.arrays import Array, Bools, Floats, Ints, distinct_rows
 from workup.beliefs.protocol import State, bytes_per_history, take
 from workup.planners.ranking import STOP
 from workup.policy.decision import decide
 from workup.policy.protocol import Policy
+from workup.problem.losses import Losses
 from workup.problem.ordering import Orders
 
 # Histories are worked on in blocks of about this many bytes, which stay in the cache.
@@ -29,6 +30,7 @@ class ReplayStep:
     spent: Floats
     rate: Floats  # of the best test; infinite for a required one
     test: Ints  # the first of the round
+    needs: Ints
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,18 @@ class Paths:
     """A row per case.
 
     `rounds` is (cases, rounds, width), padded with `STOP`: one test at a time is rounds of one.
-    `probs` is (cases, classes) at the stop.
+    `probs` is (cases, classes) at the stop, and `needs` is as `OrderingRules.needs` gives it there.
     """
 
     rounds: Ints
     spent: Floats
     probs: Floats
+    needs: Ints
     steps: list[ReplayStep]
+
+    def verdicts(self, losses: Losses) -> tuple[Ints, Bools]:
+        """Each case's diagnosis, and whether it is referred in its place."""
+        return losses.diagnose(self.probs, self.needs)
 
     @property
     def tests(self) -> Ints:
@@ -60,6 +67,7 @@ class _Histories:
     rows: Ints  # (histories,) in `state` and `orders`
     columns: Ints  # (histories, width), padded with -1
     readings: Array  # (histories, width)
+    barred: Bools | None  # (histories, tests), if the price list has conditions
     cases: Ints
     history: Ints  # (cases,)
 
@@ -80,6 +88,7 @@ def replay(
     ordered: list[tuple[int, Ints, Ints]] = []  # a round's number, some cases, and their tests
     steps: list[ReplayStep] = []
     orders = rules.start()
+    needs = rules.needs(orders).repeat(n_cases, axis=0)
     intake = np.flatnonzero(orders.tried[0])[None]
     cases: Ints = np.arange(n_cases)
     pending = _reveal(policy, values, 0, policy.start(), orders, intake, cases, 0 * cases)
@@ -91,8 +100,9 @@ def replay(
         rate: Floats = np.full(len(orders), -np.inf)
         if block.number != max_tests:
             tests, rate, _ = decide(policy, state, orders)
+        standing = rules.needs(orders)
         if watch is not None:
-            seen: list[Array] = [watch(state), orders.spent, rate, tests[:, 0]]
+            seen: list[Array] = [watch(state), orders.spent, rate, tests[:, 0], standing]
             steps.append(ReplayStep(block.number, cases, *(part[history] for part in seen)))
 
         stops = tests[:, 0] == STOP
@@ -101,6 +111,7 @@ def replay(
             stopped = state if stops.all() else take(state, np.flatnonzero(stops))
             probs[cases[done]] = policy.class_probs(stopped)[(np.cumsum(stops) - 1)[history[done]]]
             spent[cases[done]] = orders.spent[history[done]]
+            needs[cases[done]] = standing[history[done]]
         if stops.all():
             continue
         cases, history = cases[~done], history[~done]
@@ -113,7 +124,7 @@ def replay(
     rounds = np.full((n_cases, *shape), STOP, dtype=np.int16)
     for number, cases, tests in ordered:
         rounds[cases, number, : tests.shape[1]] = tests
-    return Paths(rounds, spent, probs, steps)
+    return Paths(rounds, spent, probs, needs, steps)
 
 
 def by_first_result(policy: Policy, values: Floats) -> Ints:
@@ -139,7 +150,10 @@ def _reveal(
     asked = columns[history]
     shown = np.where(asked >= 0, values[cases[:, None], asked], np.nan)
     readings = policy.read(asked.ravel().clip(0), shown.ravel()).reshape(shown.shape)
-    longer = distinct_rows(readings, history)
+    longer, barred = distinct_rows(readings, history), None
+    if policy.rules.conditions:  # judged on the exact results, which a reading may not tell apart
+        barred = policy.rules.barred_by(values[cases], orders.tried[history])
+        longer = distinct_rows(np.packbits(barred, axis=1), longer)
     order = np.argsort(longer)
     longer, cases = longer[order], cases[order]
     firsts = np.flatnonzero(np.diff(longer, prepend=-1))
@@ -161,6 +175,7 @@ def _reveal(
                 parents[part],
                 columns[parents[part]],
                 readings[part],
+                None if barred is None else barred[order[firsts[part]]],
                 cases[members],
                 longer[members] - part.start,
             )
@@ -176,4 +191,5 @@ def _advance(policy: Policy, block: _Histories) -> tuple[State, Orders]:
     for columns, readings in zip(block.columns.T[asked], block.readings.T[asked], strict=True):
         state = policy.observe(state, rows, columns.clip(0), readings)
         rows = np.arange(len(rows))
-    return state, block.orders.take(block.rows)
+    orders = block.orders.take(block.rows)
+    return state, orders if block.barred is None else replace(orders, barred=block.barred)

@@ -41,7 +41,7 @@ class Outcomes(CaseArrays):
         n_tests = (paths.tests != STOP).sum(axis=1).astype(float)
         n_rounds = (paths.rounds[:, :, 0] != STOP).sum(axis=1).astype(float)
         wait = policy.rules.waits(paths.rounds).sum(axis=1)
-        verdicts = policy.losses.diagnose(paths.probs)
+        verdicts = paths.verdicts(policy.losses)
         return cls(*verdicts, paths.spent, n_tests, paths.probs, n_rounds, wait)
 
     def billed(self, bills: Any) -> "Outcomes":
@@ -85,8 +85,9 @@ def replay_in_jobs(policy: Policy, values: Floats, n_jobs: int | None = 1) -> Pa
     parts, back = parallel.run(_replay_rows, jobs, n_jobs, "Replaying"), np.empty_like(order)
     back[order] = np.arange(len(order))
     rounds = stacked([part.rounds for part in parts])
-    spent = np.concatenate([part.spent for part in parts])
-    return Paths(rounds[back], spent[back], np.vstack([part.probs for part in parts])[back], [])
+    rest = zip(*((part.spent, part.probs, part.needs) for part in parts), strict=True)
+    spent, probs, needs = (np.concatenate(arrays)[back] for arrays in rest)
+    return Paths(rounds[back], spent, probs, needs, [])
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def trail(
     policy: Policy, labels: Labels, values: Floats, paths: Paths, index: Any = None
 ) -> pd.DataFrame:
     """A row per case, with the columns that `Cascade.replay` describes."""
-    rules, (diagnosis, referred) = policy.rules, policy.losses.diagnose(paths.probs)
+    rules, (diagnosis, referred) = policy.rules, paths.verdicts(policy.losses)
     columns = {
         "diagnosis": labels.classes[diagnosis],
         "referred": referred,

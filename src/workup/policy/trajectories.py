@@ -26,6 +26,7 @@ class Trajectories:
     rate: Floats
     spent: Floats
     watched: Array
+    needs: Ints
     rounds: Ints  # (cases, steps - 1, width), padded with STOP
 
     def __len__(self) -> int:
@@ -64,7 +65,7 @@ class Trajectories:
 
         truth = np.concatenate([part.truth for part in parts])
         rounds = stacked([part.rounds for part in parts])
-        return cls(truth, joined("rate"), joined("spent"), joined("watched"), rounds)
+        return cls(truth, *map(joined, ("rate", "spent", "watched", "needs")), rounds)
 
 
 def follow(
@@ -82,13 +83,14 @@ def follow(
     rate, spent = np.full(shape, -np.inf), np.zeros(shape)
     example = paths.steps[0].watched
     watched = np.zeros(shape + example.shape[1:], example.dtype)
+    needs = np.zeros(shape + paths.needs.shape[1:], np.int8)
     for step in paths.steps:
         worth = step.rate if policy.rules.rounds is None else np.inf
         rate[step.cases, step.number] = np.where(step.test == STOP, -np.inf, worth)
         spent[step.cases, step.number] = step.spent
         watched[step.cases, step.number] = step.watched
+        needs[step.cases, step.number] = step.needs
     last = (paths.rounds[:, :, 0] != STOP).sum(axis=1)
     held = np.arange(len(cases))[:, None], np.minimum(np.arange(shape[1]), last[:, None])
-    return Trajectories(
-        cases.truth, np.minimum.accumulate(rate, axis=1), spent[held], watched[held], paths.rounds
-    )
+    rate = np.minimum.accumulate(rate, axis=1)
+    return Trajectories(cases.truth, rate, spent[held], watched[held], needs[held], paths.rounds)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -17,6 +18,14 @@ from workup.problem.labels import Labels
 ByLabel: TypeAlias = Mapping[Any, float] | pd.Series
 # One price, {truth: price} or {truth: {diagnosis: price}}.
 ErrorCost: TypeAlias = float | Mapping[Any, float | ByLabel] | pd.Series
+
+
+class Need(IntEnum):
+    """How a case stands with the tests that one diagnosis needs."""
+
+    MET = 0
+    OPEN = 1  # they can still be done, so the diagnosis is not given
+    IMPOSSIBLE = 2  # the case is referred in its place, if the model refers
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,22 +100,20 @@ class Losses:
         """(..., diagnoses) from (..., classes): Σ_k P(k) matrix[k, diagnosis]."""
         return np.asarray(np.einsum("...k,kd->...d", probs, self.matrix))
 
-    def diagnose(self, probs: Floats) -> tuple[Ints, Bools]:
-        """The diagnosis of least loss, and whether referring costs less still."""
-        risks = self.risks(probs)
-        least = risks.min(axis=-1)
-        # A tie goes to the first class, whatever the last digits say.
-        diagnosis = (risks <= least[..., None] * (1 + 1e-10)).argmax(axis=-1)
-        refer_cost = np.inf if self.refer_cost is None else self.refer_cost
-        return diagnosis, least > refer_cost * (1 + 1e-10)
+    def diagnose(self, probs: Floats, needs: Ints | None = None) -> tuple[Ints, Bools]:
+        """The diagnosis of least loss, and whether to refer the case in its place.
+
+        `needs` has a `Need` for each of `probs`, or is empty.
+        """
+        return verdicts(self.risks(probs), self.refer_cost, needs)
 
     def incurred(self, truth: Ints, diagnosis: Ints, referred: Bools) -> Floats:
         """Entry by entry: the price of the referral, or matrix[truth, diagnosis]."""
         return np.where(referred, self.refer_cost or 0.0, self.matrix[truth, diagnosis])
 
-    def expected(self, probs: Floats) -> Floats:
+    def expected(self, probs: Floats, needs: Ints | None = None) -> Floats:
         """The expected loss of stopping with these probabilities."""
-        least: Floats = self.risks(probs).min(axis=-1)
+        least: Floats = _allowed(self.risks(probs), needs).min(axis=-1)
         return least if self.refer_cost is None else np.minimum(least, self.refer_cost)
 
     def proportional_to(self, other: "Losses", within: float = 1 + 1e-5) -> bool:
@@ -117,6 +124,23 @@ class Losses:
         )
         alike = (mine <= within * theirs) & (theirs <= within * mine)
         return bool(alike.all()) and (self.refer_cost is None) == (other.refer_cost is None)
+
+
+def verdicts(risks: Floats, refer_cost: float | None, needs: Ints | None) -> tuple[Ints, Bools]:
+    """`Losses.diagnose`, from the (..., diagnoses) expected losses."""
+    risks = _allowed(risks, needs)
+    least = risks.min(axis=-1)
+    # A tie goes to the first class, whatever the last digits say.
+    diagnosis = (risks <= least[..., None] * (1 + 1e-10)).argmax(axis=-1)
+    referred = least > (np.inf if refer_cost is None else refer_cost) * (1 + 1e-10)
+    if refer_cost is not None and needs is not None and needs.size:
+        own = np.take_along_axis(np.broadcast_to(needs, risks.shape), diagnosis[..., None], -1)
+        referred |= own[..., 0] == Need.IMPOSSIBLE
+    return diagnosis, referred
+
+
+def _allowed(risks: Floats, needs: Ints | None) -> Floats:
+    return risks if needs is None or not needs.size else np.where(needs == Need.OPEN, np.inf, risks)
 
 
 def _matrix(labels: Labels, error_cost: ErrorCost) -> Floats:

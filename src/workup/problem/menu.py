@@ -16,6 +16,7 @@ from workup.data.frames import as_table, is_frame
 from workup.data.names import Names, near_twins
 from workup.data.values import fold
 from workup.errors import InputError, about, listed, notify, repeated
+from workup.problem.conditions import Condition
 from workup.problem.pricing import Tariff
 from workup.problem.rounds import read_turnaround
 
@@ -37,10 +38,16 @@ class Test:
     required: bool
     after: tuple[str, ...]
     turnaround: float | str | None = None  # minutes, or a text that could not be read
+    not_if: tuple[str, ...] = ()
+    needed_for: tuple[str, ...] = ()
 
     @property
     def at_intake(self) -> bool:
-        return self.cost == 0 and not self.after
+        return self.cost == 0 and not self.after and not self.not_if
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return tuple(map(Condition.read, self.not_if))
 
 
 # {test: cost}, or a row per test.
@@ -56,7 +63,8 @@ class Menu:
     ----------
     tests : mapping, data frame or list of mappings
         ``{test: cost}``, or a row per test with ``test``, ``cost`` and optionally ``reveals``,
-        ``group``, ``discounted_cost``, ``required``, ``after`` and ``turnaround``.
+        ``group``, ``discounted_cost``, ``required``, ``after``, ``turnaround``, ``not_if`` and
+        ``needed_for``.
 
     Examples
     --------
@@ -109,8 +117,10 @@ def with_intake(menu: Menu, columns: Iterable[str]) -> Menu:
     for column in dict.fromkeys(columns):
         position = names.find(column)
         if position is not None and list(map(fold, tests[position].reveals)) == [fold(column)]:
-            tests[position] = _parse({"test": tests[position].name, "cost": 0}, "")
-            tests[position] = replace(tests[position], reveals=(column,))
+            free = _parse({"test": tests[position].name, "cost": 0}, "")
+            tests[position] = replace(
+                free, reveals=(column,), needed_for=tests[position].needed_for
+            )
         else:
             name = column if position is None else f"{column} at intake"
             tests.append(_parse({"test": name, "cost": 0, "reveals": [column]}, ""))
@@ -145,13 +155,19 @@ def _rows(tests: Any) -> Iterator[tuple[str, Mapping[str, Any]]]:
                 f"A menu is {{test: cost}}, a frame or a list of rows, not {row!r}. "
                 "Menu.read opens a file."
             )
-        folded = {fold(str(header)): cell for header, cell in row.items()}
+        folded = {_header(str(header)): cell for header, cell in row.items()}
         if absent := [header for header in ("test", "cost") if header not in folded]:
             raise InputError(f"The price list needs a column {listed(absent)}.")
         unused |= dict.fromkeys(name for name in folded if name not in (*_HEADERS, "name"))
         yield place, folded
     if unused:
         notify(f"The price list's column {listed(unused)} is not used.")
+
+
+def _header(text: str) -> str:
+    """`Not if` is `not_if`. Left unused, it would bar nobody."""
+    key = fold(text).replace(" ", "_").replace("-", "_")
+    return key if key in _HEADERS else fold(text)
 
 
 def _text(cell: Any) -> str:
@@ -186,9 +202,30 @@ def _parse(row: Mapping[str, Any], place: str) -> Test:
     reveals = _parts(row.get("reveals")) or (name,)
     after = _parts(row.get("after"))
     turnaround = read_turnaround(_text(row.get("turnaround")))
-    return Test(
-        name, cost, reveals, group, min(cost, discounted), required in _YES, after, turnaround
-    )
+    with about(f"'not_if' of {which}"):
+        not_if = tuple(str(Condition.read(text)) for text in _parts(row.get("not_if")))
+    rest = required in _YES, after, turnaround, not_if, _parts(row.get("needed_for"))
+    return Test(name, cost, reveals, group, min(cost, discounted), *rest)
+
+
+def awaited_by(test: Test, tests: Sequence[Test]) -> dict[str, str]:
+    """For each column that the test's conditions name, the cheapest other test that gives it."""
+    found = {}
+    for condition in test.conditions:
+        sources = [
+            other
+            for other in tests
+            if other is not test and Names(other.reveals).find(condition.column) is not None
+        ]
+        if not sources:
+            raise InputError(
+                f"The row for {test.name!r} has the condition '{condition}', but no other test "
+                f"gives column {condition.column!r}. Respell it, or add it to the price list, at a "
+                "cost of 0 if it is known at intake."
+            )
+        cheapest = min(sources, key=lambda each: (not each.at_intake, bool(each.not_if), each.cost))
+        found[condition.column] = cheapest.name
+    return found
 
 
 def _linked(tests: list[Test]) -> tuple[Test, ...]:
@@ -210,8 +247,9 @@ def _linked(tests: list[Test]) -> tuple[Test, ...]:
         )
         for test in tests
     )
+    firsts = {test.name: (*test.after, *awaited_by(test, linked).values()) for test in linked}
     try:
-        graphlib.TopologicalSorter({test.name: test.after for test in linked}).prepare()
+        graphlib.TopologicalSorter(firsts).prepare()
     except graphlib.CycleError as error:
         circle = " before ".join(map(repr, error.args[1]))
         raise InputError(f"The prerequisites go in a circle: {circle}.") from None

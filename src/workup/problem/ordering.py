@@ -11,7 +11,9 @@ import numpy as np
 from workup._utils.arrays import Bools, CaseArrays, Floats, Ints, packed
 from workup.data.names import Names
 from workup.errors import InputError, listed
-from workup.problem.menu import Menu
+from workup.problem.conditions import NO_CONDITIONS, Conditions
+from workup.problem.losses import Need
+from workup.problem.menu import Menu, awaited_by
 from workup.problem.pricing import MONEY_DECIMALS, Tariff
 from workup.problem.rounds import Rounds
 
@@ -25,6 +27,7 @@ class Orders(CaseArrays):
     spent: Floats  # (histories,)
     pending: Bools  # (histories, tests): ordered since the last round was closed
     n_rounds: Ints  # (histories,): those that were closed
+    barred: Bools  # (histories, tests): by a condition that the results meet, or by having failed
 
     def __len__(self) -> int:
         return len(self.spent)
@@ -40,7 +43,7 @@ class Bill(NamedTuple):
 
 
 class OrderingRules:
-    """The rules of ordering: prices, panels, prerequisites, required tests and the cap.
+    """The rules of ordering: prices, panels, prerequisites, conditions, required tests and the cap.
 
     A test is its position in the menu. `reveals` is (tests, columns); `intake`, `available` and
     `widths`, the number of columns that a test reveals, are (tests,). With `rounds`, a fee is paid
@@ -53,10 +56,12 @@ class OrderingRules:
         columns: Sequence[str],
         max_cost: float | None = None,
         rounds: Rounds | None = None,
+        conditions: Conditions = NO_CONDITIONS,
     ) -> None:
-        tests, self.rounds = menu.tests, rounds
+        tests, self.rounds, self.conditions = menu.tests, rounds, conditions
         self.names = tuple(test.name for test in tests)
         self.max_cost = np.inf if max_cost is None else max_cost
+        self._stated_cap = self.max_cost  # within which money is kept for needed tests
         self.tariff = Tariff(tests)
         self.intake = np.array([test.at_intake for test in tests])
         self.turnaround = np.array(
@@ -65,8 +70,8 @@ class OrderingRules:
 
         column_names = Names(columns)
         self.reveals = np.zeros((len(tests), len(columns)), dtype=bool)
+        what = "column in the price list:"
         for row, test in zip(self.reveals, tests, strict=True):
-            what = "column in the price list:"
             row[[column_names.require(name, what) for name in test.reveals]] = True
         self.widths: Ints = self.reveals.sum(axis=1)
         # Each test's columns, padded with -1.
@@ -79,6 +84,14 @@ class OrderingRules:
         self.prerequisites: dict[int, list[int]] = {}
         position = {name: index for index, name in enumerate(self.names)}
         graph = {index: [position[name] for name in test.after] for index, test in enumerate(tests)}
+        stated = {first for firsts in graph.values() for first in firsts}
+        # Prerequisites that only serve a condition, with the columns that it waits for.
+        self._links: dict[int, list[int]] = {}
+        for index, test in enumerate(tests):
+            for column, name in awaited_by(test, tests).items():
+                graph[index].append(link := position[name])
+                if link not in stated:
+                    self._links.setdefault(link, []).append(column_names.require(column, what))
         for index in graphlib.TopologicalSorter(graph).static_order():
             chain = [
                 t for first in graph[index] for t in (*self.prerequisites.get(first, ()), first)
@@ -89,6 +102,10 @@ class OrderingRules:
         self.available = np.ones(len(tests), dtype=bool)
         wanted = [index for index, test in enumerate(tests) if test.required]
         self.required = self.in_buying_order(wanted)
+        # (classes, tests): what each diagnosis needs, with the prerequisites.
+        self._for_class = np.zeros((conditions.n_classes, len(tests)), bool)
+        for label, needed in conditions.needed.items():
+            self._for_class[label, self.in_buying_order(needed)] = True
 
     def without(self, tests: Sequence[int]) -> "OrderingRules":
         """The same rules, with these tests unavailable."""
@@ -104,7 +121,7 @@ class OrderingRules:
     def unlimited(self) -> "OrderingRules":
         """With no cap, and no rounds to run out of."""
         widened = copy.copy(self)
-        widened.max_cost, widened.rounds = np.inf, None
+        widened.max_cost, widened._stated_cap, widened.rounds = np.inf, np.inf, None  # noqa: SLF001
         return widened
 
     @property
@@ -138,7 +155,60 @@ class OrderingRules:
         """The one history of a case at intake."""
         tried = self.reveals[self.intake].any(axis=0)
         none = np.zeros((1, len(self.names)), bool)
-        return Orders(self.intake[None].copy(), tried[None], np.zeros(1), none, np.zeros(1, int))
+        intake, zero = self.intake[None].copy(), np.zeros(1, int)
+        return Orders(intake, tried[None], np.zeros(1), none, zero, none.copy())
+
+    def barred_by(self, values: Floats, tried: Bools) -> Bools:
+        """(cases, tests), from those of the (cases, columns) values that were asked for.
+
+        A condition that cannot be judged, for want of a result, bars its test too.
+        """
+        barred, empty = np.zeros((len(values), len(self.names)), bool), np.isnan(values)
+        for bar in self.conditions.bars:
+            against = bar.holds(values[:, bar.column]) | empty[:, bar.column]
+            barred[:, bar.test] |= against & tried[:, bar.column]
+        for test in {test for tests in self.conditions.needed.values() for test in tests}:
+            barred[:, test] |= (empty & tried)[:, self.reveals[test]].all(axis=1)
+        return barred
+
+    def needs(self, orders: Orders) -> Ints:
+        """(histories, classes) of `Need`, or (histories, 0) if no diagnosis needs a test."""
+        needed = self.conditions.needed
+        needs = np.zeros((len(orders), self.conditions.n_classes * bool(needed)), np.int8)
+        if needed:
+            done = orders.ordered & ~orders.barred
+            possible = done | (self.chain_prices(orders) < np.inf)
+            for label, tests in needed.items():
+                needs[~done[:, tests].all(axis=1), label] = Need.IMPOSSIBLE
+                needs[(possible & ~done)[:, tests].any(axis=1), label] = Need.OPEN
+        return needs
+
+    def lacking_for(self, orders: Orders, labels: Ints) -> Bools:
+        """(histories, tests): what each must yet buy for its diagnosis, where it can."""
+        lacking = np.zeros_like(orders.ordered)
+        possible, met = self.chain_prices(orders) < np.inf, self._met(orders)
+        for label, tests in self.conditions.needed.items():
+            for test in tests:
+                heads = ((labels == label) & possible[:, test])[:, None]
+                first = self.in_buying_order([test])[:-1]
+                lacking[:, first] |= heads & ~met[:, first]
+                lacking[:, [test]] |= heads
+        return lacking
+
+    def first_step(self, orders: Orders, test: int) -> Ints:
+        """(histories,): the first prerequisite that each lacks, or else the test itself."""
+        chain = np.array(self.in_buying_order([test]))
+        return np.asarray(chain[(self._met(orders)[:, chain] & (chain != test)).argmin(axis=1)])
+
+    def still_to_buy(self, orders: Orders, tests: Sequence[int]) -> list[int]:
+        """For one history: these tests and their prerequisites, less what it has."""
+        met = self._met(orders)[0]
+        has = (orders.ordered[0, t] if t in tests else met[t] for t in self.in_buying_order(tests))
+        return [t for t, done in zip(self.in_buying_order(tests), has, strict=True) if not done]
+
+    def allowed(self, orders: Orders) -> Bools:
+        """(histories, tests): neither unavailable nor barred."""
+        return np.asarray(self.available & ~orders.barred)
 
     def prices(self, orders: Orders) -> Floats:
         """(histories, tests): what each test would cost now."""
@@ -146,34 +216,59 @@ class OrderingRules:
 
     def chain_prices(self, orders: Orders) -> Floats:
         """(histories, tests): each test with its prerequisites, or inf if that cannot be bought."""
-        prices, lacking = self.prices(orders), ~orders.ordered
-        possible = lacking & self.available
+        prices, lacking, allowed = self.prices(orders), ~self._met(orders), self.allowed(orders)
+        possible = ~orders.ordered & allowed
         for test, first in self.prerequisites.items():
             chain = self.in_buying_order([test])
+            wanted = lacking | (np.arange(len(self.names)) == test) & ~orders.ordered
             if self.rounds is None:
-                prices[:, test] = self.tariff.bill(orders.ordered, chain)
+                prices[:, test] = self.tariff.bill(orders.ordered, chain, wanted)
             else:  # at worst, each link is a draw of its own
-                prices[:, test] = lacking[:, chain] @ self.tariff.cost[chain]
-            possible[:, test] &= ~(lacking[:, first] & ~self.available[first]).any(axis=1)
+                prices[:, test] = wanted[:, chain] @ self.tariff.cost[chain]
+            possible[:, test] &= ~(lacking[:, first] & ~allowed[:, first]).any(axis=1)
         if self.rounds is not None:
             possible &= orders.n_rounds[:, None] + self._rounds_before(orders) < self.rounds.limit
-        return np.where(possible & self.fits(orders.spent[:, None] + prices), prices, np.inf)
+        return np.where(possible & self._affordable(orders, prices), prices, np.inf)
 
     def fits(self, total: Floats) -> Bools:
         return np.asarray(np.round(total, MONEY_DECIMALS) <= self.max_cost)
 
+    def room(self, orders: Orders) -> Floats:
+        """(histories,): what the user's cap leaves, once the needed tests are paid for."""
+        kept = self._for_class.any(axis=0) & ~orders.ordered & self.allowed(orders)
+        return np.round(self._stated_cap - orders.spent - kept @ self.tariff.cost, MONEY_DECIMALS)
+
+    def _affordable(self, orders: Orders, prices: Floats) -> Bools:
+        fits = self.fits(orders.spent[:, None] + prices)
+        if self.conditions.needed:
+            exempt = self._for_class.any(axis=0) | np.isin(
+                np.arange(len(self.names)), self.required
+            )
+            fits &= exempt | (prices <= self.room(orders)[:, None])
+        return fits
+
     def orderable(self, orders: Orders) -> Bools:
         """(histories, tests): what may be ordered now."""
-        allowed = ~orders.ordered & self.available
+        allowed = ~orders.ordered & self.allowed(orders)
         if self.max_cost < np.inf:
-            allowed &= self.fits(orders.spent[:, None] + self.prices(orders))
-        back = orders.ordered
+            allowed &= self._affordable(orders, self.prices(orders))
+        back, known = self._met(orders), orders.tried
         if self.rounds is not None:
             allowed &= orders.n_rounds[:, None] < self.rounds.limit
             back = back & ~orders.pending
+            known = known & ~(orders.pending @ self.reveals) if self.conditions.bars else known
         for test, first in self.prerequisites.items():
             allowed[:, test] &= back[:, first].all(axis=1)
+        for bar in self.conditions.bars:
+            allowed[:, bar.test] &= known[:, bar.column]
         return allowed
+
+    def _met(self, orders: Orders) -> Bools:
+        """(histories, tests): those that no other test need wait to have ordered."""
+        met = orders.ordered.copy() if self._links else orders.ordered
+        for link, columns in self._links.items():
+            met[:, link] |= orders.tried[:, columns].all(axis=1)
+        return met
 
     def next_required(self, orderable: Bools) -> Ints:
         """The first required test that each history can order, or -1."""
@@ -255,27 +350,38 @@ class OrderingRules:
     def _with(self, orders: Orders, new: Bools, shown: Bools, price: Floats) -> Orders:
         spent = np.round(orders.spent + price, MONEY_DECIMALS)
         pending, n_rounds = orders.pending | new, orders.n_rounds.copy()
-        return Orders(orders.ordered | new, orders.tried | shown, spent, pending, n_rounds)
+        ordered, tried = orders.ordered | new, orders.tried | shown
+        return Orders(ordered, tried, spent, pending, n_rounds, orders.barred.copy())
 
     def _sharing_fees(self, orders: Orders) -> Bools:
         return orders.ordered if self.rounds is None else orders.pending
 
     def _rounds_before(self, orders: Orders) -> Ints:
         """(histories, tests): the rounds that must yet be closed before each can be ordered."""
-        before, awaited = np.zeros(orders.ordered.shape, int), ~orders.ordered | orders.pending
+        before, awaited = np.zeros(orders.ordered.shape, int), ~self._met(orders) | orders.pending
         for test, first in self.prerequisites.items():
             before[:, test] = ((before[:, first] + 1) * awaited[:, first]).max(axis=1)
         return before
 
     def check_covers_required(self, budget: float | None, what: str) -> None:
-        price, rounds = self.bill(self.required_rounds).price, self.required_rounds
+        self._check_covers(self.required, "required", budget, what)
+
+    def check_covers_needed(self, max_cost: float | None) -> None:
+        """Or some diagnosis could never be given as the price list asks."""
+        if needed := np.flatnonzero(self._for_class.any(axis=0)).tolist():
+            tests = self.in_buying_order([*self.required, *needed])
+            kind = "required and needed" if self.required else "needed"
+            self._check_covers(tests, kind, max_cost, "max_cost")
+
+    def _check_covers(self, tests: list[int], kind: str, budget: float | None, what: str) -> None:
+        rounds = self.in_fewest_rounds(tests) if self.rounds else [tests]
         if self.rounds is not None and len(rounds) > self.rounds.limit:
             raise InputError(
-                f"The required tests take {len(rounds)} rounds, since a prerequisite must be in an "
+                f"The {kind} tests take {len(rounds)} rounds, since a prerequisite must be in an "
                 f"earlier one, and max_rounds is {self.rounds.max_rounds}."
             )
-        if budget is not None and price > budget:
+        if budget is not None and (price := self.bill(rounds).price) > budget:
             raise InputError(
-                f"The required tests ({listed(self.names[test] for test in self.required)}) cost "
+                f"The {kind} tests ({listed(self.names[test] for test in tests)}) cost "
                 f"{price:g}, more than {what}={budget:g}. Raise it, or require fewer tests."
             )

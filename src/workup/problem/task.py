@@ -19,11 +19,13 @@ from workup.data.names import Names
 from workup.data.oddities import point_out_long_form
 from workup.data.schema import Schema
 from workup.errors import InputError, listed, notify
+from workup.problem.conditions import Conditions
 from workup.problem.labels import Labels
 from workup.problem.menu import Menu, MenuLike, as_menu
 from workup.problem.ordering import OrderingRules
 from workup.problem.patients import HOW_TO_SAY, patients_of
 from workup.problem.repeats import digests, with_repeats
+from workup.problem.rounds import Rounds
 from workup.problem.settings import Settings
 from workup.problem.sketch import hashed, sketch_of, visit_keys
 
@@ -158,7 +160,19 @@ class Task:
                     f"Column {column.name!r} singles out patients, like an "
                     "identifier. Nothing is learned from it, and none of it is stored."
                 )
-        return cls(schema, labels, prices, np.bincount(truth), patient_column=source)
+        return cls(schema, labels, prices, np.bincount(truth), patient_column=source).checked()
+
+    def checked(self) -> "Task":
+        """Itself, if the conditions of its price list make sense for its columns."""
+        self.conditions.check_words(self.menu.tests, self.schema.columns)
+        return self
+
+    @cached_property
+    def conditions(self) -> Conditions:
+        return Conditions.of(self.menu.tests, self.schema.columns, self.labels)
+
+    def rules(self, max_cost: float | None = None, rounds: Rounds | None = None) -> OrderingRules:
+        return OrderingRules(self.menu, self.schema.names, max_cost, rounds, self.conditions)
 
     @cached_property
     def shares(self) -> Floats:
@@ -181,7 +195,7 @@ class Task:
                     f"Column {listed(left_out)} was left out when the model was fitted, so it "
                     "cannot be priced now. Fit again with this price list."
                 )
-        return replace(self, menu=_matched(menu, self.schema.names))
+        return replace(self, menu=_matched(menu, self.schema.names)).checked()
 
     def well_recorded(self, min_coverage: float | None) -> "Task":
         """Without the paid tests that are on record for a smaller share of the training cases.
@@ -193,9 +207,10 @@ class Task:
             raise InputError(f"min_coverage is a share, such as 0.25, not {least:g}.")
         n_cases = self.class_counts.sum()
         recorded = {c.name: (n_cases - c.gaps) / n_cases for c in self.schema.columns}
-        tests, rules = self.menu.tests, OrderingRules(self.menu, self.schema.names)
+        tests, rules = self.menu.tests, self.rules()
         coverage = [max(recorded[name] for name in test.reveals) for test in tests]
-        wanted = [i for i, test in enumerate(tests) if test.required or coverage[i] >= least]
+        vital = [test.required or test.needed_for for test in tests]
+        wanted = [i for i, share in enumerate(coverage) if vital[i] or share >= least]
         kept = {*rules.in_buying_order(wanted), *np.flatnonzero(rules.intake).tolist()}
         # A test with no result at all is never ordered, so it needs no pointing out.
         harmless = {i for i, share in enumerate(coverage) if not share and min_coverage is None}

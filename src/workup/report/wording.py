@@ -73,11 +73,24 @@ def referrals(policy: Mapping[str, Any]) -> str:
     return f"{text}; among the other cases accuracy is {share(rest)}."
 
 
-def saved_model(figures: Mapping[str, float]) -> str:
-    refers = f" and refers {percent(figures['referred'])}" if figures["referred"] else ""
+def origin(result: Mapping[str, Any]) -> str:
+    """Whose figures they are, and how far they can be trusted."""
+    design, saved = result["method"]["design"], result["saved_model"]
+    if design == "new_cases":
+        return "Nothing in the policy was tuned on these cases."
+    if result["format"] < 3:
+        return (
+            "The figures come from stand-ins for the saved model, which did not see the cases that "
+            f"they scored. The saved model itself spends {money(saved['mean_cost'])} a case."
+        )
+    if design == "set_aside":
+        return (
+            "Every figure is the saved policy's. These cases helped to choose it, so the figures "
+            "can flatter it. The certified limits are the guarantee."
+        )
     return (
-        f"The figures come from stand-ins for the saved model, which itself spends "
-        f"{money(figures['mean_cost'])} a case{refers} on these cases."
+        "Spend, tests and paths are the saved model's, on the cases that it was fitted on. "
+        "Diagnoses and referrals come from refits that did not see the cases that they scored."
     )
 
 

@@ -19,7 +19,10 @@ from workup.tables.files import OpenTable, open_table
 from workup.tables.layout import check_names
 from workup.tables.writing import unguarded
 
-HEADERS = ("test", "cost", "reveals", "group", "discounted_cost", "required", "after", "turnaround")
+HEADERS = (
+    *("test", "cost", "reveals", "group", "discounted_cost", "required", "after", "turnaround"),
+    *("not_if", "needed_for"),
+)
 _NEEDED = HEADERS[:2]
 _PRICES = ("cost", "discounted_cost")
 _AMOUNTS = ColumnReading("number")
@@ -65,7 +68,7 @@ def read_price_list(
 def _heading(name: str) -> str:
     """`Discounted cost (EUR)` is `discounted_cost`; a heading of the user's own is only folded."""
     key = re.sub(r"[ -]", "_", _BRACKETS.sub("", fold(name)))
-    return key if key in (*_PRICES, "turnaround") else fold(name)
+    return key if key in HEADERS[1:] else fold(name)
 
 
 def _prices(table: OpenTable, rows: Ints, texts: dict[str, Array]) -> dict[str, Floats]:

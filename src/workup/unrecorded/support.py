@@ -6,7 +6,6 @@ import numpy as np
 
 from workup._utils.arrays import Array, Bools, Ints
 from workup.errors import listed, notify
-from workup.problem.ordering import OrderingRules
 from workup.problem.task import Cases, Task
 
 ENOUGH = 10  # patients with a result
@@ -19,7 +18,7 @@ def is_enough(recorded: Array | int, patients: Array | int) -> Bools:
 
 def paid_columns(task: Task) -> Bools:
     """(columns,): those that only a paid test reveals. A gap at intake is a gap in use too."""
-    rules = OrderingRules(task.menu, task.schema.names)
+    rules = task.rules()
     return np.asarray(rules.reveals.any(axis=0) & ~rules.start().tried[0])
 
 

@@ -72,7 +72,9 @@ class Bedside:
     def _work_out(self, case: Case) -> Answer:
         results, unused = self._sift(case)
         entry = read_results(self._task, results)
-        advice, outcomes, prices = consult(self._fitted, entry, case.ordered, case.unavailable)
+        advice, outcomes, prices, barred = consult(
+            self._fitted, entry, case.ordered, case.unavailable
+        )
         fields: dict[str, Any] = advice.to_dict() | {"diagnosis": str(advice.diagnosis)}
         for side in ("leading", "runner_up"):
             fields["evidence"][side] = str(fields["evidence"][side])
@@ -80,6 +82,7 @@ class Bedside:
             **fields,
             outcomes=outcomes,
             prices=prices,
+            barred=barred,
             queries=self._queries(entry.as_read),
             unused=unused,
         )

@@ -63,6 +63,7 @@ class Answer(BaseModel):
     evidence: Evidence
     prices: dict[str, float]
     notices: list[str]
+    barred: dict[str, str]  # the tests that a condition holds back, each with the reason
 
 
 class ColumnFacts(BaseModel):
@@ -88,6 +89,8 @@ class TestFacts(BaseModel):
     required: bool
     after: list[str]
     turnaround: float | None
+    not_if: list[str]
+    needed_for: list[str]
 
 
 class ModelFacts(BaseModel):

@@ -49,16 +49,9 @@ def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int | None) -
         return _measures(sample, outcomes, fitted.goal, healthy)
 
     ours = measures(run.policy)
-    # A refit may stop sooner or later than the saved model, so the intervals of what needs no
-    # label also cover the saved model's own figure.
-    saved = {} if evaluation.saved is None else measures(evaluation.saved)
-    saved = {name: saved[name] for name in ("spend", "tests", "referrals") if saved}
 
     def per_case(theirs: dict[str, Array] | None) -> dict[str, Estimate]:
-        estimates = {name: _estimate(sample, name, ours, theirs) for name in ours}
-        return estimates | {
-            name: estimates[name].covering(_estimate(sample, name, saved, theirs)) for name in saved
-        }
+        return {name: _estimate(sample, name, ours, theirs) for name in ours}
 
     rivals = {}
     for name, rival in reversed(run.rivals.items()):  # a report lists the closest rival first
@@ -67,11 +60,9 @@ def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int | None) -
         gain = sample.accuracy_gain(run.policy, outcomes)
         difference = Difference(gain, Per1000(**_per_1000(per_case(theirs))))
         rivals[name] = RivalFigures(_strategy(sample, outcomes, own, n_classes), difference)
-    means = {name: sample.mean(values) for name, values in saved.items()}
-    saved_model = (
-        SavedFigures(means["spend"], means["tests"], means["referrals"]) if means else None
-    )
-    return Comparison(_strategy(sample, run.policy, per_case(None), n_classes), rivals, saved_model)
+    policy = _strategy(sample, run.policy, per_case(None), n_classes)
+    saved = SavedFigures(policy.mean_cost.value, policy.mean_tests.value, policy.referred.value)
+    return Comparison(policy, rivals, None if evaluation.design == "new_cases" else saved)
 
 
 def on_record(

@@ -54,7 +54,7 @@ def _lacking(rules: OrderingRules, ordered: Array, drawn: Bools) -> Iterator[str
     """Each order of a test that had a result drawn."""
     places = {name: place for place, name in enumerate(rules.names)}
     for row in np.flatnonzero(drawn.any(axis=1)):
-        has_gap = rules.reveals[:, drawn[row]].any(axis=1)
+        has_gap = rules.reveals @ drawn[row]
         yield from (test for test in chain(*ordered[row]) if has_gap[places[test]])
 
 

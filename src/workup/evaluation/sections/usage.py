@@ -33,7 +33,7 @@ def order_rates(ordered: TestsByCase, sample: Sample) -> dict[str, float]:
     for tests, share in zip(ordered, sample.weights / sample.weights.sum(), strict=True):
         for test in chain(*tests):
             totals[test] += float(share)
-    return dict(totals)
+    return {test: min(max(share, 0.0), 1.0) for test, share in totals.items()}
 
 
 def commonest_routes(

@@ -115,12 +115,13 @@ def _shape(
     question, column = node.question, chart.task.schema.columns[node.question.column]
     if question.cut is None:
         asked = "is " + " or ".join(column.words(question.categories))
-    elif column.blank is not None and column.is_below_all(question.cut):
+    elif question.is_for_blanks(column):
         asked = "is blank"
     else:
-        parts = "≤", number_text(question.cut), column.reading.unit
+        sign = {"<=": "≤", ">=": "≥"}.get(question.operator, question.operator)
+        parts = sign, number_text(question.cut), column.reading.unit
         asked = "\N{NO-BREAK SPACE}".join(filter(None, parts))
-        asked = asked if column.blank is None else f"is blank or {asked}"
+        asked = f"is blank or {asked}" if question.holds_for_blanks(column) else asked
     order = _order(chart, node.tests, node.price, "Add" if drawn and chart.in_rounds else "Order")
     return Shape("box", numbers[node], order, _wrapped(f"{column.title} {asked}?"), row, x)
 

@@ -26,8 +26,7 @@ def figure_lines(result: Mapping[str, Any], subgroups: bool) -> list[str]:
             lines[-1] += wording.rounds(
                 *(strategy[n]["value"] for n in ("mean_rounds", "mean_wait"))
             )
-    if result["saved_model"]:
-        lines.append(wording.saved_model(result["saved_model"]))
+    lines.append(wording.origin(result))
     if result["policy"]["referred"]["value"]:
         lines.append(wording.referrals(result["policy"]))
     lines += [

@@ -168,6 +168,7 @@ function warningsFor(test, price) {
   const excess = say.excess(price, advice.spent, model.max_cost);
   const skipped = test.after.filter((name) => !tests.get(name).intake && !ordered.flat().includes(name));
   return [
+    new Map(Object.entries(advice.barred)).get(test.name),
     excess && `This takes the case ${excess}.`,
     skipped.length && `It should come after ${skipped.map(title).join(" and ")}.`,
     model.in_rounds && say.round(ordered.length + 1, model.max_rounds),
