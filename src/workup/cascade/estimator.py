@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from workup._utils.checks import one_of
 from workup.cascade.base import BaseCascade, estimator_of, fitted_policy
 from workup.certification.certify import certified_by, sequence_for
-from workup.certification.terms import Terms
+from workup.certification.exact_tests import ExactTests
 from workup.data.arguments import ColumnLike, DictionaryLike, Groups, TableLike
 from workup.errors import InputError
 from workup.fitting.fitted_planner import FittedPlanner
@@ -27,6 +27,7 @@ from workup.problem.settings import (
     Seed,
     Settings,
 )
+from workup.problem.terms import TermArguments
 
 _RETARGETABLE = tuple(Changes.__annotations__)
 
@@ -52,7 +53,11 @@ class Cascade(BaseCascade):
     max_cost : number, optional
         A hard cap for each case. Alone, it orders while a test that fits has any information.
     refer_cost : number, optional
-        The price of referring a case in place of a diagnosis. Needs `error_cost`.
+        The price of referring a case in place of a diagnosis. Needs `error_cost` or `terms`.
+    terms : dict, optional
+        Floors and ceilings to meet on held-out folds, with no certificate. The keys are the
+        arguments of `certify`, as in ``{"max_missed": {"ill": 0.02, "well": 0.05}}``. Within
+        them the policy minimises spend + referrals, and errors too if those have a price.
     prevalence : {label: share}, optional
         How common each class is where the model will be used.
     max_rounds : int, optional
@@ -111,6 +116,7 @@ class Cascade(BaseCascade):
         spend_budget: bool = False,
         max_cost: float | None = None,
         refer_cost: float | None = None,
+        terms: TermArguments | None = None,
         prevalence: ByLabel | None = None,
         max_rounds: int | None = None,
         wait_cost: float | None = None,
@@ -129,6 +135,7 @@ class Cascade(BaseCascade):
         self.spend_budget = spend_budget
         self.max_cost = max_cost
         self.refer_cost = refer_cost
+        self.terms = terms
         self.prevalence = prevalence
         self.max_rounds = max_rounds
         self.wait_cost = wait_cost
@@ -174,6 +181,8 @@ class Cascade(BaseCascade):
         groups: Groups | None = None,
         *,
         min_sensitivity: Mapping[Any, float] | None = None,
+        max_missed: Mapping[Any, float] | None = None,
+        min_predictive_value: Mapping[Any, float] | None = None,
         max_error: float | None = None,
         max_referral: float | None = None,
         confidence: float = 0.95,
@@ -181,7 +190,8 @@ class Cascade(BaseCascade):
         """A new model whose floors and ceilings hold for the whole policy, with this confidence.
 
         Of the class weights and stopping thresholds that pass exact tests, it takes those with
-        the least spend + errors. `certificate_` has the result; `retarget` voids it.
+        the least total. `certificate_` has the result; `retarget` voids it. If no term is given,
+        those of the model's own `terms` are certified.
 
         Parameters
         ----------
@@ -190,8 +200,12 @@ class Cascade(BaseCascade):
         groups : array, column name or False, optional
             Each case's patient, as for `fit`. One case of each patient, drawn at random, is used.
         min_sensitivity : {label: floor}, optional
-            The share of a class that must get its diagnosis. A referred case counts as missed.
+            The share of a class that must get its diagnosis. A referred case is not found.
             With two classes, a floor on the healthy label is a floor on specificity.
+        max_missed : {label: ceiling}, optional
+            The share of a class that may get another diagnosis. A referral is no miss.
+        min_predictive_value : {label: floor}, optional
+            Of the cases that get this diagnosis, the share that must have it.
         max_error : float, optional
             A ceiling on the share of wrong diagnoses among the cases that are not referred.
         max_referral : float, optional
@@ -205,7 +219,15 @@ class Cascade(BaseCascade):
         """
         check_is_fitted(self)
         goal = self._fitted.goal
-        terms = Terms.of(goal, min_sensitivity, max_error, max_referral, confidence)
+        arguments: TermArguments = {
+            "min_sensitivity": min_sensitivity,
+            "max_missed": max_missed,
+            "min_predictive_value": min_predictive_value,
+            "max_error": max_error,
+            "max_referral": max_referral,
+            "confidence": confidence,
+        }
+        terms = ExactTests.of(goal, arguments)
         cases = goal.task.cases(X, y, groups)
         sequence, rows = sequence_for(self._fitted, terms, cases, self.n_jobs)
         certified = certified_by(self._fitted, sequence, cases.take(rows))

@@ -6,9 +6,9 @@ import numpy as np
 
 from workup._utils import parallel
 from workup._utils.arrays import Array, Ints
-from workup.certification.candidates import line_up, worth_of_loss
+from workup.certification.candidates import line_up
+from workup.certification.exact_tests import ExactTests
 from workup.certification.sequence import FixedSequence
-from workup.certification.terms import Terms
 from workup.errors import InputError, notify, without_notices
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.policy.certificate import Candidate
@@ -24,7 +24,7 @@ _MAX_SHARE_DROPPED = 0.05
 
 
 def sequence_for(
-    fitted: FittedPlanner, terms: Terms, cases: Cases, n_jobs: int | None
+    fitted: FittedPlanner, terms: ExactTests, cases: Cases, n_jobs: int | None
 ) -> tuple[FixedSequence, Ints]:
     """The sequence of tests on one case of each patient, and the rows of those cases."""
     rows = _independent_rows(fitted.goal.task, cases, fitted.seed)
@@ -35,8 +35,12 @@ def sequence_for(
     rules, unknown = fitted.goal.rules, unrecorded(fitted.goal.task, cases)
 
     @cache
-    def paths(candidate: Candidate) -> Paths:
+    def replayed(candidate: Candidate) -> Paths:
         return replay_in_jobs(fitted.following(candidate).policy(), cases.values, n_jobs)
+
+    def paths(candidate: Candidate) -> Paths:
+        """How a candidate diagnoses changes its orders only where a diagnosis needs a test."""
+        return replayed(candidate if rules.conditions.needed else candidate.as_planned)
 
     def run(candidate: Candidate) -> Outcomes:
         return Outcomes.of(fitted.following(candidate).policy(), paths(candidate))
@@ -45,8 +49,8 @@ def sequence_for(
         return named_tests(rules, with_gaps(rules, unknown, paths(candidate).tests))
 
     with parallel.one_thread():
-        line = line_up(fitted, terms)
-    return FixedSequence(terms, line, cases.truth, run, worth_of_loss(fitted), gaps), rows
+        line = line_up(fitted, terms.objective, len(cases))
+    return FixedSequence(terms, line, cases.truth, run, gaps), rows
 
 
 def certified_by(fitted: FittedPlanner, sequence: FixedSequence, cases: Cases) -> FittedPlanner:

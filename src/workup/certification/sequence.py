@@ -12,11 +12,11 @@ from itertools import chain, takewhile
 import numpy as np
 
 from workup._utils.arrays import Array, Ints
-from workup.certification.terms import Terms
+from workup.certification.exact_tests import ExactTests, claim_of
 from workup.errors import InputError, listed, notify
-from workup.policy.certificate import Candidate, Certificate, percent
+from workup.policy.certificate import Candidate, Certificate
 from workup.policy.trail import Outcomes
-from workup.problem.rounds import price_of_waiting
+from workup.problem.terms import percent
 
 _CLEARLY_BETTER = 0.9  # a ratio of spend + errors
 
@@ -29,16 +29,15 @@ class FixedSequence:
 
     def __init__(
         self,
-        terms: Terms,
+        terms: ExactTests,
         line: Sequence[Candidate],
         truth: Ints,
         run: Callable[[Candidate], Outcomes],
-        worth_of_loss: float,
         gaps: Callable[[Candidate], Array] | None = None,
     ) -> None:
         self._gaps = cache(gaps or (lambda _: np.zeros(len(truth), object)))
         self._terms, self._line, self._truth = terms, line, truth
-        self.run, self._worth_of_loss = cache(run), worth_of_loss
+        self.run = cache(run)
 
     def certificate(self) -> Certificate:
         terms = self._terms
@@ -56,10 +55,10 @@ class FixedSequence:
                 f"{failed} within mean_cost={terms.goal.mean_cost:g}. The cheapest that passed "
                 f"spends {least:.4g}. Raise the budget, or ease the terms."
             )
-        if hoped and sum(self._costs(hoped)) < _CLEARLY_BETTER * sum(self._costs(chosen)):
+        if hoped and self._costs(hoped)[1] < _CLEARLY_BETTER * self._costs(chosen)[1]:
             notify(f"A clearly better policy could not be certified. {self._to_record(hoped)}")
         counts = self._tally(chosen)
-        claims = tuple(term.claim(counts) for term in terms.terms)
+        claims = tuple(claim_of(term, counts) for term in terms.terms)
         return Certificate(terms.confidence, claims, len(self._truth), chosen)
 
     def passed(self, at_best: bool = False) -> list[Candidate]:
@@ -82,15 +81,13 @@ class FixedSequence:
     def best(self, passed: list[Candidate]) -> Candidate | None:
         budget, costs = self._terms.goal.spend_limit, {c: self._costs(c) for c in passed}
         within = [c for c in passed if costs[c][0] <= budget * (1 + 1e-9)]
-        return min(within, key=lambda candidate: sum(costs[candidate]), default=None)
+        return min(within, key=lambda candidate: costs[candidate][1], default=None)
 
     def _costs(self, candidate: Candidate) -> tuple[float, float]:
-        """Mean spend and mean loss, at the user's own prices and not the candidate's weights."""
-        stated, done = self._terms.goal.losses, self.run(candidate)
-        weights = stated.case_weights(self._truth)
-        loss = stated.incurred(self._truth, done.diagnosis, done.referred) * self._worth_of_loss
-        loss += price_of_waiting(self._terms.goal.rounds, done.wait)
-        return float(np.mean(weights * done.cost)), float(np.mean(weights * loss))
+        """Mean spend and mean total, at the user's own prices and not the candidate's weights."""
+        weights, done = self._terms.goal.losses.case_weights(self._truth), self.run(candidate)
+        totals = self._terms.objective.totals(self._truth, done)
+        return float(np.mean(weights * done.cost)), float(np.mean(weights * totals))
 
     def _tally(self, candidate: Candidate, at_best: bool = False) -> Ints:
         n_classes, truth = len(candidate.class_weights), self._truth

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from workup._utils.arrays import Ints
 from workup.certification.certify import certified_by, refuse_repeats, sequence_for
-from workup.certification.terms import Terms
+from workup.certification.exact_tests import ExactTests
 from workup.errors import InputError, listed
 from workup.evaluation.fixed_panel.rival import FixedPanels
 from workup.evaluation.outer import completed
@@ -43,11 +44,12 @@ def fit_and_certify(
     train, aside = set_aside(everyone, share, seed)
     if absent := task.labels.absent_from(everyone.truth[train]):
         raise InputError(f"Setting cases aside leaves no case of {listed(absent)} to learn from.")
-    Terms.of(Goal.of(task, settings), **terms)  # so that bad terms do not cost a fit
+    settings = replace(for_a_certificate(settings, terms), menu=task.menu)
+    ExactTests.of(Goal.of(task, settings), terms)  # so that bad terms do not cost a fit
 
-    settings = replace(settings, menu=task.menu)
-    fitted = fit_on_part(FittedPlanner.fit, settings, task, everyone.take(train), unlabelled)
-    cases, checked = fitted.goal.task.recoded(everyone), Terms.of(fitted.goal, **terms)
+    fit = partial(FittedPlanner.fit, strict=False)
+    fitted = fit_on_part(fit, settings, task, everyone.take(train), unlabelled)
+    cases, checked = fitted.goal.task.recoded(everyone), ExactTests.of(fitted.goal, terms)
     try:
         sequence, used = sequence_for(fitted, checked, cases.take(aside), settings.n_jobs)
         certified = certified_by(fitted, sequence, cases.take(aside[used]))
@@ -63,6 +65,12 @@ def fit_and_certify(
     versions = Versions.of(fitted.goal.task, cases, aside, seed, settings.n_jobs)
     run = run_strategies(training, versions.cases, np.arange(len(versions.rows)), rivals_for(full))
     return certified, Evaluation.of("set_aside", certified, cases, versions, run)
+
+
+def for_a_certificate(settings: Settings, terms: Any) -> Settings:
+    """Without a price for errors, only the terms say when to refer, so they are the goal too."""
+    needs_them = settings.refer_cost is not None and settings.error_cost is None
+    return replace(settings, terms=terms) if needs_them else settings
 
 
 def set_aside(cases: Cases, share: float, seed: int) -> tuple[Ints, Ints]:

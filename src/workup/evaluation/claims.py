@@ -1,14 +1,15 @@
-"""A certificate's claims, set against what some strategy did to other cases."""
+"""A policy's terms, certified or not, set against what some strategy did to other cases."""
 
 from collections.abc import Iterator
+
+import numpy as np
 
 from workup.evaluation.metrics import Estimate, Sample
 from workup.evaluation.phrases import with_interval
 from workup.evaluation.runs import Evaluation
-from workup.policy.certificate import Claim, wording
-from workup.policy.fitted import FittedPolicy
+from workup.policy.fitted import FittedPolicy, terms_in_force
 from workup.policy.trail import Outcomes
-from workup.problem.labels import Labels
+from workup.problem.terms import FLOORS, Term
 
 _STATES = {
     True: "holds here",
@@ -17,33 +18,35 @@ _STATES = {
 }
 
 
-def observed(claim: Claim, sample: Sample, outcomes: Outcomes, labels: Labels) -> Estimate | None:
-    """The rate that the claim limits."""
-    right, diagnosed = outcomes.diagnosis == sample.truth, ~outcomes.referred
-    if claim.kind == "sensitivity":
-        return sample.share_among(right & diagnosed, sample.truth == labels.index(claim.label))
-    if claim.kind == "error":
-        return sample.share_among(~right, diagnosed)
-    return sample.share(outcomes.referred)
+def observed(term: Term, sample: Sample, outcomes: Outcomes, n_classes: int) -> Estimate | None:
+    """The rate that the term limits."""
+    cells = sample.truth, np.where(outcomes.referred, n_classes, outcomes.diagnosis)
+    failed, counted = (each[cells] for each in term.cells(n_classes, n_classes + 1))
+    if term.kind == "predictive_value":
+        return sample.share_of_class(term.position, counted)
+    return sample.share_among(~failed if term.kind in FLOORS else failed, counted)
 
 
-def meets(claim: Claim, rate: float) -> bool:
-    return rate >= claim.limit if claim.kind == "sensitivity" else rate <= claim.limit
-
-
-def holds(claim: Claim, here: Estimate | None) -> bool | None:
+def holds(term: Term, here: Estimate | None) -> bool | None:
     """None unless the whole interval is on one side of the limit."""
-    if here is None or meets(claim, here.low) != meets(claim, here.high):
+    if here is None or term.meets(here.low) != term.meets(here.high):
         return None
-    return meets(claim, here.value)
+    return term.meets(here.value)
+
+
+def of_the_policy(
+    fitted: FittedPolicy, evaluation: Evaluation
+) -> Iterator[tuple[Term, Estimate | None]]:
+    sample, n_classes = evaluation.sample, len(fitted.goal.task.labels)
+    for term in terms_in_force(fitted):
+        yield term, observed(term, sample, evaluation.run.policy, n_classes)
 
 
 def stated(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[str]:
-    """A sentence on how each certified claim stands on new cases."""
-    for claim in fitted.certificate.claims if fitted.certificate else ():
-        here = observed(claim, evaluation.sample, evaluation.run.policy, fitted.goal.task.labels)
-        what = f"The certificate's claim of {wording(claim.kind, claim.label, claim.limit)}"
+    """A sentence on how each term stands on cases that did not choose the policy."""
+    for term, here in of_the_policy(fitted, evaluation):
+        what = "The certificate's claim" if fitted.certificate else "The uncertified term"
         if here is None:
-            yield f"{what} cannot be checked on these cases."
+            yield f"{what} of {term} cannot be checked on these cases."
         else:
-            yield f"{what} {_STATES[holds(claim, here)]}: {with_interval(here)}."
+            yield f"{what} of {term} {_STATES[holds(term, here)]}: {with_interval(here)}."

@@ -12,7 +12,7 @@ from workup.evaluation.metrics import Z_95, Estimate
 from workup.evaluation.phrases import difference, with_interval
 from workup.evaluation.rivals import FixedPanel
 from workup.evaluation.runs import Evaluation, RivalRun
-from workup.policy.fitted import FittedPolicy
+from workup.policy.fitted import FittedPolicy, terms_in_force
 from workup.policy.goal import Goal
 from workup.policy.trail import Outcomes
 
@@ -54,11 +54,11 @@ def contests(
 
     def meets_terms(outcomes: Outcomes) -> bool | None:
         met = True
-        for claim in fitted.certificate.claims if fitted.certificate else ():
-            here = claims.observed(claim, evaluation.sample, outcomes, goal.task.labels)
-            if claims.holds(claim, here) is False:
+        for term in terms_in_force(fitted):
+            here = claims.observed(term, evaluation.sample, outcomes, len(goal.task.labels))
+            if claims.holds(term, here) is False:
                 return False
-            met &= here is not None and claims.meets(claim, here.value)
+            met &= here is not None and term.meets(here.value)
         return met or None
 
     return {

@@ -21,7 +21,6 @@ from workup.evaluation.findings import (
 from workup.evaluation.metrics import Estimate, wilson
 from workup.evaluation.phrases import with_interval
 from workup.evaluation.runs import Evaluation
-from workup.policy.certificate import wording
 from workup.policy.fitted import FittedPolicy
 
 # How far a figure may lie below the one in development.
@@ -171,17 +170,17 @@ def _other_faults(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[str]
             f"{sample.mean(policy.diagnosis == sample.truth):.1%} accurate, and that is "
             f"{sample.mean(sample.truth == label):.1%}."
         )
-    for claim in fitted.certificate.claims if fitted.certificate else ():
-        if claims.holds(claim, claims.observed(claim, sample, policy, labels)) is False:
-            what = wording(claim.kind, claim.label, claim.limit)
-            yield f"These cases contradict its certified {what}."
+    for term, here in claims.of_the_policy(fitted, evaluation):
+        if claims.holds(term, here) is False:
+            kind = "certified" if fitted.certificate else "term of"
+            yield f"These cases contradict its {kind} {term}."
 
 
 def _doubts(
     fitted: FittedPolicy, evaluation: Evaluation, found: Findings, changes: list[Change]
 ) -> Iterator[tuple[str, str]]:
     """What keeps it from being shown to hold, and the next step."""
-    sample, policy, labels = evaluation.sample, evaluation.run.policy, fitted.goal.task.labels
+    sample, labels = evaluation.sample, fitted.goal.task.labels
     if absent := labels.absent_from(sample.truth):
         yield f"No case here has the class {listed(absent)}.", "Add cases of every class."
     if unknown := [row.label for row, before in _with_development(found) if before is None]:
@@ -201,10 +200,10 @@ def _doubts(
             f"{reason} The figure from development rests on too few patients to settle that.",
             "Judge the figures here on their own, certify it on these cases, or fit on more cases.",
         )
-    for claim in fitted.certificate.claims if fitted.certificate else ():
-        here = claims.observed(claim, sample, policy, labels)
-        if here is None or not claims.meets(claim, here.value):
-            yield "It may not meet its certificate here.", _MORE_CASES
+    for term, here in claims.of_the_policy(fitted, evaluation):
+        if here is None or not term.meets(here.value):
+            what = "certificate" if fitted.certificate else "terms"
+            yield f"It may not meet its {what} here.", _MORE_CASES
     label, saving = _saving_over_one_diagnosis(fitted, evaluation)
     if saving.value <= 1e-12:
         yield (

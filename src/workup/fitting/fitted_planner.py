@@ -1,7 +1,7 @@
 """A belief with a planner, fitted: how it is learned, and how it is turned to a new goal."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,12 +20,13 @@ from workup.data.arguments import TableLike
 from workup.diagnosis.calibrator import Calibrator
 from workup.errors import InputError, listed, notify
 from workup.fitting.calibration import calibrators_by_fold, fit_calibrator
-from workup.fitting.carry_over import carried_over
+from workup.fitting.carry_over import asking_for_cases, carried_over
 from workup.fitting.crossfit import CASES_FOR_ONE_FOLD, cross_fit, fit_members
 from workup.fitting.frontiers import Trials, draw_frontiers
 from workup.fitting.selector import Aim, budget_to_meet, select
 from workup.fitting.sweep import Sweep
 from workup.fitting.weights import choose_weights
+from workup.fitting.within_terms import within_terms
 from workup.planners.gain_estimator import GainEstimator
 from workup.planners.lookahead import Lookahead
 from workup.policy.certificate import Candidate, Certificate
@@ -70,13 +71,24 @@ class FittedPlanner:
 
     @classmethod
     def fit(
-        cls, settings: Settings, task: Task, cases: Cases, unlabelled: TableLike | None
+        cls,
+        settings: Settings,
+        task: Task,
+        cases: Cases,
+        unlabelled: TableLike | None,
+        strict: bool = True,
     ) -> Self:
-        return cls.fit_with_trials(settings, task, cases, unlabelled)[0]
+        """Unless `strict`, a policy that cannot meet its terms comes as close as it can."""
+        return cls.fit_with_trials(settings, task, cases, unlabelled, strict)[0]
 
     @classmethod
     def fit_with_trials(
-        cls, settings: Settings, task: Task, cases: Cases, unlabelled: TableLike | None = None
+        cls,
+        settings: Settings,
+        task: Task,
+        cases: Cases,
+        unlabelled: TableLike | None = None,
+        strict: bool = True,
     ) -> tuple[Self, Trials]:
         """Also the folds' record of every point of the frontiers."""
         belief = one_of(settings.belief, ("auto", *FITTERS), "belief")
@@ -109,17 +121,24 @@ class FittedPlanner:
         point, learned = select(goal, frontiers), (seed, final, weights, calibrator, graph)
         kept = settings.kept(task.menu)
         fitted = cls(kept, goal, *learned, point, frontiers, _keys(final, goal, point))
-        return fitted.with_figures_from(trials), trials
+        return fitted.settled(trials, strict), trials
 
     def refit(self, cases: Cases, unlabelled: TableLike | None, random_state: Seed | None) -> Self:
         """A certified policy's refit follows the same class weights and threshold."""
         settings = replace(self.settings, random_state=random_state, n_jobs=1)
-        refitted = fit_on_part(self.fit, settings, self.goal.task, cases, unlabelled)
-        return replace(refitted, steering=self.steering)
+        fit = partial(self.fit, strict=False)
+        refitted = fit_on_part(fit, settings, self.goal.task, cases, unlabelled)
+        return (
+            refitted.following(self.steering)
+            if self.is_certified_choice and self.steering
+            else refitted
+        )
 
     def retargeted(self, changes: Changes) -> Self:
         """The same belief under these changes to the settings, from what is stored."""
         goal = self._goal_after(changes)
+        if goal.terms:
+            raise asking_for_cases("Terms are met on held-out cases, which a model does not keep.")
         return self._aimed(changes, goal, *self._carried_over(goal)).checked_for_use()
 
     def redrawn(self, changes: Changes, X: Any, y: Any, groups: Any) -> Self:
@@ -140,9 +159,15 @@ class FittedPlanner:
             calibrators = calibrators_by_fold(
                 self.calibrator, int(task.class_counts.sum()), folds, n_jobs
             )
-            frontiers = draw_frontiers(trials := Trials(sweep, calibrators, goal))
-        return self._aimed(changes, goal, select(goal, frontiers), frontiers).with_figures_from(
-            trials
+        return self.aimed_on(Trials(sweep, calibrators, goal), changes)
+
+    def aimed_on(self, trials: Trials, changes: Changes, strict: bool = True) -> Self:
+        """The same belief under these changes, with its point chosen on the folds of `trials`."""
+        with parallel.one_thread():
+            trials = trials.for_goal(goal := self._goal_after(changes))
+            frontiers = draw_frontiers(trials)
+        return self._aimed(changes, goal, select(goal, frontiers), frontiers).settled(
+            trials, strict
         )
 
     def at_site(self, changes: Changes) -> Self:
@@ -152,6 +177,9 @@ class FittedPlanner:
                 "Another menu or prevalence voids the certificate, so these figures are for the "
                 "retargeted, uncertified policy. Leave both out to score the certified one."
             )
+        if goal.terms:  # its weights were chosen for them, and only cases could choose others
+            notify("The policy keeps its weights and threshold, so it may not meet its terms here.")
+            return replace(self._aimed(changes, goal, self.point, ()), steering=self.steering)
         try:
             stored = self._carried_over(goal)
         except InputError:
@@ -177,6 +205,17 @@ class FittedPlanner:
 
     def following(self, candidate: Candidate) -> Self:
         return replace(self, steering=candidate)
+
+    @property
+    def is_certified_choice(self) -> bool:
+        return (self.certificate or self.lapsed) is not None
+
+    @property
+    def as_candidate(self) -> Candidate:
+        """The policy as it is."""
+        point, prices = self.point, ((1.0,) * len(self.losses.matrix), self.losses.refer_cost)
+        own = point.gain, point.threshold, point.cap, point.break_even
+        return self.steering or Candidate(*prices, *own, *prices)
 
     def certified(self, certificate: Certificate, development: Development) -> Self:
         following = self.following(certificate.policy).judged(development)
@@ -206,15 +245,22 @@ class FittedPlanner:
 
     def policy(self, rules: OrderingRules | None = None) -> Policy:
         rules, point = rules or self.goal.rules, self._point_in_force
-        planned = planned_policy(self.belief, rules, self.losses, point, self.keys)
-        return CalibratedPolicy(planned, self.calibrator)
+        planning = self.steering.planning_losses(self.goal.losses) if self.steering else self.losses
+        planned = planned_policy(self.belief, rules, planning, point, self.keys)
+        return CalibratedPolicy(planned, self.calibrator, self.losses)
 
     @property
     def _point_in_force(self) -> OperatingPoint:
         return self.point if self.steering is None else self.steering.point(self.point)
 
-    def with_figures_from(self, trials: Trials) -> Self:
-        """With the folds' figures for its point, even if that lies past the frontier's end."""
+    def settled(self, trials: Trials, strict: bool) -> Self:
+        """Within any terms, and with the folds' figures, even if it is past the frontier's end."""
+        if self.goal.terms:
+            with parallel.one_thread():
+                candidate, figures, refusal = within_terms(trials, self.point)
+            if refusal and strict:
+                raise refusal
+            return self.following(candidate).judged(figures).checked_for_use()
         if self.development is not None:
             return self.checked_for_use()
         with parallel.one_thread():

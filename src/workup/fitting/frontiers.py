@@ -26,6 +26,9 @@ class Trials:
         self.sweep, self._calibrators, self.goal = sweep, calibrators, goal
         self.scoreboards: list[Scoreboard] = []
 
+    def for_goal(self, goal: Goal) -> "Trials":
+        return Trials(self.sweep, self._calibrators, goal)
+
     def scored(self, point: OperatingPoint) -> Scoreboard:
         replay = self.sweep.replays if self.goal.rounds is None else self.sweep.replays_as_is
         return self._kept(replay(self.goal, point))

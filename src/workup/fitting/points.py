@@ -35,7 +35,7 @@ class Scoreboard:
         patients: Ints,
     ) -> None:
         """`patients` is (classes,): how many the held-out cases belong to."""
-        self._patients = patients
+        self.patients = patients
         self._last, self._held_out, self._own = last, held_out, own
         self._in_rounds = goal.rounds is not None
         truth, losses = held_out.truth[:, None], goal.losses
@@ -103,8 +103,8 @@ class Scoreboard:
             np.mean(self._own_weights * own.at(own.spent, own.stops(threshold))),
             np.mean(weights * stops),
             np.mean(weights * held_out.at(self._wait, stops)),
-            shares_by_class(held_out.at(self._found, stops), held_out.truth, len(self._patients)),
-            self._patients,
+            shares_by_class(held_out.at(self._found, stops), held_out.truth, len(self.patients)),
+            self.patients,
         )
 
 

@@ -27,6 +27,7 @@ from workup.problem.menu import Menu, Test
 from workup.problem.rounds import Rounds
 from workup.problem.settings import Settings, SettingsT
 from workup.problem.task import Task
+from workup.problem.terms import read_terms
 
 
 def store_common(fitted: FittedPolicy) -> dict[str, Any]:
@@ -63,8 +64,9 @@ def restore_common(stored: schema.StoredModel, kind: type[SettingsT]) -> tuple[S
     arguments = {name: unpack(value) for name, value in stored.settings.items()}
     settings = kind.of(arguments | {"menu": menu if arguments["menu"] else None})
     losses, rounds = stored.goal.losses.build(Losses), stored.goal.rounds
+    terms = read_terms(task.labels, settings.terms or {})
     return settings, stored.goal.build(
-        Goal, task=task, losses=losses, rounds=rounds and rounds.build(Rounds)
+        Goal, task=task, losses=losses, rounds=rounds and rounds.build(Rounds), terms=terms
     )
 
 

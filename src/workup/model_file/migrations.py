@@ -115,6 +115,14 @@ def _from_version_2(content: Any) -> Any:
         for planning in (content["point"], *content["frontiers"]):
             rate = planning["break_even"]  # even 0 meant that room was kept under a cap
             planning |= {"break_even": rate or 0.0, "keeps_room": rate is not None}
+        content["settings"]["terms"] = None
+        for candidate in (content["steering"], (content["certificate"] or {}).get("policy")):
+            if candidate:
+                candidate |= {
+                    "break_even": content["point"]["break_even"],
+                    "planning_weights": candidate["class_weights"],
+                    "planning_refer_cost": candidate["refer_cost"],
+                }
         if content["certificate"]:
             content["certificate"]["needs_renewal"] = False
         content.setdefault("planner_version", 2)

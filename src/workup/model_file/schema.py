@@ -185,7 +185,7 @@ class StoredFrontier(StoredPlanning):
 
 
 class StoredClaim(Record):
-    kind: Literal["sensitivity", "error", "referral"]
+    kind: Literal["sensitivity", "missed", "predictive_value", "error", "referral"]
     label: Packed
     limit: float
     count: int
@@ -198,6 +198,9 @@ class StoredCandidate(Record):
     gain: Literal["share", "entropy", "risk"]
     threshold: Unbounded
     cap: Unbounded
+    break_even: float
+    planning_weights: tuple[float, ...]  # it orders by these, and diagnoses by the first two
+    planning_refer_cost: float | None
 
 
 class StoredCertificate(Record):

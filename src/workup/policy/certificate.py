@@ -1,15 +1,16 @@
 """What a certificate states, and the policy that it states it for."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 
+from workup._utils.arrays import Floats
 from workup.planners.uncertainty import Gain
 from workup.policy.frontier import OperatingPoint
 from workup.problem.losses import Losses
+from workup.problem.terms import Kind, percent, wording
 
-Kind: TypeAlias = Literal["sensitivity", "error", "referral"]
 # An error that costs nothing could not be weighed up.
 _MIN_REGRET = 1e-3
 
@@ -19,34 +20,53 @@ class Candidate:
     """A way to use a belief: a weight for each class's errors, and where to stop and refer.
 
     `refer_cost` is on the scale of the weighted errors. It steers the policy and is not money.
+    It diagnoses by those two, and orders by their `planning` counterparts.
     """
 
     class_weights: tuple[float, ...]
     refer_cost: float | None
     gain: Gain
     threshold: float
-    cap: float = np.inf
+    cap: float
+    break_even: float
+    planning_weights: tuple[float, ...]
+    planning_refer_cost: float | None
+
+    @property
+    def as_planned(self) -> "Candidate":
+        """One with the same orders, which diagnoses as it plans."""
+        return replace(
+            self, class_weights=self.planning_weights, refer_cost=self.planning_refer_cost
+        )
 
     def losses(self, stated: Losses) -> Losses:
         """The stated losses, weighted, at the same price for an average error."""
         weights = np.array(self.class_weights)
         if (weights == 1).all():
             return replace(stated, refer_cost=self.refer_cost)
-        least = _MIN_REGRET * stated.scale * (1 - np.eye(len(weights)))
-        weighted = replace(stated, matrix=weights[:, None] * np.maximum(stated.regrets, least))
+        weighted = replace(stated, matrix=weights[:, None] * weighable(stated))
         matrix = weighted.matrix * stated.scale / weighted.scale
         return replace(stated, matrix=matrix, refer_cost=self.refer_cost)
 
+    def planning_losses(self, stated: Losses) -> Losses:
+        return self.as_planned.losses(stated)
+
     def point(self, fitted: OperatingPoint) -> OperatingPoint:
-        return replace(fitted, gain=self.gain, threshold=self.threshold, cap=self.cap)
+        own = {"threshold": self.threshold, "cap": self.cap, "break_even": self.break_even}
+        return replace(fitted, gain=self.gain, **own)
+
+
+def weighable(stated: Losses) -> Floats:
+    """(truth, diagnosis) regrets, with none of an error at 0."""
+    return np.maximum(stated.regrets, _MIN_REGRET * stated.scale * (1 - np.eye(len(stated.matrix))))
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A floor on the sensitivity for `label`, or a ceiling on errors or referrals.
+    """One certified term, with its `label` if it is about a class.
 
-    `count` of `cases` certifying cases were found, misdiagnosed or referred. These cases also
-    chose the policy, so the guarantee is the `limit`, not their ratio.
+    `count` of `cases` certifying cases were found, missed, right, wrong or referred. These cases
+    also chose the policy, so the guarantee is the `limit`, not their ratio.
     """
 
     kind: Kind
@@ -60,8 +80,9 @@ class Claim:
 
     @property
     def observed(self) -> str:
-        verb = {"sensitivity": "found", "error": "wrong", "referral": "referred"}[self.kind]
-        return f"{self.count:,} of {self.cases:,} {verb}"
+        verbs = {"sensitivity": "found", "missed": "missed", "predictive_value": "right"}
+        verbs |= {"error": "wrong", "referral": "referred"}
+        return f"{self.count:,} of {self.cases:,} {verbs[self.kind]}"
 
 
 @dataclass(frozen=True)
@@ -97,14 +118,3 @@ class Certificate:
         )
         claims = "; ".join(map(str, self.claims))
         return f"{lead} at {percent(self.confidence)} confidence: {claims}."
-
-
-def wording(kind: Kind, label: Any, limit: float) -> str:
-    if kind == "sensitivity":
-        return f"sensitivity for {str(label)!r} of at least {percent(limit)}"
-    what = "errors among diagnosed cases" if kind == "error" else "referrals"
-    return f"{what} of at most {percent(limit)}"
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.6g}%"

@@ -16,6 +16,7 @@ from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules
 from workup.problem.settings import Changes, Seed, Settings, SettingsT
 from workup.problem.task import Cases, Task
+from workup.problem.terms import Term
 
 Fitted = TypeVar("Fitted")
 
@@ -86,6 +87,17 @@ def fit_on_part(
     """Fit on some of a task's cases, with nothing learned from the others."""
     with without_notices():  # the whole table has had them
         return fit(settings, *task.relearned(part), unlabelled)
+
+
+def terms_in_force(fitted: FittedPolicy) -> tuple[Term, ...]:
+    """Those of its certificate, or else those of its goal."""
+    if (certificate := fitted.certificate) is None:
+        return fitted.goal.terms
+    labels = fitted.goal.task.labels
+    return tuple(
+        Term(c.kind, c.limit, -1 if c.label is None else labels.index(c.label), c.label)
+        for c in certificate.claims
+    )
 
 
 def chosen_point(fitted: FittedPolicy) -> pd.Series | None:

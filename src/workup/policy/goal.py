@@ -13,6 +13,7 @@ from workup.problem.ordering import OrderingRules
 from workup.problem.rounds import Rounds, price_of_waiting
 from workup.problem.settings import PlannerName, Settings
 from workup.problem.task import Task
+from workup.problem.terms import Term, read_terms
 
 PLANNERS = get_args(PlannerName)
 
@@ -26,9 +27,16 @@ class Goal:
     planner: str
     rounds: Rounds | None = None
     spend_budget: bool = False  # whether to use `mean_cost` up, even on tests that do not pay
+    terms: tuple[Term, ...] = ()
 
     @classmethod
     def of(cls, task: Task, settings: Settings) -> "Goal":
+        terms = read_terms(task.labels, {} if settings.terms is None else settings.terms)
+        if settings.refer_cost is not None and settings.error_cost is None and not terms:
+            raise InputError(
+                "refer_cost needs error_cost, or terms such as max_missed: a referral is weighed "
+                "against an error."
+            )
         losses = Losses.from_settings(
             task.labels, task.shares, settings.error_cost, settings.refer_cost, settings.prevalence
         )
@@ -40,6 +48,7 @@ class Goal:
             one_of(settings.planner or "auto", PLANNERS, "planner"),
             Rounds.of(settings, task.menu.tests),
             bool(settings.spend_budget),
+            terms,
         )
         goal.rules.check_covers_required(goal.max_cost, "max_cost")
         goal.rules.check_covers_required(goal.mean_cost, "mean_cost")
@@ -50,7 +59,7 @@ class Goal:
     def _check_errors_are_money(self) -> None:
         """A budget beside errors that no test can repay suggests that those are only weights."""
         prices = self.rules.optional_prices
-        if not (self.mean_cost and self.trades_spend_for_errors and prices.any()):
+        if self.terms or not (self.mean_cost and self.trades_spend_for_errors and prices.any()):
             return
         if self.losses.never_pay(prices[prices > 0], 1 / self.losses.scale).all():
             raise InputError(

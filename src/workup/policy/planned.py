@@ -118,9 +118,10 @@ def planned_policy(
 class CalibratedPolicy:
     """A planned policy that also keeps the results, to report calibrated probabilities."""
 
-    def __init__(self, planned: PlannedPolicy, calibrator: Calibrator) -> None:
+    def __init__(self, planned: PlannedPolicy, calibrator: Calibrator, losses: Losses) -> None:
+        """It diagnoses by these `losses`."""
         self.planned, self.calibrator, self.read = planned, calibrator, planned.read
-        self.rules, self.losses = planned.rules, planned.losses
+        self.rules, self.losses = planned.rules, losses
         self.threshold = planned.threshold
 
     def start(self) -> State:

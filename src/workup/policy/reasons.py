@@ -43,6 +43,13 @@ class Reasons:
     orders: Orders
     ranking: Ranking
 
+    @property
+    def _steering(self) -> str | None:
+        """What to call it, if it goes by terms and not by the user's prices."""
+        if self.fitted.certificate is not None:
+            return "The certified policy"
+        return "The policy that meets the terms" if self.fitted.goal.terms else None
+
     def for_order(self, tests: list[int], n_new: int, outcomes: Sequence[Outcome]) -> str:
         """The tests give `n_new` new columns. `outcomes` are those of some, each taken alone."""
         rules, settles = self.course.policy.rules, self._what_it_settles(n_new, outcomes)
@@ -105,8 +112,8 @@ class Reasons:
     def _for_a_plain_stop(self, referred: bool) -> str:
         losses = self.course.policy.losses
         best, pays, fits = self._best_remaining()
-        if referred and self.fitted.certificate is not None:
-            lead = "The certified policy stops here, and no diagnosis is certain enough for it."
+        if referred and self._steering:
+            lead = f"{self._steering} stops here, and no diagnosis is certain enough for it."
             return f"{lead}{best}"
         reason = f"{self._what_stops_it(pays, fits)}{best}"
         if referred:
@@ -154,8 +161,8 @@ class Reasons:
             return "No further test is available."
         if not fits:
             return f"No test that fits within the cap of {rules.max_cost:g} gains enough."
-        if self.fitted.certificate is not None:
-            return "The certified policy stops here."
+        if self._steering:
+            return f"{self._steering} stops here."
         if goal.mean_cost is not None and (pays or not goal.trades_spend_for_errors):
             return "No further test gains enough for its share of the mean budget."
         if pays:
@@ -173,7 +180,7 @@ class Reasons:
         savings = (alone.gain[0] * policy.losses.scale).clip(0, risk)
         worth = np.where(alone.rate[0] > -np.inf, savings / prices.clip(1e-12), -1)
         saving, price = savings[test := int(worth.argmax())], prices[test]
-        if self.fitted.certificate is not None:  # its losses are weights, not money to be quoted
+        if self._steering:  # its losses are weights, not money to be quoted
             gain = f"remove about {saving / (risk or 1):.0%} of the risk that is left"
         elif policy.losses.priced:
             gain = "save about " + money(saving) if saving >= 0.01 else "save under 0.01"

@@ -50,8 +50,6 @@ class Losses:
         refer_cost: float | None = None,
         prevalence: ByLabel | None = None,
     ) -> "Losses":
-        if refer_cost is not None and error_cost is None:
-            raise InputError("refer_cost needs error_cost: a referral is weighed against an error.")
         shares = None if prevalence is None else _shares(labels, prevalence)
         return cls(
             _matrix(labels, 1.0 if error_cost is None else error_cost),

@@ -13,6 +13,7 @@ from sklearn.utils import check_random_state
 from workup._utils.arrays import Floats
 from workup.problem.losses import ByLabel, ErrorCost
 from workup.problem.menu import Menu, MenuLike
+from workup.problem.terms import TermArguments
 
 BeliefName: TypeAlias = Literal["auto", "gaussian", "subgroups", "forest", "tree", "compact"]
 PlannerName: TypeAlias = Literal["auto", "greedy", "lookahead"]
@@ -43,6 +44,7 @@ class Settings:
     spend_budget: bool = False
     max_cost: float | None = None
     refer_cost: float | None = None
+    terms: TermArguments | None = None
     prevalence: ByLabel | None = None
     max_rounds: int | None = None
     wait_cost: float | None = None
@@ -98,6 +100,7 @@ class Changes(TypedDict, total=False):
     spend_budget: bool
     max_cost: float | None
     refer_cost: float | None
+    terms: TermArguments | None
     prevalence: ByLabel | None
     max_rounds: int | None
     wait_cost: float | None

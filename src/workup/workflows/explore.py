@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from workup._utils import parallel
-from workup.certification.terms import Terms
+from workup.certification.exact_tests import ExactTests
 from workup.data.frames import LabelledTable
+from workup.evaluation.certified import for_a_certificate
 from workup.evaluation.choices import Choices, choices_of
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.policy.goal import Goal
@@ -28,9 +29,13 @@ def check_prices(table: LabelledTable, menu: Path | None) -> Task:
 
 
 def check_goal(task: Task, goal: GoalOptions, certificate: CertificateOptions | None) -> None:
-    checked = Goal.of(task, Settings(**goal.settings))
-    if certificate is not None:
-        Terms.of(checked, **certificate.terms)
+    settings = Settings(**goal.settings)
+    if certificate is None:
+        Goal.of(task, settings)
+    else:
+        ExactTests.of(
+            Goal.of(task, for_a_certificate(settings, certificate.terms)), certificate.terms
+        )
 
 
 def explore_frontier(cases: CasesFile, goal: GoalOptions, compute: Compute) -> Choices:
