@@ -15,6 +15,7 @@ import pandas as pd
 from scipy.ndimage import gaussian_filter1d, shift
 from scipy.optimize import minimize
 from scipy.special import expit, logit, ndtri
+from sklearn.model_selection import train_test_split
 
 from benchmarks.protocol import arguments, quietly_on_one_thread, splits
 from benchmarks.tables import markdown
@@ -165,13 +166,16 @@ def floor(options) -> Iterator[str]:
     for name in options.sets:
         found: dict[str, list[float]] = {}
         for split in splits(options.folder, name, options.splits, options.seed):
-            X, y, half = split.X_train, np.asarray(split.y_train), len(split.y_train) // 2
+            X, y = split.X_train, np.asarray(split.y_train)
+            X, X_aside, y, y_aside = train_test_split(
+                X, y, test_size=0.5, stratify=y, random_state=0
+            )
             ill = pd.Series(y).value_counts().index[-1]
             for price in (None, 100, 1000):
                 costs = price and {label: price * (5 if label == ill else 1) for label in set(y)}
-                model = Cascade(error_cost=costs, random_state=0).fit(X[:half], y[:half])
+                model = Cascade(error_cost=costs, random_state=0).fit(X, y)
                 try:
-                    model = model.certify(X[half:], y[half:], min_sensitivity={ill: 0.9})
+                    model = model.certify(X_aside, y_aside, min_sensitivity={ill: 0.9})
                 except InputError:
                     continue
                 well = np.asarray(split.y_test) != ill
@@ -183,7 +187,7 @@ def floor(options) -> Iterator[str]:
 
 def main() -> None:
     parts = {part.__name__: part for part in (optimum, certificates, floor)}
-    parser = arguments(__doc__, ("pima", "retinopathy", "mammographic", "wdbc", "spambase"))
+    parser = arguments(__doc__, ("retinopathy", "heart", "wdbc", "spambase"))
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
     parser.add_argument("--studies", type=int, default=20)
     options = parser.parse_args()

@@ -9,11 +9,12 @@ import numpy as np
 from benchmarks.evidence.world import draw, estimator
 from workup import InputError
 from workup.cascade.base import fitted_policy
-from workup.certification.candidates import line_up, worth_of_loss
+from workup.certification.candidates import line_up
+from workup.certification.exact_tests import ExactTests
 from workup.certification.sequence import FixedSequence
-from workup.certification.terms import Terms
 from workup.policy.certificate import Candidate
-from workup.policy.trail import Outcomes, outcomes_of
+from workup.policy.replay import Paths, replay
+from workup.policy.trail import Outcomes
 
 N_TRAINING = 300
 ERROR_COST = 40  # so low that the terms bind: left alone, the policy would not meet them
@@ -53,13 +54,20 @@ def studies(scenario: Scenario, seed: int, n_studies: int, population: int = 500
     fitted = fitted_policy(model)
     X, y = draw(population, 10_000 + seed, gaps=0)
     limits = scenario.min_sensitivity, scenario.max_error, scenario.max_referral
-    terms, truth = Terms.of(fitted.goal, *limits, 0.95), fitted.goal.task.labels.encode(y)
+    arguments = dict(zip(("min_sensitivity", "max_error", "max_referral"), limits, strict=True))
+    terms, truth = ExactTests.of(fitted.goal, arguments), fitted.goal.task.labels.encode(y)
     values = fitted.goal.task.encode(X)
-    line, weights = line_up(fitted, terms), fitted.losses.case_weights(truth)
+    expected = (np.bincount(truth) * scenario.n_cases / population).round().astype(int)
+    lined_up, weights = line_up(fitted, terms, expected), fitted.losses.case_weights(truth)
+    line = lined_up.candidates
+
+    @cache
+    def paths(candidate: Candidate) -> Paths:
+        return replay(fitted.following(candidate).policy(), values)
 
     @cache
     def trial(candidate: Candidate) -> Outcomes:
-        return outcomes_of(fitted.following(candidate).policy(), values)
+        return Outcomes.of(fitted.following(candidate).policy(), paths(candidate.as_planned))
 
     def on(rows: np.ndarray, candidate: Candidate) -> Outcomes:
         return trial(candidate).take(rows)
@@ -78,15 +86,8 @@ def studies(scenario: Scenario, seed: int, n_studies: int, population: int = 500
     rng, counts = np.random.default_rng(seed), Counter[str]()
     for _ in range(n_studies):
         rows = rng.integers(population, size=scenario.n_cases)
-        search = FixedSequence(
-            terms,
-            line,
-            truth[rows],
-            partial(on, rows),
-            worth_of_loss(fitted),
-        )
-        every = np.arange(len(rows))
-        if best := search.best([candidate for candidate in line if meets(candidate, rows)], every):
+        search = FixedSequence(terms, lined_up, truth[rows], partial(on, rows))
+        if best := search.best([candidate for candidate in line if meets(candidate, rows)]):
             counts["uncorrected"] += not holds[best]
         try:
             chosen = search.certificate().policy
@@ -94,7 +95,7 @@ def studies(scenario: Scenario, seed: int, n_studies: int, population: int = 500
             continue
         counts["given"] += 1
         counts["violated"] += not holds[chosen]
-        counts["any violated"] += not all(map(holds.get, search.passed(every)))
+        counts["any violated"] += not all(map(holds.get, search.passed()))
     return counts
 
 

@@ -13,9 +13,9 @@ from benchmarks.evidence.world import PRICES, draw, estimator
 from workup import Cascade, InputError, load
 from workup.cascade.base import fitted_policy
 from workup.certification.certify import sequence_for
+from workup.certification.exact_tests import ExactTests, upper_bound
 from workup.certification.imagined import imagine
-from workup.certification.sequence import FixedSequence
-from workup.certification.terms import Terms, upper_bound
+from workup.certification.sequence import FixedSequence, Line
 from workup.policy.certificate import Candidate
 from workup.policy.goal import Goal
 from workup.policy.trail import Outcomes
@@ -47,7 +47,13 @@ def faultless():
 
 def terms_of(model, floors=None, max_error=None, max_referral=None, **settings):
     goal = Goal.of(fitted_policy(model).goal.task, Settings(**{"error_cost": 40} | settings))
-    return Terms.of(goal, floors, max_error, max_referral, 0.95)
+    limits = {"min_sensitivity": floors, "max_error": max_error, "max_referral": max_referral}
+    return ExactTests.of(goal, limits)
+
+
+def candidates(n):
+    weights = (64.0, 1.0), None
+    return [Candidate(*weights, "share", float(k), np.inf, 0.0, *weights) for k in range(n)]
 
 
 def test_certificates_keep_their_confidence_and_an_uncorrected_search_does_not():
@@ -84,8 +90,7 @@ def test_the_certificate_is_saved_and_retargeting_voids_it(model, certified, tmp
     assert loaded.fit(*draw(60, 4)).certificate_ is None
 
 
-def test_the_order_ignores_the_certifying_cases(model, monkeypatch):
-    monkeypatch.setattr("workup.certification.candidates._MAX_WEIGHTINGS", 2)
+def test_the_order_ignores_the_certifying_cases(model):
     terms = terms_of(model, {"ill": 0.9})
     fitted = fitted_policy(model)
     draws = (fitted.goal.task.cases(*draw(200, seed)) for seed in (5, 6))
@@ -164,12 +169,12 @@ def test_the_search_stops_at_a_failure_and_picks_by_the_users_prices(model):
 
     # At 40 for an error, the totals are 14, 7.8, 9 and, past the failure, 0.
     trials = [trial(0, 20, 10), trial(4, 5, 6), trial(0, 30, 3), trial(9, 0, 0), trial(0, 0, 0)]
-    line = [Candidate((64.0, 1.0), None, "entropy", float(n)) for n in range(5)]
+    line = candidates(5)
     terms = terms_of(model, {"ill": 0.9})
 
     def chosen(terms):
         return (
-            FixedSequence(terms, line, truth, lambda c: trials[line.index(c)], 1.0)
+            FixedSequence(terms, Line(line), truth, lambda c: trials[line.index(c)])
             .certificate()
             .policy
         )
@@ -222,7 +227,7 @@ def test_bad_requests(model, terms, message):
 def test_a_safest_candidate_without_skill_does_not_end_the_search(model):
     truth = np.repeat([0, 1], 100)
     said = [0 * truth, truth]  # everyone is ill; then faultless
-    line = [Candidate((64.0, 1.0), None, "share", float(n)) for n in range(2)]
+    line = candidates(2)
 
     def run(candidate):
         diagnoses = said[line.index(candidate)]
@@ -234,5 +239,5 @@ def test_a_safest_candidate_without_skill_does_not_end_the_search(model):
             *np.zeros((2, 200)),
         )
 
-    sequence = FixedSequence(terms_of(model, {"ill": 0.5}), line, truth, run, 1.0)
+    sequence = FixedSequence(terms_of(model, {"ill": 0.5}), Line(line), truth, run)
     assert sequence.certificate().policy == line[1]

@@ -66,8 +66,9 @@ class Cascade(BaseCascade):
         The price of an hour's wait for results. It also orders in rounds. Needs `error_cost`.
     belief : {"auto", "gaussian", "subgroups", "forest", "tree", "compact"}
         The model of the results. "auto" pools them, with weights chosen out of fold.
-    planner : {"auto", "greedy", "lookahead"}
-        "auto" looks ahead where the belief finds tests that pay off only together.
+    planner : {"auto", "greedy", "lookahead", "reflex"}
+        "auto" looks ahead where the belief finds tests that pay off only together. "reflex" orders
+        the required tests, and then all the others if the case is still uncertain.
     covariance : {"full", "diagonal", "sparse"}
         Of the Gaussian belief. "sparse" learns a graph of the columns.
     prior : {label: {"mean": ..., "sd" or "covariance": ..., "worth": cases}}, optional

@@ -7,10 +7,13 @@ from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
-from workup._utils.arrays import Floats
+from workup._utils.arrays import Floats, Ints
 from workup._utils.progress import track
+from workup.certification.exact_tests import ExactTests
 from workup.certification.imagined import imagine
+from workup.certification.sequence import Line
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.fitting.weighting import Ladder, Prospect, Stops, Weighting, thresholds_of
 from workup.policy.certificate import Candidate
@@ -29,11 +32,17 @@ _BUDGET_FACTORS = (0.6, 0.8, 1.0, 1.25)
 # A belief is too sure of the cases that it imagines, so odds beyond these count by their root.
 _TRUSTED_ODDS = 20
 _LEAST_MARGIN = -0.15  # a forecast is seldom further out than this
+_CUT_OFFS, _CUT_OFF_SPAN = 81, 2.0  # to either side of the likeliest, in log-odds
+_MORE_POWER = 0.02  # for which it is worth giving up the cheaper candidates
 
 
-def line_up(fitted: FittedPlanner, objective: Objective, n_cases: int) -> list[Candidate]:
-    """Candidates that no other beats on both safety and total, and the fitted policy."""
+def line_up(fitted: FittedPlanner, tests: ExactTests, class_counts: Ints) -> Line:
+    """Candidates that no other beats on both safety and total, and the fitted policy.
+
+    Of the certifying cases it knows the number, and for two floors the number in each class.
+    """
     goal, n_classes = fitted.goal, len(fitted.goal.task.labels)
+    objective, n_cases = tests.objective, class_counts.sum()
     cases = imagine(fitted.belief, goal.task, max(_IMAGINED_CASES // n_classes, 4), fitted.seed)
     # A policy must not look safe by leaving too few cases to count for a term.
     extra = np.array([1e-9 if term.is_of_one_class else 1 / n_cases for term in objective.terms])
@@ -49,6 +58,11 @@ def line_up(fitted: FittedPlanner, objective: Objective, n_cases: int) -> list[C
     budgets = np.multiply(_BUDGET_FACTORS, goal.spend_limit)
     kept = {id(each): each for budget in set(budgets) for each in _unbeaten(seen, budget)}
     ranked = sorted(kept.values(), key=lambda each: -each.margin) or seen[:1]
+    if _is_tight(tests, ranked[0], class_counts):
+        # From the safest for the first term to the safest for the second.
+        moves = np.linspace(_CUT_OFF_SPAN, -_CUT_OFF_SPAN, _CUT_OFFS)[:, None]
+        tried = ranked[0].log_weights + moves * (np.arange(2) == tests.terms[0].position)
+        return Line([search.candidate(ranked[0]._replace(log_weights=w)) for w in tried], True)
     margins = np.array([each.margin for each in ranked])
     wanted = np.linspace(
         margins[0], max(margins[-1], min(_LEAST_MARGIN, margins[0])), MAX_CANDIDATES - 1
@@ -56,7 +70,27 @@ def line_up(fitted: FittedPlanner, objective: Objective, n_cases: int) -> list[C
     places = np.unique(np.searchsorted(-margins, -wanted).clip(max=len(ranked) - 1))
     line = {search.candidate(ranked[place]): margins[place] for place in places}
     line[fitted.as_candidate] = _own_margin(fitted, search, cases)
-    return sorted(line, key=lambda candidate: -line[candidate])
+    return Line(sorted(line, key=lambda candidate: -line[candidate]), False)
+
+
+def _is_tight(tests: ExactTests, safest: Prospect, class_counts: Ints) -> bool:
+    """Whether two floors that pull one cut-off apart are likelier to pass from both ends.
+
+    Each then has half of the risk, but good luck in one class can make up for bad in the other.
+    """
+    goal, positions = tests.goal, [term.position for term in tests.terms if term.is_of_one_class]
+    if len(class_counts) > 2 or len(tests.terms) != 2 or sorted(positions) != [0, 1]:
+        return False
+    faultless = np.column_stack([np.diag(class_counts), [0, 0]])
+    if goal.losses.refer_cost is not None or goal.budget_can_bind:
+        return False
+    room, errors = tests.objective.room(safest.margin), class_counts.clip(1) ** -0.5
+    whole, half = ndtri([tests.confidence, (1 + tests.confidence) / 2])
+    together = ndtr(room / errors - whole).prod()
+    apart = ndtr((room - half * errors).sum() / np.linalg.norm(errors))
+    return bool(apart > together + _MORE_POWER) and all(
+        each.hold(faultless) for each in tests.apart
+    )
 
 
 def _ladder(fitted: FittedPlanner, objective: Objective, plan: Candidate, cases: Cases) -> Ladder:

@@ -30,7 +30,8 @@ def sequence_for(
     rows = _independent_rows(fitted.goal.task, cases, fitted.seed)
     unit = "patients" if cases.grouped else "cases"
     cases = cases.take(rows)
-    terms.check_enough(np.bincount(cases.truth, minlength=len(fitted.goal.task.labels)), unit)
+    class_counts = np.bincount(cases.truth, minlength=len(fitted.goal.task.labels))
+    terms.check_enough(class_counts, unit)
 
     rules, unknown = fitted.goal.rules, unrecorded(fitted.goal.task, cases)
 
@@ -49,7 +50,7 @@ def sequence_for(
         return named_tests(rules, with_gaps(rules, unknown, paths(candidate).tests))
 
     with parallel.one_thread():
-        line = line_up(fitted, terms.objective, len(cases))
+        line = line_up(fitted, terms, class_counts)
     return FixedSequence(terms, line, cases.truth, run, gaps), rows
 
 

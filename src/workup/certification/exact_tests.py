@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from scipy.stats import hypergeom
 
 from workup._utils.arrays import Array, Floats, Ints
 from workup.errors import InputError
-from workup.policy.certificate import Claim
+from workup.policy.certificate import Certificate, Claim
 from workup.policy.goal import Goal
 from workup.policy.objective import Objective
 from workup.problem.terms import FLOORS, Term, percent, read_terms, share
@@ -64,6 +64,12 @@ class ExactTests:
     @cached_property
     def objective(self) -> Objective:
         return Objective(self.goal, tuple(self._tested))
+
+    @property
+    def apart(self) -> list["ExactTests"]:
+        """One for each term, with its share of the risk."""
+        confidence = 1 - self._risk / len(self.terms)
+        return [replace(self, terms=(term,), confidence=confidence) for term in self.terms]
 
     @property
     def _risk(self) -> float:
@@ -151,6 +157,16 @@ class ExactTests:
                 f"{own:,} {unit} have that class and {class_counts.sum() - own:,} do not. That "
                 f"needs {self._fewest_for_skill()} of each without a miss."
             )
+
+    def pass_marks(self, certificate: Certificate | None) -> tuple[Term, ...]:
+        """The terms, at the rates that its cases had to show. A rival must be as safe."""
+        marks = []
+        for term, claim in zip(self.terms, certificate.claims if certificate else (), strict=True):
+            n = max(claim.cases, 1)
+            passing = upper_bound(np.arange(n), np.array(n), self._risk) <= term.allowed
+            rate = min(max(int(passing.sum()) - 1, 0.5) / n, term.allowed)
+            marks.append(replace(term, limit=1 - rate if term.kind in FLOORS else rate))
+        return tuple(marks)
 
     def _fewest_for_skill(self) -> int:
         return next(n for n in range(1, 100) if math.comb(2 * n, n) * self._risk >= 1)

@@ -2,12 +2,14 @@
 
 A false certificate needs the first false candidate of the line to pass its own test, so the
 confidence of one test holds for whichever passed candidate is then picked.
+Two terms can also be tried from the two ends of a line, each with half of the risk.
 """
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import chain, takewhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +23,13 @@ from workup.problem.terms import percent
 _CLEARLY_BETTER = 0.9  # a ratio of spend + errors
 
 
+class Line(NamedTuple):
+    """Safest first. With `both_ends`, that is for the first term, and the reverse for the second."""
+
+    candidates: Sequence[Candidate]
+    both_ends: bool = False
+
+
 class FixedSequence:
     """`run` replays a candidate on the cases whose classes are `truth`.
 
@@ -30,13 +39,13 @@ class FixedSequence:
     def __init__(
         self,
         terms: ExactTests,
-        line: Sequence[Candidate],
+        line: Line,
         truth: Ints,
         run: Callable[[Candidate], Outcomes],
         gaps: Callable[[Candidate], Array] | None = None,
     ) -> None:
         self._gaps = cache(gaps or (lambda _: np.zeros(len(truth), object)))
-        self._terms, self._line, self._truth = terms, line, truth
+        self._terms, self._truth, (self._line, self._both_ends) = terms, truth, line
         self.run = cache(run)
 
     def certificate(self) -> Certificate:
@@ -47,7 +56,9 @@ class FixedSequence:
         if hoped is not None and chosen is None:
             raise InputError(f"{failed}. {self._to_record(hoped)}")
         if not (passed := passed or hopeful):
-            reason = terms.shortfall(self._tally(self._line[0], at_best=True))
+            safest = self._line[len(self._line) // 2 if self._both_ends else 0]
+            counts, tests = self._tally(safest, at_best=True), self._orders()
+            reason = next((t for t, _ in tests if not t.hold(counts)), terms).shortfall(counts)
             raise InputError(f"{failed}. For the safest candidate, {reason}")
         if chosen is None:
             least = min(self._costs(candidate)[0] for candidate in passed)
@@ -65,8 +76,16 @@ class FixedSequence:
         """A candidate without skill is passed over. It does not end the sequence, since the safest
         may well give nearly everyone one diagnosis."""
         terms, tally = self._terms, partial(self._tally, at_best=at_best)
-        held = takewhile(lambda candidate: terms.hold(tally(candidate)), self._line)
-        return [c for c in held if terms.has_skill(tally(c), len(self._line))]
+        held = set(self._line)
+        for tests, order in self._orders():
+            passes = takewhile(tests.hold, map(tally, order))
+            held &= {*order[: sum(1 for _ in passes)]}
+        return [c for c in self._line if c in held and terms.has_skill(tally(c), len(self._line))]
+
+    def _orders(self) -> list[tuple[ExactTests, Sequence[Candidate]]]:
+        if self._both_ends:
+            return list(zip(self._terms.apart, (self._line, self._line[::-1]), strict=True))
+        return [(self._terms, self._line)]
 
     def _to_record(self, hoped: Candidate) -> str:
         met = sum(map(self._gaps, self._line[: self._line.index(hoped)]), self._gaps(hoped))

@@ -3,18 +3,20 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
+
+Made = TypeVar("Made")
 
 
 class FlagGroup:
     """Marks a command's parameter as what `build` makes of its own flags, less those to `omit`."""
 
     def __init__(self, build: Callable[..., object], *omit: str) -> None:
-        declared = inspect.signature(build).parameters
+        declared = inspect.signature(build := expanded(build)).parameters  # it may have groups too
         self.build, self.flags = build, {n: p for n, p in declared.items() if n not in omit}
 
 
-def expanded(command: Callable[..., None]) -> Callable[..., None]:
+def expanded(command: Callable[..., Made]) -> Callable[..., Made]:
     """The command as Typer should see it: with each group's flags in place of the group."""
     groups: dict[str, FlagGroup] = {}
     flags: dict[str, inspect.Parameter] = {}
@@ -25,10 +27,10 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
         flags |= mark.flags if name in groups else {name: parameter}
 
     @functools.wraps(command)
-    def run(**given: Any) -> None:
+    def run(**given: Any) -> Made:
         for name, group in groups.items():
             given[name] = group.build(**{flag: given.pop(flag) for flag in group.flags})
-        command(**given)
+        return command(**given)
 
     by_name = [flag.replace(kind=flag.KEYWORD_ONLY) for flag in flags.values()]
     run.__annotations__ = {name: flag.annotation for name, flag in flags.items()}

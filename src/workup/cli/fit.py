@@ -9,58 +9,10 @@ from pathlib import Path
 from typing import Annotated
 
 from workup import workflows
-from workup.cli import flags, summary
+from workup.cli import flags, summary, terms
 from workup.cli.console import progress_bars
-from workup.cli.expanding import FlagGroup
 from workup.cli.flags import Texts, argument, option
-from workup.errors import InputError
-from workup.workflows.options import CERTIFY_SHARE, CONFIDENCE, CasesFile, CertificateOptions
-
-
-def _certificate_options(
-    min_sensitivity: Annotated[
-        Texts,
-        option(
-            "LABEL=FLOOR",
-            "Certify that this share of the class is found, such as ill=0.9. Repeatable.",
-        ),
-    ] = None,
-    max_error: Annotated[
-        float | None, option("SHARE", "Certify a ceiling on errors among diagnosed cases.")
-    ] = None,
-    max_referral: Annotated[
-        float | None, option("SHARE", "Certify a ceiling on referrals too.")
-    ] = None,
-    confidence: Annotated[
-        float | None, option("SHARE", f"The certificate's confidence; {CONFIDENCE} by default.")
-    ] = None,
-    certify_share: Annotated[
-        float | None,
-        option("SHARE", f"The cases set aside to certify; {CERTIFY_SHARE} by default."),
-    ] = None,
-) -> CertificateOptions | None:
-    if not min_sensitivity and max_error is None:
-        extras = {
-            "max-referral": max_referral,
-            "confidence": confidence,
-            "certify-share": certify_share,
-        }
-        if given := [flag for flag, value in extras.items() if value is not None]:
-            raise InputError(
-                f"--{given[0]} is for a certificate. Add --min-sensitivity or --max-error."
-            )
-        return None
-    if certify_share is not None and not 0 < certify_share < 1:
-        raise InputError(
-            f"--certify-share must be above 0 and below 1, such as 0.3, not {certify_share:g}."
-        )
-    terms = {
-        "min_sensitivity": flags.amounts("--min-sensitivity", min_sensitivity),
-        "max_error": max_error,
-        "max_referral": max_referral,
-        "confidence": CONFIDENCE if confidence is None else confidence,
-    }
-    return CertificateOptions(terms, certify_share or CERTIFY_SHARE)
+from workup.workflows.options import CasesFile
 
 
 @contextmanager
@@ -82,7 +34,7 @@ def fit(
     output: flags.ModelOutput,
     goal: flags.Goal,
     report: flags.Report,
-    certificate: Annotated[CertificateOptions | None, FlagGroup(_certificate_options)],
+    certificate: terms.Certificate,
     drop: Annotated[Texts, option("COL", "A column to leave out. Repeatable.")] = None,
     group: flags.Group = None,
     belief: Annotated[

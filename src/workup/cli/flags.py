@@ -110,7 +110,7 @@ def goal_options(
     ] = None,
     max_cost: Annotated[str | None, option("PRICE", "Hard cap for each case.")] = None,
     refer_cost: Annotated[
-        str | None, option("PRICE", "Price of a referral. Needs --error-cost.")
+        str | None, option("PRICE", "Price of a referral. Needs --error-cost, or terms.")
     ] = None,
     prevalence: Prevalence = None,
     max_rounds: Annotated[
@@ -122,7 +122,7 @@ def goal_options(
     intake: Annotated[
         Texts, option("COL", "A column known for free at intake. Repeatable.")
     ] = None,
-    planner: Annotated[str | None, option("NAME", "auto, greedy or lookahead.")] = None,
+    planner: Annotated[str | None, option("NAME", "auto, greedy, lookahead or reflex.")] = None,
 ) -> GoalOptions:
     """A flag that was left out is absent, and the word `none` becomes None."""
     named = {"planner": planner, "spend_budget": spend_budget}
@@ -156,7 +156,7 @@ def report_options(
         str | None, option("LABEL", "The class without disease, unless its label says so.")
     ] = None,
     compare: Annotated[
-        Texts, option("COL", "A column of diagnoses on record, to compare with. Repeatable.")
+        Texts, option("COL", "A column of diagnoses, or a score, to compare with. Repeatable.")
     ] = None,
     margin: Annotated[
         float,

@@ -1,15 +1,18 @@
 """`workup retarget`: new prices, budget or prevalence for a saved model, with no refit."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from workup import workflows
-from workup.cli import flags
+from workup.cli import flags, terms
 from workup.cli.console import beside, progress_bars
 from workup.errors import InputError
 from workup.report.wording import money, percent, rounds
 from workup.workflows.options import CasesFile
+
+_ONLY_VALIDATE = "For its figures, run workup validate on other cases."
 
 
 def retarget(
@@ -21,6 +24,8 @@ def retarget(
     output: flags.ModelOutput,
     target: flags.OptionalTarget = None,
     goal: flags.Goal,
+    limits: terms.Terms,
+    no_terms: Annotated[bool, flags.switch("--no-terms", "Clear the model's terms.")] = False,
     group: flags.Group = None,
     compute: flags.Jobs,
     reading: flags.Reading,
@@ -28,15 +33,18 @@ def retarget(
     """Change a model's prices, budget or prevalence without refitting.
 
     A setting that you leave out stays as it is. The word `none` clears one: --max-cost none.
+    Terms replace all of the model's own. They need CASES, and give no certificate.
     """
     if (cases is None) != (target is None):
         raise InputError("CASES and --target go together. Give both, or neither.")
     file = None if cases is None else CasesFile(cases, str(target), group, reading)
+    if limits or no_terms:
+        goal = replace(goal, settings={**goal.settings, "terms": limits or None})
     with progress_bars():
         point = workflows.retarget_model(model_file, goal, output, compute, file)
     with beside(output):
         print(f"Saved the model to {output}")
-        print(_expectation(point))
+        print(_expectation(point) if point is not None or file is None else _ONLY_VALIDATE)
 
 
 def _expectation(point: Mapping[str, float] | None) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from workup.cli.console import beside, print_json
-from workup.report.policy.text import decision_lines, figure_lines
+from workup.report.policy.text import decision_lines, figure_lines, outcome_lines
 from workup.workflows.options import ReportOptions
 
 
@@ -15,7 +15,16 @@ def show(result: Mapping[str, Any], report: ReportOptions, model_file: Path | No
         if report.as_json:
             print_json(result)
         else:
-            print(*decision_lines(result), "", *figure_lines(result, bool(report.by)), "", sep="\n")
-        for what, path in (("model", model_file), ("report", report.path)):
+            outcomes = ["", *lines] if (lines := outcome_lines(result)) else []
+            print(
+                *decision_lines(result),
+                *outcomes,
+                "",
+                *figure_lines(result, bool(report.by)),
+                "",
+                sep="\n",
+            )
+        rule = result["decision"].get("model_file")
+        for what, path in (("model", model_file), ("simpler rule", rule), ("report", report.path)):
             if path is not None:
                 print(f"Saved the {what} to {path}", file=sys.stderr if report.as_json else None)

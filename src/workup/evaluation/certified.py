@@ -12,6 +12,7 @@ from workup._utils.arrays import Ints
 from workup.certification.certify import certified_by, refuse_repeats, sequence_for
 from workup.certification.exact_tests import ExactTests
 from workup.errors import InputError, listed
+from workup.evaluation.fixed_panel.models import SimpleRules
 from workup.evaluation.fixed_panel.rival import FixedPanels
 from workup.evaluation.outer import completed
 from workup.evaluation.rivals import rivals_for
@@ -59,12 +60,18 @@ def fit_and_certify(
             "--certify-share changes that."
         ) from None
     part = completed(fitted, cases.take(train))
-    panels = FixedPanels(fitted.goal, part, seed)
-    spend = mean_spend(certified, part, seed) if full else None
-    training = Training(certified, part, panels, spend, inner_loss_with_all(fitted))
+    panels, simple = (
+        FixedPanels(fitted.goal, part, seed, checked.pass_marks(certified.certificate)),
+        None,
+    )
+    if full:
+        spend = mean_spend(certified, part, seed)
+        simple = SimpleRules.fit(panels, settings, cases.take(train), spend)
+    training = Training(certified, part, panels, simple, inner_loss_with_all(fitted))
     versions = Versions.of(fitted.goal.task, cases, aside, seed, settings.n_jobs)
     run = run_strategies(training, versions.cases, np.arange(len(versions.rows)), rivals_for(full))
-    return certified, Evaluation.of("set_aside", certified, cases, versions, run)
+    evaluation = Evaluation.of("set_aside", certified, cases, versions, run)
+    return certified, replace(evaluation, simple=simple)
 
 
 def for_a_certificate(settings: Settings, terms: Any) -> Settings:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from statistics import mode
 
 from workup.errors import listed
 from workup.evaluation import claims
@@ -14,7 +13,8 @@ from workup.evaluation.rivals import FixedPanel
 from workup.evaluation.runs import Evaluation, RivalRun
 from workup.policy.fitted import FittedPolicy, terms_in_force
 from workup.policy.goal import Goal
-from workup.policy.trail import Outcomes
+from workup.policy.objective import Objective
+from workup.policy.trail import NamedRounds, Outcomes
 
 _SUBGROUP_GAP = 0.05
 POWER = (1 + 0.84 / Z_95) ** 2  # times the cases at which an interval would just clear its mark
@@ -29,7 +29,8 @@ class Contest:
     measure: str
     margin: float  # in the same unit
     error: float  # what one more error for each case would add
-    meets_terms: bool | None  # of a certificate: False if clearly not, None if unclear
+    meets_terms: bool | None  # False if clearly not, and None if it falls short but not clearly
+    misses_more: bool
 
     @property
     def as_good(self) -> bool:
@@ -39,9 +40,14 @@ class Contest:
     def beaten(self) -> bool:
         return not self.as_good and (self.meets_terms is False or self.lead.high < 0)
 
+    @property
+    def closeness(self) -> tuple[bool, float]:
+        """Highest for the rival that comes closest to the policy, or does best."""
+        return self.meets_terms is not False, self.lead.value
+
     def __str__(self) -> str:
         if self.meets_terms is False:
-            return f"{self.rival} clearly fails the certificate's terms"
+            return f"{self.rival} clearly fails the terms"
         what = f"{self.measure} per 1,000 cases, policy less {self.rival}"
         return f"{what}: {difference(self.lead)}"
 
@@ -61,17 +67,21 @@ def contests(
             met &= here is not None and term.meets(here.value)
         return met or None
 
-    return {
-        name: Contest(
-            rival.kind.alternative,
-            *_aimed_at(goal, found.comparison.rivals[name].difference.per_1000),
-            1000 * margin * goal.losses.scale,
-            1000 * goal.losses.scale,
-            meets_terms(rival.outcomes),
-        )
-        for name, rival in evaluation.run.rivals.items()
-        if rival.kind.alternative is not None
-    }
+    def contest(name: str, rival: RivalRun) -> Contest:
+        lead = found.comparison.rivals[name].difference.per_1000
+        (figure, measure), unit = _aimed_at(goal, lead), goal.losses.scale
+        if (terms := terms_in_force(fitted)) and not goal.losses.priced:
+            objective = Objective(goal, terms)
+            if not objective.counts_errors:
+                figure, measure = _total_within_terms(objective, evaluation, rival.outcomes)
+                unit = goal.losses.refer_cost or float(goal.rules.tariff.cost.sum())
+        worse = (lead.misses or lead.errors).value < 0
+        scale = 1000 * margin * unit, 1000 * unit
+        what = str(rival.kind.alternative)
+        return Contest(what, figure, measure, *scale, meets_terms(rival.outcomes), worse)
+
+    rivals = evaluation.run.rivals.items()
+    return {name: contest(name, rival) for name, rival in rivals if rival.kind.alternative}
 
 
 def _aimed_at(goal: Goal, figures: Per1000) -> tuple[Estimate, str]:
@@ -79,9 +89,19 @@ def _aimed_at(goal: Goal, figures: Per1000) -> tuple[Estimate, str]:
     if figures.total and goal.trades_spend_for_errors:
         waits = goal.rounds is not None and goal.rounds.wait_cost > 0
         return figures.total, "spend + errors + waiting" if waits else "spend + errors"
-    if figures.loss:
+    if figures.loss and goal.losses.priced:
         return figures.loss, "the price of errors"
     return figures.errors, "wrong diagnoses"
+
+
+def _total_within_terms(
+    objective: Objective, evaluation: Evaluation, rival: Outcomes
+) -> tuple[Estimate, str]:
+    sample = evaluation.sample
+    ours, theirs = (objective.totals(sample.truth, each) for each in (evaluation.run.policy, rival))
+    measure = "spend" + " + referrals" * bool(objective.goal.losses.refer_cost)
+    measure += " + the errors that no term limits" * bool(objective.unlimited.any())
+    return sample.average(ours - theirs).times(1000), measure
 
 
 def about_a_fit(
@@ -93,7 +113,7 @@ def about_a_fit(
             "The policy shows no skill: it is not clearly better than chance.",
             "Allow more spend or put a higher price on errors; failing that, find better tests.",
         )
-    if (panel := contests.get(FixedPanel.name)) is None:
+    if FixedPanel.name not in contests:
         return Conclusion(
             "undecided",
             "The policy has skill, but it was not compared with simpler rivals.",
@@ -101,31 +121,43 @@ def about_a_fit(
         )
     for name, contest in contests.items():
         if contest.as_good:
-            tests = _usual_tests(evaluation.run.rivals[name])
-            which = f"{contest.rival.capitalize()} ({listed(tests, 30) or 'no tests'})"
+            stages = evaluation.run.rivals[name].usual_stages
+            which = f"{contest.rival.capitalize()} ({tests_of(stages)})"
             rank = "is better" if contest.lead.low > 0 else "is as good, to within the margin"
-            return Conclusion(
-                "simpler",
-                f"{which} {rank} ({contest}).",
-                "Use that for every case, once it is validated on new cases.",
-                (contest.lead.low + contest.margin) / contest.error,
-            )
+            step = "Use that for every case, once it is validated on new cases."
+            step += " The certificate does not cover it." * bool(found.certificate)
+            leeway = (contest.lead.low + contest.margin) / contest.error
+            return Conclusion("simpler", f"{which} {rank} ({contest}).", step, leeway, name)
     if not (open_ := [contest for contest in contests.values() if not contest.beaten]):
+        closest = max(contests.values(), key=lambda contest: contest.closeness)
         leads = [-c.lead.high / c.error for c in contests.values() if c.meets_terms is not False]
         return Conclusion(
             "policy",
-            f"The policy is clearly better than the simpler rivals ({panel}).",
+            f"The policy is clearly better than the simpler rivals, even the closest ({closest}).",
             "Validate it on new cases, from the site that will use it.",
             min(leads, default=None),
         )
     factor = max(_to_settle(c.lead, 0, -c.margin) for c in open_)
     needed, step = more_cases(found.gaps, len(evaluation.cases), factor, "Collect more cases.")
+    closest = max(open_, key=lambda contest: contest.closeness)
+    meanwhile = "Until then, the simpler one is the safer choice."
+    if found.certificate:
+        meanwhile = "Until then, only the policy has a certificate."
+    elif closest.misses_more or not closest.meets_terms:
+        harm = "misses more of the ill" if found.healthy_is_known else "makes more errors"
+        harm = harm if closest.misses_more else "falls short of the terms"
+        meanwhile = f"On these cases the simpler one {harm}."
     return Conclusion(
         "undecided",
-        f"These cases cannot tell whether the policy is better than {open_[-1].rival} "
-        f"({open_[-1]}). {needed}",
-        f"{step} Until then, the simpler one is the safer choice.",
+        f"These cases cannot tell whether the policy is better than {closest.rival} ({closest}). "
+        f"{needed}",
+        f"{step} {meanwhile}",
     )
+
+
+def tests_of(stages: NamedRounds) -> str:
+    first = listed(stages[0], 30) or "no tests"
+    return f"{first}, and then {listed(stages[1], 30)} if in doubt" if stages[1:] else first
 
 
 def about_giveaways(found: Findings) -> Conclusion | None:
@@ -164,11 +196,6 @@ def weak_subgroups(
                     f"{with_interval(own)}, against {everyone.value:.1%} for all cases."
                 )
                 break
-
-
-def _usual_tests(rival: RivalRun) -> tuple[str, ...]:
-    """The set that most folds chose."""
-    return mode(tuple(sorted(tests)) for tests in rival.chosen_tests)
 
 
 def _to_settle(estimate: Estimate, below: float, above: float) -> float:

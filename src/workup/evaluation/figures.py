@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from workup import __version__
-from workup._utils.arrays import Ints
+from workup._utils.arrays import Array
 from workup._utils.checks import amount
 from workup.data.arguments import ColumnNames, Label
 from workup.data.names import Names
@@ -23,14 +23,10 @@ from workup.evaluation.rivals import FixedPanel
 from workup.evaluation.runs import Evaluation
 from workup.evaluation.sections.cautions import cautions
 from workup.evaluation.sections.cohort import cohort, subgroup_figures, subgroups_of
-from workup.evaluation.sections.comparison import (
-    by_class,
-    compare,
-    healthy_class,
-    on_record,
-    recorded_diagnoses,
-)
+from workup.evaluation.sections.comparison import by_class, compare, healthy_class
 from workup.evaluation.sections.gaps import gap_figures
+from workup.evaluation.sections.outcomes import outcome_figures, term_figures
+from workup.evaluation.sections.practice import against_practice, on_record
 from workup.evaluation.sections.probabilities import calibration, net_benefit
 from workup.evaluation.sections.shift import shifts
 from workup.evaluation.sections.usage import commonest_routes, order_rates
@@ -51,7 +47,9 @@ class Questions:
 
     subgroups: Mapping[str, pd.Categorical] = field(default_factory=dict)
     healthy: int | None = None
-    recorded: Mapping[str, Ints] = field(default_factory=dict)  # diagnoses to compare with
+    recorded: Mapping[str, Array] = field(
+        default_factory=dict
+    )  # diagnoses or scores to compare with
     margin: float = 0.01
     confirmed: Collection[str] = ()  # columns that are real tests, though they give the label
 
@@ -67,8 +65,8 @@ class Asked(NamedTuple):
 
     def about(self, fitted: FittedPolicy, table: pd.DataFrame) -> Questions:
         task = fitted.goal.task
-        recorded = recorded_diagnoses(task.labels, table, self.compare, task.priced)
         subgroups, healthy = subgroups_of(table, self.by), healthy_class(task.labels, self.healthy)
+        recorded = on_record(task.labels, table, self.compare, healthy, task.priced)
         inputs = task.schema.inputs
         named = [self.confirm] if isinstance(self.confirm, str) else self.confirm or ()
         confirmed = [inputs[Names(inputs).require(name, "column to confirm:")] for name in named]
@@ -95,7 +93,9 @@ def figures(
         certificate=fitted.certificate,
         comparison=compare(fitted, evaluation, healthy),
         classes=by_class(evaluation.sample, evaluation.run.policy, task.labels.plain),
-        compared=on_record(fitted, evaluation, questions.recorded, healthy),
+        outcomes=outcome_figures(fitted, evaluation, healthy),
+        terms=term_figures(fitted, evaluation),
+        compared=against_practice(fitted, evaluation, questions.recorded, healthy),
         gaps=gap_figures(fitted, evaluation),
         details=_details(fitted, evaluation, questions) if full else None,
         site=Site(home, shifts(task, evaluation.cases, completed)) if at_a_site else None,
@@ -146,7 +146,7 @@ def _method(fitted: FittedPolicy, evaluation: Evaluation) -> Method:
 def _panels(evaluation: Evaluation) -> list[tuple[str, ...]]:
     """The fixed panel of each fold."""
     panel = evaluation.run.rivals.get(FixedPanel.name)
-    return panel.chosen_tests if panel else []
+    return [stages[0] for stages in panel.stages] if panel else []
 
 
 def _frontier(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:

@@ -13,6 +13,8 @@ from workup.evaluation.sections.usage import Route
 from workup.evaluation.serialising import INLINED, OPTIONAL, UNLISTED
 from workup.policy.certificate import Certificate
 from workup.policy.development import Source
+from workup.policy.trail import NamedRounds
+from workup.problem.terms import Kind
 
 Design: TypeAlias = Literal["refits", "set_aside", "new_cases"]
 Outcome: TypeAlias = Literal["unusable", "policy", "simpler", "holds", "fails", "undecided"]
@@ -97,6 +99,8 @@ class StrategyFigures:
 class RivalFigures:
     own: StrategyFigures = field(metadata=INLINED)
     difference: Difference[Per1000]
+    # Of a simple rule: the tests for every case, and then any for the uncertain.
+    stages: NamedRounds | None = field(default=None, metadata=OPTIONAL)
 
 
 @dataclass(frozen=True)
@@ -123,6 +127,47 @@ class RecordedFigures:
     accuracy: Estimate
     per_1000: ErrorsPer1000
     difference: Difference[ErrorsPer1000]
+    sensitivity: Estimate | None  # for all diseases together; None without a healthy class
+    specificity: Estimate | None
+    by_class: list[Estimate | None]  # each class's sensitivity
+
+
+@dataclass(frozen=True)
+class ScoreFigures:
+    """Of a clinical score, on the cases that have one, at the cut that finds as many of the ill.
+
+    A case counts as found unless it is ruled out. `difference` is the policy's less the score's.
+    """
+
+    cases: int
+    auc: Estimate
+    higher_is_ill: bool
+    cut: float  # the last score that still counts as ill
+    sensitivity: Estimate
+    specificity: Estimate
+    policy: dict[str, Estimate]  # its sensitivity and specificity, on the same cases
+    difference: dict[str, Estimate]
+
+
+@dataclass(frozen=True)
+class OutcomeFigures:
+    """Of the patients who end one way. Without a healthy class, each diagnosis is a way."""
+
+    outcome: Literal["ruled_out", "ruled_in", "diagnosed", "referred"]
+    label: Label | None  # the diagnosis, if they all get the same
+    share: Estimate  # of all patients
+    with_disease: Estimate | None  # the share of them who are ill
+    share_of_disease: Estimate | None  # the share of all the ill who end here
+    by_class: list[Estimate | None]  # likewise for each class
+    mean_cost: Estimate | None
+
+
+@dataclass(frozen=True)
+class TermFigures:
+    kind: Kind
+    label: Label | None
+    limit: float
+    observed: dict[str, Estimate | None]  # by strategy
 
 
 @dataclass(frozen=True)
@@ -245,7 +290,9 @@ class Findings:
     certificate: Certificate | None
     comparison: Comparison = field(metadata=INLINED)
     classes: list[ClassFigures]
-    compared: dict[str, RecordedFigures]  # by column
+    outcomes: list[OutcomeFigures]
+    terms: list[TermFigures]
+    compared: dict[str, RecordedFigures | ScoreFigures]  # by column
     gaps: Gaps
     details: Details | None = field(metadata=INLINED)
     site: Site | None = field(metadata=INLINED)
@@ -258,6 +305,7 @@ class Conclusion:
     next_step: str
     # How many errors for each case the figures could be out by before the outcome changed.
     leeway: float | None = field(default=None, metadata=UNLISTED)
+    rival: str | None = None  # the one that it advises in place of the policy
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Outer folds: the whole fit is repeated without some cases, and then scored on those."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,14 +9,16 @@ import pandas as pd
 from workup._utils import parallel
 from workup._utils.arrays import Ints
 from workup.errors import InputError, notify, without_notices
+from workup.evaluation.fixed_panel.models import SimpleRules
 from workup.evaluation.fixed_panel.rival import FixedPanels
-from workup.evaluation.rivals import rivals_for
+from workup.evaluation.rivals import FixedPanel, Reflex, rivals_for
 from workup.evaluation.runs import Evaluation, StrategyRuns, run_strategies
 from workup.evaluation.strategies import Training, inner_loss_with_all, mean_spend
 from workup.evaluation.versions import Versions
 from workup.fitting.folds import split
-from workup.policy.development import Development
+from workup.policy.development import Development, Source
 from workup.policy.fitted import FittedPolicy
+from workup.policy.trail import Outcomes
 from workup.problem.task import Cases
 from workup.unrecorded.completion import for_training
 
@@ -39,11 +42,21 @@ def evaluate(
     folds = outer_folds(cases.truth, cases.patients, seed)
     scored = np.concatenate([test for _, test in folds])
     versions = Versions.of(fitted.goal.task, cases, scored, seed, n_jobs)
-    spend = mean_spend(fitted, completed(fitted, cases), seed)
-    jobs = [(fitted, spend, unlabelled, cases, versions, *fold, full) for fold in folds]
+    spend, simple = mean_spend(fitted, whole := completed(fitted, cases), seed), None
+    if full:
+        job = (
+            FixedPanels(fitted.goal, whole, seed, fitted.goal.terms),
+            fitted.settings,
+            cases,
+            spend,
+        )
+        (simple,) = parallel.run(SimpleRules.fit, [job], 1, "Choosing simpler rules")
+    jobs = [(fitted, spend, unlabelled, cases, versions, *fold, simple) for fold in folds]
     run = StrategyRuns.joined(parallel.run(_run_fold, jobs, n_jobs, "Checking on unseen cases"))
-    saved = run_strategies(Training(fitted, n_jobs=n_jobs), versions.cases, run.rows, ())
-    return Evaluation.of("refits", fitted, cases, versions, run, len(folds), saved)
+    real = Training(fitted, simple=simple, n_jobs=n_jobs)
+    saved = run_strategies(real, versions.cases, run.rows, (FixedPanel, Reflex))
+    evaluation = Evaluation.of("refits", fitted, cases, versions, run, len(folds), saved)
+    return replace(evaluation, simple=simple)
 
 
 def completed(fitted: FittedPolicy, cases: Cases) -> Cases:
@@ -52,9 +65,9 @@ def completed(fitted: FittedPolicy, cases: Cases) -> Cases:
         return for_training(fitted.goal.task, cases, fitted.settings.stated_seed)
 
 
-def development_of(fitted: FittedPolicy, evaluation: Evaluation) -> Development:
-    """The figures of the outer folds, for the model to keep."""
-    sample, done = evaluation.sample, evaluation.run.policy
+def development_of(fitted: FittedPolicy, evaluation: Evaluation, done: Outcomes) -> Development:
+    """The figures of one strategy, for its model to keep."""
+    sample = evaluation.sample
     right, sensitivity, patients = done.diagnosis == sample.truth, [], []
     for label in range(len(fitted.goal.task.labels)):
         own, found = sample.take(has := sample.truth == label), (right & ~done.referred)[has]
@@ -62,7 +75,8 @@ def development_of(fitted: FittedPolicy, evaluation: Evaluation) -> Development:
         estimated = (own.portions < 0).any()  # so its patients are worth fewer
         count = len(np.unique(own.patients))
         patients.append(min(count, math.ceil(own.worth(found))) if estimated else count)
-    return Development("outer folds", sample.share(right).value, (*sensitivity,), (*patients,))
+    source: Source = "outer folds" if evaluation.design == "refits" else "cases set aside"
+    return Development(source, sample.share(right).value, (*sensitivity,), (*patients,))
 
 
 def outer_folds(truth: Ints, patients: Ints, seed: int) -> list[tuple[Ints, Ints]]:
@@ -92,11 +106,12 @@ def _run_fold(
     versions: Versions,
     train: Ints,
     test: Ints,
-    full: bool,
+    saved: SimpleRules | None,
 ) -> StrategyRuns:
     part, settings = cases.take(train), fitted.settings
     refit = fitted.refit(part, unlabelled, settings.random_state).held_to(spend)
-    part, places = completed(fitted, part), versions.of_rows(test)
-    panels = FixedPanels(fitted.goal, part, settings.stated_seed)
-    training = Training(refit, part, panels, spend, inner_loss_with_all(refit))
-    return run_strategies(training, versions.cases.take(places), places, rivals_for(full))
+    whole, places = completed(fitted, part), versions.of_rows(test)
+    panels = FixedPanels(fitted.goal, whole, settings.stated_seed, fitted.goal.terms)
+    simple = saved and SimpleRules.fit(panels, settings, part, spend, saved)
+    training = Training(refit, whole, panels, simple, inner_loss_with_all(refit))
+    return run_strategies(training, versions.cases.take(places), places, rivals_for(bool(saved)))

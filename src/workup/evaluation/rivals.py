@@ -1,17 +1,17 @@
 """The simpler strategies that a policy is set against."""
 
 from dataclasses import dataclass
+from itertools import repeat
 from typing import ClassVar, Protocol, Self
 
 import numpy as np
 
-from workup._utils.arrays import Bools, Floats, distinct_rows
-from workup.evaluation.fixed_panel.rival import FixedPanels
-from workup.evaluation.fixed_panel.search import Panel
+from workup._utils.arrays import Array, Bools, Floats, distinct_rows
+from workup.evaluation.fixed_panel.models import SimpleRule, SimpleRules
 from workup.evaluation.strategies import Replayed, Strategy, Training
-from workup.policy.trail import Outcomes
+from workup.policy.replay import Paths, replay
+from workup.policy.trail import NamedRounds, Outcomes
 from workup.problem.cover import charge
-from workup.problem.losses import Losses
 from workup.problem.ordering import Bill, OrderingRules
 from workup.problem.task import Cases
 
@@ -22,22 +22,29 @@ class Rival(Strategy, Protocol):
     has_net_benefit: ClassVar[bool] = True  # whether it gets a decision curve
 
     @property
-    def chosen_tests(self) -> tuple[str, ...]:
-        """Those that it orders for every case."""
-        return ()
+    def stages(self) -> NamedRounds:
+        """The tests that it orders for every case, and then any that it adds for some."""
+        return ((),)
+
+    def orders(self, cases: Cases) -> Array:
+        """Each case's `NamedRounds`."""
+        return for_all(self.stages[0], len(cases))
 
     def at_other_budgets(self, cases: Cases) -> list[Outcomes]:
         return []
+
+
+def for_all(tests: tuple[str, ...], n_cases: int) -> Array:
+    """The `NamedRounds` of cases that all get these tests."""
+    return np.fromiter(repeat((tests,)), object, n_cases)
 
 
 class IntakeOnly(Replayed, Rival):
     name = "intake_only"
     alternative = "diagnosing at intake"
 
-    @classmethod
-    def fit(cls, training: Training) -> Self:
-        model, rules = training.model, training.model.goal.rules
-        return cls(model.policy(rules.without(range(len(rules.names)))), model.goal.task, 1)
+    def paths(self, cases: Cases) -> Paths:
+        return replay(self.policy, self.task.values_of(cases), max_tests=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +58,15 @@ class AllTests(Rival):
         return cls(training)
 
     @property
-    def chosen_tests(self) -> tuple[str, ...]:
-        return tuple(self.training.model.goal.rules.names)
+    def stages(self) -> NamedRounds:
+        return (tuple(self.training.model.goal.rules.names),)
 
     def outcomes(self, cases: Cases) -> Outcomes:
         rules = self.training.model.goal.rules
-        bills = _recorded_bills(rules, np.atleast_2d(rules.reveals.any(axis=0)))
+        allowed = np.ones((1, len(rules.names)), bool)
+        if rules.conditions.bars:
+            allowed = ~rules.barred_by(cases.values, np.ones(cases.values.shape, bool))
+        bills = _recorded_bills(rules, allowed @ rules.reveals)
         return self.training.given_every_result(cases).billed(bills)
 
 
@@ -67,8 +77,8 @@ class RecordedPractice(AllTests):
     has_net_benefit = False
 
     @property
-    def chosen_tests(self) -> tuple[str, ...]:
-        return ()
+    def stages(self) -> NamedRounds:
+        return ((),)
 
     def outcomes(self, cases: Cases) -> Outcomes:
         goal = self.training.model.goal
@@ -77,37 +87,52 @@ class RecordedPractice(AllTests):
 
 
 @dataclass(frozen=True, eq=False)
-class FixedPanel(Rival):
+class FixedPanel(Replayed, Rival):
     """The best set of tests to order for every case, at the policy's spend."""
 
     name: ClassVar[str] = "fixed_panel"
     alternative: ClassVar[str] = "the best fixed panel"
 
-    search: FixedPanels
-    losses: Losses
-    panel: Panel
-    others: list[Panel]
+    rule: SimpleRule
+    training: Training
 
     @classmethod
-    def fit(cls, training: Training) -> Self | None:
-        if training.panels is None or training.spend is None:
+    def fit(cls, training: Training) -> Self | None:  # type: ignore[override]
+        if training.simple is None or (rule := cls.rule_in(training.simple)) is None:
             return None
-        panel, *others = training.panels.chosen(training.spend)
-        return cls(training.panels, training.model.losses, panel, others)
+        return cls(rule.model.policy(), rule.model.goal.task, 1, rule, training)
+
+    @staticmethod
+    def rule_in(simple: SimpleRules) -> SimpleRule | None:
+        return simple.panel
 
     @property
-    def chosen_tests(self) -> tuple[str, ...]:
-        return self.panel.tests
-
-    def outcomes(self, cases: Cases) -> Outcomes:
-        return self.search.outcomes(self.panel, cases.values, self.losses)
+    def stages(self) -> NamedRounds:
+        return self.rule.tests
 
     def at_other_budgets(self, cases: Cases) -> list[Outcomes]:
-        return [self.search.outcomes(panel, cases.values, self.losses) for panel in self.others]
+        search, simple, model = self.training.panels, self.training.simple, self.training.model
+        if search is None or simple is None:
+            return []
+        return [search.outcomes(panel, cases.values, model.losses) for panel in simple.others]
+
+
+class Reflex(FixedPanel):
+    """One fixed panel for every case, and a second for those that are still uncertain."""
+
+    name = "reflex"
+    alternative = "the best reflex rule"
+
+    @staticmethod
+    def rule_in(simple: SimpleRules) -> SimpleRule | None:
+        return simple.reflex
+
+    def at_other_budgets(self, cases: Cases) -> list[Outcomes]:
+        return []
 
 
 # Of two alternatives that are both as good as the policy, the decision takes the earlier.
-RIVALS: tuple[type[Rival], ...] = (IntakeOnly, AllTests, RecordedPractice, FixedPanel)
+RIVALS: tuple[type[Rival], ...] = (IntakeOnly, AllTests, RecordedPractice, FixedPanel, Reflex)
 
 
 def rivals_for(full: bool) -> tuple[type[Rival], ...]:

@@ -3,20 +3,22 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain
+from statistics import mode
 
 import numpy as np
 import pandas as pd
 
 from workup._utils.arrays import Array, Bools, CaseArrays, Floats, Ints
 from workup.evaluation.findings import Design
+from workup.evaluation.fixed_panel.models import SimpleRules
 from workup.evaluation.metrics import Sample
 from workup.evaluation.rivals import Rival
 from workup.evaluation.strategies import Replayed, Training
 from workup.evaluation.versions import Versions
 from workup.planners.ranking import STOP
 from workup.policy.fitted import FittedPolicy
-from workup.policy.trail import Outcomes, named_rounds, named_tests
+from workup.policy.trail import NamedRounds, Outcomes, named_rounds, named_tests
 from workup.problem.ordering import OrderingRules
 from workup.problem.task import Cases
 
@@ -27,7 +29,13 @@ class RivalRun:
     outcomes: Outcomes
     ordered: Array  # as in `StrategyRuns`
     at_other_budgets: list[Outcomes]
-    chosen_tests: list[tuple[str, ...]]  # in each fold
+    stages: list[NamedRounds]  # in each fold
+    saved_stages: NamedRounds | None = None
+
+    @property
+    def usual_stages(self) -> NamedRounds:
+        """Those of the rule that is saved, or else those that most folds chose."""
+        return self.saved_stages or mode(tuple(map(_in_order, each)) for each in self.stages)
 
     @classmethod
     def joined(cls, parts: Sequence["RivalRun"]) -> "RivalRun":
@@ -37,13 +45,21 @@ class RivalRun:
             Outcomes.joined([part.outcomes for part in parts]),
             np.concatenate([part.ordered for part in parts]),
             [Outcomes.joined(outcomes) for outcomes in by_budget],
-            [tests for part in parts for tests in part.chosen_tests],
+            [stages for part in parts for stages in part.stages],
         )
 
     def take(self, places: Ints) -> "RivalRun":
         others = [outcomes.take(places) for outcomes in self.at_other_budgets]
         own = self.outcomes.take(places), self.ordered[places]
-        return RivalRun(self.kind, *own, others, self.chosen_tests)
+        return RivalRun(self.kind, *own, others, self.stages, self.saved_stages)
+
+    def ordering_as(self, saved: "RivalRun") -> "RivalRun":
+        outcomes = self.outcomes.billed(saved.outcomes.bills)
+        return replace(self, outcomes=outcomes, ordered=saved.ordered, saved_stages=saved.stages[0])
+
+
+def _in_order(tests: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted(tests))
 
 
 @dataclass(frozen=True)
@@ -99,13 +115,7 @@ class StrategyRuns:
 
     def ordering_as(self, saved: "StrategyRuns") -> "StrategyRuns":
         """With the orders and bills of the saved models, which need no label to be known."""
-        rivals = {
-            name: replace(
-                own, outcomes=own.outcomes.billed(its.outcomes.bills), ordered=its.ordered
-            )
-            for name, its in saved.rivals.items()
-            if (own := self.rivals.get(name))
-        }
+        rivals = {name: self.rivals[name].ordering_as(its) for name, its in saved.rivals.items()}
         plain = replace(saved.plain, diagnosis=self.plain.diagnosis)
         policy = self.policy.billed(saved.policy.bills)
         return StrategyRuns(self.rows, policy, saved.ordered, plain, self.rivals | rivals)
@@ -121,6 +131,7 @@ class Evaluation:
     run: StrategyRuns
     sample: Sample
     versions: Versions
+    simple: SimpleRules | None = None  # the rivals that can be saved
 
     @classmethod
     def of(
@@ -168,7 +179,7 @@ def run_strategies(
     return StrategyRuns(
         rows,
         Outcomes.of(ours.policy, paths),
-        named_rounds(rules, paths.rounds),
+        ours.orders(cases),
         PlainReplay(*done, named_tests(rules, empty), results),
         run_rivals(training, cases, rivals),
     )
@@ -181,18 +192,12 @@ def run_rivals(
     for kind in kinds:
         if (rival := kind.fit(training)) is not None:
             outcomes, others = rival.outcomes(cases), rival.at_other_budgets(cases)
-            tests = rival.chosen_tests
-            runs[kind.name] = RivalRun(kind, outcomes, for_all(tests, len(cases)), others, [tests])
+            runs[kind.name] = RivalRun(kind, outcomes, rival.orders(cases), others, [rival.stages])
     return runs
 
 
 def joined_rivals(folds: Sequence[dict[str, RivalRun]]) -> dict[str, RivalRun]:
     return {name: RivalRun.joined([fold[name] for fold in folds]) for name in folds[0]}
-
-
-def for_all(tests: tuple[str, ...], n_cases: int) -> Array:
-    """The `NamedRounds` of cases that all get these tests."""
-    return np.fromiter(repeat((tests,)), object, n_cases)
 
 
 def columns_read(rules: OrderingRules, ordered: Array) -> Bools:

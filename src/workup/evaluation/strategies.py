@@ -5,12 +5,14 @@ from typing import ClassVar, Protocol, Self
 
 import numpy as np
 
+from workup._utils.arrays import Array
+from workup.evaluation.fixed_panel.models import SimpleRules
 from workup.evaluation.fixed_panel.rival import FixedPanels
 from workup.evaluation.metrics import Sample
-from workup.policy.fitted import FittedPolicy
+from workup.policy.fitted import FittedPolicy, terms_in_force
 from workup.policy.protocol import Policy
 from workup.policy.replay import Paths
-from workup.policy.trail import Outcomes, outcomes_of, replay_in_jobs
+from workup.policy.trail import Outcomes, named_rounds, outcomes_of, replay_in_jobs
 from workup.problem.menu import Menu
 from workup.problem.task import Cases, Task
 
@@ -25,7 +27,7 @@ class Training:
     model: FittedPolicy
     cases: Cases | None = None
     panels: FixedPanels | None = None  # the search among those cases, which strategies share
-    spend: float | None = None  # the policy's mean, for a rival to match
+    simple: SimpleRules | None = None  # what came of it, if there was time
     loss_with_all: float = np.inf  # the model's mean loss, given every result
     n_jobs: int | None = 1
     _readings: dict[Cases, Outcomes] = field(default_factory=dict, init=False)
@@ -34,7 +36,9 @@ class Training:
         """The model's diagnoses, or a standard learner's if that did better in training."""
         if cases not in self._readings:
             panels, model = self.panels, self.model
-            if panels is not None and panels.loss_with_all() < self.loss_with_all:
+            # Only the model keeps to conditions, and only its weights are set for its terms.
+            plain = not (model.goal.task.conditions or terms_in_force(model))
+            if plain and panels is not None and panels.loss_with_all() < self.loss_with_all:
                 reading = panels.outcomes(panels.everything, cases.values, model.losses)
             else:
                 replayed = Replayed(ordering_everything(model), model.goal.task, self.n_jobs)
@@ -63,13 +67,21 @@ class Replayed(Strategy):
     policy: Policy
     task: Task
     n_jobs: int | None
+    _paths: dict[Cases, Paths] = field(default_factory=dict, init=False)
 
     @classmethod
     def fit(cls, training: Training) -> Self:
         return cls(training.model.policy(), training.model.goal.task, training.n_jobs)
 
     def paths(self, cases: Cases) -> Paths:
-        return replay_in_jobs(self.policy, self.task.values_of(cases), self.n_jobs)
+        if cases not in self._paths:
+            self._paths[cases] = replay_in_jobs(
+                self.policy, self.task.values_of(cases), self.n_jobs
+            )
+        return self._paths[cases]
+
+    def orders(self, cases: Cases) -> Array:
+        return named_rounds(self.policy.rules, self.paths(cases).rounds)
 
     def outcomes(self, cases: Cases) -> Outcomes:
         return Outcomes.of(self.policy, self.paths(cases))

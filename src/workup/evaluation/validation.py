@@ -13,14 +13,14 @@ from workup.data.arguments import ColumnLike, ColumnNames, Groups, Label, TableL
 from workup.data.frames import CaseTable, as_table
 from workup.errors import InputError
 from workup.evaluation.figures import Asked, figures
+from workup.evaluation.fixed_panel.models import SimpleRules
 from workup.evaluation.fixed_panel.rival import FixedPanels
 from workup.evaluation.outer import MAX_CASES_FOR_FOLDS, N_FOLDS, completed
-from workup.evaluation.rivals import RIVALS, AllTests, IntakeOnly, RecordedPractice
+from workup.evaluation.rivals import RIVALS, AllTests, IntakeOnly, RecordedPractice, for_all
 from workup.evaluation.runs import (
     Evaluation,
     RivalRun,
     StrategyRuns,
-    for_all,
     joined_rivals,
     run_rivals,
     run_strategies,
@@ -30,7 +30,7 @@ from workup.evaluation.site_decision import development_figures
 from workup.evaluation.strategies import Training, sample_of
 from workup.evaluation.versions import Versions
 from workup.fitting.folds import split
-from workup.policy.fitted import FittedPolicy
+from workup.policy.fitted import FittedPolicy, terms_in_force
 from workup.problem.losses import ByLabel
 from workup.problem.menu import MenuLike
 from workup.problem.settings import Changes
@@ -75,7 +75,7 @@ def validate(
         whose whole label is a word such as "healthy" or "normal". Without one, errors are given
         by class.
     fixed_panel : bool
-        Whether to compare with the best fixed panel, which takes most of the time.
+        Whether to compare with the best fixed panel and reflex rule, which take most of the time.
     compare : column name or list of them, optional
         Columns of diagnoses on record, such as the doctors', to set beside the policy's.
     margin : float
@@ -172,6 +172,8 @@ def _run_fold(
     part = completed(fitted, cases.take(train))
     sample, ours = sample_of(fitted, part), run.rivals[AllTests.name].outcomes.take(train)
     our_loss = sample.mean(fitted.goal.losses.incurred(sample.truth, ours.diagnosis, ours.referred))
-    panels = FixedPanels(fitted.goal, part, fitted.settings.stated_seed)
-    training = Training(fitted, part, panels, sample.mean(run.policy.cost[train]), our_loss)
+    panels = FixedPanels(fitted.goal, part, fitted.settings.stated_seed, terms_in_force(fitted))
+    spend = sample.mean(run.policy.cost[train])
+    simple = SimpleRules.fit(panels, fitted.settings, cases.take(train), spend)
+    training = Training(fitted, part, panels, simple, our_loss)
     return run_rivals(training, scored, RIVALS)

@@ -5,10 +5,17 @@ from dataclasses import replace
 
 from workup.errors import listed
 from workup.evaluation import assumption, claims, decision
-from workup.evaluation.findings import Decision, Findings, RecordedFigures, StrategyFigures, Verdict
+from workup.evaluation.findings import (
+    Decision,
+    Findings,
+    RecordedFigures,
+    ScoreFigures,
+    StrategyFigures,
+    Verdict,
+)
 from workup.evaluation.metrics import Estimate
-from workup.evaluation.phrases import difference, rounded
-from workup.evaluation.rivals import AllTests, FixedPanel, IntakeOnly, RecordedPractice
+from workup.evaluation.phrases import difference, rounded, with_interval
+from workup.evaluation.rivals import AllTests, FixedPanel, IntakeOnly, RecordedPractice, Reflex
 from workup.evaluation.runs import Evaluation
 from workup.evaluation.site_decision import about_a_site
 from workup.policy.fitted import FittedPolicy
@@ -52,7 +59,11 @@ def conclude(
             f"guessing gives {1 / n_classes:.1%}."
         )
     sentences += _about_the_strategies(found, panel, skill)
-    if evaluation.design == "new_cases":
+    if not unanswered and (reflex := contests.get(Reflex.name)):
+        rival = found.comparison.rivals[Reflex.name]
+        tests = decision.tests_of(rival.stages or ((),))
+        sentences.append(f"The best reflex rule ({tests}) {_does(rival.own)} ({reflex}).")
+    if evaluation.design != "set_aside":
         sentences += claims.stated(fitted, evaluation)
     elif fitted.certificate is not None:
         sentences.append(str(fitted.certificate))
@@ -72,7 +83,14 @@ def _remarks(
     if skill and missed:
         yield f"It found no case of {listed([str(row.label) for row in missed])}."
     for column, record in found.compared.items():
-        yield _against_a_record(column, record)
+        if isinstance(record, ScoreFigures):
+            yield _against_a_score(column, record)
+        else:
+            yield _against_a_record(column, record)
+    if evaluation.design == "refits":
+        for term, here in claims.of_the_policy(fitted, evaluation):
+            if here and claims.holds(term, here) is False:
+                yield f"The refits clearly fall short of the term of {term}: {with_interval(here)}."
 
 
 def _overall(
@@ -91,7 +109,8 @@ def _does(strategy: StrategyFigures) -> str:
     each = strategy.per_1000
     text = f"spends {rounded(each.spend.value)} on {each.tests.value:,.0f} tests"
     if each.rounds and each.wait:
-        text += f" in {each.rounds.value:,.0f} rounds, waits {each.wait.value / 60:,.0f} hours"
+        text += f" in {each.rounds.value:,.0f} rounds"
+        text += f", waits {each.wait.value / 60:,.0f} hours" * bool(each.wait.value)
     if each.referrals.value:
         text += f", refers {each.referrals.value:,.0f} cases"
     if each.misses is None:
@@ -145,7 +164,26 @@ def _against_a_record(column: str, record: RecordedFigures) -> str:
     lead = record.difference.per_1000.errors
     side = "more errors than" if lead.low > 0 else "fewer errors than"
     side = "no clear difference in errors from" if lead.low <= 0 <= lead.high else side
+    rates = ""
+    if record.sensitivity and record.specificity:
+        rates = (
+            f" Its sensitivity is {record.sensitivity.value:.1%}, and its specificity "
+            f"{record.specificity.value:.1%}."
+        )
     return (
         f"On the {record.cases:,} cases that have it, the policy makes {side} {column!r}, which "
-        f"is {record.accuracy.value:.1%} accurate (per 1,000 cases: {difference(lead)})."
+        f"is {record.accuracy.value:.1%} accurate (per 1,000 cases: {difference(lead)}).{rates}"
+    )
+
+
+def _against_a_score(column: str, score: ScoreFigures) -> str:
+    lead, side = score.difference["specificity"], "more" if score.higher_is_ill else "less"
+    return (
+        f"On the {score.cases:,} cases that have it, {column!r} has an area under the ROC curve of "
+        f"{score.auc.value:.2f}. Taking {score.cut:g} or {side} as ill, it rules out "
+        f"{score.specificity.value:.1%} of the well and {1 - score.sensitivity.value:.1%} of the "
+        f"ill. The policy rules out {score.policy['specificity'].value:.1%} of the well and "
+        f"{1 - score.policy['sensitivity'].value:.1%} of the ill. For the well, that is "
+        f"{100 * lead.value:+.1f} points (95% interval {100 * lead.low:+.1f} to "
+        f"{100 * lead.high:+.1f})."
     )

@@ -162,10 +162,9 @@ class FittedPlanner:
         return self.aimed_on(Trials(sweep, calibrators, goal), changes)
 
     def aimed_on(self, trials: Trials, changes: Changes, strict: bool = True) -> Self:
-        """The same belief under these changes, with its point chosen on the folds of `trials`."""
+        """The same belief under these changes, which give the goal of `trials`."""
         with parallel.one_thread():
-            trials = trials.for_goal(goal := self._goal_after(changes))
-            frontiers = draw_frontiers(trials)
+            goal, frontiers = trials.goal, draw_frontiers(trials)
         return self._aimed(changes, goal, select(goal, frontiers), frontiers).settled(
             trials, strict
         )

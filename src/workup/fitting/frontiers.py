@@ -53,6 +53,8 @@ def draw_frontiers(trials: Trials) -> tuple[Frontier, ...]:
     sweep, goal, scored = trials.sweep, trials.goal, trials.scored
     if goal.rounds is not None:
         return (frontier_of_rounds(sweep, goal, lambda point: scored(point).at_the_end()),)
+    if goal.planner == "reflex":
+        return (scored(replace(THOROUGH, planner="reflex")).by_threshold(),)
     lookahead = Lookahead(GainEstimator(sweep.beliefs[0], goal.rules, goal.losses, THOROUGH.gain))
     planner = goal.planner
     if planner == "auto":

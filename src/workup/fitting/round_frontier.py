@@ -21,7 +21,7 @@ def frontier_of_rounds(
     sweep: Sweep, goal: Goal, scored: Callable[[OperatingPoint], Frontier]
 ) -> Frontier:
     """`scored` gives the figures of one point."""
-    point = replace(THOROUGH, planner="greedy" if goal.planner == "greedy" else "lookahead")
+    point = replace(THOROUGH, planner="lookahead" if goal.planner == "auto" else goal.planner)
     aim, points = Aim.of(goal), dict[float, Frontier]()
 
     def with_point(threshold: float) -> Frontier:
@@ -45,8 +45,9 @@ def frontier_of_rounds(
 
 
 def _thresholds(sweep: Sweep, goal: Goal, above: float) -> list[float]:
+    plain = replace(THOROUGH, planner="reflex") if goal.planner == "reflex" else THOROUGH
     pilot = sweep.pilot(
-        replace(goal, rounds=None), THOROUGH, 2 * int(max(_MEAN_TESTS)) + len(goal.rules.required)
+        replace(goal, rounds=None), plain, 2 * int(max(_MEAN_TESTS)) + len(goal.rules.required)
     )
     rates = -np.sort(-pilot.rate[np.isfinite(pilot.rate)])
     places = (np.multiply(_MEAN_TESTS, len(pilot))).astype(int).clip(max=len(rates) - 1)

@@ -97,7 +97,7 @@ class StoredGoal(Record):
     losses: StoredLosses
     mean_cost: float | None
     max_cost: float | None
-    planner: Literal["auto", "greedy", "lookahead"]
+    planner: Literal["auto", "greedy", "lookahead", "reflex"]
     rounds: StoredRounds | None  # None for one test at a time
     spend_budget: bool  # whether `mean_cost` is used up, or is only a ceiling
 
@@ -153,7 +153,7 @@ class StoredCalibrator(Record):
 
 
 class StoredPlanning(Record):
-    planner: Literal["greedy", "lookahead"]
+    planner: Literal["greedy", "lookahead", "reflex"]
     gain: Literal["share", "entropy", "risk"]
     break_even: float
     keeps_room: bool

@@ -84,6 +84,10 @@ class Objective:
             (_angle(self._allowed) - _angle(rates)) * counted.clip(_LEAST_SHARE) ** _POWER
         )
 
+    def room(self, margin: float) -> Floats:
+        """(classes,): this margin on a term for each, where a standard error is 1 / √cases."""
+        return np.asarray(margin / self.mix.clip(_LEAST_SHARE) ** _POWER)
+
     @cached_property
     def _allowed(self) -> Floats:
         return np.array([term.allowed for term in self.terms])

@@ -16,7 +16,7 @@ from workup.problem.menu import Menu, MenuLike
 from workup.problem.terms import TermArguments
 
 BeliefName: TypeAlias = Literal["auto", "gaussian", "subgroups", "forest", "tree", "compact"]
-PlannerName: TypeAlias = Literal["auto", "greedy", "lookahead"]
+PlannerName: TypeAlias = Literal["auto", "greedy", "lookahead", "reflex"]
 CovarianceName: TypeAlias = Literal["full", "diagonal", "sparse"]
 Seed: TypeAlias = int | np.random.RandomState
 ByColumn: TypeAlias = Mapping[str, float] | pd.Series | Sequence[float] | Floats

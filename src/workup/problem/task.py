@@ -259,12 +259,12 @@ class Task:
         return Cases(values, truth, numbers, hashed(patients), as_read)
 
     def relearned(self, cases: Cases) -> tuple["Task", Cases]:
-        """The task of a refit on these cases, which have every class, and its training cases.
+        """The task of a refit on these cases, and its training cases.
 
         It has the same tests and classes. All that describes cases comes from these alone.
         """
         schema = _as_read(cases).relearned(cases.values, self.priced, _named_patients(cases))
-        counts = np.bincount(cases.truth)
+        counts = np.bincount(cases.truth, minlength=len(self.labels)).clip(1)  # a site may lack one
         task = Task(schema, self.labels, self.menu, counts, patient_column=self.patient_column)
         cases = task.recoded(cases)
         return task.remembering(cases), cases

@@ -4,9 +4,9 @@ A tally has cases by truth (rows) and diagnosis (columns); a last column has the
 Before that may stand one for the cases that met an unrecorded result, which count at their worst.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict, cast
 
 import numpy as np
 
@@ -105,6 +105,16 @@ def read_terms(labels: Labels, arguments: Mapping[str, Any]) -> tuple[Term, ...]
             "just stop referring. Add a term on errors, such as max_missed."
         )
     return tuple(terms)
+
+
+def arguments_of(terms: Iterable[Term]) -> TermArguments:
+    """The reverse of `read_terms`."""
+    names, arguments = {kind: n for n, kind in (_BY_CLASS | _OVERALL).items()}, dict[str, Any]()
+    for term in terms:
+        name = names[term.kind]
+        by_class = arguments.get(name, {}) | {term.label: term.limit} if name in _BY_CLASS else None
+        arguments[name] = by_class or term.limit
+    return cast(TermArguments, arguments)
 
 
 def wording(kind: Kind, label: Any, limit: float) -> str:

@@ -12,7 +12,11 @@ from workup._utils.numerals import probability as probability
 if TYPE_CHECKING:  # `workup next` must not wait for this
     from workup.evaluation.metrics import Estimate
 
-_STRATEGIES = {"policy": "This policy", "fixed_panel": "Best fixed panel"}
+_STRATEGIES = {
+    "policy": "This policy",
+    "fixed_panel": "Best fixed panel",
+    "reflex": "Best reflex rule",
+}
 DECISIONS = {
     "unusable": "Do not use this policy.",
     "policy": "Adopt the policy.",
@@ -62,15 +66,17 @@ def method(result: Mapping[str, Any]) -> str:
     return text + (", at the stated prevalence" if how["weighted"] else "")
 
 
-def referrals(policy: Mapping[str, Any]) -> str:
+def referrals(result: Mapping[str, Any]) -> str:
     """How referred cases count."""
+    policy = result["policy"]
     text = (
         f"{percent(policy['referred']['value'])} of cases are referred. Accuracy counts each of "
-        "them by the diagnosis it would have got, right or wrong, and so do misses"
+        "them by the diagnosis it would have got, right or wrong"
     )
+    text += ". A referral is no miss" if result["terms"] else ", and so do misses"
     if (rest := policy["accuracy_diagnosed"]) is None:
         return f"{text}."
-    return f"{text}; among the other cases accuracy is {share(rest)}."
+    return f"{text}. Among the other cases accuracy is {share(rest)}."
 
 
 def origin(result: Mapping[str, Any]) -> str:
@@ -92,6 +98,23 @@ def origin(result: Mapping[str, Any]) -> str:
         "Spend, tests and paths are the saved model's, on the cases that it was fitted on. "
         "Diagnoses and referrals come from refits that did not see the cases that they scored."
     )
+
+
+def outcomes(result: Mapping[str, Any]) -> dict[str, Any]:
+    """The ways in which a patient can end, by their titles."""
+    ways = {}
+    for way in result["outcomes"]:
+        title = way["outcome"].replace("_", " ").capitalize()
+        if way["outcome"] != "referred" or way["share"]["value"]:
+            ways[f"{title} {way['label']}" if way["outcome"] == "diagnosed" else title] = way
+    return ways
+
+
+def term(figures: Mapping[str, Any]) -> str:
+    from workup.problem.terms import wording  # `workup next` must not wait for this
+
+    text = wording(figures["kind"], figures["label"], figures["limit"])
+    return text[0].upper() + text[1:]
 
 
 def strategy(name: str) -> str:

@@ -13,7 +13,10 @@ from workup.workflows.options import CasesFile, CertificateOptions, GoalOptions
 PRICES, DICTIONARY = Path("prices.csv"), Path("dictionary.csv")
 MODEL, REPORT = Path("model.workup"), Path("report.html")
 FLOWCHART, RULES = Path("flowchart.html"), Path("flowchart-rules.csv")
-_OWN_NAMES = {path.name for path in (PRICES, DICTIONARY, MODEL, REPORT, FLOWCHART, RULES)}
+PANEL, REFLEX = Path("model-panel.workup"), Path("model-reflex.workup")
+_OWN_NAMES = {
+    path.name for path in (PRICES, DICTIONARY, MODEL, PANEL, REFLEX, REPORT, FLOWCHART, RULES)
+}
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Recipe:
     certificate: CertificateOptions | None
     healthy: str | None = None
     confirm: tuple[str, ...] = ()
+    compare: tuple[str, ...] = ()
 
     @property
     def cases_name(self) -> Path:
@@ -54,9 +58,11 @@ class Recipe:
             "dictionary": DICTIONARY,
             "menu": self.prices and PRICES,
             **self.settings,
-            "min_sensitivity": terms.get("min_sensitivity"),
+            **terms,
+            "certify_share": 0 if self.certificate and not self.certificate.share else None,
             "healthy": self.healthy,
             "confirm": self.confirm,
+            "compare": self.compare,
             "output": MODEL,
             "report": REPORT,
         }

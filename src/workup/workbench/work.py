@@ -50,14 +50,15 @@ def pivot(export: Export) -> int:
 
 
 def explore(recipe: Recipe) -> Choices:
-    return explore_frontier(*recipe.write(), Compute())
+    return explore_frontier(*recipe.write(), Compute(), recipe.compare)
 
 
 def fit_and_report(pick: Pick) -> dict[str, Any]:
     recipe, note = pick.recipe, _CHOSEN_HERE if pick.on_frontier else None
-    report = ReportOptions(
-        REPORT, healthy=recipe.healthy, command=recipe.command, note=note, confirm=recipe.confirm
-    )
+    asked: dict[str, Any] = {
+        name: getattr(recipe, name) for name in ("healthy", "confirm", "compare")
+    }
+    report = ReportOptions(REPORT, command=recipe.command, note=note, **asked)
     cases, goal = recipe.write()
     return workflows.fit_and_judge(
         cases, goal, MODEL, report, Compute(), certificate=recipe.certificate

@@ -1,5 +1,6 @@
 """Before the final fit: check the prices and the goal, and lay out the frontier's choices."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from workup._utils import parallel
@@ -14,11 +15,11 @@ from workup.problem.settings import Settings
 from workup.problem.task import Task
 from workup.workflows.cases import for_fitting, read_cases
 from workup.workflows.goals import arguments_for
-from workup.workflows.options import CasesFile, CertificateOptions, Compute, GoalOptions
+from workup.workflows.options import CasesFile, CertificateOptions, Compute, GoalOptions, with_terms
 
 
-def training_table(cases: CasesFile) -> LabelledTable:
-    return for_fitting(cases.path, read_cases(cases))
+def training_table(cases: CasesFile, drop: Sequence[str] = ()) -> LabelledTable:
+    return for_fitting(cases.path, read_cases(cases), drop)
 
 
 def check_prices(table: LabelledTable, menu: Path | None) -> Task:
@@ -29,6 +30,7 @@ def check_prices(table: LabelledTable, menu: Path | None) -> Task:
 
 
 def check_goal(task: Task, goal: GoalOptions, certificate: CertificateOptions | None) -> None:
+    goal, certificate = with_terms(goal, certificate)
     settings = Settings(**goal.settings)
     if certificate is None:
         Goal.of(task, settings)
@@ -38,9 +40,11 @@ def check_goal(task: Task, goal: GoalOptions, certificate: CertificateOptions | 
         )
 
 
-def explore_frontier(cases: CasesFile, goal: GoalOptions, compute: Compute) -> Choices:
+def explore_frontier(
+    cases: CasesFile, goal: GoalOptions, compute: Compute, drop: Sequence[str] = ()
+) -> Choices:
     """Fit once, as `fit_and_judge` would, and keep only the figures."""
-    table = training_table(cases)
+    table = training_table(cases, drop)
     arguments = arguments_for(
         goal, table.y.unique(), table.X.columns, cases.path, lambda: check_prices(table, None).menu
     )

@@ -1,12 +1,14 @@
 """Learn a policy from files, save it, and judge it on cases that it did not see."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from workup._utils import parallel
+from workup._utils.atomic import is_stream
 from workup.cascade.base import estimator_of, settings_of
 from workup.cascade.estimator import Cascade
 from workup.data.names import Names
@@ -15,8 +17,11 @@ from workup.errors import InputError, about
 from workup.evaluation.certified import fit_and_certify
 from workup.evaluation.figures import figures
 from workup.evaluation.outer import development_of, evaluate
+from workup.evaluation.rivals import FixedPanel, Reflex
+from workup.evaluation.runs import Evaluation
 from workup.evaluation.sections.cohort import subgroups_of
-from workup.evaluation.sections.comparison import recorded_diagnoses
+from workup.evaluation.sections.comparison import healthy_class
+from workup.evaluation.sections.practice import on_record
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.neural.estimator import NeuralCascade
 from workup.neural.fitted_network import FittedNetwork
@@ -36,9 +41,11 @@ from workup.workflows.options import (
     Compute,
     GoalOptions,
     ReportOptions,
+    with_terms,
 )
 from workup.workflows.outputs import check_outputs
 
+_RULES = {FixedPanel.name: ("panel", FixedPanel), Reflex.name: ("reflex", Reflex)}
 _PLANNED_ONLY = [name for name in Settings.names() if name not in NeuralSettings.names()]
 
 
@@ -54,19 +61,21 @@ def fit_and_judge(
     certificate: CertificateOptions | None = None,
 ) -> dict[str, Any]:
     """The figures, once the model and any report are written. A `method` makes it neural."""
+    goal, certificate = with_terms(goal, certificate)
     if neural := "method" in goal.settings:
         _check_neural(goal.settings, certificate)
     inputs = [*cases.paths, goal.settings.get("menu"), unlabelled]
-    check_outputs([output, report.path], inputs)
+    check_outputs([output, report.path, *map(partial(rule_file, output), _RULES)], inputs)
     as_read = read_cases(cases)
     compared = spelled(cases.path, "--compare", report.compare, as_read.X.columns)
     table = for_fitting(cases.path, as_read, [*drop, *compared])
     spelled(cases.path, "--confirm", report.confirm, table.X.columns)
     with about(cases.path):  # now, so that a slip does not cost a fit
         subgroups_of(as_read.X, report.by or None)
-        recorded_diagnoses(Labels.learn(table.y), as_read.X, compared)
+        labels = Labels.learn(table.y)
         if report.healthy is not None:
-            Labels.learn(table.y).index(report.healthy, "label for --healthy:")
+            labels.index(report.healthy, "label for --healthy:")
+        on_record(labels, as_read.X, compared, healthy_class(labels, report.healthy))
     arguments = arguments_for(
         goal,
         table.y.unique(),
@@ -75,7 +84,7 @@ def fit_and_judge(
         lambda: Task.learn(table.X, table.y, None, None, table.groups).menu,
     )
     if isinstance(prices := arguments.get("error_cost"), Mapping):
-        Labels.learn(table.y).by_class(prices, "error_cost")
+        labels.by_class(prices, "error_cost")
     priced = (
         Names(name for test in arguments["menu"].tests for name in test.reveals)
         if arguments.get("menu")
@@ -110,18 +119,39 @@ def fit_and_judge(
             )
             result = figures(fitted, evaluation, asked_in(report).about(fitted, as_read.X), full)
             if certificate is None:
-                fitted = fitted.judged(development_of(fitted, evaluation))
+                fitted = fitted.judged(development_of(fitted, evaluation, evaluation.run.policy))
         finally:  # a model that could not be judged is still worth keeping
             estimator_of(model, fitted).save(output)
     result |= source
+    result["decision"]["model_file"] = _save_rule(result["decision"]["rival"], evaluation, output)
     write_findings(result, report, "Should this testing policy be adopted?")
     return result
 
 
+def rule_file(output: Path, rival: str) -> Path | None:
+    """Where a rival that wins is saved, beside the model."""
+    if rival not in _RULES or is_stream(output) or output.is_char_device() or output.is_fifo():
+        return None
+    return output.with_name(f"{output.stem}-{_RULES[rival][0]}{output.suffix}")
+
+
+def _save_rule(rival: str, evaluation: Evaluation, output: Path) -> str | None:
+    if (path := rule_file(output, rival)) is None or evaluation.simple is None:
+        return None
+    rule, outcomes = (
+        _RULES[rival][1].rule_in(evaluation.simple),
+        evaluation.run.rivals[rival].outcomes,
+    )
+    assert rule is not None
+    judged = rule.model.judged(development_of(rule.model, evaluation, outcomes))
+    estimator_of(Cascade(), judged).save(path)
+    return str(path)
+
+
 def _check_neural(settings: Mapping[str, Any], certificate: CertificateOptions | None) -> None:
     unfit = [name for name in _PLANNED_ONLY if name in settings]
-    if certificate is not None:
-        unfit.append("min_sensitivity" if certificate.terms["min_sensitivity"] else "max_error")
+    terms = certificate.terms if certificate else settings.get("terms", {})
+    unfit = [name for name, limit in terms.items() if limit] + unfit
     if unfit:
         raise InputError(
             f"--{unfit[0].replace('_', '-')} does not apply to a neural cascade (--method), which "

@@ -1,7 +1,7 @@
 """What a front end hands to a workflow. It imports nothing heavy, so `--help` stays quick."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +52,16 @@ class GoalOptions:
 @dataclass(frozen=True)
 class CertificateOptions:
     terms: Mapping[str, Any]  # the keyword arguments of `Cascade.certify`
-    share: float  # of the cases, set aside
+    share: float  # of the cases, set aside. With none, the terms are only a goal.
+
+
+def with_terms(
+    goal: GoalOptions, certificate: CertificateOptions | None
+) -> tuple[GoalOptions, CertificateOptions | None]:
+    """Terms that no case is set aside for go into the goal."""
+    if certificate is None or certificate.share:
+        return goal, certificate
+    return replace(goal, settings={**goal.settings, "terms": certificate.terms}), None
 
 
 @dataclass(frozen=True)

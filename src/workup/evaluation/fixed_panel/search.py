@@ -12,8 +12,8 @@ from workup.evaluation.fixed_panel.learners import LARGE, Classifier, InputEncod
 from workup.evaluation.metrics import Sample
 from workup.fitting.folds import split
 from workup.problem.losses import Losses
-from workup.problem.ordering import Bill, OrderingRules
-from workup.problem.rounds import Rounds, price_of_waiting
+from workup.problem.ordering import Bill
+from workup.problem.rounds import Rounds
 from workup.problem.task import Task
 
 MAX_SEARCH_CASES = 6000
@@ -55,11 +55,15 @@ class PanelSearch:
     def __init__(
         self, task: Task, values: Floats, sample: Sample, seed: int, rounds: Rounds | None = None
     ) -> None:
-        self._rules = OrderingRules(task.menu, task.schema.names, rounds=rounds)
+        self._rules = task.rules(rounds=rounds)
         self._n_classes = len(task.labels)
         is_category = [column.categories is not None for column in task.schema.columns]
         rows = np.random.default_rng(seed).permutation(len(values))[:MAX_FIT_CASES]
-        values, truth, weights = values[rows], sample.truth[rows], sample.weights[rows]
+        values, truth, weights = (
+            self._allowed(values[rows]),
+            sample.truth[rows],
+            sample.weights[rows],
+        )
         self._encoder = InputEncoder(values, is_category)
         self._blocks = self._encoder.blocks(values)
         self._learners = Learners(truth, weights, self._n_classes)
@@ -71,47 +75,64 @@ class PanelSearch:
             for train, test in folds
         ]
         held = np.concatenate([test for _, test in folds])
-        self._held_truth, self._held_weights = truth[held], weights[held]
+        self._held_truth, self.held_weights = truth[held], weights[held]
         self._held_bins = [_bins(*pair) for pair in zip(values[held].T, is_category, strict=True)]
         self._trial, self._promises = cache(self._validate), cache(self._promise)
         self._classifiers = cache(self._fit)
         self._losses: dict[Panel, float] = {}
+        self._needed = list(chain(*task.conditions.needed.values()))
+        # A panel must be able to give every diagnosis.
+        self.least = self._panel([*self._rules.required, *self._needed])
 
     def best_within(self, budget: float, shortlist: int = SHORTLIST) -> Panel:
         """Search for the best panel at no more than `budget`; required tests regardless."""
-        required = self._panel(self._rules.required)
         # By gain for the price, cheap tests can crowd out the one dear test that matters;
         # by gain alone, a dear test can crowd out two better ones.
-        thrifty = self._grow(required, budget, shortlist, by_price=True)
-        for start in (thrifty, required):
+        thrifty = self._grow(self.least, budget, shortlist, by_price=True)
+        for start in (thrifty, self.least):
             self._grow(start, budget, shortlist, by_price=False)
         return self.best_tried(budget)
 
     def best_tried(self, budget: float) -> Panel:
         """The best panel that earlier searches met within this budget, with no new search."""
-        required = self._panel(self._rules.required)
-        within = [panel for panel in self._losses if panel.price <= budget + PRICE_SLACK]
-        return min(within, key=self._loss, default=required)
+        return self.unbeaten(budget)[-1]
 
-    def best_in_total(self, budget: float, losses: Losses) -> Panel:
-        """Of the panels met so far within this budget, the one of least price + errors."""
-        within = [panel for panel in self._losses if panel.price <= budget + PRICE_SLACK]
-        required = self._panel(self._rules.required)
+    def unbeaten(self, budget: float) -> list[Panel]:
+        """By rising price, the panels met so far that are better than every cheaper one."""
+        kept = [self.least]
+        for panel in sorted(self._losses, key=lambda panel: (panel.price, self._losses[panel])):
+            if panel.price <= budget + PRICE_SLACK and self._loss(panel) < self._loss(kept[-1]):
+                kept.append(panel)
+        return kept
 
-        def total(panel: Panel) -> float:
-            probs = self._trial(self._columns(panel)).probs
-            # What a panel expects to lose is far less noisy than what it loses.
-            expected = np.average(losses.expected(probs), weights=self._held_weights)
-            waiting: float = price_of_waiting(self._rules.rounds, panel.bill.wait)
-            return panel.price + waiting + (self.inner_loss(panel, losses) + float(expected)) / 2
+    def joined(self, one: Panel, other: Panel) -> Panel:
+        return self._panel([*self._positions(one), *self._positions(other)])
 
-        return min([required, *within], key=total)
+    def without_needed(self, panel: Panel) -> Panel:
+        """Less the tests that it has only since a diagnosis needs them."""
+        optional = set(self._rules.in_buying_order(self._needed)) - set(self._rules.required)
+        return self._panel([test for test in self._positions(panel) if test not in optional])
 
-    def inner_loss(self, panel: Panel, losses: Losses) -> float:
-        """The mean price of its errors on the inner folds."""
-        verdicts = losses.diagnose(self._trial(self._columns(panel)).probs)
-        incurred = losses.incurred(self._held_truth, *verdicts)
-        return float(np.average(incurred, weights=self._held_weights))
+    def waiting_for(self, panel: Panel) -> list[int]:
+        """The diagnoses that need a test beyond it."""
+        has = {*self._positions(panel), *np.flatnonzero(self._rules.intake).tolist()}
+        return [label for label, tests in self._rules.conditions.needed.items() if {*tests} - has]
+
+    def held_out_probs(self, panel: Panel) -> Floats:
+        """(cases, classes), for the cases of the inner folds."""
+        return self._trial(self._columns(panel)).probs
+
+    def loss_of(self, probs: Floats, losses: Losses) -> float:
+        """The mean price of the errors that such probabilities lead to."""
+        incurred = losses.incurred(self._held_truth, *losses.diagnose(probs))
+        return float(np.average(incurred, weights=self.held_weights))
+
+    def _allowed(self, values: Floats) -> Floats:
+        """Without the results that only a barred test gives."""
+        if not (rules := self._rules).conditions.bars:
+            return values
+        allowed = ~rules.barred_by(values, np.ones(values.shape, bool))
+        return np.where(allowed @ rules.reveals, values, np.nan)
 
     @property
     def everything(self) -> Panel:
@@ -122,7 +143,7 @@ class PanelSearch:
         columns = self._columns(panel)
         if not columns or not self._learners.can_learn:
             return np.tile(self._learners.prior, (len(new_values), 1))
-        new = _side_by_side(self._encoder.blocks(new_values), columns)
+        new = _side_by_side(self._encoder.blocks(self._allowed(new_values)), columns)
         probs = np.zeros((len(new), self._n_classes))
         for share, classifier in self._classifiers(columns):
             probs += share * classifier(new)
@@ -177,7 +198,7 @@ class PanelSearch:
 
     def _promise(self, have: tuple[int, ...]) -> Floats:
         """For each column, a score statistic: how far its bins explain the errors that are left."""
-        weights, probs = self._held_weights[:, None], self._trial(have).probs
+        weights, probs = self.held_weights[:, None], self._trial(have).probs
         errors = weights * (np.eye(self._n_classes)[self._held_truth] - probs)
         spreads = np.square(errors) / 2 + np.square(weights) * probs * (1 - probs) / 2
         promise = np.zeros(len(self._held_bins))
@@ -218,7 +239,7 @@ class PanelSearch:
         for share in TREE_SHARES:
             probs = (1 - share) * np.vstack(linear) + share * np.vstack(trees)
             surprise = -np.log(probs[np.arange(len(probs)), self._held_truth].clip(1e-6))
-            trials.append(_PanelScore(float(surprise @ self._held_weights), share, probs))
+            trials.append(_PanelScore(float(surprise @ self.held_weights), share, probs))
         return min(trials, key=lambda trial: trial.log_loss)
 
 

@@ -1,31 +1,24 @@
 """The figures of each strategy, and its paired differences from the policy."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from workup._utils.arrays import Array, Ints
-from workup.data.names import Names
-from workup.data.values import fold, is_gap
-from workup.errors import InputError
+from workup.data.values import fold
 from workup.evaluation.findings import (
     ClassFigures,
     Comparison,
     Difference,
-    ErrorsPer1000,
     Per1000,
-    RecordedFigures,
     RivalFigures,
     SavedFigures,
     StrategyFigures,
 )
 from workup.evaluation.metrics import Estimate, Sample
+from workup.evaluation.rivals import FixedPanel
 from workup.evaluation.runs import Evaluation
-from workup.policy.fitted import FittedPolicy
-from workup.policy.goal import Goal
+from workup.policy.fitted import FittedPolicy, terms_in_force
 from workup.policy.trail import Outcomes
 from workup.problem.labels import Labels
 from workup.problem.rounds import price_of_waiting
@@ -46,66 +39,24 @@ def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int | None) -
     sample, run, n_classes = evaluation.sample, evaluation.run, len(fitted.goal.task.labels)
 
     def measures(outcomes: Outcomes) -> dict[str, Array]:
-        return _measures(sample, outcomes, fitted.goal, healthy)
+        return measures_of(sample, outcomes, fitted, healthy)
 
     ours = measures(run.policy)
 
     def per_case(theirs: dict[str, Array] | None) -> dict[str, Estimate]:
-        return {name: _estimate(sample, name, ours, theirs) for name in ours}
+        return {name: estimate_of(sample, name, ours, theirs) for name in ours}
 
     rivals = {}
     for name, rival in reversed(run.rivals.items()):  # a report lists the closest rival first
         outcomes, theirs = rival.outcomes, measures(rival.outcomes)
-        own = {measure: _estimate(sample, measure, theirs, None) for measure in theirs}
+        own = {measure: estimate_of(sample, measure, theirs, None) for measure in theirs}
         gain = sample.accuracy_gain(run.policy, outcomes)
-        difference = Difference(gain, Per1000(**_per_1000(per_case(theirs))))
-        rivals[name] = RivalFigures(_strategy(sample, outcomes, own, n_classes), difference)
+        difference = Difference(gain, Per1000(**per_1000(per_case(theirs))))
+        stages = rival.usual_stages if issubclass(rival.kind, FixedPanel) else None
+        rivals[name] = RivalFigures(_strategy(sample, outcomes, own, n_classes), difference, stages)
     policy = _strategy(sample, run.policy, per_case(None), n_classes)
     saved = SavedFigures(policy.mean_cost.value, policy.mean_tests.value, policy.referred.value)
     return Comparison(policy, rivals, None if evaluation.design == "new_cases" else saved)
-
-
-def on_record(
-    fitted: FittedPolicy, evaluation: Evaluation, recorded: Mapping[str, Ints], healthy: int | None
-) -> dict[str, RecordedFigures]:
-    """For each column of diagnoses, with -1 for none: its figures on the cases that have one."""
-    found = {}
-    for column, diagnoses in recorded.items():
-        has = (said := diagnoses[evaluation.run.rows]) >= 0
-        if not has.any():
-            raise InputError(f"Column {column!r} has no diagnosis for any of the scored cases.")
-        sample, policy = evaluation.sample.take(has), evaluation.run.policy.take(has)
-        rival = replace(policy, diagnosis=said[has], referred=np.zeros(has.sum(), bool))
-        ours, theirs = (_measures(sample, o, fitted.goal, healthy) for o in (policy, rival))
-        names = [name for name in ("errors", "misses", "loss") if name in ours]
-        own = _per_1000({name: _estimate(sample, name, theirs, None) for name in names})
-        lead = _per_1000({name: _estimate(sample, name, ours, theirs) for name in names})
-        found[column] = RecordedFigures(
-            cases=sample.count(),
-            accuracy=sample.share(rival.diagnosis == sample.truth),
-            per_1000=ErrorsPer1000(**own),
-            difference=Difference(sample.accuracy_gain(policy, rival), ErrorsPer1000(**lead)),
-        )
-    return found
-
-
-def recorded_diagnoses(
-    labels: Labels, table: pd.DataFrame, columns: Any, priced: Iterable[str] = ()
-) -> dict[str, Ints]:
-    """The named columns as class positions, with -1 for a blank."""
-    names, found = Names(map(str, table.columns)), {}
-    columns = [] if columns is None else [columns] if isinstance(columns, str) else columns
-    if not isinstance(columns, list | tuple):
-        raise InputError("compare takes the name of a column of X, or a list of such names.")
-    for asked in columns:
-        cells = table.iloc[:, names.require(asked, "column to compare:")]
-        if Names(priced).find(name := str(cells.name)) is not None:
-            raise InputError(f"Column {name!r} is a test of this model, so it cannot be its rival.")
-        codes, distinct = pd.factorize(cells)
-        what = f"diagnosis in column {name!r} (leave a cell blank where there is none):"
-        known = [-1 if is_gap(str(word)) else labels.index(word, what) for word in distinct]
-        found[name] = np.array([*known, -1])[codes]
-    return found
 
 
 def by_class(sample: Sample, outcomes: Outcomes, labels: list[Any]) -> list[ClassFigures]:
@@ -135,10 +86,10 @@ def _whole(counts: Array) -> Ints:
     return np.asarray(np.diff(running.round(), prepend=0), np.intp)
 
 
-def _measures(
-    sample: Sample, outcomes: Outcomes, goal: Goal, healthy: int | None
+def measures_of(
+    sample: Sample, outcomes: Outcomes, fitted: FittedPolicy, healthy: int | None
 ) -> dict[str, Array]:
-    wrong, losses = outcomes.diagnosis != sample.truth, goal.losses
+    wrong, goal, losses = outcomes.diagnosis != sample.truth, fitted.goal, fitted.goal.losses
     measures: dict[str, Array] = {
         "spend": outcomes.cost,
         "tests": outcomes.n_tests,
@@ -147,16 +98,19 @@ def _measures(
     }
     if healthy is not None:
         measures["misses"] = wrong & (sample.truth != healthy)
+        if terms_in_force(fitted):  # a referral is then an outcome of its own
+            measures["misses"] &= ~outcomes.referred
     if goal.rounds is not None:
         measures |= {"rounds": outcomes.n_rounds, "wait": outcomes.wait}
-    if losses.priced:
+    if losses.priced or losses.refer_cost is not None:
         loss = losses.incurred(sample.truth, outcomes.diagnosis, outcomes.referred)
+        loss = loss if losses.priced else loss * outcomes.referred
         waiting = price_of_waiting(goal.rounds, outcomes.wait)
         measures |= {"loss": loss, "total": outcomes.cost + loss + waiting}
     return measures
 
 
-def _estimate(
+def estimate_of(
     sample: Sample, name: str, ours: dict[str, Array], theirs: dict[str, Array] | None
 ) -> Estimate:
     values = ours[name]
@@ -177,7 +131,7 @@ def _strategy(
         mean_cost=per_case["spend"],
         mean_tests=per_case["tests"],
         referred=per_case["referrals"],
-        per_1000=Per1000(**_per_1000(per_case)),
+        per_1000=Per1000(**per_1000(per_case)),
         errors_by_class=[
             sample.share(~right & (sample.truth == k)).times(1000) for k in range(n_classes)
         ],
@@ -186,5 +140,5 @@ def _strategy(
     )
 
 
-def _per_1000(per_case: dict[str, Estimate]) -> dict[str, Estimate]:
+def per_1000(per_case: dict[str, Estimate]) -> dict[str, Estimate]:
     return {name: estimate.times(1000) for name, estimate in per_case.items()}

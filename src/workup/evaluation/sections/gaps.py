@@ -28,7 +28,9 @@ def gap_figures(fitted: FittedPolicy, evaluation: Evaluation) -> Gaps:
     orders, rare = [completed.run.ordered], np.zeros(len(paid), bool)
     if evaluation.design != "new_cases":  # a site's decision does not rest on the panel
         rare = unlearnable(goal.task, evaluation.cases) | versions.gaps.all(axis=0)
-        orders += [r.ordered for r in completed.run.rivals.values() if r.kind is FixedPanel]
+        orders += [
+            r.ordered for r in completed.run.rivals.values() if issubclass(r.kind, FixedPanel)
+        ]
     unused = rare | unknown_columns(goal.task)
     read = [columns_read(rules, each) & paid & ~unused for each in orders]
     drawn = [each & versions.gaps for each in read]

@@ -16,6 +16,7 @@ from workup.report.rendering import inline_svg, render
 SETTINGS = {
     "error_cost": "Price of an error",
     "refer_cost": "Price of a referral",
+    "terms": "Terms",
     "mean_cost": "Limit on mean spend",
     "spend_budget": "Use the budget up",
     "max_cost": "Cap for each case",

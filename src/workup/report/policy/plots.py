@@ -22,6 +22,7 @@ _BLUE, _ORANGE, _DARK, _GREY, _GREEN = "#0b6e99", "#c2570c", "#3d4752", "#8b96a1
 _STYLES = {
     "policy": (_BLUE, "o", "-"),
     "fixed_panel": (_ORANGE, "s", "--"),
+    "reflex": ("#b0348a", "X", "--"),
     "recorded_practice": (_GREEN, "^", ":"),
     "all_tests": (_DARK, "D", "-."),
     "intake_only": (_GREY, "v", ":"),

@@ -12,6 +12,24 @@ def decision_lines(result: Mapping[str, Any]) -> list[str]:
     return [headline, decision["reason"], *decision["remarks"], f"Next: {decision['next_step']}"]
 
 
+def outcome_lines(result: Mapping[str, Any]) -> list[str]:
+    """A table of how the patients end, for a policy that has terms or refers."""
+    ways = wording.outcomes(result)
+    if not (result["terms"] or "Referred" in ways):
+        return []
+    shares = {"share": "Patients"}
+    if result["healthy_is_known"]:
+        shares |= {"with_disease": "Of them ill", "share_of_disease": "Of all the ill"}
+    rows = [["", *shares.values(), "Mean spend"]]
+    for title, way in ways.items():
+        cells = [wording.percent(way[key]["value"]) if way[key] else "" for key in shares]
+        rows.append(
+            [title, *cells, wording.money(way["mean_cost"]["value"]) if way["mean_cost"] else ""]
+        )
+    width = max(map(len, ways))
+    return [f"  {title:<{width}}" + "".join(f"{c:>16}" for c in cells) for title, *cells in rows]
+
+
 def figure_lines(result: Mapping[str, Any], subgroups: bool) -> list[str]:
     lines = [f"On {wording.method(result)}:"]
     for name, strategy in wording.diagnosing(result).items():
@@ -28,7 +46,7 @@ def figure_lines(result: Mapping[str, Any], subgroups: bool) -> list[str]:
             )
     lines.append(wording.origin(result))
     if result["policy"]["referred"]["value"]:
-        lines.append(wording.referrals(result["policy"]))
+        lines.append(wording.referrals(result))
     lines += [
         f"Sensitivity for {str(row['label'])!r}: {wording.share(row['sensitivity'])}"
         for row in result["classes"]

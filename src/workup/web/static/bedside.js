@@ -196,6 +196,9 @@ function showStep() {
   [$("headline").textContent, $("reason").textContent] = step.slice(2);
   $("price").replaceChildren(...(price === undefined ? [] : ["Price ", element("b", {}, say.money(price))]));
   const reasons = step[0] === "order" ? say.why(advice.outcomes.map(described)) : [];
+  // A test that waits for a result is not barred yet, and its reason is no notice.
+  const barred = Object.values(advice.barred).filter((why) => advice.notices.includes(why));
+  if (test !== INTAKE) reasons.push(...barred);
   $("why").replaceChildren(...reasons.map((reason) => element("li", {}, reason)));
   $("finished").hidden = Boolean(test);
 }

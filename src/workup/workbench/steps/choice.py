@@ -24,8 +24,8 @@ _FROM_THE_FOLDS = (
     "fits again for this point, and scores it on cases that the fit did not see."
 )
 _CERTIFYING = (
-    "A certificate chooses its own point, on cases that are set aside, so there is nothing to "
-    "choose here. Go on to step 6, which does the fit."
+    "With terms, workup chooses the point that meets them, so there is nothing to choose here. Go "
+    "on to step 6, which does the fit."
 )
 
 

@@ -16,7 +16,7 @@ from workup.workbench.steps.cases import CasesStep, ReadCases
 from workup.workbench.steps.prices import Priced, PricesStep
 from workup.workflows.cases import spelled
 from workup.workflows.explore import check_goal
-from workup.workflows.options import CERTIFY_SHARE, CONFIDENCE, CertificateOptions, GoalOptions
+from workup.workflows.options import CERTIFY_SHARE, CertificateOptions, GoalOptions
 
 # Each setting's label and hint.
 _AMOUNTS = {
@@ -28,7 +28,17 @@ _AMOUNTS = {
     "wait_cost": ("Price of an hour's wait", "Needs turnaround times"),
 }
 _SPEND_BUDGET, _BUDGET_USES = "Use of the budget", {"": "Only where it pays", "all": "Use it up"}
-_BY_CLASS = {"miss": "Price of missing it", "floor": "Sensitivity to certify (%)"}
+_TERMS_BY_CLASS = {
+    "min_sensitivity": "Least sensitivity (%)",
+    "max_missed": "Most missed (%)",
+    "min_predictive_value": "Least predictive value (%)",
+}
+_BY_CLASS = {"miss": "Price of missing it", **_TERMS_BY_CLASS}
+_TERMS = {
+    "max_error": ("Most errors (%)", "Among the cases that are diagnosed"),
+    "max_referral": ("Most referrals (%)", "Needs the price of a referral"),
+}
+_CERTIFY = {"": "Certify them, on half of the cases", "no": "Meet them, with no certificate"}
 
 
 class GoalStep:
@@ -38,6 +48,7 @@ class GoalStep:
         self._classes = distinct(
             lambda: list(r.summary["classes"]) if (r := cases.read().value) else []
         )
+        self._columns = distinct(lambda: list(r.table.X) if (r := cases.read().value) else [])
         self.checked = reactive.calc(self._checked)
         self.recipe = distinct(lambda: self.checked().value)
 
@@ -72,6 +83,13 @@ class GoalStep:
             return None
         return tags.div(
             self._by_class.table(classes, {"Class": tags.b}, _BY_CLASS),
+            fields(
+                *(self._form.field(n, label, hint=hint) for n, (label, hint) in _TERMS.items()),
+                self._form.field("certify", "Floors and ceilings", _CERTIFY),
+                self._form.field(
+                    "compare", "Compare with", self._columns(), "A score, or diagnoses on record"
+                ),
+            ),
             report_fields(self._form, classes),
             class_="beside",
         )
@@ -91,10 +109,7 @@ class GoalStep:
             settings["spend_budget"] = True
         if settings.get("max_rounds", 0.5).is_integer():
             settings["max_rounds"] = int(settings["max_rounds"])
-        misses, floors = (
-            {c: text for c in classes if (text := self._by_class.text(field, c))}
-            for field in _BY_CLASS
-        )
+        misses = {c: text for c in classes if (text := self._by_class.text("miss", c))}
         if misses:
             usual = (
                 dict.fromkeys(classes, settings["error_cost"]) if "error_cost" in settings else {}
@@ -106,15 +121,7 @@ class GoalStep:
                     "too, or give the price of a wrong diagnosis, which then holds for the rest."
                 )
             settings["error_cost"] = usual | own
-        terms = {
-            "min_sensitivity": {
-                c: _share(text, f"Sensitivity for {c!r}") for c, text in floors.items()
-            },
-            "max_error": None,
-            "max_referral": None,
-            "confidence": CONFIDENCE,
-        }
-        certificate = CertificateOptions(terms, CERTIFY_SHARE) if floors else None
+        certificate = self._certificate(classes)
         try:
             check_goal(priced.task, GoalOptions(settings), certificate)
         except InputError as error:
@@ -122,7 +129,27 @@ class GoalStep:
         healthy, confirm = self._form.picked("healthy", classes), confirmed(self._form)
         spelled(read.file.path, "--confirm", confirm, read.table.X.columns)
         files = read.file, read.dictionary, priced.prices
-        return Recipe(*files, settings, certificate, healthy, confirm)
+        compare = self._form.picked("compare", list(read.table.X))
+        if compare and priced.prices is not None and compare in priced.task.priced:
+            raise InputError(f"{compare!r} is a test, so it cannot be a rival. Clear its cost.")
+        return Recipe(
+            *files, settings, certificate, healthy, confirm, (compare,) if compare else ()
+        )
+
+    def _certificate(self, classes: list[str]) -> CertificateOptions | None:
+        terms: dict[str, Any] = {
+            name: {
+                c: _share(text, f"{label} for {c!r}")
+                for c in classes
+                if (text := self._by_class.text(name, c))
+            }
+            for name, label in _TERMS_BY_CLASS.items()
+        }
+        for name, (label, _) in _TERMS.items():
+            terms[name] = (text := self._form.text(name)) and _share(text, label)
+        terms = {name: limit for name, limit in terms.items() if limit}
+        share = 0.0 if self._form.text("certify") else CERTIFY_SHARE
+        return CertificateOptions(terms, share) if terms else None
 
 
 def _amount(text: str, label: str) -> float:
@@ -134,8 +161,12 @@ def _amount(text: str, label: str) -> float:
 
 
 def _share(text: str, label: str) -> float:
-    if not 1 < (percent := _amount(text.removesuffix("%") or text, label)) < 100:
-        raise InputError(f"{label}: write a percentage above 1 and below 100, such as 90.")
+    """0.9 could be meant as 90%, so a percentage below 1 needs its sign."""
+    percent = _amount(text.removesuffix("%") or text, label)
+    if not 0 < percent < 100 or (percent < 1 and not text.endswith("%")):
+        raise InputError(
+            f"{label}: write a percentage below 100, such as 90 or 2. Below 1, add the sign: 0.5%."
+        )
     return round(percent / 100, 12)
 
 

@@ -6,11 +6,21 @@ from typing import Any
 
 from htmltools import Tag, TagChild, TagList, tags
 
-from workup.report.policy.text import decision_lines, figure_lines
+from workup.report.policy.text import decision_lines, figure_lines, outcome_lines
 from workup.workbench import work
 from workup.workbench.jobs import Job
 from workup.workbench.page import Page, download, folded, step
-from workup.workbench.recipe import DICTIONARY, FLOWCHART, MODEL, PRICES, REPORT, RULES, Recipe
+from workup.workbench.recipe import (
+    DICTIONARY,
+    FLOWCHART,
+    MODEL,
+    PANEL,
+    PRICES,
+    REFLEX,
+    REPORT,
+    RULES,
+    Recipe,
+)
 from workup.workbench.steps.choice import ChoiceStep
 from workup.workbench.steps.goal import GoalStep
 
@@ -46,6 +56,8 @@ class ResultsStep:
         files = {
             REPORT: "Report",
             MODEL: "Model",
+            PANEL: "The fixed panel, as a model",
+            REFLEX: "The reflex rule, as a model",
             PRICES: "Price list",
             DICTIONARY: "Dictionary",
             recipe.cases_name: "Cases",
@@ -71,9 +83,10 @@ class ResultsStep:
 
 def findings(result: Mapping[str, Any]) -> TagList:
     decision, *reasons = decision_lines(result)
+    outcomes = [tags.pre("\n".join(lines)) for lines in [outcome_lines(result)] if lines]
     figures = tags.pre("\n".join(figure_lines(result, subgroups=False)))
-    more = folded("The main figures", figures, is_open=bool(result["certificate"]))
-    return TagList(tags.h3(decision), *map(tags.p, reasons), more)
+    more = folded("The main figures", figures, is_open=bool(result["terms"]))
+    return TagList(tags.h3(decision), *map(tags.p, reasons), *outcomes, more)
 
 
 def bedside_link(model: str) -> Tag:
