@@ -161,7 +161,7 @@ def test_a_condition_that_cannot_be_read_names_its_row(cells, message):
 
 def test_limits_must_leave_room_for_a_needed_test():
     menu = abdomen_menu(ct=BARRED | NEEDED)
-    with pytest.raises(InputError, match="needed tests .* cost 124, more than max_cost=100"):
+    with pytest.raises(InputError, match=r"needed tests .* cost 124, more than max_cost=100"):
         Cascade(menu, max_cost=100).fit(*abdomen(60))
     with pytest.raises(InputError, match="needed tests take 2 rounds"):
         Cascade(menu, max_rounds=1).fit(*abdomen(60))

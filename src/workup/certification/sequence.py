@@ -24,7 +24,7 @@ _CLEARLY_BETTER = 0.9  # a ratio of spend + errors
 
 
 class Line(NamedTuple):
-    """Safest first. With `both_ends`, that is for the first term, and the reverse for the second."""
+    """Safest first. With `both_ends`, the second of two terms has the reverse order."""
 
     candidates: Sequence[Candidate]
     both_ends: bool = False

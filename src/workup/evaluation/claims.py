@@ -45,8 +45,10 @@ def of_the_policy(
 def stated(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[str]:
     """A sentence on how each term stands on cases that did not choose the policy."""
     for term, here in of_the_policy(fitted, evaluation):
-        what = "The certificate's claim" if fitted.certificate else "The uncertified term"
+        what = "The certificate's claim" if fitted.certificate else "The term"
         if here is None:
             yield f"{what} of {term} cannot be checked on these cases."
+        elif evaluation.design == "refits":
+            yield f"It aims at {term}, with no certificate. The refits have {with_interval(here)}."
         else:
             yield f"{what} of {term} {_STATES[holds(term, here)]}: {with_interval(here)}."

@@ -17,7 +17,7 @@ from workup.policy.trajectories import Trajectories
 from workup.problem.losses import verdicts
 
 # Each pass tries so many factors on each weight, up to these logarithms.
-_TRIES, _SPANS = 17, (6.0, 3.0, 0.8, 0.2, 0.05)
+_TRIES, _SPANS = 17, (6.0, 2.0, 0.4, 0.08)
 _MAX_LOG_WEIGHT = 16
 _FIRST_WEIGHT = 5  # of an error in referrals, where it has no price
 _LOG_STEP = 0.02  # cases whose probabilities differ by less are diagnosed as one
@@ -125,25 +125,26 @@ class Weighting:
                 short = (margin - margins).clip(0)
                 short = (short.max(axis=1) + 0.01 * short.sum(axis=1)).round(9)
                 total = stops.cost + (tally * objective.prices).sum(axis=(1, 2))
-                least = margins.min(axis=1)
+                least, place = margins.min(axis=1), int(np.lexsort((total, short))[0])
                 prospects = [
                     Prospect(
                         plan, tried[i], least[i], stops.spend, total[i], (over, short[i], total[i])
                     )
-                    for i in range(_TRIES)
+                    for i in ([place] if self._seen is None else [place, *range(_TRIES)])
                 ]
-                best = min(prospects, key=lambda prospect: prospect.demerit)
-                logs = best.log_weights
+                best, logs = prospects[0], tried[place]
                 if self._seen is not None:
-                    self._seen += prospects
+                    self._seen += prospects[1:]
         return best
 
     def tally(self, stops: Stops, log_weights: Floats) -> Floats:
         """(tries, truth, verdict) shares, for (tries, classes) weights."""
-        risks = stops.probs @ (np.exp(log_weights)[:, :, None] * self._regrets)
+        # With the diagnoses on the outer axis in memory, the least is found far sooner.
+        weighted = self._regrets.T[:, None, :] * np.exp(log_weights)
+        risks = np.moveaxis(weighted @ stops.probs.T, 0, -1)
         diagnosis, referred = verdicts(risks, 1.0 if self._refers else None, stops.needs)
-        n = stops.probs.shape[1]
-        return np.asarray(stops.mass.T @ np.eye(n + 1)[np.where(referred, n, diagnosis)])
+        verdict, n = np.where(referred, len(weighted), diagnosis), len(weighted)
+        return np.stack([(verdict == each) @ stops.mass for each in range(n + 1)], axis=-1)
 
 
 def thresholds_of(trajectories: Trajectories, n_points: int = _ROUND_THRESHOLDS) -> list[float]:

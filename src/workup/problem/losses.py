@@ -129,7 +129,9 @@ def verdicts(risks: Floats, refer_cost: float | None, needs: Ints | None) -> tup
     risks = _allowed(risks, needs)
     least = risks.min(axis=-1)
     # A tie goes to the first class, whatever the last digits say.
-    diagnosis = (risks <= least[..., None] * (1 + 1e-10)).argmax(axis=-1)
+    diagnosis, tied = np.zeros(least.shape, np.intp), least * (1 + 1e-10)
+    for label in reversed(range(risks.shape[-1])):
+        diagnosis[risks[..., label] <= tied] = label
     referred = least > (np.inf if refer_cost is None else refer_cost) * (1 + 1e-10)
     if refer_cost is not None and needs is not None and needs.size:
         own = np.take_along_axis(np.broadcast_to(needs, risks.shape), diagnosis[..., None], -1)

@@ -6,6 +6,7 @@ Before that may stand one for the cases that met an unrecorded result, which cou
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, TypeAlias, TypedDict, cast
 
 import numpy as np
@@ -56,6 +57,7 @@ class Term:
         """Whether its rate is among the cases of a class, and so the same at any prevalence."""
         return self.kind in ("sensitivity", "missed")
 
+    @lru_cache(maxsize=256)  # noqa: B019
     def cells(self, n_classes: int, width: int) -> tuple[Bools, Bools]:
         """The cells of a tally that fail this term, and those that count for it."""
         truth, said = np.indices((n_classes, width))

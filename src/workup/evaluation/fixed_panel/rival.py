@@ -112,18 +112,20 @@ class FixedPanels:
         order = np.argsort(np.where(forced, -np.inf, -risks.min(axis=1)), kind="stable")
         running = np.empty(len(order))
         running[order] = np.cumsum(weights[order]) / weights.sum()
-        least, most = (
-            np.average(forced, weights=weights),
-            (budget - first.price) / max(both.price - first.price, PRICE_SLACK),
-        )
-        shares = np.clip(_SHARES_IN_DOUBT if self._has_a_total else [1.0], least, max(most, 0))
+        price = self._search.mean_price(first)
+        added = max(self._search.mean_price(both) - price, PRICE_SLACK)
+        least, most = np.average(forced, weights=weights), max((budget - price) / added, 0)
+        shares = np.clip(_SHARES_IN_DOUBT if self._has_a_total else [1.0], least, most)
         for share in np.unique(shares).tolist():
             probs = np.where((running <= share)[:, None], late, early)
-            price = first.price + share * (both.price - first.price)
-            yield self._demerit(probs, price, first.bill.wait + share * both.bill.wait)
+            wait = first.bill.wait + share * both.bill.wait
+            yield self._demerit(probs, price + share * added, wait)
 
     def _demerit_of(self, panel: Panel) -> tuple[float, ...]:
-        return self._demerit(self._search.held_out_probs(panel), panel.price, panel.bill.wait)
+        search = self._search
+        return self._demerit(
+            search.held_out_probs(panel), search.mean_price(panel), panel.bill.wait
+        )
 
     def _demerit(self, probs: Floats, price: float, wait: float) -> tuple[float, ...]:
         """Of a rule that gives these probabilities on the inner folds, at this mean price."""

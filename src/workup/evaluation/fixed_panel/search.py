@@ -58,6 +58,8 @@ class PanelSearch:
         self._rules = task.rules(rounds=rounds)
         self._n_classes = len(task.labels)
         is_category = [column.categories is not None for column in task.schema.columns]
+        barred = self._rules.barred_by(values, np.ones(values.shape, bool))
+        self._spared = barred.mean(axis=0) * self._rules.tariff.discounted_cost
         rows = np.random.default_rng(seed).permutation(len(values))[:MAX_FIT_CASES]
         values, truth, weights = (
             self._allowed(values[rows]),
@@ -104,6 +106,10 @@ class PanelSearch:
             if panel.price <= budget + PRICE_SLACK and self._loss(panel) < self._loss(kept[-1]):
                 kept.append(panel)
         return kept
+
+    def mean_price(self, panel: Panel) -> float:
+        """A case does not pay for a test that is barred for it."""
+        return panel.price - float(self._spared[self._positions(panel)].sum())
 
     def joined(self, one: Panel, other: Panel) -> Panel:
         return self._panel([*self._positions(one), *self._positions(other)])
