@@ -212,9 +212,9 @@ class FittedPlanner:
     @property
     def as_candidate(self) -> Candidate:
         """The policy as it is."""
-        point, prices = self.point, ((1.0,) * len(self.losses.matrix), self.losses.refer_cost)
-        own = point.gain, point.threshold, point.cap, point.break_even
-        return self.steering or Candidate(*prices, *own, *prices)
+        point, weights = self.point, (1.0,) * len(self.losses.matrix)
+        stop, refer = (point.threshold, point.cap, point.break_even), self.losses.refer_cost
+        return self.steering or Candidate(weights, refer, point.gain, *stop, weights, refer)
 
     def certified(self, certificate: Certificate, development: Development) -> Self:
         following = self.following(certificate.policy).judged(development)
@@ -256,10 +256,10 @@ class FittedPlanner:
         """Within any terms, and with the folds' figures, even if it is past the frontier's end."""
         if self.goal.terms:
             with parallel.one_thread():
-                candidate, figures, refusal = within_terms(trials, self.point)
+                candidate, development, refusal = within_terms(trials, self.point)
             if refusal and strict:
                 raise refusal
-            return self.following(candidate).judged(figures).checked_for_use()
+            return self.following(candidate).judged(development).checked_for_use()
         if self.development is not None:
             return self.checked_for_use()
         with parallel.one_thread():

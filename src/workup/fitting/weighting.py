@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from workup._utils.arrays import Floats, Ints, distinct_rows
+from workup._utils.arrays import Array, Floats, Ints, distinct_rows
 from workup.policy.certificate import Candidate, weighable
 from workup.policy.objective import Objective
 from workup.policy.trajectories import Trajectories
@@ -38,7 +38,7 @@ class Stops:
         levels = (np.log(self.probs.clip(1e-12)) / _LOG_STEP).round()
         group = distinct_rows(np.column_stack([levels, self.needs]))
         firsts = np.unique(group, return_index=True)[1]
-        mass = np.column_stack([np.bincount(group, each) for each in self.mass.T])
+        mass: Array = np.column_stack([np.bincount(group, each) for each in self.mass.T])
         return Stops(self.probs[firsts], self.needs[firsts], mass, self.spend, self.cost)
 
 

@@ -52,5 +52,5 @@ def awaited(rules: OrderingRules, orders: Orders, diagnosis: int) -> Bools:
 
 
 def _required(rules: OrderingRules, orders: Orders) -> Bools:
-    required = np.isin(np.arange(len(rules.names)), rules.required)
-    return required & (rules.chain_prices(orders)[0] < np.inf) if rules.required else required
+    required: Bools = np.isin(np.arange(len(rules.names)), rules.required)
+    return np.asarray(required & (rules.chain_prices(orders)[0] < np.inf))

@@ -52,7 +52,11 @@ class Candidate:
         return self.as_planned.losses(stated)
 
     def point(self, fitted: OperatingPoint) -> OperatingPoint:
-        own = {"threshold": self.threshold, "cap": self.cap, "break_even": self.break_even}
+        own: dict[str, Any] = {
+            "threshold": self.threshold,
+            "cap": self.cap,
+            "break_even": self.break_even,
+        }
         return replace(fitted, gain=self.gain, **own)
 
 

@@ -57,7 +57,7 @@ class Objective:
             errors = errors + losses.matrix * _TIE_BREAK * (refer or everything)
         prices = np.column_stack([errors, np.full(len(errors), refer or 0.0)])
         uses_budget = goal.spend_budget and goal.mean_cost is not None
-        return prices * (high / (prices.max() or high) if uses_budget else 1)
+        return np.asarray(prices * (high / (prices.max() or high) if uses_budget else 1))
 
     @property
     def counts_errors(self) -> bool:

@@ -65,7 +65,8 @@ class Trajectories:
 
         truth = np.concatenate([part.truth for part in parts])
         rounds = stacked([part.rounds for part in parts])
-        return cls(truth, *map(joined, ("rate", "spent", "watched", "needs")), rounds)
+        rate, spent, watched, needs = map(joined, ("rate", "spent", "watched", "needs"))
+        return cls(truth, rate, spent, watched, needs, rounds)
 
 
 def follow(

@@ -236,7 +236,8 @@ class OrderingRules:
     def room(self, orders: Orders) -> Floats:
         """(histories,): what the user's cap leaves, once the needed tests are paid for."""
         kept = self._for_class.any(axis=0) & ~orders.ordered & self.allowed(orders)
-        return np.round(self._stated_cap - orders.spent - kept @ self.tariff.cost, MONEY_DECIMALS)
+        left: Floats = self._stated_cap - orders.spent - kept @ self.tariff.cost
+        return left.round(MONEY_DECIMALS)
 
     def _affordable(self, orders: Orders, prices: Floats) -> Bools:
         fits = self.fits(orders.spent[:, None] + prices)

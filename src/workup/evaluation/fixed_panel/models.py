@@ -55,9 +55,9 @@ class SimpleRules:
 
         One belief serves both. It is fitted on their columns alone, in the cases of `panels`.
         """
-        panel, *others = panels.chosen(spend, like and like.panel.stages.first.price)
-        held = like and like.reflex
-        reflex = panels.reflex(held.spend if held else spend, held and held.stages)
+        price, held = (like.panel.stages.first.price, like.reflex) if like else (None, None)
+        panel, *others = panels.chosen(spend, price)
+        reflex = panels.reflex(held.spend, held.stages) if held else panels.reflex(spend)
         with without_notices(), parallel.one_thread():
             fitter = _Fitter(panels, settings, as_recorded, [panel, *(reflex or ())])
             rule = fitter.rule(Stages(panel, panel), None)
@@ -97,7 +97,8 @@ class _Fitter:
             self._menu_of(stages.both.tests or (self._spare,), stages.first.tests),
         )
         stated: Any = {name: getattr(self._stated, name) for name in _KEPT}
-        changes: Changes = {**stated, "menu": menu, "planner": "reflex"}
+        changes = Changes(menu=menu, planner="reflex")
+        changes.update(stated)
         changes["terms"] = arguments_of(panels.terms) or None
         if stages.first != stages.both:
             limit = self._stated.mean_cost if budget is None else max(budget, stages.first.price)

@@ -11,7 +11,7 @@ from scipy.special import bdtrc
 from workup._utils.arrays import Floats, Ints
 from workup._utils.checks import amount
 from workup._utils.limits import MAX_AHEAD, at_most
-from workup.certification.terms import upper_bound
+from workup.certification.exact_tests import upper_bound
 from workup.errors import InputError
 from workup.study.sampling.advising import StudyState
 from workup.study.sampling.cheapest import cheapest
