@@ -15,6 +15,7 @@ from workup.policy.fitted import FittedPolicy, terms_in_force
 from workup.policy.goal import Goal
 from workup.policy.objective import Objective
 from workup.policy.trail import NamedRounds, Outcomes
+from workup.problem.terms import FLOORS
 
 _SUBGROUP_GAP = 0.05
 POWER = (1 + 0.84 / Z_95) ** 2  # times the cases at which an interval would just clear its mark
@@ -64,7 +65,9 @@ def contests(
             here = claims.observed(term, evaluation.sample, outcomes, len(goal.task.labels))
             if claims.holds(term, here) is False:
                 return False
-            met &= here is not None and term.meets(here.value)
+            # Without a certificate, the policy too meets its terms only on average.
+            slack = 0 if fitted.certificate else margin * (1 if term.kind in FLOORS else -1)
+            met &= here is not None and term.meets(here.value + slack)
         return met or None
 
     def contest(name: str, rival: RivalRun) -> Contest:
@@ -158,6 +161,18 @@ def about_a_fit(
 def tests_of(stages: NamedRounds) -> str:
     first = listed(stages[0], 30) or "no tests"
     return f"{first}, and then {listed(stages[1], 30)} if in doubt" if stages[1:] else first
+
+
+def about_unmet_terms(fitted: FittedPolicy, evaluation: Evaluation) -> Conclusion | None:
+    """An uncertified policy is not advised while its refits clearly fail a term."""
+    for term, here in claims.of_the_policy(fitted, evaluation):
+        if here and claims.holds(term, here) is False:
+            return Conclusion(
+                "undecided",
+                f"The policy aims at {term}, but its refits have {with_interval(here)}.",
+                "Ease the terms, allow more spend or referrals, or fit on more cases.",
+            )
+    return None
 
 
 def about_giveaways(found: Findings) -> Conclusion | None:

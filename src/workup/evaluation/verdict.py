@@ -14,7 +14,7 @@ from workup.evaluation.findings import (
     Verdict,
 )
 from workup.evaluation.metrics import Estimate
-from workup.evaluation.phrases import difference, rounded, with_interval
+from workup.evaluation.phrases import difference, rounded
 from workup.evaluation.rivals import AllTests, FixedPanel, IntakeOnly, RecordedPractice, Reflex
 from workup.evaluation.runs import Evaluation
 from workup.evaluation.site_decision import about_a_site
@@ -36,6 +36,8 @@ def conclude(
         conclusion = about_a_site(fitted, evaluation, found)
     else:
         conclusion = decision.about_a_fit(evaluation, found, contests, skill)
+        if evaluation.design == "refits" and conclusion.outcome == "policy":
+            conclusion = decision.about_unmet_terms(fitted, evaluation) or conclusion
     intake = contests.get(IntakeOnly.name)
     no_test_helps = not skill or bool(intake and intake.as_good)
     conclusion = (unanswered := assumption.cannot_answer(found, no_test_helps)) or conclusion
@@ -87,10 +89,6 @@ def _remarks(
             yield _against_a_score(column, record)
         else:
             yield _against_a_record(column, record)
-    if evaluation.design == "refits":
-        for term, here in claims.of_the_policy(fitted, evaluation):
-            if here and claims.holds(term, here) is False:
-                yield f"The refits clearly fall short of the term of {term}: {with_interval(here)}."
 
 
 def _overall(
@@ -137,10 +135,12 @@ def _about_the_strategies(
             rivals[kind.name].own.per_1000 for kind in (RecordedPractice, IntakeOnly)
         )
         missed = f"{intake.misses.value:,.0f} are missed and " if intake.misses else ""
+        rest = f"{intake.errors.value:,.0f} in all are misdiagnosed"
+        if found.terms and intake.referrals.value:
+            rest = f"{intake.referrals.value:,.0f} are referred"
         yield (
             f"Recorded practice spends {rounded(recorded.spend.value)} on "
-            f"{recorded.tests.value:,.0f} tests. With no tests, {missed}"
-            f"{intake.errors.value:,.0f} in all are misdiagnosed."
+            f"{recorded.tests.value:,.0f} tests. With no tests, {missed}{rest}."
         )
     if panel is not None:
         if panel.as_good:

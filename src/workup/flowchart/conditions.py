@@ -48,7 +48,8 @@ def penalties(rules: OrderingRules, orders: Orders, n_classes: int, refers: bool
 def awaited(rules: OrderingRules, orders: Orders, diagnosis: int) -> Bools:
     """(tests,): those that one history must have before it gets this diagnosis."""
     needed = np.isin(np.arange(len(rules.names)), rules.conditions.needed.get(diagnosis, []))
-    return _required(rules, orders) | (needed & (rules.chain_prices(orders)[0] < np.inf))
+    possible: Bools = rules.chain_prices(orders)[0] < np.inf
+    return _required(rules, orders) | (needed & possible)
 
 
 def _required(rules: OrderingRules, orders: Orders) -> Bools:
