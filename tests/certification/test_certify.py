@@ -73,7 +73,8 @@ def test_the_floor_holds_on_new_cases_where_it_did_not_before(model, certified):
 def test_the_claim_counts_what_the_returned_model_does(certified):
     X, y = draw(500, 1)
     (claim,) = certified.certificate_.claims
-    found = (certified.predict(X) == "ill") & (y == "ill")
+    trail = certified.replay(X)
+    found = (trail["diagnosis"] == "ill") & (y == "ill") & ~trail["gaps"].map(bool)
     assert (claim.label, claim.count, claim.cases) == ("ill", found.sum(), (y == "ill").sum())
     assert binomtest(claim.count, claim.cases, 0.9, "greater").pvalue <= 0.05
 

@@ -32,9 +32,10 @@ def test_fit_saves_reports_and_sums_up(fit, tmp_path):
 
 def test_a_certificate_in_json_and_in_the_report(fit, workup, tmp_path):
     flags = ("--menu", "costs.csv", "--min-sensitivity", "=ill=0.7", "--by", "age>=50", *QUICK)
-    code, out, _ = fit(*flags, "-o", "m.workup", "--json", "--report", "m.html")
+    code, out, error = fit(*flags, "-o", "m.workup", "--json", "--report", "m.html")
+    assert code == 0, error
     result, (claim,) = json.loads(out), load("m.workup").certificate_.claims
-    assert (code, claim.label, claim.limit) == (0, "=ill", 0.7)
+    assert (claim.label, claim.limit) == ("=ill", 0.7)
     assert result["certificate"]["claims"] == [vars(claim)]
     assert result["method"]["scored"] == 76  # whole patients, of two cases each
     assert f"{claim.count} of {claim.cases}" in (tmp_path / "m.html").read_text("utf-8")
@@ -50,7 +51,7 @@ def test_unlabelled_cases_and_covariance_reach_the_estimator(fit, tmp_path, monk
     (tmp_path / "more.csv").write_text("SCAN,age>=50,Na+ [mmol/L]\n1.5,yes,140\n2.5,no,\n")
     given = []
 
-    def stop(settings, task, cases, unlabelled):
+    def stop(settings, task, cases, unlabelled, strict):
         given.append((settings.covariance, unlabelled["scan"].tolist()))
         raise SystemExit(0)
 

@@ -60,6 +60,7 @@ def test_figures_match_the_known_truth_and_a_panel_as_good_is_named():
     assert result["skill"]
     assert policy["accuracy"]["low"] < 0.841 < policy["accuracy"]["high"]  # Φ(1)
     spends = {name: rival["mean_cost"]["value"] for name, rival in rivals.items()}
+    assert spends.pop("reflex") <= 1
     assert spends == {"fixed_panel": 1, "recorded_practice": 3, "all_tests": 3, "intake_only": 0}
     assert result["panel_tests"] == [["c0", 3]]
     assert result["panel_as_good"]
@@ -122,7 +123,7 @@ def test_unlabelled_cases_reach_every_fold(monkeypatch):
     X, y = cases(60, [2, 1])
     fitted, given = fitted_policy(quick().fit(X, y)), []
 
-    def fit(self, settings, task, cases, unlabelled):
+    def fit(self, settings, task, cases, unlabelled, strict):
         given.append(unlabelled)
         return fitted
 

@@ -7,6 +7,7 @@ from samples import clinic, clinic_menu
 from workup import Cascade, validate, write_report
 from workup.cascade.base import fitted_policy
 from workup.evaluation import validation
+from workup.evaluation.fixed_panel.models import SimpleRules
 from workup.evaluation.fixed_panel.rival import FixedPanels
 from workup.evaluation.rivals import RIVALS, Rival
 from workup.evaluation.strategies import Replayed, Training
@@ -25,7 +26,9 @@ def model():
 def test_a_strategy_reads_neither_the_labels_nor_the_other_cases(model, kind):
     fitted = fitted_policy(model)
     past, new = (fitted.goal.task.cases(*clinic(120, seed)) for seed in (0, 1))
-    strategy = kind.fit(Training(fitted, past, FixedPanels(fitted.goal, past, 0), spend=10))
+    panels = FixedPanels(fitted.goal, past, 0)
+    simple = SimpleRules.fit(panels, fitted.settings, past, spend=10)
+    strategy = kind.fit(Training(fitted, past, panels, simple))
     rows = np.arange(40)
     few = strategy.outcomes(replace(new.take(rows), truth=np.zeros(40, int)))
     for name, expected in vars(strategy.outcomes(new).take(rows)).items():

@@ -182,7 +182,8 @@ def test_a_certificate_counts_an_unrecorded_test_as_a_miss(model):
     certified = model.certify(few, y, **floor)
     trail = certified.replay(few)
     found = y & trail["diagnosis"] & (trail["gaps"].map(len) == 0)
-    assert certified.certificate_.claims[0].count == found.sum() < (y & trail["diagnosis"]).sum()
+    assert certified.certificate_.claims[0].count == found.sum()
+    assert trail["gaps"][y].map(len).any()
     floor["min_sensitivity"][False] = 0.8
     with pytest.raises(InputError, match=r"at its worst.*all have 'a'"):
         model.certify(without(X, np.arange(1500) % 2 == 0, ["a"]), y, **floor)

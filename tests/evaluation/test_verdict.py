@@ -11,7 +11,7 @@ from workup.evaluation import claims, outer
 from workup.evaluation.decision import Contest
 from workup.evaluation.figures import Questions, figures
 from workup.evaluation.metrics import Estimate
-from workup.policy.certificate import Claim
+from workup.problem.terms import Term
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 SHIFTS = (2, 1.5, 1)
@@ -43,7 +43,7 @@ def model():
     ],
 )
 def test_a_rival_is_as_good_only_within_the_margin(lead, as_good, beaten):
-    contest = Contest("fixed_panel", Estimate(*lead), "errors", 10, 1000, True)
+    contest = Contest("fixed_panel", Estimate(*lead), "errors", 10, 1000, True, False)
     assert (contest.as_good, contest.beaten) == (as_good, beaten)
 
 
@@ -52,7 +52,7 @@ def test_a_rival_is_as_good_only_within_the_margin(lead, as_good, beaten):
     [((0.05, 0.03, 0.08), True), ((0.08, 0.05, 0.12), None), ((0.2, 0.12, 0.3), False)],
 )
 def test_a_claim_needs_its_whole_interval(errors, holds):
-    assert claims.holds(Claim("error", None, 0.1, 2, 99), Estimate(*errors)) is holds
+    assert claims.holds(Term("error", 0.1), Estimate(*errors)) is holds
 
 
 def test_a_policy_is_adopted_only_once_it_has_met_its_rivals():

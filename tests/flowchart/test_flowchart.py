@@ -127,7 +127,7 @@ def test_the_pick_among_forks_matches_enumeration(model):
         fitted_policy(model), fitted_policy(model).goal.task.cases(*clinic()), 0
     )
     root = search.ForkSearch(
-        fitted_policy(model).goal.task.schema, fitted_policy(model).goal.rules, aims
+        fitted_policy(model).goal.task, fitted_policy(model).goal.rules, aims
     ).grow(0)
 
     def totals(group, size, rate):
@@ -137,7 +137,7 @@ def test_the_pick_among_forks_matches_enumeration(model):
             yield from (a + b + rate * group.spend_weight * fork.price for a, b in product(*sides))
 
     rates = np.array([0.0001, 0.01])
-    table = distilling._Picker(aims, 3, rates, 4).table(root)
+    table = distilling._Picker(aims, 3, rates, 4, fitted_policy(model).goal.rules).table(root)
     best = [[min(totals(root, size, rate)) for size in range(5)] for rate in rates]
     np.testing.assert_allclose(table.loss + rates[:, None] * table.spend, best)
 

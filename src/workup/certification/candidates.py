@@ -63,14 +63,18 @@ def line_up(fitted: FittedPlanner, tests: ExactTests, class_counts: Ints) -> Lin
         moves = np.linspace(_CUT_OFF_SPAN, -_CUT_OFF_SPAN, _CUT_OFFS)[:, None]
         tried = ranked[0].log_weights + moves * (np.arange(2) == tests.terms[0].position)
         return Line([search.candidate(ranked[0]._replace(log_weights=w)) for w in tried], True)
-    margins = np.array([each.margin for each in ranked])
-    wanted = np.linspace(
-        margins[0], max(margins[-1], min(_LEAST_MARGIN, margins[0])), MAX_CANDIDATES - 1
-    )
-    places = np.unique(np.searchsorted(-margins, -wanted).clip(max=len(ranked) - 1))
-    line = {search.candidate(ranked[place]): margins[place] for place in places}
+    line = {search.candidate(each): each.margin for each in _spread(ranked)}
     line[fitted.as_candidate] = _own_margin(fitted, search, cases)
     return Line(sorted(line, key=lambda candidate: -line[candidate]), False)
+
+
+def _spread(ranked: list[Prospect]) -> list[Prospect]:
+    """In even steps of safety and total together, since either can change without the other."""
+    ranked = [each for each in ranked if each.margin >= _LEAST_MARGIN] or ranked[:1]
+    steps = np.abs(np.diff([(each.margin, each.total) for each in [ranked[0], *ranked]], axis=0))
+    way = np.cumsum(steps / steps.sum(axis=0).clip(1e-300), axis=0).sum(axis=1)
+    places = np.searchsorted(way[:-1], np.linspace(0, way[-1], MAX_CANDIDATES - 1))
+    return [ranked[place] for place in np.unique(places)]
 
 
 def _is_tight(tests: ExactTests, safest: Prospect, class_counts: Ints) -> bool:

@@ -56,9 +56,7 @@ class FixedSequence:
         if hoped is not None and chosen is None:
             raise InputError(f"{failed}. {self._to_record(hoped)}")
         if not (passed := passed or hopeful):
-            safest = self._line[len(self._line) // 2 if self._both_ends else 0]
-            counts, tests = self._tally(safest, at_best=True), self._orders()
-            reason = next((t for t, _ in tests if not t.hold(counts)), terms).shortfall(counts)
+            reason = self._shortfall()
             raise InputError(f"{failed}. For the safest candidate, {reason}")
         if chosen is None:
             least = min(self._costs(candidate)[0] for candidate in passed)
@@ -81,6 +79,15 @@ class FixedSequence:
             passes = takewhile(tests.hold, map(tally, order))
             held &= {*order[: sum(1 for _ in passes)]}
         return [c for c in self._line if c in held and terms.has_skill(tally(c), len(self._line))]
+
+    def _shortfall(self) -> str:
+        """Of the safest candidate that fails a term. Those before it may just call everyone ill."""
+        line = self._line[len(self._line) // 2 :] if self._both_ends else self._line
+        for counts in (self._tally(candidate, at_best=True) for candidate in line):
+            for tests, _ in self._orders():
+                if not tests.hold(counts):
+                    return tests.shortfall(counts)
+        return self._terms.shortfall(counts)
 
     def _orders(self) -> list[tuple[ExactTests, Sequence[Candidate]]]:
         if self._both_ends:

@@ -65,6 +65,7 @@ def fit_and_judge(
     if neural := "method" in goal.settings:
         _check_neural(goal.settings, certificate)
     inputs = [*cases.paths, goal.settings.get("menu"), unlabelled]
+    check_outputs([output], inputs)
     check_outputs([output, report.path, *map(partial(rule_file, output), _RULES)], inputs)
     as_read = read_cases(cases)
     compared = spelled(cases.path, "--compare", report.compare, as_read.X.columns)
