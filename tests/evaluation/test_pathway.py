@@ -108,7 +108,9 @@ def test_a_rule_that_wins_is_saved_with_the_reports_figures(
     def draw(n, seed):
         ill = np.random.default_rng(seed).random(n) < 0.4
         noise = np.random.default_rng(seed + 1).normal(size=(n, 3))
-        return pd.DataFrame(noise + np.outer(ill, shifts), columns=[*"abc"]), np.where(ill, "ill", "well")
+        return pd.DataFrame(noise + np.outer(ill, shifts), columns=[*"abc"]), np.where(
+            ill, "ill", "well"
+        )
 
     X, y = draw(2000, 0)
     result = run(capsys, tmp_path, X, y, prices, "--error-cost", 500)

@@ -9,7 +9,7 @@ from samples import abdomen, abdomen_menu, walk
 from scipy.stats import binom, binomtest, norm
 
 from benchmarks.terms import GOALS, Clinic, in_use
-from workup import Cascade, InputError, load
+from workup import Cascade, InputError, load, validate
 from workup.cascade.base import fitted_policy
 from workup.certification.exact_tests import ExactTests
 from workup.certification.sequence import FixedSequence, Line
@@ -94,6 +94,11 @@ def test_a_model_with_terms_is_saved_advises_and_is_certified(model, tmp_path):
     for claim in certified.certificate_.claims:
         assert (claim.kind, claim.count) == ("missed", missed[y == claim.label].sum())
         assert binomtest(claim.count, claim.cases, claim.limit, "less").pvalue <= 0.05
+
+
+def test_the_price_of_a_referral_is_not_set_against_a_count_of_errors(model):
+    decision = validate(model, *abdomen(1500, seed=1), fixed_panel=False)["decision"]
+    assert "calling everyone" not in decision["reason"]
 
 
 def test_retargeting_meets_the_terms_again_or_asks_for_cases(model):

@@ -21,7 +21,7 @@ from workup.evaluation.findings import (
 from workup.evaluation.metrics import Estimate, wilson
 from workup.evaluation.phrases import with_interval
 from workup.evaluation.runs import Evaluation
-from workup.policy.fitted import FittedPolicy
+from workup.policy.fitted import FittedPolicy, terms_in_force
 
 # How far a figure may lie below the one in development.
 CLASS_TOLERANCE, ACCURACY_TOLERANCE = 0.10, 0.05
@@ -165,6 +165,7 @@ def _other_faults(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[str]
     label, saving = _saving_over_one_diagnosis(fitted, evaluation)
     if np.ptp(sample.truth) and saving.value <= 1e-12 and saving.high < _WORTHWHILE_SAVING:
         at = " at these prices for errors" if fitted.goal.losses.priced else ""
+        at = " at its own weights for errors" if terms_in_force(fitted) else at
         yield (
             f"It is no better{at} than calling everyone {str(labels.plain[label])!r}: it is "
             f"{sample.mean(policy.diagnosis == sample.truth):.1%} accurate, and that is "
@@ -216,7 +217,9 @@ def _saving_over_one_diagnosis(
     fitted: FittedPolicy, evaluation: Evaluation
 ) -> tuple[int, Estimate]:
     """The best single diagnosis here, and the share of its loss that the policy saves."""
-    losses, sample, policy = fitted.goal.losses, evaluation.sample, evaluation.run.policy
+    # Terms say how errors and referrals compare, and the policy's weights follow them.
+    losses = fitted.losses if terms_in_force(fitted) else fitted.goal.losses
+    sample, policy = evaluation.sample, evaluation.run.policy
     label = int((sample.weights @ losses.matrix[sample.truth]).argmin())
     theirs = losses.matrix[sample.truth, label]
     saving = sample.average(
