@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from samples import CLINIC_ROWS, clinic, walk
+from samples import CLINIC_ROWS, abdomen, abdomen_menu, clinic, walk
 from web.clinician import visiting
 
 from workup import Cascade
@@ -93,6 +93,20 @@ def test_any_result_can_be_entered_queried_failed_and_removed(browser, clinic_ad
         user.press("Remove renal panel")
         assert "does not answer" in page.inner_text("#error")
         assert len(history()) == 2
+
+
+def test_a_barred_test_is_not_advised_and_opening_it_warns(browser, serving):
+    menu = abdomen_menu(ct={"not_if": "pregnant = yes"})
+    model = Cascade(menu, error_cost=5000, belief="gaussian", random_state=0).fit(*abdomen(300))
+    case = dict.fromkeys(["tenderness", "wbc", "crp", "ultrasound"], 0.7)
+    case |= {"pregnant": "yes", "egfr": 50}
+    barred = "ct must not be ordered, because pregnant = yes."
+    with serving(model) as address, visiting(browser, address) as user:
+        user.enter(case)
+        assert "ct" not in user.finish(case)
+        assert barred in user.read("why")[0]
+        user.open("ct")
+        assert user.read("reason") == [barred]
 
 
 def test_users_text_stays_text_and_a_referral_is_explained_on_a_phone(browser, serving):

@@ -6,7 +6,7 @@ import httpx
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from samples import clinic
+from samples import abdomen, clinic
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -101,6 +101,36 @@ def test_a_chosen_point_is_the_model_that_the_command_gives(analyst, ward, monke
     expect(page.locator("#place")).to_have_value("3")
     page.fill("#goal-max_cost", "")
     expect(page.locator(".stale")).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_a_pathway_with_a_barred_test_is_set_beside_a_score(analyst, tmp_path):
+    X, y = abdomen(300)
+    X = X[["tenderness", "egfr", "ct"]].assign(score=(5 + X["wbc"]).round(), outcome=y)
+    X.round(2).to_csv(cases := tmp_path / "cases.csv", index=False)
+    (prices := tmp_path / "costs.csv").write_text("test,cost\ntenderness,0\negfr,4\nct,120\n")
+    page = analyst.page
+    analyst.upload("cases", cases)
+    analyst.pick("labels-target", "outcome")
+    analyst.upload("price_list", prices)
+    expect(analyst.cell("Cost: row 4")).to_have_value("120")
+    analyst.cell("Not if: row 4").fill("egfr below 30")
+    expect(analyst.step("2. Prices")).to_contain_text("'ct' in row 4: Cannot read the condition")
+    analyst.cell("Not if: row 4").fill("egfr < 30")
+    page.fill("#goal-refer_cost", "300")
+    analyst.cell("Most missed (%): ill").fill("0.05")
+    expect(analyst.step("3. Goal")).to_contain_text("add the sign")
+    analyst.cell("Most missed (%): ill").fill("5")
+    analyst.cell("Most missed (%): well").fill("10%")
+    analyst.pick("goal-certify", "no")
+    analyst.pick("goal-compare", "score")
+    expect(analyst.step("4. Fit")).to_contain_text("nothing to choose here")
+    analyst.press("Make the report")
+    model = load(analyst.download("Model"))
+    assert model.terms == {"max_missed": {"ill": 0.05, "well": 0.1}}
+    assert model.menu_.tests[2].not_if == ("egfr < 30",)
+    for text in ("Ruled out", "'score' has an area", "--certify-share 0", "--compare score"):
+        expect(analyst.step("6. Take away")).to_contain_text(text)
 
 
 def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, tmp_path):

@@ -109,7 +109,7 @@ def _run_fold(
     saved: SimpleRules | None,
 ) -> StrategyRuns:
     part, settings = cases.take(train), fitted.settings
-    refit = fitted.refit(part, unlabelled, settings.random_state).held_to(spend)
+    refit = fitted.refit(part, unlabelled, settings.random_state, spend)
     whole, places = completed(fitted, part), versions.of_rows(test)
     panels = FixedPanels(fitted.goal, whole, settings.stated_seed, fitted.goal.terms)
     simple = saved and SimpleRules.fit(panels, settings, part, spend, saved)

@@ -123,16 +123,22 @@ class FittedPlanner:
         fitted = cls(kept, goal, *learned, point, frontiers, _keys(final, goal, point))
         return fitted.settled(trials, strict), trials
 
-    def refit(self, cases: Cases, unlabelled: TableLike | None, random_state: Seed | None) -> Self:
+    def refit(
+        self, cases: Cases, unlabelled: TableLike | None, random_state: Seed | None, spend: float
+    ) -> Self:
         """A certified policy's refit follows the same class weights and threshold."""
-        settings = replace(self.settings, random_state=random_state, n_jobs=1)
+        settings, rules = (
+            replace(self.settings, random_state=random_state, n_jobs=1),
+            self.goal.rules,
+        )
+        if self.goal.terms:
+            budget = max(spend, rules.bill(rules.required_rounds).price)
+            settings = replace(settings, mean_cost=budget, spend_budget=True)
         fit = partial(self.fit, strict=False)
         refitted = fit_on_part(fit, settings, self.goal.task, cases, unlabelled)
-        return (
-            refitted.following(self.steering)
-            if self.is_certified_choice and self.steering
-            else refitted
-        )
+        if self.steering and (self.certificate or self.lapsed) is not None:
+            return refitted.following(self.steering)
+        return refitted.held_to(spend)
 
     def retargeted(self, changes: Changes) -> Self:
         """The same belief under these changes to the settings, from what is stored."""
@@ -194,6 +200,7 @@ class FittedPlanner:
         return replace(self, measured=development)
 
     def held_to(self, spend: float) -> Self:
+        """At the point nearest to this mean spend on its own cases."""
         if self.frontier is None or self.steering or Aim.of(self.goal) is Aim.USE_CAP:
             return self
         by_budget = budget_to_meet(self.goal, [self.frontier]) is not None
@@ -204,10 +211,6 @@ class FittedPlanner:
 
     def following(self, candidate: Candidate) -> Self:
         return replace(self, steering=candidate)
-
-    @property
-    def is_certified_choice(self) -> bool:
-        return (self.certificate or self.lapsed) is not None
 
     @property
     def as_candidate(self) -> Candidate:

@@ -146,7 +146,7 @@ def _run_fold(
     seed: int,
 ) -> tuple[Outcomes, Outcomes]:
     if refit_at_spend is not None:
-        fitted = _refitted(fitted, shaping, seed).held_to(refit_at_spend)
+        fitted = _refitted(fitted, shaping, seed, refit_at_spend)
     # Each refit has its own list of categories, so the cases are encoded anew.
     task = fitted.goal.task
     chart = distil(fitted, completed(fitted, task.recoded(shaping)), max_boxes, seed)
@@ -154,12 +154,12 @@ def _run_fold(
     return chart.outcomes(values), outcomes_of(fitted.policy(), values)
 
 
-def _refitted(fitted: FittedPolicy, cases: Cases, seed: int) -> FittedPolicy:
+def _refitted(fitted: FittedPolicy, cases: Cases, seed: int, spend: float) -> FittedPolicy:
     """The model's own settings, classes and kinds of column, fitted on these cases."""
     if absent := fitted.goal.task.labels.absent_from(cases.truth):
         raise InputError(f"No case has the class {listed(absent)}, so no refit is possible.")
     own_seed = fitted.settings.random_state
-    return fitted.refit(cases, None, seed if own_seed is None else own_seed)
+    return fitted.refit(cases, None, seed if own_seed is None else own_seed, spend)
 
 
 def _found(outcomes: Outcomes, sample: Sample, label: int) -> float:

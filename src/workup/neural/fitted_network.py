@@ -80,15 +80,14 @@ class FittedNetwork:
         Development.of("frontier", own, *answers, goal.losses).point_out_one_diagnosis(task.labels)
         return fitted
 
-    def refit(self, cases: Cases, unlabelled: TableLike | None, random_state: Seed | None) -> Self:
+    def refit(
+        self, cases: Cases, unlabelled: TableLike | None, random_state: Seed | None, spend: float
+    ) -> Self:
         settings = replace(self.settings, random_state=random_state)
         return fit_on_part(self.fit, settings, self.goal.task, cases, unlabelled)
 
     def judged(self, development: Development) -> Self:
         return replace(self, development=development)
-
-    def held_to(self, spend: float) -> Self:
-        return self
 
     def at_site(self, changes: Changes) -> Self:
         raise InputError(

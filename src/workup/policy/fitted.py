@@ -64,14 +64,16 @@ class FittedPolicy(Protocol):
     def policy(self, rules: OrderingRules | None = None) -> Policy:
         """The policy to replay or consult, under the goal's rules or else under these."""
 
-    def refit(self, cases: Cases, unlabelled: TableLike | None, random_state: Seed | None) -> Self:
-        """The whole fit again on these cases, on one thread."""
+    def refit(
+        self, cases: Cases, unlabelled: TableLike | None, random_state: Seed | None, spend: float
+    ) -> Self:
+        """The whole fit again on these cases, on one thread.
+
+        Where it has a choice, it keeps near this mean spend on its own cases.
+        """
 
     def judged(self, development: Development) -> Self:
         """With these figures as its `development`."""
-
-    def held_to(self, spend: float) -> Self:
-        """At the point nearest to this mean spend on its own cases, if it has a choice."""
 
     def at_site(self, changes: Changes) -> Self:
         """Under another `menu` or `prevalence`, with nothing learned from the site's cases."""

@@ -64,7 +64,7 @@ class SimpleRules:
             if panels.goal.trades_spend_for_errors and not panels.terms:
                 # The search's quick learners can underrate what intake tells.
                 rule = min(fitter.rule(Stages(*[panels.least] * 2), None), rule, key=_total)
-            budget = held.spend if held and not panels.terms else panels.budget(spend)
+            budget = held.spend if held else panels.budget(spend)
             return cls(rule, reflex and fitter.rule(reflex, budget), others)
 
 

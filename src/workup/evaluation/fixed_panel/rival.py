@@ -83,7 +83,7 @@ class FixedPanels:
         goal, limit = self.goal, np.inf if self.goal.rounds is None else self.goal.rounds.limit
         if limit < 2:
             return None
-        budget = spend if like and not self.terms else self.budget(spend)
+        budget = spend if like else self.budget(spend)
         budget = goal.spend_limit if budget is None else budget
         with _unchecked():
             tried = [

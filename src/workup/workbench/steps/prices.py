@@ -25,7 +25,8 @@ _FIRST_ROW = 2  # as in the file, under its header
 _HELP = (
     "Give each test a cost: 0 for what is known at intake, and nothing to leave it out. A panel "
     "lists the columns that it reveals, as in Na|K. Tests of one group share a fee: after the "
-    "first, each is at its discounted cost."
+    "first, each is at its discounted cost. “Not if” bars a test, as in egfr < 30|pregnant = yes. "
+    "“Needed for” names a diagnosis that is not given without it."
 )
 
 
