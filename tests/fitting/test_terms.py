@@ -13,10 +13,12 @@ from workup import Cascade, InputError, load, validate
 from workup.cascade.base import fitted_policy
 from workup.certification.exact_tests import ExactTests
 from workup.certification.sequence import FixedSequence, Line
+from workup.flowchart.scoring import scored_flowchart
 from workup.policy.certificate import Candidate
 from workup.policy.goal import Goal
 from workup.policy.trail import Outcomes
 from workup.problem.settings import Settings
+from workup.report.flowchart.page import caveats
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 
@@ -99,6 +101,15 @@ def test_a_model_with_terms_is_saved_advises_and_is_certified(model, tmp_path):
 def test_the_price_of_a_referral_is_not_set_against_a_count_of_errors(model):
     decision = validate(model, *abdomen(1500, seed=1), fixed_panel=False)["decision"]
     assert "calling everyone" not in decision["reason"]
+
+
+def test_a_flowchart_says_how_it_stands_with_the_terms(model):
+    fitted, (X, y) = fitted_policy(model), abdomen(600, seed=1)
+    past, new = (fitted.goal.task.cases(*each) for each in (abdomen(1000), (X, y)))
+    scored = scored_flowchart(fitted, past, 8, score_on=new)
+    done = scored.chart.outcomes(new.values)
+    missed = ((done.diagnosis != new.truth) & ~done.referred)[y == "ill"].mean()
+    assert f"'ill' of at most 3%. The flowchart has {missed:.1%}" in caveats(scored)[0]
 
 
 def test_retargeting_meets_the_terms_again_or_asks_for_cases(model):

@@ -7,6 +7,7 @@ import numpy as np
 from workup._utils import parallel
 from workup._utils.arrays import Ints
 from workup.errors import InputError, listed
+from workup.evaluation.claims import observed
 from workup.evaluation.metrics import Estimate, Sample, Score
 from workup.evaluation.outer import completed, outer_folds
 from workup.evaluation.runs import columns_read
@@ -16,10 +17,11 @@ from workup.evaluation.versions import Versions
 from workup.fitting.folds import split
 from workup.flowchart.chart import Flowchart, boxes
 from workup.flowchart.distilling import distil
-from workup.policy.fitted import FittedPolicy
+from workup.policy.fitted import FittedPolicy, terms_in_force
 from workup.policy.trail import Outcomes, named_rounds, outcomes_of, replay_in_jobs
 from workup.problem.overlap import includes_training_cases
 from workup.problem.task import Cases, Task
+from workup.problem.terms import Term
 from workup.unrecorded.support import paid_columns, unknown_columns
 
 MIN_CASES = 20
@@ -50,6 +52,7 @@ class ScoredFlowchart:
     certificate_is_void: bool
     unrecorded: float  # the share of the results that the chart or the policy uses
     too_few: list[str]  # tests with too few results on record to estimate the others
+    terms: list[tuple[Term, Estimate | None]]  # the policy's, each with the chart's rate
 
 
 def scored_flowchart(
@@ -124,6 +127,7 @@ def scored_flowchart(
         fitted.voided,
         float(versions.gaps[used].mean()) if used.any() else 0.0,
         list(dict.fromkeys(test for each in too_few for test in each.tests)),
+        [(t, observed(t, sample, ours, len(task.labels))) for t in terms_in_force(fitted)],
     )
 
 

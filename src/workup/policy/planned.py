@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from workup._utils.arrays import Array, Bools, Floats, Ints, packed
+from workup._utils.arrays import Array, Bools, Floats, Ints
 from workup.beliefs.protocol import Belief, State, take
 from workup.data.binning import GAP
 from workup.diagnosis.calibrator import Calibrator, ClassEvidence
@@ -14,13 +14,12 @@ from workup.planners.gain_estimator import GainEstimator
 from workup.planners.greedy import Greedy
 from workup.planners.knapsack import keep_room
 from workup.planners.lookahead import Lookahead
-from workup.planners.ranking import STOP, Ranking, RoundRanking, rates
+from workup.planners.ranking import Ranking
+from workup.planners.reflex import reflex_ranking
 from workup.planners.rounds import RoundBuilder
 from workup.policy.frontier import OperatingPoint
 from workup.problem.losses import Losses
 from workup.problem.ordering import OrderingRules, Orders
-
-_COMMITTED = 1e9  # a risk above any threshold: a second stage that has begun is finished
 
 
 class PlannedPolicy:
@@ -107,33 +106,8 @@ class PolicyOfRounds(PlannedPolicy):
 
 
 class ReflexPolicy(PlannedPolicy):
-    """The required tests, and then all the others where the risk that is left is high enough."""
-
     def rank(self, state: State, orders: Orders, threshold: float | None = None) -> Ranking:
-        estimator = self.planner.gain_estimator
-        rules, alone = (
-            estimator.rules,
-            Greedy(estimator).rank_in(state, orders, precise=True, with_panels=False),
-        )
-        second = ~rules.intake & ~np.isin(np.arange(len(rules.names)), rules.required)
-        orderable, begun = rules.orderable(orders), (orders.ordered & second).any(axis=1)
-        price = (alone.price * (second & ~orders.ordered & rules.allowed(orders))).sum(axis=1)
-        rate = rates(np.where(begun, _COMMITTED, estimator.risk(state)), price)[:, None]
-        rate = np.where(orderable, rate * second, -np.inf)
-        merit = np.where(
-            orderable, second * (1 + rules.tariff.fee.max() - rules.tariff.fee), -np.inf
-        )
-        gain = alone.gain * estimator.worth(state)[:, None]
-        ranking = Ranking(gain, alone.price, rate, merit, np.full(rate.shape, -1))
-        if rules.rounds is None:
-            return ranking
-        required = orderable & ~second
-        wanted = np.where(required.any(axis=1, keepdims=True), required, rate > self.threshold)
-        planned = np.full_like(ranking.unlocks, STOP)
-        for test in np.flatnonzero(wanted.any(axis=0)):  # one by one, for a cap's sake
-            planned[wanted[:, test] & rules.orderable(orders)[:, test], test] = test
-            orders = rules.buy(orders, planned[:, test])
-        return RoundRanking(**vars(ranking), planned=packed(planned))
+        return reflex_ranking(self.planner.gain_estimator, state, orders, self.threshold)
 
 
 def planned_policy(

@@ -50,7 +50,12 @@ def method(scored: ScoredFlowchart) -> str:
 
 
 def caveats(scored: ScoredFlowchart) -> list[str]:
-    said = []
+    said = [
+        f"The policy aims at {term}. The flowchart has {wording.percent(rate.value)} "
+        f"({wording.interval(rate)}){'' if term.meets(rate.value) else ', which falls short'}."
+        for term, rate in scored.terms
+        if rate
+    ]
     if scored.too_few:
         said.append(
             f"Do not rely on these figures: too few patients have {listed(scored.too_few)} on "
