@@ -61,8 +61,9 @@ def test_every_table_adds_up_to_the_headline_figures(flags, capsys, tmp_path):
     same(spend, result["saved_model"]["mean_cost"], value(policy["per_1000"]["spend"]) / 1000)
     same(spend, sum(row["cost"] * row["ordered"] for row in result["tests"]))
     same(tests, sum(row["ordered"] for row in result["tests"]))
-    same(1, sum(row["share"] for row in result["routes"]))
-    same(spend, sum(row["share"] * row["cost"] for row in result["routes"]))
+    routes = [*result["routes"], *filter(None, [result["other_routes"]])]
+    same(1, sum(row["share"] for row in routes))
+    same(spend, sum(row["share"] * row["cost"] for row in routes))
     same(spend, sum(value(row["share"]) * value(row["mean_cost"]) for row in result["outcomes"]))
     same(
         1,
@@ -70,7 +71,7 @@ def test_every_table_adds_up_to_the_headline_figures(flags, capsys, tmp_path):
     )
     for key in ("accuracy", "mean_cost", "referred"):
         same(value(policy[key]), sum(r["cases"] * value(r[key]) for r in result["subgroups"]) / n)
-    same(value(policy["accuracy"]), sum(r["share"] * r["accuracy"] for r in result["routes"]))
+    same(value(policy["accuracy"]), sum(r["share"] * r["accuracy"] for r in routes))
     (ill, well), (out, _, referred) = result["classes"], result["outcomes"]
     same(
         value(policy["referred"]),
@@ -89,7 +90,9 @@ def test_every_table_adds_up_to_the_headline_figures(flags, capsys, tmp_path):
         for claim, term in zip(model.certificate_.claims, result["terms"], strict=True):
             same(claim.count / claim.cases, value(term["observed"]["policy"]))
     else:
-        same(spend, model.replay(X)["cost"].mean())
+        same(spend, (trail := model.replay(X))["cost"].mean())
+        same(result["saved_model"]["referred"], trail["referred"].mean())
+        assert policy["referred"]["low"] < trail["referred"].mean() < policy["referred"]["high"]
     if result["terms"]:
         same(value(policy["per_1000"]["misses"]), 1000 * ill["diagnosed"][1] / n)
         assert "How the patients end" in page

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from samples import abdomen, abdomen_menu, walk
 
-from workup import Cascade, InputError, Menu, load
+from workup import Cascade, InputError, Menu, Notice, load
 from workup.cascade.base import fitted_policy
 from workup.flowchart.distilling import distil
 from workup.flowchart.table import rule_table
@@ -88,6 +88,41 @@ def test_advice_says_what_a_condition_did():
     assert refers.advise(sure | {"egfr": 60}, unavailable=["ct"]).action == "refer"
     assert refers.advise(sure | {"egfr": 60, "ct": None}).action == "refer"
     assert refers.advise(sure | {"egfr": 60, "ct": 4}).action == "diagnose"
+    assert refers.advise(sure | {"egfr": 20, "ct": 4}).action == "diagnose"  # done regardless
+
+
+@pytest.mark.parametrize(
+    ("condition", "results", "barred", "entry"),
+    [
+        ("sign = yes", ["no", "yes", "Yes", "Y", "yes."], [0, 1, 1, 1, 1], None),
+        ("sign != no", ["no", "No", "yes"], [0, 0, 1], None),
+        ("sign = yes", [False, True], [0, 1], None),
+        ("sign <= 30.1", np.float32([30.0, 30.1, 30.2]), [1, 1, 0], None),
+        ("sign < 45", [90, 60, 30, 15], [0, 0, 1, 1], ("ordered", "90|60|30|15")),
+        ("sign > mild", ["none", "mild", "severe"], [0, 0, 1], ("ordered", "none|mild|severe")),
+    ],
+)
+def test_a_condition_means_what_it_says(condition, results, barred, entry):
+    X, y = abdomen(200)
+    X = X[["ct"]].assign(sign=np.resize(results, 200))
+    menu = Menu([{"test": "sign", "cost": 0}, {"test": "ct", "cost": 1, "not_if": condition}])
+    dictionary = entry and pd.DataFrame([("sign", *entry)], columns=["column", "kind", "levels"])
+    model = Cascade(menu, max_cost=1, dictionary=dictionary, **QUICK).fit(X, y)
+    assert [int(not tests) for tests in model.replay(X[: len(results)])["tests"]] == barred
+
+
+def test_a_word_that_training_lacks_can_be_listed_in_a_dictionary():
+    X, y = abdomen(200)
+    levels = pd.DataFrame([{"column": "pregnant", "kind": "category", "levels": "no|yes"}])
+    model = Cascade(abdomen_menu(ct=BARRED), error_cost=9000, dictionary=levels, **QUICK)
+    scanned = model.fit(X.assign(pregnant="no"), y).replay(X)["tests"].map(lambda t: "ct" in t)
+    assert scanned.any()
+    assert not scanned[X["pregnant"] == "yes"].any()
+
+
+def test_a_panel_that_gets_round_a_bar_is_pointed_out():
+    with pytest.warns(Notice, match="'imaging' also gives column 'ct'"):
+        Menu([*abdomen_menu(ct=BARRED).tests, {"test": "imaging", "cost": 9, "reveals": "ct|crp"}])
 
 
 def test_the_price_of_a_needed_test_is_counted():
@@ -165,6 +200,9 @@ def test_limits_must_leave_room_for_a_needed_test():
         Cascade(menu, max_cost=100).fit(*abdomen(60))
     with pytest.raises(InputError, match="needed tests take 2 rounds"):
         Cascade(menu, max_rounds=1).fit(*abdomen(60))
+    menu = abdomen_menu(ct=NEEDED, ultrasound={"needed_for": "well"})
+    with pytest.raises(InputError, match="more than mean_cost=20"):
+        Cascade(menu, mean_cost=20, **QUICK).fit(*abdomen(100))
 
 
 def test_a_file_may_spell_the_headings_with_spaces(tmp_path):

@@ -10,7 +10,7 @@ from workup.evaluation.findings import Conclusion, Findings, Per1000
 from workup.evaluation.metrics import Z_95, Estimate
 from workup.evaluation.phrases import difference, with_interval
 from workup.evaluation.rivals import FixedPanel
-from workup.evaluation.runs import Evaluation, RivalRun
+from workup.evaluation.runs import Evaluation, RivalRun, StrategyRuns
 from workup.policy.fitted import FittedPolicy, terms_in_force
 from workup.policy.goal import Goal
 from workup.policy.objective import Objective
@@ -76,7 +76,7 @@ def contests(
         if (terms := terms_in_force(fitted)) and not goal.losses.priced:
             objective = Objective(goal, terms)
             if not objective.counts_errors:
-                figure, measure = _total_within_terms(objective, evaluation, rival.outcomes)
+                figure, measure = _total_within_terms(objective, evaluation, name)
                 unit = goal.losses.refer_cost or float(goal.rules.tariff.cost.sum())
         worse = (lead.misses or lead.errors).value < 0
         scale = 1000 * margin * unit, 1000 * unit
@@ -98,13 +98,16 @@ def _aimed_at(goal: Goal, figures: Per1000) -> tuple[Estimate, str]:
 
 
 def _total_within_terms(
-    objective: Objective, evaluation: Evaluation, rival: Outcomes
+    objective: Objective, evaluation: Evaluation, rival: str
 ) -> tuple[Estimate, str]:
-    sample = evaluation.sample
-    ours, theirs = (objective.totals(sample.truth, each) for each in (evaluation.run.policy, rival))
+    def lead(runs: StrategyRuns) -> Estimate:
+        sample, both = evaluation.sample, (runs.policy, runs.outcomes_of(rival))
+        ours, theirs = (objective.totals(sample.truth, each) for each in both)
+        return sample.average(ours - theirs).times(1000)
+
     measure = "spend" + " + referrals" * bool(objective.goal.losses.refer_cost)
     measure += " + the errors that no term limits" * bool(objective.unlimited.any())
-    return sample.average(ours - theirs).times(1000), measure
+    return evaluation.estimated(lead, bool(objective.unlimited.any())), measure
 
 
 def about_a_fit(

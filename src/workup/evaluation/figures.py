@@ -29,7 +29,7 @@ from workup.evaluation.sections.outcomes import outcome_figures, term_figures
 from workup.evaluation.sections.practice import against_practice, on_record
 from workup.evaluation.sections.probabilities import calibration, net_benefit
 from workup.evaluation.sections.shift import shifts
-from workup.evaluation.sections.usage import commonest_routes, order_rates
+from workup.evaluation.sections.usage import commonest_routes, order_rates, other_routes
 from workup.evaluation.serialising import plain
 from workup.evaluation.strategies import Replayed
 from workup.evaluation.verdict import conclude
@@ -111,6 +111,7 @@ def _details(fitted: FittedPolicy, evaluation: Evaluation, questions: Questions)
     labels, healthy, rough = task.labels.plain, questions.healthy, evaluation.uncorrected
     rivals = {name: each.outcomes for name, each in run.rivals.items() if each.kind.has_net_benefit}
     with_curves = {Replayed.name: run.policy} | rivals
+    paths = rough.run.ordered, rough.run.policy, rough.sample
     return Details(
         frontier=_frontier(fitted, evaluation),
         panel_tests=Counter(chain(*_panels(evaluation))).most_common(),
@@ -118,7 +119,8 @@ def _details(fitted: FittedPolicy, evaluation: Evaluation, questions: Questions)
         net_benefit=None if healthy is None else net_benefit(sample, with_curves, healthy),
         subgroups=subgroup_figures(evaluation, questions.subgroups, healthy, len(labels)),
         tests=_tests(fitted, evaluation),
-        routes=commonest_routes(rough.run.ordered, rough.run.policy, rough.sample, MAX_ROUTES),
+        routes=(routes := commonest_routes(*paths, MAX_ROUTES)),
+        other_routes=other_routes(*paths, routes),
         graph=_graph(fitted),
         columns={
             column.name: {"label": column.reading.label, "unit": column.reading.unit}

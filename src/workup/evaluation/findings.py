@@ -105,7 +105,7 @@ class RivalFigures:
 
 @dataclass(frozen=True)
 class SavedFigures:
-    """After a fit, the same as in the policy's figures."""
+    """After a fit: what the saved model itself does on the scored cases."""
 
     mean_cost: float
     mean_tests: float
@@ -229,6 +229,7 @@ class Details:
     subgroups: list[SubgroupFigures]
     tests: list[Shown]
     routes: list[Route]
+    other_routes: Route | None  # all the rest together, with no tests named
     graph: Shown | None
     columns: Shown
     cohort: Shown

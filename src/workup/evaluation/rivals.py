@@ -65,7 +65,7 @@ class AllTests(Rival):
         rules = self.training.model.goal.rules
         allowed = np.ones((1, len(rules.names)), bool)
         if rules.conditions.bars:
-            allowed = ~rules.barred_by(cases.values, np.ones(cases.values.shape, bool))
+            allowed = ~rules.barred_by(cases.values)
         bills = _recorded_bills(rules, allowed @ rules.reveals)
         return self.training.given_every_result(cases).billed(bills)
 

@@ -1,8 +1,8 @@
 """Fit the policy and its rivals as strategies, run them on other cases, and keep what they did."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import chain
 from statistics import mode
 
@@ -12,7 +12,7 @@ import pandas as pd
 from workup._utils.arrays import Array, Bools, CaseArrays, Floats, Ints
 from workup.evaluation.findings import Design
 from workup.evaluation.fixed_panel.models import SimpleRules
-from workup.evaluation.metrics import Sample
+from workup.evaluation.metrics import Estimate, Sample
 from workup.evaluation.rivals import Rival
 from workup.evaluation.strategies import Replayed, Training
 from workup.evaluation.versions import Versions
@@ -54,8 +54,8 @@ class RivalRun:
         return RivalRun(self.kind, *own, others, self.stages, self.saved_stages)
 
     def ordering_as(self, saved: "RivalRun") -> "RivalRun":
-        outcomes = self.outcomes.billed(saved.outcomes.bills)
-        return replace(self, outcomes=outcomes, ordered=saved.ordered, saved_stages=saved.stages[0])
+        outcomes, stages = self.outcomes.billed(saved.outcomes.bills), saved.stages[0]
+        return replace(self, outcomes=outcomes, ordered=saved.ordered, saved_stages=stages)
 
 
 def _in_order(tests: tuple[str, ...]) -> tuple[str, ...]:
@@ -113,6 +113,9 @@ class StrategyRuns:
         rivals = {name: rival.ordered for name, rival in self.rivals.items()}
         return {Replayed.name: self.ordered} | rivals
 
+    def outcomes_of(self, name: str) -> Outcomes:
+        return self.policy if name == Replayed.name else self.rivals[name].outcomes
+
     def ordering_as(self, saved: "StrategyRuns") -> "StrategyRuns":
         """With the orders and bills of the saved models, which need no label to be known."""
         rivals = {name: self.rivals[name].ordering_as(its) for name, its in saved.rivals.items()}
@@ -132,6 +135,8 @@ class Evaluation:
     sample: Sample
     versions: Versions
     simple: SimpleRules | None = None  # the rivals that can be saved
+    refits: StrategyRuns | None = None  # with their own orders, where `run` has the saved models'
+    saved: StrategyRuns | None = None  # with their own verdicts, on cases that they have seen
 
     @classmethod
     def of(
@@ -147,20 +152,33 @@ class Evaluation:
         """`run` has an entry for each version. If it is of refits, `saved` is of the real ones."""
         rules = fitted.goal.rules
         read = {name: columns_read(rules, orders) for name, orders in run.orders.items()}
-        if saved is not None:
-            for name in read.keys() & saved.orders.keys():
-                read[name] |= columns_read(rules, saved.orders[name])
-            run = run.ordering_as(saved)
+        for name, orders in saved.orders.items() if saved else ():
+            read[name] |= columns_read(rules, orders)
         mix = versions.mix(fitted.goal.losses, read)
-        run = replace(run.take(mix.picks[Replayed.name], mix.picks), rows=mix.rows)
-        return cls(design, cases, n_folds, run, mix.sample, versions)
+
+        def mixed(each: StrategyRuns) -> StrategyRuns:
+            return replace(each.take(mix.picks[Replayed.name], mix.picks), rows=mix.rows)
+
+        evaluation = cls(design, cases, n_folds, mixed(run), mix.sample, versions)
+        if saved is None:
+            return evaluation
+        refits, saved = evaluation.run, mixed(replace(saved, rivals=run.rivals | saved.rivals))
+        return replace(evaluation, run=refits.ordering_as(saved), refits=refits, saved=saved)
+
+    def estimated(self, figure: Callable[[StrategyRuns], Estimate], needs_labels: bool) -> Estimate:
+        """A figure of `run`, whose interval also covers what the refits or the saved models give.
+
+        A model spends a little less on its own training cases than it will on others.
+        """
+        others = [self.refits, None if needs_labels else self.saved]
+        return reduce(Estimate.covering, map(figure, filter(None, others)), figure(self.run))
 
     @cached_property
     def uncorrected(self) -> "Evaluation":
         """On the completed cases alone, for small cells, which the correction would swamp."""
         places = np.arange(len(self.versions.gaps))
         sample = self.sample.take(places).in_portions(1 / self.versions.n_copies)
-        return replace(self, run=self.run.take(places), sample=sample)
+        return replace(self, run=self.run.take(places), sample=sample, refits=None, saved=None)
 
 
 def run_strategies(

@@ -27,6 +27,7 @@ def carried_over(
         planner = point.planner if goal.planner == "auto" else goal.planner
         return _without_a_frontier(goal, old, replace(point, planner=planner)), ()
     frontiers = tuple(each.converted(rate) for each in frontiers)
+    selector.check_budget_covers_needs(goal, frontiers)
     point, budget = selector.select(goal, frontiers), selector.budget_to_meet(goal, frontiers)
     if budget is not None:
         _check_budget_is_used(goal, frontiers[0], math.isclose(budget, rate * old.spend_limit))

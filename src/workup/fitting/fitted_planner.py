@@ -23,7 +23,7 @@ from workup.fitting.calibration import calibrators_by_fold, fit_calibrator
 from workup.fitting.carry_over import asking_for_cases, carried_over
 from workup.fitting.crossfit import CASES_FOR_ONE_FOLD, cross_fit, fit_members
 from workup.fitting.frontiers import Trials, draw_frontiers
-from workup.fitting.selector import Aim, budget_to_meet, select
+from workup.fitting.selector import Aim, budget_to_meet, check_budget_covers_needs, select
 from workup.fitting.sweep import Sweep
 from workup.fitting.weights import choose_weights
 from workup.fitting.within_terms import within_terms
@@ -257,6 +257,8 @@ class FittedPlanner:
 
     def settled(self, trials: Trials, strict: bool) -> Self:
         """Within any terms, and with the folds' figures, even if it is past the frontier's end."""
+        if strict:
+            check_budget_covers_needs(self.goal, self.frontiers)
         if self.goal.terms:
             with parallel.one_thread():
                 candidate, development, refusal = within_terms(trials, self.point)

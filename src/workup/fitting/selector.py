@@ -10,6 +10,7 @@ from enum import Enum, auto
 import numpy as np
 
 from workup._utils.arrays import Bools, Floats
+from workup.errors import InputError
 from workup.policy.frontier import Frontier, OperatingPoint
 from workup.policy.goal import Goal
 from workup.problem.rounds import price_of_waiting
@@ -79,6 +80,15 @@ def score(goal: Goal, frontier: Frontier) -> Floats:
 
 def within_budget(goal: Goal, frontier: Frontier) -> Bools:
     return frontier.spend <= goal.spend_limit * (1 + 1e-9)
+
+
+def check_budget_covers_needs(goal: Goal, frontiers: Sequence[Frontier]) -> None:
+    """Where every verdict needs a test, the least spend is known only from the folds."""
+    if goal.task.conditions.needed and not any(within_budget(goal, f).any() for f in frontiers):
+        raise InputError(
+            f"The tests that the diagnoses need cost about {frontiers[0].spend.min():.3g} a case, "
+            f"more than mean_cost={goal.mean_cost:g}. Raise it, or let the policy refer."
+        )
 
 
 def reckless(goal: Goal, frontier: Frontier) -> Bools:

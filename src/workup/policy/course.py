@@ -33,7 +33,7 @@ class Course:
 
     def judged(self, orders: Orders) -> Orders:
         """The one history of `orders`, with the tests that its results bar."""
-        return replace(orders, barred=self.policy.rules.barred_by(self._values[None], orders.tried))
+        return replace(orders, barred=self.policy.rules.barred_by(self._values[None], orders))
 
     def evidence(self, labels: Sequence[Any], leading: int) -> Evidence:
         others = np.delete(np.arange(len(labels)), leading)

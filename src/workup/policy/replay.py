@@ -152,7 +152,7 @@ def _reveal(
     readings = policy.read(asked.ravel().clip(0), shown.ravel()).reshape(shown.shape)
     longer, barred = distinct_rows(readings, history), None
     if policy.rules.conditions:  # judged on the exact results, which a reading may not tell apart
-        barred = policy.rules.barred_by(values[cases], orders.tried[history])
+        barred = policy.rules.barred_by(values[cases], orders.take(history))
         longer = distinct_rows(np.packbits(barred, axis=1), longer)
     order = np.argsort(longer)
     longer, cases = longer[order], cases[order]

@@ -12,7 +12,8 @@ from workup._utils.arrays import Bools, Floats
 from workup.data.column import Column
 from workup.data.names import Names
 from workup.data.reading import BLANK
-from workup.errors import InputError, about, listed
+from workup.data.values import fold, parse_number
+from workup.errors import InputError, about, listed, notify
 from workup.problem.labels import Labels
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     "!=": operator.ne,
 }
 _SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "<>": "!=", "==": "="}
+_YES_OR_NO = {"y": "yes", "true": "yes", "n": "no", "false": "no"}
 _CONDITION = re.compile(r"([^<>=≤≥≠]+?)\s*(<=|>=|!=|<>|==|[<>=≤≥≠])\s*([^\s<>=≤≥≠][^<>=≤≥≠]*)")
 
 
@@ -79,26 +81,48 @@ class Bar:
     def holds(self, results: Floats) -> Bools:
         if self.number is None:
             return np.isin(results, self.categories)
+        # Single precision cannot hold 30.1 exactly.
+        results = np.where(
+            np.isclose(results, self.number, rtol=1e-7, atol=0), self.number, results
+        )
         met = COMPARE[self.condition.operator](results, self.number)
         if self.lowest is not None and self.number <= self.lowest:
             met |= results == self.lowest
         return np.asarray(met & (results != self.blank) & ~np.isnan(results))
 
 
+def _plain(word: str) -> str:
+    """One spelling for `Yes`, `yes.` and `Y`, which a frame may keep as separate categories."""
+    word = fold(word).rstrip(".")
+    return _YES_OR_NO.get(word, word)
+
+
+def _by_value(column: Column, condition: Condition) -> bool:
+    """Whether the column's words, and the condition's, are all numbers."""
+    words = [word for word in column.categories or () if word != BLANK]
+    return bool(words) and None not in map(parse_number, [*words, condition.value])
+
+
+def _named(column: Column, condition: Condition) -> str:
+    return _plain(column.parser.word(condition.value) or condition.value)
+
+
 def _words(column: Column, condition: Condition) -> list[str]:
     """The column's categories that meet the condition."""
-    words, named = column.categories or (), column.parser.word(condition.value)
-    compare = COMPARE[condition.operator]
+    words, named = column.categories or (), _named(column, condition)
+    compare, results = COMPARE[condition.operator], [word for word in words if word != BLANK]
+    if _by_value(column, condition):
+        return [w for w in results if compare(parse_number(w), parse_number(condition.value))]
     if condition.operator in ("=", "!="):
-        return [word for word in words if compare(word, named)]
+        return [word for word in words if compare(_plain(word), named)]
     if column.reading.kind != "ordered":
         raise InputError(
             f"The words of column {column.name!r} have no order. Use = or !=, or give it the "
             "kind 'ordered' in a dictionary."
         )
-    if named not in words:  # only a refit can lack it, and that then bars every case
+    if named not in (order := list(map(_plain, words))):  # only in a refit, which then bars all
         return list(words)
-    return [w for w in words if w != BLANK and compare(words.index(w), words.index(named))]
+    return [word for word in results if compare(words.index(word), order.index(named))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,10 +147,17 @@ class Conditions:
         return bool(self.bars or self.needed)
 
     def check_words(self, tests: Sequence["Test"], columns: Sequence[Column]) -> None:
-        """A misspelt word would bar nobody."""
+        """A misspelt word would bar nobody, and so would a number that the column never has."""
         for bar in self.bars:
             column, value = columns[bar.column], bar.condition.value
-            if column.categories is not None and column.parser.word(value) not in column.categories:
+            known = map(_plain, (*(column.categories or ()), *column.reading.levels))
+            is_exact = bar.condition.operator in ("=", "!=")
+            if bar.number is not None:
+                if is_exact and not (column.low or 0) <= bar.number <= (column.high or 0):
+                    notify(f"No training case has {column.name} = {value}. Check that condition.")
+            elif _named(column, bar.condition) not in known and (
+                is_exact or not _by_value(column, bar.condition)
+            ):
                 raise InputError(
                     f"The price list's row for {tests[bar.test].name!r}: column {column.name!r} "
                     f"has no result {value!r}, only {listed(column.offered) or 'rare ones'}. "

@@ -4,6 +4,7 @@ import graphlib
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import permutations
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -247,6 +248,12 @@ def _linked(tests: list[Test]) -> tuple[Test, ...]:
         )
         for test in tests
     )
+    for test, other in permutations(linked, 2) if any(t.not_if for t in linked) else ():
+        if test.not_if and not other.not_if and (both := {*test.reveals} & {*other.reveals}):
+            notify(
+                f"Test {other.name!r} also gives column {listed(sorted(both))}, but it has no "
+                f"'not_if' as {test.name!r} has. It may be ordered where that is barred."
+            )
     firsts = {test.name: (*test.after, *awaited_by(test, linked).values()) for test in linked}
     try:
         graphlib.TopologicalSorter(firsts).prepare()

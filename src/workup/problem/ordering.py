@@ -158,15 +158,19 @@ class OrderingRules:
         intake, zero = self.intake[None].copy(), np.zeros(1, int)
         return Orders(intake, tried[None], np.zeros(1), none, zero, none.copy())
 
-    def barred_by(self, values: Floats, tried: Bools) -> Bools:
+    def barred_by(self, values: Floats, orders: Orders | None = None) -> Bools:
         """(cases, tests), from those of the (cases, columns) values that were asked for.
 
-        A condition that cannot be judged, for want of a result, bars its test too.
+        A condition that cannot be judged, for want of a result, bars its test too. `orders` has a
+        row for each case. Without it, every result counts as asked for.
         """
+        tried = np.ones(values.shape, bool) if orders is None else orders.tried
         barred, empty = np.zeros((len(values), len(self.names)), bool), np.isnan(values)
         for bar in self.conditions.bars:
             against = bar.holds(values[:, bar.column]) | empty[:, bar.column]
             barred[:, bar.test] |= against & tried[:, bar.column]
+        if orders is not None:  # a test that was done regardless has its result
+            barred &= ~orders.ordered
         for test in {test for tests in self.conditions.needed.values() for test in tests}:
             barred[:, test] |= (empty & tried)[:, self.reveals[test]].all(axis=1)
         return barred

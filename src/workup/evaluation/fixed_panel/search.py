@@ -58,7 +58,7 @@ class PanelSearch:
         self._rules = task.rules(rounds=rounds)
         self._n_classes = len(task.labels)
         is_category = [column.categories is not None for column in task.schema.columns]
-        barred = self._rules.barred_by(values, np.ones(values.shape, bool))
+        barred = self._rules.barred_by(values)
         self._spared = barred.mean(axis=0) * self._rules.tariff.discounted_cost
         rows = np.random.default_rng(seed).permutation(len(values))[:MAX_FIT_CASES]
         values, truth, weights = (
@@ -137,7 +137,7 @@ class PanelSearch:
         """Without the results that only a barred test gives."""
         if not (rules := self._rules).conditions.bars:
             return values
-        allowed = ~rules.barred_by(values, np.ones(values.shape, bool))
+        allowed = ~rules.barred_by(values)
         return np.where(allowed @ rules.reveals, values, np.nan)
 
     @property

@@ -1,5 +1,6 @@
 """The figures of each strategy, and its paired differences from the policy."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ from workup.evaluation.findings import (
 )
 from workup.evaluation.metrics import Estimate, Sample
 from workup.evaluation.rivals import FixedPanel
-from workup.evaluation.runs import Evaluation
+from workup.evaluation.runs import Evaluation, StrategyRuns
+from workup.evaluation.strategies import Replayed
 from workup.policy.fitted import FittedPolicy, terms_in_force
 from workup.policy.trail import Outcomes
 from workup.problem.labels import Labels
@@ -38,24 +40,33 @@ def healthy_class(labels: Labels, label: Any = None) -> int | None:
 def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int | None) -> Comparison:
     sample, run, n_classes = evaluation.sample, evaluation.run, len(fitted.goal.task.labels)
 
-    def measures(outcomes: Outcomes) -> dict[str, Array]:
-        return measures_of(sample, outcomes, fitted, healthy)
+    labelled = {"errors", "misses", *["loss", "total"] * fitted.goal.losses.priced}
 
-    ours = measures(run.policy)
+    def per_case(name: str, less: str | None = None) -> dict[str, Estimate]:
+        """The figures of one strategy, or its lead over another."""
 
-    def per_case(theirs: dict[str, Array] | None) -> dict[str, Estimate]:
-        return {name: estimate_of(sample, name, ours, theirs) for name in ours}
+        def measures(runs: StrategyRuns, strategy: str) -> dict[str, Array]:
+            return measures_of(sample, runs.outcomes_of(strategy), fitted, healthy)
+
+        def figure(measure: str, runs: StrategyRuns) -> Estimate:
+            theirs = None if less is None else measures(runs, less)
+            return estimate_of(sample, measure, measures(runs, name), theirs)
+
+        return {
+            measure: evaluation.estimated(partial(figure, measure), measure in labelled)
+            for measure in measures(run, name)
+        }
 
     rivals = {}
     for name, rival in reversed(run.rivals.items()):  # a report lists the closest rival first
-        outcomes, theirs = rival.outcomes, measures(rival.outcomes)
-        own = {measure: estimate_of(sample, measure, theirs, None) for measure in theirs}
-        gain = sample.accuracy_gain(run.policy, outcomes)
-        difference = Difference(gain, Per1000(**per_1000(per_case(theirs))))
+        own = _strategy(sample, rival.outcomes, per_case(name), n_classes)
+        gain = sample.accuracy_gain(run.policy, rival.outcomes)
+        difference = Difference(gain, Per1000(**per_1000(per_case(Replayed.name, name))))
         stages = rival.usual_stages if issubclass(rival.kind, FixedPanel) else None
-        rivals[name] = RivalFigures(_strategy(sample, outcomes, own, n_classes), difference, stages)
-    policy = _strategy(sample, run.policy, per_case(None), n_classes)
-    saved = SavedFigures(policy.mean_cost.value, policy.mean_tests.value, policy.referred.value)
+        rivals[name] = RivalFigures(own, difference, stages)
+    policy = _strategy(sample, run.policy, per_case(Replayed.name), n_classes)
+    referred = sample.share((evaluation.saved or run).policy.referred).value
+    saved = SavedFigures(policy.mean_cost.value, policy.mean_tests.value, referred)
     return Comparison(policy, rivals, None if evaluation.design == "new_cases" else saved)
 
 

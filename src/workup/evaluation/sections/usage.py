@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from workup._utils.arrays import Array
+from workup._utils.arrays import Array, Bools
 from workup.evaluation.metrics import Sample
 from workup.policy.trail import NamedRounds, Outcomes
 
@@ -42,14 +42,24 @@ def commonest_routes(
     weights: Counter[NamedRounds] = Counter()
     for tests, weight in zip(ordered, sample.weights, strict=True):
         weights[tests] += weight
-    right = outcomes.diagnosis == sample.truth
-    routes = []
-    for tests, _ in weights.most_common(most):
-        took = np.array([order == tests for order in ordered])
-        cost, accuracy, referred = (
-            float(np.average(values[took], weights=sample.weights[took]))
-            for values in (outcomes.cost, right, outcomes.referred)
-        )
-        figures = sample.count(took), sample.mean(took), cost, accuracy, referred
-        routes.append(Route(tuple(chain(*tests)), *figures, tests))
-    return routes
+    return [
+        _route(tests, np.array([order == tests for order in ordered]), outcomes, sample)
+        for tests, _ in weights.most_common(most)
+    ]
+
+
+def other_routes(
+    ordered: TestsByCase, outcomes: Outcomes, sample: Sample, shown: list[Route]
+) -> Route | None:
+    named = {route.rounds for route in shown}
+    took = np.array([order not in named for order in ordered])
+    return _route((), took, outcomes, sample) if took.any() else None
+
+
+def _route(tests: NamedRounds, took: Bools, outcomes: Outcomes, sample: Sample) -> Route:
+    cost, accuracy, referred = (
+        float(np.average(values[took], weights=sample.weights[took]))
+        for values in (outcomes.cost, outcomes.diagnosis == sample.truth, outcomes.referred)
+    )
+    figures = sample.count(took), sample.mean(took), cost, accuracy, referred
+    return Route(tuple(chain(*tests)), *figures, tests)

@@ -32,6 +32,6 @@ def _from_format_1(result: dict[str, Any]) -> None:
 def _from_format_2(result: dict[str, Any]) -> None:
     """Then a mean budget was always used up, and the figures were those of the plain replay."""
     result["gaps"]["replay"] = None
-    result |= {"outcomes": [], "terms": []}
+    result |= {"outcomes": [], "terms": [], "other_routes": None}
     settings = result["settings"]
     settings["spend_budget"] = None not in (settings["error_cost"], settings.get("mean_cost"))
