@@ -49,6 +49,7 @@ def ward(tmp_path):
     return path
 
 
+@pytest.mark.slow
 def test_a_chosen_point_is_the_model_that_the_command_gives(analyst, ward, monkeypatch):
     page = analyst.page
     analyst.upload("cases", ward)
@@ -181,6 +182,7 @@ def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, 
     expect(page.locator("#disconnected")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_an_export_is_pivoted_and_a_saved_model_validated(analyst, tmp_path, model):
     X, y = clinic(120, seed=5, gaps=0)
     X.assign(outcome=y).to_csv(site := tmp_path / "site.csv", index=False)
