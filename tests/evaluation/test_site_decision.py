@@ -55,3 +55,6 @@ def test_the_heart_model_does_not_hold_at_a_lower_prevalence(data_folder):
     model.fit(home, home.pop("target"))
     result = validate(model, site, site.pop("target"), prevalence={1: 0.2}, fixed_panel=False)
     assert result["decision"]["outcome"] in ("fails", "undecided")
+    assert (
+        "Sensitivity for '1' is clearly more than 10 points lower" in result["decision"]["reason"]
+    )

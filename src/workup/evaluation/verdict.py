@@ -40,7 +40,11 @@ def conclude(
             conclusion = decision.about_unmet_terms(fitted, evaluation) or conclusion
     intake = contests.get(IntakeOnly.name)
     no_test_helps = not skill or bool(intake and intake.as_good)
-    conclusion = (unanswered := assumption.cannot_answer(found, no_test_helps)) or conclusion
+    if unanswered := assumption.cannot_answer(found, no_test_helps):
+        fault = f" As far as they go, it fails. {conclusion.reason}" * (
+            conclusion.outcome == "fails"
+        )
+        conclusion = replace(unanswered, reason=unanswered.reason + fault)
     if conclusion.outcome != "fails":
         conclusion = decision.about_giveaways(found) or conclusion
     remarks = list(_remarks(fitted, evaluation, found, skill))
