@@ -2,7 +2,7 @@
 
 import argparse
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -51,6 +51,13 @@ def splits_of(
     splitter = StratifiedShuffleSplit(n_splits=N_SPLITS, test_size=0.3, random_state=seed)
     for number, (train, test) in enumerate(islice(splitter.split(X, strata), count)):
         yield Split(number, X.iloc[train], y.iloc[train], X.iloc[test], y.iloc[test])
+
+
+def print_parts(parts: Mapping[str, Callable[[Any], Iterable[str]]], options: Any) -> None:
+    """The tables of the parts that `options.parts` names."""
+    with quietly_on_one_thread():
+        for name in options.parts:
+            print(*parts[name](options), sep="\n", flush=True)
 
 
 def arguments(description: str | None, sets: tuple[str, ...]) -> argparse.ArgumentParser:

@@ -17,7 +17,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit, ndtri
 from sklearn.model_selection import train_test_split
 
-from benchmarks.protocol import arguments, quietly_on_one_thread, splits
+from benchmarks.protocol import arguments, print_parts, splits
 from benchmarks.tables import markdown
 from workup import Cascade, InputError
 
@@ -190,10 +190,7 @@ def main() -> None:
     parser = arguments(__doc__, ("retinopathy", "heart", "wdbc", "spambase"))
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
     parser.add_argument("--studies", type=int, default=20)
-    options = parser.parse_args()
-    with quietly_on_one_thread():
-        for name in options.parts:
-            print(*parts[name](options), sep="\n", flush=True)
+    print_parts(parts, parser.parse_args())
 
 
 if __name__ == "__main__":

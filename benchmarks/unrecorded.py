@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.hiding import SETS, WAYS, Hospital
-from benchmarks.protocol import arguments, quietly_on_one_thread
+from benchmarks.protocol import arguments, print_parts
 from benchmarks.tables import markdown
 from workup import Cascade, InputError
 from workup.cascade.base import fitted_policy
@@ -146,10 +146,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
     parser.add_argument("--ways", nargs="+", default=["none", *WAYS], choices=["none", *WAYS])
     parser.add_argument("--studies", type=int, default=40)
-    options = parser.parse_args()
-    with quietly_on_one_thread():
-        for name in options.parts:
-            print(*parts[name](options), sep="\n", flush=True)
+    print_parts(parts, parser.parse_args())
 
 
 if __name__ == "__main__":

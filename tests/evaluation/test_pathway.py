@@ -139,6 +139,13 @@ def test_the_reflex_planner_orders_all_of_its_second_stage_or_none(max_rounds):
     assert set(trail["tests"]) == {("wbc",), ("wbc", "crp", "ultrasound")}
 
 
+def test_a_second_stage_that_cannot_pay_is_no_error(capsys, tmp_path):
+    X, y = abdomen(200)
+    flags = "--error-cost", 100, "--mean-cost", 60
+    result = run(capsys, tmp_path, X, y, "test,cost\nultrasound,1\nct,55\n", *flags)
+    assert value(result["rivals"]["reflex"]["mean_cost"]) <= 1
+
+
 def test_the_rivals_keep_to_the_conditions():
     menu = abdomen_menu(ct={"not_if": "pregnant = yes", "needed_for": "ill"})
     model = Cascade(menu, error_cost=2000, belief="gaussian", random_state=0).fit(*abdomen(300))

@@ -173,9 +173,8 @@ class ForkSearch:
         (question, on_yes), (tests, orders) = conditions.question_of(bar), self._buy(group, wanted)
         results = self._targets.values[group.rows, bar.column]
         stopped = (question.holds(results) == on_yes) | np.isnan(results)
-        barring = replace(
-            orders, barred=orders.barred | (np.arange(len(orders.barred[0])) == bar.test)
-        )
+        own = np.arange(len(self._rules.names)) == bar.test
+        barring = replace(orders, barred=orders.barred | own)
         barred = self._group(group.rows[stopped], barring, group.cleared, group.plain_losses)
         free = self._group(group.rows[~stopped], orders, group.cleared | {bar}, group.plain_losses)
         sides = (barred, free) if on_yes else (free, barred)

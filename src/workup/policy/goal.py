@@ -59,7 +59,9 @@ class Goal:
     def _check_errors_are_money(self) -> None:
         """A budget beside errors that no test can repay suggests that those are only weights."""
         prices = self.rules.optional_prices
-        if self.terms or not (self.mean_cost and self.trades_spend_for_errors and prices.any()):
+        if not (self.mean_cost and self.trades_spend_for_errors and prices.any()):
+            return
+        if self.terms or self.planner == "reflex":  # these say more of what to buy
             return
         if self.losses.never_pay(prices[prices > 0], 1 / self.losses.scale).all():
             raise InputError(

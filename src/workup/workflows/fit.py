@@ -139,10 +139,8 @@ def rule_file(output: Path, rival: str) -> Path | None:
 def _save_rule(rival: str, evaluation: Evaluation, output: Path) -> str | None:
     if (path := rule_file(output, rival)) is None or evaluation.simple is None:
         return None
-    rule, outcomes = (
-        _RULES[rival][1].rule_in(evaluation.simple),
-        evaluation.run.rivals[rival].outcomes,
-    )
+    rule = _RULES[rival][1].rule_in(evaluation.simple)
+    outcomes = evaluation.run.outcomes_of(rival)
     assert rule is not None
     judged = rule.model.judged(development_of(rule.model, evaluation, outcomes))
     estimator_of(Cascade(), judged).save(path)

@@ -82,9 +82,8 @@ class _Fitter:
         # A menu cannot be empty, so a rule of no tests and no intake has one that it never orders.
         free = [test for test in whole.menu.tests if not test.after + test.not_if]
         self._spare = min(free, key=lambda test: (test.cost > 0, test.name not in tests)).name
-        task = replace(whole, menu=self._menu_of((*tests, self._spare), ())).relearned(as_recorded)[
-            0
-        ]
+        menu = self._menu_of((*tests, self._spare), ())
+        task, _ = replace(whole, menu=menu).relearned(as_recorded)
         self._cases, seed = task.recoded(panels.cases), settings.stated_seed
         own = Settings(belief=settings.belief, dictionary=settings.dictionary, random_state=seed)
         own = replace(own, planner="greedy")
@@ -92,14 +91,11 @@ class _Fitter:
 
     def rule(self, stages: Stages, budget: float | None) -> SimpleRule:
         """With a `budget`, it tests as many of the uncertain as that allows."""
-        panels, menu = (
-            self._panels,
-            self._menu_of(stages.both.tests or (self._spare,), stages.first.tests),
-        )
+        menu = self._menu_of(stages.both.tests or (self._spare,), stages.first.tests)
         stated: Any = {name: getattr(self._stated, name) for name in _KEPT}
         changes = Changes(menu=menu, planner="reflex")
         changes.update(stated)
-        changes["terms"] = arguments_of(panels.terms) or None
+        changes["terms"] = arguments_of(self._panels.terms) or None
         if stages.first != stages.both:
             limit = self._stated.mean_cost if budget is None else max(budget, stages.first.price)
             changes |= {"mean_cost": limit, "spend_budget": budget is not None}
