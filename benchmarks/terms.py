@@ -187,7 +187,7 @@ def floor(options) -> Iterator[str]:
 
 def main() -> None:
     parts = {part.__name__: part for part in (optimum, certificates, floor)}
-    parser = arguments(__doc__, ("retinopathy", "heart", "wdbc", "spambase"))
+    parser = arguments(__doc__, ("retinopathy", "wdbc"))
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
     parser.add_argument("--studies", type=int, default=20)
     print_parts(parts, parser.parse_args())

@@ -76,7 +76,7 @@ def studies(scenario: Scenario, seed: int, n_studies: int, population: int = 500
         done, weight = on(rows, candidate), weights[rows]
         right, kept = done.diagnosis == truth[rows], ~done.referred
         floors = (scenario.min_sensitivity or {}).items()
-        ceilings = (weight @ (kept & ~right) / (weight @ kept), weight @ ~kept / weight.sum())
+        ceilings = (weight @ (kept & ~right) / (weight @ kept or 1), weight @ ~kept / weight.sum())
         return all(
             (right & kept)[truth[rows] == fitted.goal.task.labels.index(label)].mean() >= floor
             for label, floor in floors
