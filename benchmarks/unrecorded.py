@@ -100,10 +100,13 @@ def _as_doctors_would(X: pd.DataFrame, ill: np.ndarray, seed: int, least: float)
 
 
 def decisions(options) -> Iterator[str]:
-    """In one clinic nothing beats the cheap test for all. In the other, stopping early does."""
+    """In one clinic nothing beats the cheap test for all. In the other, no fixed panel is as good.
+
+    A `simpler` outcome is counted under the name of its rival.
+    """
     clinics = {
         "policy": ({"sign": 0, "a": 2, "b": 0}, {"sign": 0, "a": 1, "b": 5}),
-        "simpler": ({"sign": 0.5, "a": 1.5, "b": 3}, {"sign": 0, "a": 10, "b": 60}),
+        "fixed_panel": ({"sign": 0.5, "a": 1.5, "b": 3}, {"sign": 0, "a": 10, "b": 60}),
     }
     rows = []
     for false, (shifts, menu) in clinics.items():
@@ -112,7 +115,8 @@ def decisions(options) -> Iterator[str]:
             X, ill = clinic(1000, seed, shifts)
             X = _as_doctors_would(X, ill, seed, 0.25)
             model = Cascade(menu, error_cost=500, random_state=seed).fit(X, ill)
-            outcomes.append(report(model, X, ill, full=True)["decision"]["outcome"])
+            decision = report(model, X, ill, full=True)["decision"]
+            outcomes.append(decision["rival"] or decision["outcome"])
         counts = pd.Series(outcomes).value_counts().map(str).to_dict()
         rows.append({"The false outcome": false, "Studies": str(options.studies)} | counts)
     yield markdown("Decisions", rows)
