@@ -23,7 +23,7 @@ from benchmarks.tables import markdown
 from workup import Cascade, Menu
 from workup.cascade.base import fitted_policy
 from workup.evaluation.fixed_panel.search import PanelSearch
-from workup.evaluation.strategies import sample_of
+from workup.evaluation.spending import sample_of
 from workup.policy.frontier import OperatingPoint
 from workup.problem.rounds import Rounds
 

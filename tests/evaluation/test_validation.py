@@ -18,7 +18,7 @@ from workup.evaluation.metrics import Sample
 from workup.evaluation.rivals import _recorded_bills
 from workup.evaluation.sections.comparison import healthy_class
 from workup.evaluation.sections.probabilities import calibration, net_benefit
-from workup.evaluation.strategies import sample_of
+from workup.evaluation.spending import sample_of
 from workup.policy.trail import Outcomes
 from workup.problem.cover import charge
 from workup.problem.labels import Labels

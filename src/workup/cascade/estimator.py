@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from workup._utils.checks import one_of
 from workup.cascade.base import BaseCascade, estimator_of, fitted_policy
+from workup.certification import CONFIDENCE
 from workup.certification.certify import certified_by, sequence_for
 from workup.certification.exact_tests import ExactTests
 from workup.data.arguments import ColumnLike, DictionaryLike, Groups, TableLike
@@ -186,7 +187,7 @@ class Cascade(BaseCascade):
         min_predictive_value: Mapping[Any, float] | None = None,
         max_error: float | None = None,
         max_referral: float | None = None,
-        confidence: float = 0.95,
+        confidence: float = CONFIDENCE,
     ) -> Self:
         """A new model whose floors and ceilings hold for the whole policy, with this confidence.
 

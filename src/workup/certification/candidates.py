@@ -11,7 +11,7 @@ from scipy.special import ndtr, ndtri
 
 from workup._utils.arrays import Floats, Ints
 from workup._utils.progress import track
-from workup.certification.exact_tests import ExactTests
+from workup.certification.exact_tests import ExactTests, faultless_tally
 from workup.certification.imagined import imagine
 from workup.certification.sequence import Line
 from workup.fitting.fitted_planner import FittedPlanner
@@ -85,7 +85,6 @@ def _is_tight(tests: ExactTests, safest: Prospect, class_counts: Ints) -> bool:
     goal, positions = tests.goal, [term.position for term in tests.terms if term.is_of_one_class]
     if len(class_counts) > 2 or len(tests.terms) != 2 or sorted(positions) != [0, 1]:
         return False
-    faultless = np.column_stack([np.diag(class_counts), [0, 0]])
     if goal.losses.refer_cost is not None or goal.budget_can_bind:
         return False
     room, errors = tests.objective.room(safest.margin), class_counts.clip(1) ** -0.5
@@ -93,7 +92,7 @@ def _is_tight(tests: ExactTests, safest: Prospect, class_counts: Ints) -> bool:
     together = ndtr(room / errors - whole).prod()
     apart = ndtr((room - half * errors).sum() / np.linalg.norm(errors))
     return bool(apart > together + _MORE_POWER) and all(
-        each.hold(faultless) for each in tests.apart
+        each.hold(faultless_tally(class_counts)) for each in tests.apart
     )
 
 
@@ -109,9 +108,10 @@ def _ladder(fitted: FittedPlanner, objective: Objective, plan: Candidate, cases:
 
     @cache
     def stops(threshold: float) -> Stops:
+        if goal.rounds is None:
+            return _stops(objective, whole, threshold)
         at = fitted.following(replace(plan, threshold=threshold))
-        paths = whole if goal.rounds is None else follow(at.policy(), cases)
-        return _stops(objective, paths, threshold)
+        return _stops(objective, follow(at.policy(), cases), threshold)
 
     return Ladder(thresholds, stops)
 
@@ -126,7 +126,7 @@ def _reach(fitted: FittedPlanner) -> int:
 
 
 def _stops(objective: Objective, paths: Trajectories, threshold: float) -> Stops:
-    goal, mix, ends = objective.goal, objective.mix, paths.stops(threshold)
+    goal, mix, ends = objective.goal, objective.goal.shares_in_use, paths.stops(threshold)
     probs = paths.at(paths.watched, ends)
     odds = probs / mix / (probs / mix).max(axis=1, keepdims=True)
     weights = _given_class(odds) @ mix
@@ -141,7 +141,10 @@ def _own_margin(fitted: FittedPlanner, search: Weighting, cases: Cases) -> float
     own, objective = fitted.as_candidate, search.objective
     stops = _stops(objective, follow(fitted.following(own).policy(), cases), own.threshold)
     diagnosis, referred = fitted.losses.diagnose(stops.probs, stops.needs)
-    tally = stops.mass.T @ np.eye(len(objective.mix) + 1)[np.where(referred, -1, diagnosis)]
+    tally = (
+        stops.mass.T
+        @ np.eye(len(objective.goal.shares_in_use) + 1)[np.where(referred, -1, diagnosis)]
+    )
     return float(objective.margins(tally, search.forecast(tally)).min())
 
 

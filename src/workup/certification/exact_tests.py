@@ -11,6 +11,7 @@ from scipy.special import betaincinv
 from scipy.stats import hypergeom
 
 from workup._utils.arrays import Array, Floats, Ints
+from workup.certification import CONFIDENCE
 from workup.errors import InputError
 from workup.policy.certificate import Certificate, Claim
 from workup.policy.goal import Goal
@@ -18,13 +19,16 @@ from workup.policy.objective import Objective
 from workup.problem.terms import FLOORS, Term, percent, read_terms, share
 
 _MAX_CASES_TO_SUGGEST = 10**6
-_CONFIDENCE = 0.95
 
 
 def upper_bound(failures: Array, cases: Array, risk: float) -> Floats:
     """Clopper and Pearson's bound. It is within a limit just when the binomial test rejects."""
     rest = cases - failures
     return np.where(rest > 0, betaincinv(failures + 1, np.maximum(rest, 1), 1 - risk), 1.0)
+
+
+def faultless_tally(class_counts: Ints) -> Ints:
+    return np.column_stack([np.diag(class_counts), 0 * class_counts])
 
 
 def claim_of(term: Term, counts: Ints) -> Claim:
@@ -53,7 +57,7 @@ class ExactTests:
                 "There is nothing to certify. Give min_sensitivity, max_missed, "
                 "min_predictive_value or max_error."
             )
-        if (confidence := share(arguments.get("confidence", _CONFIDENCE), "confidence")) < 0.5:
+        if (confidence := share(arguments.get("confidence", CONFIDENCE), "confidence")) < 0.5:
             raise InputError(f"confidence must be 0.5 or more, such as 0.95, not {confidence}.")
         named = [term for term in terms if term.position >= 0]
         marked = int(goal.task.shares.argmax())
@@ -124,7 +128,7 @@ class ExactTests:
 
     def check_enough(self, class_counts: Ints, unit: str) -> None:
         """Refuse cases on which even a faultless policy would fail."""
-        faultless = np.column_stack([np.diag(class_counts), 0 * class_counts])
+        faultless = faultless_tally(class_counts)
         at = f"at {percent(self.confidence)} confidence"
         for term in self._tested:
             if self._holds(term, faultless):

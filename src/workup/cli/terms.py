@@ -2,11 +2,12 @@
 
 from typing import Annotated, Any
 
+from workup.certification import CONFIDENCE
 from workup.cli import flags
 from workup.cli.expanding import FlagGroup
 from workup.cli.flags import Texts, option
 from workup.errors import InputError
-from workup.workflows.options import CERTIFY_SHARE, CONFIDENCE, CertificateOptions
+from workup.workflows.options import CERTIFY_SHARE, CertificateOptions
 
 
 def _terms(

@@ -17,7 +17,8 @@ from workup.evaluation.fixed_panel.rival import FixedPanels
 from workup.evaluation.outer import completed
 from workup.evaluation.rivals import rivals_for
 from workup.evaluation.runs import Evaluation, run_strategies
-from workup.evaluation.strategies import Training, inner_loss_with_all, mean_spend
+from workup.evaluation.spending import mean_spend
+from workup.evaluation.strategies import Training, inner_loss_with_all
 from workup.evaluation.versions import Versions
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.fitting.folds import split

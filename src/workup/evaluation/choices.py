@@ -15,7 +15,7 @@ from workup._utils.progress import track
 from workup.evaluation.fixed_panel.rival import FixedPanels, panel_curve
 from workup.evaluation.outer import completed, outer_folds
 from workup.evaluation.sections.usage import Route, commonest_routes
-from workup.evaluation.strategies import sample_of
+from workup.evaluation.spending import sample_of
 from workup.evaluation.versions import Versions
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.fitting.frontiers import Trials

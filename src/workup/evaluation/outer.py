@@ -13,7 +13,8 @@ from workup.evaluation.fixed_panel.models import SimpleRules
 from workup.evaluation.fixed_panel.rival import FixedPanels
 from workup.evaluation.rivals import FixedPanel, Reflex, rivals_for
 from workup.evaluation.runs import Evaluation, StrategyRuns, run_strategies
-from workup.evaluation.strategies import Training, inner_loss_with_all, mean_spend
+from workup.evaluation.spending import mean_spend
+from workup.evaluation.strategies import Training, inner_loss_with_all
 from workup.evaluation.versions import Versions
 from workup.fitting.folds import split
 from workup.policy.development import Development, Source

@@ -76,13 +76,12 @@ class Change:
 def development_figures(home: FittedPolicy) -> DevelopmentFigures | None:
     if (figures := home.development) is None:
         return None
-    task, stated = home.goal.task, home.goal.losses.prevalence
+    task = home.goal.task
     rows = zip(task.labels.plain, figures.sensitivity, figures.patients, strict=True)
     classes = [
         DevelopmentClass(label, n, wilson(share, n) if n else None) for label, share, n in rows
     ]
-    shares = task.shares if stated is None else stated
-    return DevelopmentFigures(figures.accuracy, figures.source, shares, classes)
+    return DevelopmentFigures(figures.accuracy, figures.source, home.goal.shares_in_use, classes)
 
 
 def about_a_site(fitted: FittedPolicy, evaluation: Evaluation, found: Findings) -> Conclusion:

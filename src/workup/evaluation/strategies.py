@@ -8,11 +8,10 @@ import numpy as np
 from workup._utils.arrays import Array
 from workup.evaluation.fixed_panel.models import SimpleRules
 from workup.evaluation.fixed_panel.rival import FixedPanels
-from workup.evaluation.metrics import Sample
 from workup.policy.fitted import FittedPolicy, terms_in_force
 from workup.policy.protocol import Policy
 from workup.policy.replay import Paths
-from workup.policy.trail import Outcomes, named_rounds, outcomes_of, replay_in_jobs
+from workup.policy.trail import Outcomes, named_rounds, replay_in_jobs
 from workup.problem.menu import Menu
 from workup.problem.task import Cases, Task
 
@@ -87,21 +86,10 @@ class Replayed(Strategy):
         return Outcomes.of(self.policy, self.paths(cases))
 
 
-def sample_of(fitted: FittedPolicy, cases: Cases) -> Sample:
-    """The cases' classes and patients, weighted to the goal's prevalence."""
-    return Sample(cases.truth, fitted.goal.losses.case_weights(cases.truth), cases.patients)
-
-
 def ordering_everything(fitted: FittedPolicy) -> Policy:
     task = fitted.goal.task
     menu = Menu([replace(test, required=True) for test in task.menu.tests])
     return fitted.policy(replace(task, menu=menu).rules())
-
-
-def mean_spend(fitted: FittedPolicy, cases: Cases, seed: int) -> float:
-    """What the policy spends on a sample of these cases."""
-    few = cases.sample(1000, seed)
-    return sample_of(fitted, few).mean(outcomes_of(fitted.policy(), few.values).cost)
 
 
 def inner_loss_with_all(fitted: FittedPolicy) -> float:

@@ -27,7 +27,8 @@ from workup.evaluation.runs import (
 )
 from workup.evaluation.sections.shortages import shortages
 from workup.evaluation.site_decision import development_figures
-from workup.evaluation.strategies import Training, sample_of
+from workup.evaluation.spending import sample_of
+from workup.evaluation.strategies import Training
 from workup.evaluation.versions import Versions
 from workup.fitting.folds import split
 from workup.policy.fitted import FittedPolicy, terms_in_force

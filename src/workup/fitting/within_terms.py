@@ -23,6 +23,7 @@ from workup.policy.development import Development
 from workup.policy.frontier import OperatingPoint
 from workup.policy.objective import Objective
 from workup.problem.rounds import price_of_waiting
+from workup.problem.task import Cases
 from workup.problem.terms import FLOORS
 
 _PLANS, _PLANS_IN_ROUNDS, _CORRECTIONS = 4, 2, 4
@@ -47,12 +48,12 @@ class _Forecast:
     """
 
     def __init__(self, objective: Objective, truth: Ints) -> None:
-        self._objective, n = objective, len(objective.mix)
+        self._objective, n = objective, len(objective.goal.shares_in_use)
         counts, self.factors = np.bincount(truth, minlength=n), np.ones(len(objective.terms))
         extra = []
         for term in objective.terms:
             at_risk = term.cells(n, n + 1)[0].any(axis=1)
-            share = objective.mix[at_risk].sum()
+            share = objective.goal.shares_in_use[at_risk].sum()
             # With too few cases for that, the term must rest on what is expected.
             extra.append(share * min(1 / max(counts[at_risk].sum(), 1), term.allowed / 2))
         self._extra = np.array(extra)
@@ -80,7 +81,7 @@ def within_terms(trials: Trials, point: OperatingPoint) -> Choice:
             folds.board(threshold).paths_at(threshold),
         )
         weights = goal.losses.case_weights(truth)[:, None] / len(truth)
-        labelled = replace(stops, mass=weights * np.eye(len(objective.mix))[truth])
+        labelled = replace(stops, mass=weights * np.eye(len(objective.goal.shares_in_use))[truth])
         expected, found = (search.tally(s, prospect.log_weights[None]) for s in (stops, labelled))
         return expected[0], found[0]
 
@@ -101,15 +102,14 @@ def within_terms(trials: Trials, point: OperatingPoint) -> Choice:
     for number in range(_CORRECTIONS):
         prospect = corrected(prospect, folds, 1 / (1 + number / 2))
 
-    found = observed(prospect, folds)[1]
-    counts = tuple(int(n) for n in folds.board(prospect.plan.threshold).patients)
-    hits = (found.diagonal() / found.sum(axis=1).clip(1e-300)).tolist()
-    candidate = search.candidate(prospect)
-    truth, paths = folds.board(candidate.threshold).paths_at(candidate.threshold)
-    right = paths.verdicts(candidate.losses(goal.losses))[0] == truth
-    accuracy = float(np.average(right, weights=goal.losses.case_weights(truth)))
-    refusal = _refusal(objective, found) if prospect.margin < -_CLOSE_ENOUGH else None
-    return Choice(candidate, Development("frontier", accuracy, tuple(hits), counts), refusal)
+    candidate, board = search.candidate(prospect), folds.board(prospect.plan.threshold)
+    truth, paths = board.paths_at(candidate.threshold)
+    verdicts = paths.verdicts(candidate.losses(goal.losses))
+    figures = Development.of("frontier", Cases(paths.probs, truth), *verdicts, goal.losses)
+    refusal = None
+    if prospect.margin < -_CLOSE_ENOUGH:
+        refusal = _refusal(objective, observed(prospect, folds)[1])
+    return Choice(candidate, replace(figures, patients=tuple(board.patients.tolist())), refusal)
 
 
 def _replayed(trials: Trials, plan: Candidate, like: OperatingPoint) -> _Folds:

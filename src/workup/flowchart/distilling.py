@@ -90,7 +90,7 @@ class _Picker:
         self, targets: Targets, n_classes: int, rates: Floats, max_boxes: int, rules: OrderingRules
     ) -> None:
         self._targets, self._n_classes = targets, n_classes
-        self._needed = {test for tests in rules.conditions.needed.values() for test in tests}
+        self._needed = set(rules.conditions.needed_tests)
         self._rates = rates[:, None]
         self._shape = len(rates), max_boxes + 1
         sizes = np.arange(max_boxes + 1)

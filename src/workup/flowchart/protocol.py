@@ -1,7 +1,6 @@
 """A chart of rounds as a reflex-testing protocol: order these; if ..., add those."""
 
 from dataclasses import replace
-from itertools import chain
 
 from workup.flowchart.chart import Box, Flowchart, Node, boxes
 from workup.problem.ordering import OrderingRules
@@ -26,11 +25,7 @@ def _lean(rules: OrderingRules, node: Node) -> Node:
     box = replace(node, yes=yes, no=no, gap=gap)
     asked = [each.question.column for each in boxes(box)]
     later = rules.in_buying_order([t for each in boxes(box) if each is not box for t in each.tests])
-    kept = {
-        *later,
-        *chain(*rules.conditions.needed.values()),
-        *(b.test for b in rules.conditions.bars),
-    }
+    kept = {*later, *rules.conditions.needed_tests, *(bar.test for bar in rules.conditions.bars)}
     tests = [test for test in node.tests if rules.reveals[test, asked].any() or test in kept]
     bill = rules.bill([tests])
     return replace(box, tests=tuple(tests), price=bill.price, wait=bill.wait)

@@ -12,7 +12,7 @@ from workup.evaluation.metrics import Estimate, Sample, Score
 from workup.evaluation.outer import completed, outer_folds
 from workup.evaluation.runs import columns_read
 from workup.evaluation.sections.shortages import shortages
-from workup.evaluation.strategies import mean_spend
+from workup.evaluation.spending import mean_spend
 from workup.evaluation.versions import Versions
 from workup.fitting.folds import split
 from workup.flowchart.chart import Flowchart, boxes

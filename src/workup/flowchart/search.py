@@ -51,7 +51,7 @@ class ForkSearch:
 
     def __init__(self, task: Task, rules: OrderingRules, targets: Targets) -> None:
         self._rules, self._targets, self._n_classes = rules, targets, len(task.labels)
-        needed = [test for tests in rules.conditions.needed.values() for test in tests]
+        needed = rules.conditions.needed_tests
         used = [*np.unique(targets.rounds[targets.rounds >= 0]).tolist(), *rules.required, *needed]
         self._tests = np.array(sorted(rules.in_buying_order(used)), np.intp)
         seen = rules.start().tried[0] | rules.reveals[self._tests].any(axis=0)

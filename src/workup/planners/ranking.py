@@ -48,7 +48,8 @@ class Ranking:
 
     def choice(self, threshold: float) -> Ints:
         """(histories,): the `best` test, or `STOP` where no rate is above the threshold."""
-        goes_on = (self.best_rate > threshold * (1 + _TIE)) | np.isposinf(self.best_rate)
+        rate = self.best_rate
+        goes_on = (rate > threshold * (1 + _TIE)) | np.isposinf(rate)
         return np.where(goes_on, self.best, STOP)
 
     def next_round(self, threshold: float) -> Ints:

@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from workup._utils.arrays import Floats
 from workup._utils.checks import one_of, optional_amount
 from workup.errors import InputError
 from workup.problem.losses import Losses
@@ -80,6 +81,11 @@ class Goal:
     @cached_property
     def rules(self) -> OrderingRules:
         return self.task.rules(self.max_cost, self.rounds)
+
+    @property
+    def shares_in_use(self) -> Floats:
+        """(classes,)"""
+        return self.task.shares if self.losses.prevalence is None else self.losses.prevalence
 
     @property
     def spend_limit(self) -> float:

@@ -26,22 +26,16 @@ class Objective:
     goal: Goal
     terms: tuple[Term, ...]
 
-    @property
-    def mix(self) -> Floats:
-        """(classes,): their shares in use."""
-        stated = self.goal.losses.prevalence
-        return self.goal.task.shares if stated is None else stated
-
     @cached_property
     def unlimited(self) -> Bools:
         """(truth, diagnosis): the errors that the terms leave free.
 
         Those are all, if the terms cover each and yet are met by one diagnosis for everyone.
         """
-        n = len(self.mix)
+        n = len(self.goal.shares_in_use)
         wrong = ~np.eye(n, dtype=bool)
         free = wrong & ~np.any([term.cells(n, n + 1)[0][:, :-1] for term in self.terms], axis=0)
-        constant = self.mix[:, None] * np.eye(n + 1)[:n, None, :]
+        constant = self.goal.shares_in_use[:, None] * np.eye(n + 1)[:n, None, :]
         met = (self.rates(constant, 1e-9 * self._allowed, among=1e-9) <= self._allowed).all(axis=-1)
         return wrong if met.any() and not free.any() else free
 
@@ -86,7 +80,7 @@ class Objective:
 
     def room(self, margin: float) -> Floats:
         """(classes,): this margin on a term for each, where a standard error is 1 / √cases."""
-        return np.asarray(margin / self.mix.clip(_LEAST_SHARE) ** _POWER)
+        return np.asarray(margin / self.goal.shares_in_use.clip(_LEAST_SHARE) ** _POWER)
 
     @cached_property
     def _allowed(self) -> Floats:

@@ -21,19 +21,18 @@ _MAX_NAMED = 3
 
 def held_back(task: Task, rules: OrderingRules, orders: Orders, values: Floats) -> dict[str, str]:
     """Why a condition keeps each test from being ordered for one case, for now or for good."""
-    reasons: dict[str, str] = {}
+    met, unknown = dict[str, str](), dict[str, str]()
     for bar in rules.conditions.bars:
         test, result = rules.names[bar.test], values[[bar.column]]
         lead = f"{task.schema.title(test)} must not be ordered"
         if orders.ordered[0, bar.test]:
             continue
         if bar.holds(result)[0]:
-            reasons[test] = f"{lead}, because {bar.condition}."
-        elif np.isnan(result[0]) and (test not in reasons or orders.tried[0, bar.column]):
+            met[test] = f"{lead}, because {bar.condition}."
+        elif np.isnan(result[0]) and (test not in unknown or orders.tried[0, bar.column]):
             column = task.schema.columns[bar.column].title
-            unknown = f"{lead} without a result for {column}, in case {bar.condition}."
-            reasons[test] = reasons[test] if "because" in reasons.get(test, "") else unknown
-    return reasons
+            unknown[test] = f"{lead} without a result for {column}, in case {bar.condition}."
+    return unknown | met
 
 
 @dataclass(frozen=True)

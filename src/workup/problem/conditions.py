@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -142,6 +143,11 @@ class Conditions:
                 for label in test.needed_for:
                     needed.setdefault(labels.index(label, "label in needed_for:"), []).append(index)
         return cls(tuple(bars), needed, len(labels))
+
+    @property
+    def needed_tests(self) -> list[int]:
+        """Those that any diagnosis needs."""
+        return list(dict.fromkeys(chain(*self.needed.values())))
 
     def __bool__(self) -> bool:
         return bool(self.bars or self.needed)

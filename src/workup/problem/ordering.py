@@ -164,14 +164,17 @@ class OrderingRules:
         A condition that cannot be judged, for want of a result, bars its test too. `orders` has a
         row for each case. Without it, every result counts as asked for.
         """
+        barred = np.zeros((len(values), len(self.names)), bool)
+        if not self.conditions:
+            return barred
+        empty = np.isnan(values)
         tried = np.ones(values.shape, bool) if orders is None else orders.tried
-        barred, empty = np.zeros((len(values), len(self.names)), bool), np.isnan(values)
         for bar in self.conditions.bars:
             against = bar.holds(values[:, bar.column]) | empty[:, bar.column]
             barred[:, bar.test] |= against & tried[:, bar.column]
         if orders is not None:  # a test that was done regardless has its result
             barred &= ~orders.ordered
-        for test in {test for tests in self.conditions.needed.values() for test in tests}:
+        for test in self.conditions.needed_tests:
             barred[:, test] |= (empty & tried)[:, self.reveals[test]].all(axis=1)
         return barred
 
@@ -356,7 +359,7 @@ class OrderingRules:
         spent = np.round(orders.spent + price, MONEY_DECIMALS)
         pending, n_rounds = orders.pending | new, orders.n_rounds.copy()
         ordered, tried = orders.ordered | new, orders.tried | shown
-        return Orders(ordered, tried, spent, pending, n_rounds, orders.barred.copy())
+        return Orders(ordered, tried, spent, pending, n_rounds, orders.barred)
 
     def _sharing_fees(self, orders: Orders) -> Bools:
         return orders.ordered if self.rounds is None else orders.pending

@@ -7,7 +7,7 @@ from typing import Any
 
 from workup.tables.options import TableOptions
 
-CONFIDENCE, CERTIFY_SHARE = 0.95, 0.5  # of a certificate, unless they are stated
+CERTIFY_SHARE = 0.5  # of the cases, unless it is stated
 ALL_CORES = -1
 NO_GROUP = "none"  # each row is a different patient
 

@@ -4,16 +4,15 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
-import numpy as np
-
 from workup._utils import parallel
 from workup.errors import without_notices
 from workup.evaluation.fixed_panel.rival import FixedPanels, Stages
 from workup.evaluation.fixed_panel.search import Panel
+from workup.evaluation.spending import mean_spend
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.fitting.selector import score
 from workup.policy.goal import Goal
-from workup.policy.trail import NamedRounds, outcomes_of
+from workup.policy.trail import NamedRounds
 from workup.problem.menu import Menu
 from workup.problem.settings import Changes, Settings
 from workup.problem.task import Cases
@@ -85,8 +84,12 @@ class _Fitter:
         menu = self._menu_of((*tests, self._spare), ())
         task, _ = replace(whole, menu=menu).relearned(as_recorded)
         self._cases, seed = task.recoded(panels.cases), settings.stated_seed
-        own = Settings(belief=settings.belief, dictionary=settings.dictionary, random_state=seed)
-        own = replace(own, planner="greedy")
+        own = Settings(
+            belief=settings.belief,
+            planner="greedy",
+            dictionary=settings.dictionary,
+            random_state=seed,
+        )
         self._fitted, self._trials = FittedPlanner.fit_with_trials(own, task, self._cases)
 
     def rule(self, stages: Stages, budget: float | None) -> SimpleRule:
@@ -104,9 +107,7 @@ class _Fitter:
         task = replace(self._fitted.goal.task, menu=menu)
         goal = Goal.of(task, replace(self._fitted.settings, **changes))
         model = self._fitted.aimed_on(self._trials.for_goal(goal), changes, strict=False)
-        few = self._cases.sample(1000, self._stated.stated_seed)
-        cost = outcomes_of(model.policy(), few.values).cost
-        return SimpleRule(stages, model, float(np.mean(goal.losses.case_weights(few.truth) * cost)))
+        return SimpleRule(stages, model, mean_spend(model, self._cases, self._stated.stated_seed))
 
     def _menu_of(self, tests: tuple[str, ...], required: tuple[str, ...]) -> Menu:
         every = {test.name: test for test in self._panels.goal.task.menu.tests}

@@ -82,7 +82,7 @@ class PanelSearch:
         self._trial, self._promises = cache(self._validate), cache(self._promise)
         self._classifiers = cache(self._fit)
         self._losses: dict[Panel, float] = {}
-        self._needed = list(chain(*task.conditions.needed.values()))
+        self._needed = task.conditions.needed_tests
         # A panel must be able to give every diagnosis.
         self.least = self._panel([*self._rules.required, *self._needed])
 

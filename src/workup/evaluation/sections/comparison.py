@@ -42,11 +42,15 @@ def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int | None) -
 
     labelled = {"errors", "misses", *["loss", "total"] * fitted.goal.losses.priced}
 
+    measured: dict[tuple[int, str], dict[str, Array]] = {}
+
+    def measures(runs: StrategyRuns, name: str) -> dict[str, Array]:
+        if (key := (id(runs), name)) not in measured:
+            measured[key] = measures_of(sample, runs.outcomes_of(name), fitted, healthy)
+        return measured[key]
+
     def per_case(name: str, less: str | None = None) -> dict[str, Estimate]:
         """The figures of one strategy, or its lead over another."""
-
-        def measures(runs: StrategyRuns, strategy: str) -> dict[str, Array]:
-            return measures_of(sample, runs.outcomes_of(strategy), fitted, healthy)
 
         def figure(measure: str, runs: StrategyRuns) -> Estimate:
             theirs = None if less is None else measures(runs, less)
