@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from samples import abdomen, abdomen_menu, walk
 
-from workup import Cascade, InputError, Menu, Notice, load
+from workup import Cascade, InputError, Menu, load
 from workup.cascade.base import fitted_policy
 from workup.flowchart.distilling import distil
 from workup.flowchart.table import rule_table
@@ -120,9 +120,17 @@ def test_a_word_that_training_lacks_can_be_listed_in_a_dictionary():
     assert not scanned[X["pregnant"] == "yes"].any()
 
 
-def test_a_panel_that_gets_round_a_bar_is_pointed_out():
-    with pytest.warns(Notice, match="'imaging' also gives column 'ct'"):
-        Menu([*abdomen_menu(ct=BARRED).tests, {"test": "imaging", "cost": 9, "reveals": "ct|crp"}])
+def test_a_panel_that_would_get_round_a_bar_is_asked_about(tmp_path):
+    rows, panel = abdomen_menu(ct=BARRED).tests, {"test": "imaging", "cost": 9, "reveals": "ct|crp"}
+    with pytest.raises(InputError, match="'imaging' also gives column 'ct'"):
+        Menu([*rows, panel])
+    X, y = abdomen(200)
+    for not_if, for_the_barred in ((BARRED["not_if"], False), ("None", True)):
+        model = Cascade(Menu([*rows, panel | {"not_if": not_if}]), error_cost=3000, **QUICK)
+        model.fit(X, y).save(tmp_path / "model")
+        imaged = load(tmp_path / "model").replay(X)["tests"].map(lambda tests: "imaging" in tests)
+        assert imaged[may_scan(X)].any()
+        assert imaged[~may_scan(X)].any() == for_the_barred
 
 
 def test_the_price_of_a_needed_test_is_counted():
@@ -184,6 +192,7 @@ def test_a_rule_table_keeps_to_the_conditions(cells, goal):
         ({"not_if": "gfr < 30"}, "row for 'ct'.*no other test gives column 'gfr'"),
         ({"not_if": "ct > 1"}, "row for 'ct'.*no other test gives"),
         ({"not_if": "egfr < low"}, "row for 'ct'.*holds numbers, not 'low'"),
+        ({"not_if": "egfr = 300"}, "row for 'ct'.*outside the range"),
         ({"not_if": "pregnant = yse"}, "row for 'ct'.*has no result 'yse'"),
         ({"not_if": "pregnant > no"}, "row for 'ct'.*have no order"),
         ({"needed_for": "illl"}, "row for 'ct'.*Did you mean 'ill'"),

@@ -14,7 +14,7 @@ from workup.data.column import Column
 from workup.data.names import Names
 from workup.data.reading import BLANK
 from workup.data.values import fold, parse_number
-from workup.errors import InputError, about, listed, notify
+from workup.errors import InputError, about, listed
 from workup.problem.labels import Labels
 
 if TYPE_CHECKING:
@@ -160,7 +160,11 @@ class Conditions:
             is_exact = bar.condition.operator in ("=", "!=")
             if bar.number is not None:
                 if is_exact and not (column.low or 0) <= bar.number <= (column.high or 0):
-                    notify(f"No training case has {column.name} = {value}. Check that condition.")
+                    raise InputError(
+                        f"The price list's row for {tests[bar.test].name!r}: {value} is outside "
+                        f"the range of column {column.name!r} in training. If it is right, write "
+                        "the condition with < or >."
+                    )
             elif _named(column, bar.condition) not in known and (
                 is_exact or not _by_value(column, bar.condition)
             ):

@@ -4,7 +4,6 @@ import graphlib
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from itertools import permutations
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,6 +20,7 @@ from workup.problem.conditions import Condition
 from workup.problem.pricing import Tariff
 from workup.problem.rounds import read_turnaround
 
+_NO_CONDITION = "none"  # in `not_if`: the user has said that anyone may have the test
 _YES = {"true", "yes", "y", "1", "1.0", "x"}
 _NO = {"false", "no", "n", "0", "0.0", ""}
 
@@ -44,11 +44,11 @@ class Test:
 
     @property
     def at_intake(self) -> bool:
-        return self.cost == 0 and not self.after and not self.not_if
+        return self.cost == 0 and not self.after and not self.conditions
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
-        return tuple(map(Condition.read, self.not_if))
+        return tuple(Condition.read(text) for text in self.not_if if text != _NO_CONDITION)
 
 
 # {test: cost}, or a row per test.
@@ -204,7 +204,10 @@ def _parse(row: Mapping[str, Any], place: str) -> Test:
     after = _parts(row.get("after"))
     turnaround = read_turnaround(_text(row.get("turnaround")))
     with about(f"'not_if' of {which}"):
-        not_if = tuple(str(Condition.read(text)) for text in _parts(row.get("not_if")))
+        not_if = tuple(
+            _NO_CONDITION if fold(text) == _NO_CONDITION else str(Condition.read(text))
+            for text in _parts(row.get("not_if"))
+        )
     rest = required in _YES, after, turnaround, not_if, _parts(row.get("needed_for"))
     return Test(name, cost, reveals, group, min(cost, discounted), *rest)
 
@@ -224,9 +227,26 @@ def awaited_by(test: Test, tests: Sequence[Test]) -> dict[str, str]:
                 f"gives column {condition.column!r}. Respell it, or add it to the price list, at a "
                 "cost of 0 if it is known at intake."
             )
-        cheapest = min(sources, key=lambda each: (not each.at_intake, bool(each.not_if), each.cost))
+        cheapest = min(
+            sources, key=lambda each: (not each.at_intake, bool(each.conditions), each.cost)
+        )
         found[condition.column] = cheapest.name
     return found
+
+
+def _check_bars_are_whole(tests: Sequence[Test]) -> None:
+    """A panel that includes a barred test would be ordered for just those who may not have it."""
+    for test in (each for each in tests if each.conditions):
+        columns = set(map(fold, test.reveals))
+        for other in tests:
+            both = [name for name in other.reveals if fold(name) in columns]
+            is_a_part = set(map(fold, other.reveals)) < columns  # of a barred panel
+            if both and not (other.not_if or other.at_intake or is_a_part):
+                raise InputError(
+                    f"Test {other.name!r} also gives column {listed(both)}, but it has no 'not_if' "
+                    f"as {test.name!r} has. Give it the same condition. If anyone may have it, "
+                    f"write '{_NO_CONDITION}' there."
+                )
 
 
 def _linked(tests: list[Test]) -> tuple[Test, ...]:
@@ -248,12 +268,7 @@ def _linked(tests: list[Test]) -> tuple[Test, ...]:
         )
         for test in tests
     )
-    for test, other in permutations(linked, 2) if any(t.not_if for t in linked) else ():
-        if test.not_if and not other.not_if and (both := {*test.reveals} & {*other.reveals}):
-            notify(
-                f"Test {other.name!r} also gives column {listed(sorted(both))}, but it has no "
-                f"'not_if' as {test.name!r} has. It may be ordered where that is barred."
-            )
+    _check_bars_are_whole(linked)
     firsts = {test.name: (*test.after, *awaited_by(test, linked).values()) for test in linked}
     try:
         graphlib.TopologicalSorter(firsts).prepare()

@@ -79,7 +79,7 @@ class _Fitter:
         self._panels, self._stated, whole = panels, settings, panels.goal.task
         tests = tuple(chain(*(panel.tests for panel in among)))
         # A menu cannot be empty, so a rule of no tests and no intake has one that it never orders.
-        free = [test for test in whole.menu.tests if not test.after + test.not_if]
+        free = [test for test in whole.menu.tests if not (test.after or test.conditions)]
         self._spare = min(free, key=lambda test: (test.cost > 0, test.name not in tests)).name
         menu = self._menu_of((*tests, self._spare), ())
         task, _ = replace(whole, menu=menu).relearned(as_recorded)
