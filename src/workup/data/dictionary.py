@@ -13,7 +13,7 @@ from workup.errors import InputError, listed, notify, repeated, suggestion
 
 Stated = TypeVar("Stated")
 
-FIELDS = ("column", "label", "unit", "kind", "levels", "missing", "blank")
+FIELDS = ("column", "label", "unit", "kind", "levels", "missing", "blank", "code")
 _MAX_LEVELS_WRITTEN = 100
 
 
@@ -66,7 +66,7 @@ def template(columns: Iterable[Column]) -> pd.DataFrame:
         listing = joined(levels) if reading.levels or len(levels) <= _MAX_LEVELS_WRITTEN else ""
         blank = "result" if reading.blank_is_result else "unknown"
         facts = reading.label, reading.unit, reading.kind, listing, joined(reading.missing), blank
-        rows.append((column.name, *facts))
+        rows.append((column.name, *facts, reading.code))
     return pd.DataFrame(rows, columns=FIELDS)
 
 
@@ -97,4 +97,5 @@ def _reading(row: Mapping[str, str]) -> ColumnReading:
         () if kind in ("number", "ignore") else tuple(levels),
         tuple(missing),
         choice("blank", ("unknown", "result")) == "result",
+        code=row.get("code"),
     )

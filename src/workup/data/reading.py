@@ -51,6 +51,8 @@ class ColumnReading:
     flags: bool = False  # whether results came with flags
     comma: Literal["decimal", "thousands"] | None = None  # in 1,234
     point_is_thousands: bool = False  # in 1.234
+    code: str | None = None  # a LOINC code, or system|code
+    recode: tuple[tuple[str, str], ...] = ()  # a cell, and what it stands for
 
     def stated(self) -> dict[str, Any]:
         """The fields that are not at their defaults."""

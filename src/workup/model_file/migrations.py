@@ -95,8 +95,9 @@ def _from_version_2(content: Any) -> Any:
     none = np.zeros(len(goal["task"]["class_counts"]), np.int64)
     goal["task"] |= dict.fromkeys(["patient_column", "row_sketch", "patient_sketch"])
     for test in goal["task"]["tests"]:
-        test |= {"not_if": (), "needed_for": ()}
+        test |= {"not_if": (), "needed_for": (), "code": None}
     for column in goal["task"]["columns"]:
+        column["reading"] |= {"code": None, "recode": ()}
         counts = zip(column["categories"] or (), column["counts"], strict=False)
         unordered = column["reading"]["kind"] == "category"
         column["rare"] = [word for word, n in counts if n < 5 and unordered]

@@ -29,12 +29,14 @@ class StoredReading(Record):
     label: str | None
     unit: str | None
     levels: tuple[str, ...]  # as a dictionary listed them
-    missing: tuple[str, ...]
+    missing: tuple[str, ...]  # codes, or ranges such as 990..999
     blank_is_result: bool
     zeros: tuple[str, ...] | None
     flags: bool
     comma: Literal["decimal", "thousands"] | None  # in 1,234
     point_is_thousands: bool  # in 1.234
+    code: str | None  # a LOINC code, or system|code
+    recode: tuple[tuple[str, str], ...]  # a cell, and what it stands for
 
 
 class StoredColumn(Record):
@@ -64,6 +66,7 @@ class StoredTest(Record):
     turnaround: float | str | None  # minutes, or a text that could not be read
     not_if: tuple[str, ...]  # each is "column operator value"
     needed_for: tuple[str, ...]  # labels
+    code: str | None
 
 
 class StoredTask(Record):

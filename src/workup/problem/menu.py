@@ -12,6 +12,7 @@ import pandas as pd
 from workup._utils.atomic import FilePath
 from workup._utils.checks import amount
 from workup.data.arguments import Frame
+from workup.data.column import cell_text
 from workup.data.frames import as_table, is_frame
 from workup.data.names import Names, near_twins
 from workup.data.values import fold
@@ -41,6 +42,7 @@ class Test:
     turnaround: float | str | None = None  # minutes, or a text that could not be read
     not_if: tuple[str, ...] = ()
     needed_for: tuple[str, ...] = ()
+    code: str | None = None  # by which it is ordered
 
     @property
     def at_intake(self) -> bool:
@@ -64,8 +66,8 @@ class Menu:
     ----------
     tests : mapping, data frame or list of mappings
         ``{test: cost}``, or a row per test with ``test``, ``cost`` and optionally ``reveals``,
-        ``group``, ``discounted_cost``, ``required``, ``after``, ``turnaround``, ``not_if`` and
-        ``needed_for``.
+        ``group``, ``discounted_cost``, ``required``, ``after``, ``turnaround``, ``not_if``,
+        ``needed_for`` and ``code``.
 
     Examples
     --------
@@ -209,7 +211,8 @@ def _parse(row: Mapping[str, Any], place: str) -> Test:
             for text in _parts(row.get("not_if"))
         )
     rest = required in _YES, after, turnaround, not_if, _parts(row.get("needed_for"))
-    return Test(name, cost, reveals, group, min(cost, discounted), *rest)
+    code = cell_text(row["code"]) if _text(row.get("code")) else None
+    return Test(name, cost, reveals, group, min(cost, discounted), *rest, code)
 
 
 def awaited_by(test: Test, tests: Sequence[Test]) -> dict[str, str]:

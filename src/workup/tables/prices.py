@@ -21,7 +21,7 @@ from workup.tables.writing import unguarded
 
 HEADERS = (
     *("test", "cost", "reveals", "group", "discounted_cost", "required", "after", "turnaround"),
-    *("not_if", "needed_for"),
+    *("not_if", "needed_for", "code"),
 )
 _NEEDED = HEADERS[:2]
 _PRICES = ("cost", "discounted_cost")
