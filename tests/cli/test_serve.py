@@ -1,11 +1,14 @@
+import json
 import re
 import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import httpx
 import pytest
+from web import hospital
 
 from workup.web import server
 from workup.workflows import demo
@@ -35,6 +38,77 @@ def test_a_busy_port_is_named_before_any_work(workup, clinic, tmp_path):
             code, _, err = workup(*command, "--port", port)
             assert (code, f"port {port}" in err, "--port" in err) == (2, True, True)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.fixture(scope="module")
+def coded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("coded")
+    hospital.fitted().save(folder / "iron.workup")
+    (folder / "keys.json").write_text(json.dumps(hospital.key_set()))
+    return folder
+
+
+@pytest.mark.slow
+def test_the_manuals_command_serves_signed_callers_behind_a_proxy_and_logs_nothing(coded):
+    manual = "".join(
+        page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md")
+    )
+    words = re.search(r"^\$ (workup serve .*--trust-keys.*)", manual, re.M)[1].split()
+    command, route = (
+        [sys.executable, "-m", *words, "--port", "0"],
+        "/cds-services/workup-patient-view",
+    )
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, cwd=coded
+    ) as run:
+        try:
+            address = re.search(r"http://127\.0\.0\.1:\d+/", run.stdout.readline())[0]
+            assert "https://cds.example.org/cds-services" in run.stdout.readline()
+            proxied = {"Host": "cds.example.org", "X-Forwarded-Proto": "https"}
+            signed = hospital.bearer(f"https://cds.example.org{route}")
+            good, bad = (hospital.call([hospital.observation("wbc", v)]) for v in (12.5, [12.5]))
+            with httpx.Client(
+                base_url=address, headers=proxied, trust_env=False, timeout=60
+            ) as ehr:
+                answers = [ehr.post(route, json=body, headers=signed) for body in (good, bad)]
+                answers.append(ehr.post(route, json=good))
+            assert [answer.status_code for answer in answers] == [200, 422, 401]
+            assert "no unit for 'ct'" in run.stderr.readline()
+            run.send_signal(signal.SIGINT)
+            run.wait(60)
+            assert (run.stdout.read(), run.stderr.read(), run.returncode) == ("", "", 0)
+        finally:
+            run.kill()
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--window 24", "with its unit"),
+        ("--window 0d", "with its unit"),
+        ("--window 1d --window 2d", "twice"),
+        ("--window 1d --window wcb=2d", "Did you mean 'wbc'"),
+        ("--window wbc=2d", "Say how old a result of"),
+        ("--trust-keys keys.json", "add --window"),
+        ("--window 1d --trust-keys absent.json", "absent.json"),
+        ("--window 1d --trust-keys iron.workup", "not a JSON Web Key Set"),
+        ("--window 1d --public-url https://cds.example.org", "needs --trust-keys"),
+        ("--window 1d --trust-keys keys.json --public-url cds.example.org", "needs an address"),
+    ],
+)
+def test_a_wrong_flag_for_cds_hooks_is_named(workup, coded, monkeypatch, flags, words):
+    monkeypatch.chdir(coded)
+    monkeypatch.setattr(server, "run", lambda *_: None)
+    code, out, err = workup("serve", "iron.workup", "--port", 0, *flags.split())
+    assert (code, out, words in " ".join(err.split())) == (2, "", True)
+
+
+def test_the_page_is_still_served_when_cds_hooks_is_off(workup, coded, clinic, monkeypatch):
+    monkeypatch.setattr(server, "run", lambda *_: None)
+    code, out, _ = workup("serve", coded / "iron.workup", "--port", 0)
+    assert (code, "CDS Hooks is off" in out, "--window" in out) == (0, True, True)
+    code, _, err = workup("serve", clinic / "model.workup", "--port", 0, "--window", "1d")
+    assert (code, "has no code" in err) == (2, True)
 
 
 @pytest.mark.slow

@@ -10,6 +10,7 @@ MAX_WORKBOOK_BYTES = 300_000_000  # unpacked
 MAX_TESTS = 20_000  # rows of a price list
 MAX_MODEL_BYTES = 2**30  # unpacked
 MAX_REQUEST_BYTES = 256 * 1024
+MAX_HOOK_BYTES = 4 * 2**20  # of a CDS Hooks call, where an Observation takes 1 to 3 kB
 MAX_UPLOAD_BYTES = MAX_TEXT_BYTES
 
 # Policies

@@ -12,6 +12,7 @@ from typing import Annotated
 
 from workup.cli.flags import Model, Texts, option, switch
 from workup.errors import InputError, notify
+from workup.web.cds.options import HookOptions
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8000
@@ -28,12 +29,30 @@ def serve(
     allow_host: Annotated[
         Texts, option("NAME", "A host name by which users reach it. Repeatable.")
     ] = None,
+    window: Annotated[
+        Texts,
+        option(
+            "TIME",
+            "For CDS Hooks: how old a result may be, such as 24h or 30d. COL=TIME is for one "
+            "column. Repeatable.",
+        ),
+    ] = None,
+    trust_keys: Annotated[
+        Path | None,
+        option("FILE", "For CDS Hooks: the public keys of its callers, as a JSON Web Key Set."),
+    ] = None,
+    public_url: Annotated[
+        str | None,
+        option("URL", "For CDS Hooks: the address that callers use, such as an HTTPS proxy's."),
+    ] = None,
 ) -> None:
-    """Serve a bedside page and a JSON API for a model."""
+    """Serve a bedside page, a JSON API and CDS Hooks for a model."""
     from workup.web.server import listen
 
+    options = HookOptions(window or (), trust_keys, public_url)
+    hosts = [host, *(allow_host or ()), *options.hosts]
     with listen(host, port) as listener:
-        serve_model(model_file, listener, model_file.stem, hosts=[host, *(allow_host or ())])
+        serve_model(model_file, listener, model_file.stem, hosts=hosts, hook_options=options)
 
 
 def serve_model(
@@ -43,18 +62,24 @@ def serve_model(
     note: str | None = None,
     *,
     hosts: Sequence[str] = (),
+    hook_options: HookOptions | None = None,
     open_browser: bool = False,
 ) -> None:
     from workup.web import server
     from workup.web.bedside import Bedside
+    from workup.web.cds.setup import set_up
 
     bedside, address = Bedside.of_file(model_file, name, note), server.address(listener)
-    if not server.is_local(listener):
-        notify("Other machines can reach this server. It has no login and no encryption.")
+    is_local = server.is_local(listener)
+    hooks, about_hooks = set_up(bedside, hook_options or HookOptions(), address, is_local)
+    if not is_local:
+        notify("Other machines can reach this server. Its page has no login and no encryption.")
     print(f"The bedside page is at {address} (Ctrl+C stops it)")
+    if about_hooks:
+        print(about_hooks)
     if open_browser:
         _open(address)
-    server.run(server.bedside_app(bedside, listener, hosts), listener)
+    server.run(server.bedside_app(bedside, listener, hosts, hooks), listener)
 
 
 def workbench(

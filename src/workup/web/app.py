@@ -7,18 +7,22 @@ from importlib.resources.abc import Traversable
 from fastapi import FastAPI, Request, Response
 
 from workup import __version__
+from workup._utils.limits import MAX_HOOK_BYTES
 from workup.errors import InputError
 from workup.web.bedside import Bedside
+from workup.web.cds.routes import PATH, Hooks, routes
 from workup.web.guard import Guard, Hosts, problem
 from workup.web.messages import Answer, Case, ModelFacts, Problem, read_case
 
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 
 
-def create_app(bedside: Bedside, hosts: Hosts) -> FastAPI:
+def create_app(bedside: Bedside, hosts: Hosts, hooks: Hooks | None = None) -> FastAPI:
     # FastAPI's pages of documentation load their scripts from another site.
     app = FastAPI(title="workup", version=__version__, docs_url=None, redoc_url=None)
-    app.add_middleware(Guard, hosts=hosts)
+    app.add_middleware(Guard, hosts=hosts, max_bytes_under={PATH: MAX_HOOK_BYTES})
+    if hooks is not None:
+        app.include_router(routes(hooks))
     for file in (files("workup.web") / "static").iterdir():
         route = "/" + file.name.removesuffix("index.html")
         app.add_api_route(route, _page_file(file), methods=["GET", "HEAD"], include_in_schema=False)

@@ -27,7 +27,7 @@ class Bedside:
     def __init__(
         self, fitted: FittedPolicy, name: str, note: str | None = None, digest: str = ""
     ) -> None:
-        self._fitted, self._task = fitted, fitted.goal.task
+        self.fitted, self._task = fitted, fitted.goal.task
         self._inputs = Names(self._task.schema.inputs)
         self._columns = {
             c.name: c for c in self._task.schema.columns if c.name in self._task.priced
@@ -73,7 +73,7 @@ class Bedside:
         results, unused = self._sift(case)
         entry = read_results(self._task, results)
         advice, outcomes, prices, barred = consult(
-            self._fitted, entry, case.ordered, case.unavailable
+            self.fitted, entry, case.ordered, case.unavailable
         )
         fields: dict[str, Any] = advice.to_dict() | {"diagnosis": str(advice.diagnosis)}
         for side in ("leading", "runner_up"):

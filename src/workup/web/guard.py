@@ -5,8 +5,8 @@ import re
 import secrets
 import sys
 import traceback
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, HTTPConnection
@@ -56,6 +56,10 @@ def _cookie(request: HTTPConnection) -> str:
     return f"workup-{request.scope['server'][1]}"
 
 
+def _too_large(limit: int) -> JSONResponse:
+    return problem(413, f"The request is larger than the limit of {limit:,} bytes.")
+
+
 class _TooLargeError(Exception):
     pass
 
@@ -72,6 +76,7 @@ class Guard:
     max_bytes: int = MAX_REQUEST_BYTES
     token: str | None = None
     allowed_content: str = ""  # further directives of the content security policy
+    max_bytes_under: Mapping[str, int] = field(default_factory=dict)  # by the start of a path
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
@@ -89,15 +94,17 @@ class Guard:
             return problem(403, "Requests from another site's page are not served.")
         if self.token and not self._shows_token(request, self.token):
             return problem(403, "Open the whole address, with its token, that workup app printed.")
-        return self._too_large() if int(headers.get("content-length", 0)) > self.max_bytes else None
+        limit = self._limit(request)
+        return _too_large(limit) if int(headers.get("content-length", 0)) > limit else None
 
     @staticmethod
     def _shows_token(request: HTTPConnection, token: str) -> bool:
         shown = request.query_params.get("token", ""), request.cookies.get(_cookie(request), "")
         return any(secrets.compare_digest(each.encode(), token.encode()) for each in shown)
 
-    def _too_large(self) -> JSONResponse:
-        return problem(413, f"The request is larger than the limit of {self.max_bytes:,} bytes.")
+    def _limit(self, request: HTTPConnection) -> int:
+        path, limits = request.scope["path"], self.max_bytes_under.items()
+        return next((limit for start, limit in limits if path.startswith(start)), self.max_bytes)
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         n_bytes, request = 0, HTTPConnection(scope)
@@ -107,7 +114,7 @@ class Guard:
             """A body need not state its length."""
             nonlocal n_bytes
             n_bytes += len((message := await receive()).get("body", b""))
-            if n_bytes > self.max_bytes:
+            if n_bytes > self._limit(request):
                 raise _TooLargeError
             return message
 
@@ -126,7 +133,7 @@ class Guard:
         except ClientDisconnect:
             pass
         except _TooLargeError:
-            await self._too_large()(scope, receive, send_with_headers)
+            await _too_large(self._limit(request))(scope, receive, send_with_headers)
         except Exception as error:
             # The error's own message may quote a result, so only its kind and place are shown.
             frames = "".join(traceback.format_tb(error.__traceback__))

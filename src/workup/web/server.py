@@ -16,6 +16,7 @@ from workup._utils import parallel
 from workup.errors import InputError
 from workup.web.app import create_app
 from workup.web.bedside import Bedside
+from workup.web.cds.routes import Hooks
 from workup.web.guard import Hosts
 
 
@@ -46,9 +47,11 @@ def address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
-def bedside_app(bedside: Bedside, listener: socket.socket, names: Sequence[str]) -> ASGIApp:
+def bedside_app(
+    bedside: Bedside, listener: socket.socket, names: Sequence[str], hooks: Hooks | None = None
+) -> ASGIApp:
     """`names` are the host names to answer to, besides localhost."""
-    return create_app(bedside, Hosts(names, any_address=not is_local(listener)))
+    return create_app(bedside, Hosts(names, any_address=not is_local(listener)), hooks)
 
 
 def server_for(app: ASGIApp) -> uvicorn.Server:

@@ -1,0 +1,1 @@
+"""The CDS Hooks service. It works from what a call carries, and keeps none of it."""
