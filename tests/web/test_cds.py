@@ -33,6 +33,7 @@ from workup.cascade.base import fitted_policy
 from workup.web.cds.calls import NotSentError
 from workup.web.cds.cards import Card
 from workup.web.cds.service import UNLIKELY, Service
+from workup.web.cds.times import Span
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 INTAKE = {"age": 50, "sex": "Female", "pulse": 80}
@@ -182,6 +183,22 @@ def test_nothing_is_advised_while_a_test_is_under_way(service, sent, orders, wai
     (card,) = cards(service, call(sent, orders))
     assert card["summary"].count("Wait for the result") == waits
     assert not (waits and suggested(card))
+
+
+def test_skipping_old_observations_changes_no_card(service):
+    """Those with an `effectiveInstant` are all read."""
+    rng, times = np.random.default_rng(0), [ago(hours) for hours in (-3, 1, 2, 60, 70)] + [TODAY]
+    kinds = [{}, {}, {"unit": "g"}, {"status": "preliminary"}, {"status": "cancelled"}, FAILED]
+    for _ in range(60):
+        sent = [
+            crp(int(rng.choice([12, 31])), effectiveDateTime=rng.choice(times), **rng.choice(kinds))
+            for _ in range(4)
+        ]
+        twins = [
+            o | {"effectiveDateTime": "", "effectiveInstant": o["effectiveDateTime"]} for o in sent
+        ]
+        twins.sort(key=lambda each: -Span.read(each["effectiveInstant"]).latest)
+        assert cards(service, call(sent)) == cards(service, call(twins))
 
 
 def test_what_is_left_out_is_said(coded_model, service):

@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 from workup._utils.records import complaint
 from workup.data.codes import Code
 from workup.errors import InputError
-from workup.tables.observations import Observation, id_in
+from workup.tables.observations import id_in
 
 Hook = Literal["patient-view", "order-select"]
 _OTHER_PAGES = {"next", "prev", "previous"}
@@ -39,24 +39,34 @@ class _Reference(_Element):
     reference: str = ""
 
 
+class _Coded(_Element):
+    code: _Concept | None = None
+
+    @property
+    def codes(self) -> list[Code]:
+        return [Code(each.system, each.code) for each in self.code.coding] if self.code else []
+
+
+class Heading(_Coded):
+    """Enough of an Observation to tell whether it is worth reading."""
+
+    component: tuple[_Coded, ...] = ()
+    effective_date_time: str = ""
+
+
 class Patient(_Element):
     id: str = ""
     gender: str = ""
     birth_date: str = ""
 
 
-class ServiceRequest(_Element):
+class ServiceRequest(_Coded):
     id: str = ""
     status: str = ""
     intent: str = ""
     do_not_perform: bool = False
-    code: _Concept | None = None
     subject: _Reference | None = None
     authored_on: str = ""
-
-    @property
-    def codes(self) -> list[Code]:
-        return [Code(each.system, each.code) for each in self.code.coding] if self.code else []
 
 
 class _Issue(_Element):
@@ -123,8 +133,9 @@ class Call(_Element):
             raise NotSentError("The prefetch 'patient' is not the patient of context.patientId.")
         return patient
 
-    def observations(self) -> list[Observation]:
-        return [Observation.read(each) for each in self._found("observations", "Observation")]
+    def observations(self) -> list[tuple[Heading, dict[str, Any]]]:
+        found = self._found("observations", "Observation")
+        return [(_read(Heading, each), each) for each in found]
 
     def orders(self) -> list[ServiceRequest]:
         """This patient's orders that were signed, and are not finished."""
@@ -181,5 +192,7 @@ def _read(kind: type[Element], resource: dict[str, Any]) -> Element:
     try:
         return kind.model_validate(resource)
     except ValidationError as error:
-        name = kind.__name__.lstrip("_")
-        raise InputError(f"A {name} is not valid FHIR R4 ({complaint(error)}).") from None
+        name = resource.get("resourceType")
+        raise InputError(
+            f"A resource of type {name} is not valid FHIR R4 ({complaint(error)})."
+        ) from None

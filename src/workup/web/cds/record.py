@@ -8,6 +8,7 @@ from datetime import date
 
 from workup.data.column import Column
 from workup.data.values import fold, number_text
+from workup.tables.observations import Observation
 from workup.web.cds.calls import Call
 from workup.web.cds.codebook import DAYS_IN, SEXES, Codebook
 from workup.web.cds.results import Event, Finding, latest
@@ -42,15 +43,8 @@ def read_record(
         record.findings[book.age.name] = _age(book.age, call.patient().birth_date, now)
     if book.sex:
         record.findings[book.sex.name] = _sex(book.sex, call.patient().gender)
-    for observation in call.observations() if book.observed else ():
-        subject = observation.subject.reference if observation.subject else ""
-        if subject and not call.is_patient(subject):
-            record.warnings[:] = ["Results of another patient were sent too. They are not used."]
-            continue
-        span = Span.read(time := observation.time)
-        for result in observation.results():
-            for name in book.columns_of(result.codes):
-                events[name].append(Event(result.state, span, time, result, bool(subject)))
+    if book.observed:
+        events, record.warnings = _observed(call, book)
     for order in call.orders() if book.order_codes else ():
         tests = book.tests_of(order.codes)
         if order.do_not_perform:
@@ -62,6 +56,30 @@ def read_record(
         name = column.name
         record.findings[name] = latest(column, events[name], windows[name], now)
     return record
+
+
+def _observed(call: Call, book: Codebook) -> tuple[defaultdict[str, list[Event]], list[str]]:
+    """Each column's events, and any warning. Those before its latest result need not be read."""
+    events, warnings, newest = defaultdict[str, list[Event]](list), [], dict[str, float]()
+    dated = [
+        (Span.read(h.effective_date_time).latest, h, whole) for h, whole in call.observations()
+    ]
+    for until, heading, whole in sorted(dated, key=lambda each: -each[0]):
+        columns = book.columns_of(c for part in (heading, *heading.component) for c in part.codes)
+        if all(until < newest.get(name, -math.inf) for name in columns):
+            continue
+        observation = Observation.read(whole)
+        subject = observation.subject.reference if observation.subject else ""
+        if subject and not call.is_patient(subject):
+            warnings = ["Results of another patient were sent too. They are not used."]
+            continue
+        span = Span.read(time := observation.time)
+        for result in observation.results():
+            for name in book.columns_of(result.codes):
+                events[name].append(Event(result.state, span, time, result, bool(subject)))
+                if result.state == "result":
+                    newest[name] = max(span.earliest, newest.get(name, -math.inf))
+    return events, warnings
 
 
 def _age(column: Column, birth_date: str, now: float) -> Finding:
