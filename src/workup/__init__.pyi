@@ -13,6 +13,6 @@ from .study import MarkerStudy as MarkerStudy
 from .study import OptimalBayesianClassifier as OptimalBayesianClassifier
 from .study import Study as Study
 from .tables.cases import read_table as read_table
-from .tables.pivoting import pivot as pivot
+from .tables.exports.pivoting import pivot as pivot
 
 __version__: str

@@ -39,12 +39,12 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     try:
         with _removed_afterwards(draft):
             with draft.open("xb") as stream:
-                mode = (target if target.exists() else draft).stat().st_mode
-                _permit(draft, 0o600)
+                old = (target if target.exists() else draft).stat()
+                _permit(draft, 0o600, old.st_gid)
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
-            _permit(draft, mode)
+            _permit(draft, old.st_mode, old.st_gid)
             draft.replace(target)
     except OSError as error:
         if error.filename == str(draft):
@@ -68,7 +68,11 @@ def descriptor_of(path: FilePath) -> int | None:
     return None
 
 
-def _permit(path: Path, mode: int) -> None:
+def _permit(path: Path, mode: int, group: int) -> None:
+    """The group stays the same, so that a shared file stays shared."""
+    with suppress(OSError):
+        if os.name == "posix":
+            os.chown(path, -1, group)
     with suppress(PermissionError):  # memory sticks and some shared drives have no modes
         path.chmod(mode)
 

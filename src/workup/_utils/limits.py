@@ -7,6 +7,7 @@ MAX_COLUMNS = 20_000
 MAX_CELLS = 50_000_000  # of a table held in memory; a streamed one has no limit
 MAX_TEXT_BYTES = 500_000_000  # likewise
 MAX_WORKBOOK_BYTES = 300_000_000  # unpacked
+MAX_BUNDLE_BYTES = 100_000_000  # of one FHIR document; NDJSON has one on each line
 MAX_TESTS = 20_000  # rows of a price list
 MAX_MODEL_BYTES = 2**30  # unpacked
 MAX_REQUEST_BYTES = 256 * 1024

@@ -58,6 +58,14 @@ Sheet = Annotated[
 Encoding = Annotated[
     str | None, option("NAME", "If the text is not UTF-8, UTF-16 or Windows-1252.")
 ]
+Missing = Annotated[
+    Texts,
+    option(
+        "WORD",
+        "A word or number that means no result, as ? and NA do. COL=WORD is for one column. "
+        "Repeatable.",
+    ),
+]
 Dictionary = Annotated[
     Path | None, option("FILE", "A data dictionary: each column's unit, kind, levels and codes.")
 ]
@@ -73,14 +81,7 @@ def table_options(
     categorical: Annotated[
         Texts, option("COL", "A column whose numbers are codes for categories. Repeatable.")
     ] = None,
-    missing: Annotated[
-        Texts,
-        option(
-            "WORD",
-            "A word or number that means no result, as ? and NA do. COL=WORD is for one column. "
-            "Repeatable.",
-        ),
-    ] = None,
+    missing: Missing = None,
     dictionary: Dictionary = None,
 ) -> TableOptions:
     return TableOptions(

@@ -6,47 +6,78 @@ from typing import Annotated
 from workup import workflows
 from workup.cli import flags
 from workup.cli.console import beside
-from workup.cli.flags import option
-from workup.tables.options import TableOptions
-from workup.workflows.options import PivotOptions
+from workup.cli.flags import Texts, option
+from workup.tables.options import PivotOptions, TableOptions, pairs_of_units, rows_wanted
 
 
 def pivot(
-    results: Annotated[Path, flags.argument("RESULTS", "An export with a row per result.")],
+    results: Annotated[
+        list[Path],
+        flags.argument("RESULTS", "A table with a row per result, or FHIR files or their folder."),
+    ],
     *,
-    id: Annotated[str, option("COL", "The column that names the case.")],
-    test: Annotated[str, option("COL", "The column that names the test.")],
-    value: Annotated[str, option("COL", "The column with the result.")],
     output: Annotated[Path, flags.output("CSV", "Where to write the cases.")],
+    id: Annotated[str | None, option("COL", "The column that names the case.")] = None,
+    test: Annotated[
+        Texts, option("COL", "The column that names the test. Repeat it to add the specimen.")
+    ] = None,
+    value: Annotated[str | None, option("COL", "The column with the result.")] = None,
     time: Annotated[
         str | None, option("COL", "The column of times: dates, elapsed h:mm, or numbers.")
     ] = None,
     before: Annotated[
         str | None, option("WHEN", "Keep only earlier results: a time, or a column of --join.")
     ] = None,
-    take: Annotated[str, option("WHICH", "Of a test's repeats, the first or the last.")] = "first",
+    where: Annotated[
+        Texts, option("COL=A|B", "Keep only the rows with A or B in that column. Repeatable.")
+    ] = None,
+    comparator: Annotated[str | None, option("COL", "The column with signs such as <.")] = None,
     unit: Annotated[str | None, option("COL", "The column of units, to check.")] = None,
+    same_unit: Annotated[
+        Texts, option("A=B", "Two spellings of one unit, such as ng/mL=ug/L. Repeatable.")
+    ] = None,
+    take: Annotated[str, option("WHICH", "Of a test's repeats, the first or the last.")] = "first",
+    repeats: Annotated[
+        int, option("N", "Keep each test's first N results, each in its own column.", min=1)
+    ] = 1,
+    ignore: Annotated[
+        Texts, option("COL", "A column that makes no difference to the results. Repeatable.")
+    ] = None,
     join: Annotated[
         Path | None, option("FILE", "A table with a row per case, such as their diagnoses.")
     ] = None,
     menu_template: Annotated[
         Path | None, option("FILE", "Write a CSV price list to fill in, with the likely panels.")
     ] = None,
+    dictionary_template: Annotated[
+        Path | None, option("FILE", "Write a dictionary for `fit`, with units, labels and codes.")
+    ] = None,
     sheet: flags.Sheet = None,
     encoding: flags.Encoding = None,
+    missing: flags.Missing = None,
+    dictionary: flags.Dictionary = None,
 ) -> None:
-    """Turn an export with a row per result into a table with a row per case."""
-    options = PivotOptions(id, test, value, time, before, take, unit)
-    reading = TableOptions(sheet, encoding)
-    done = workflows.pivot_file(results, options, reading, output, join, menu_template)
+    """Turn an export with a row per result into a table with a row per case.
+
+    A table needs --id, --test and --value. FHIR R4 Observations need none of them.
+    """
+    options = PivotOptions(
+        *(id, test or (), value, time, before, take, unit, comparator),
+        *(rows_wanted(where or ()), repeats, ignore or (), pairs_of_units(same_unit or ())),
+    )
+    reading = TableOptions(sheet, encoding, missing=missing or (), dictionary=dictionary)
+    templates = menu_template, dictionary_template
+    done = workflows.pivot_file(results, options, reading, output, join, *templates)
     known = done.cases[done.tests].notna()
-    with beside(output, menu_template):
+    with beside(output, *templates):
         print(
             f"Saved {len(known):,} cases to {output}: {known.sum().sum():,} results of "
-            f"{len(done.tests):,} tests. {(~known.any(axis=1)).sum():,} cases have none."
+            f"{len(done.columns):,} tests. {(~known.any(axis=1)).sum():,} cases have none."
         )
         if menu_template is not None:
             print(
                 f"Wrote {menu_template}. Fill in each cost (0 for what is known at intake), "
                 "and delete the rows of the diagnosis and of other columns that are no tests."
             )
+        if dictionary_template is not None:
+            print(f"Wrote {dictionary_template}. Check it, and give it to `fit` as --dictionary.")

@@ -16,6 +16,9 @@ _SURE_POINT = re.compile(r"\.(?!\d{3}\n)|\n[+-]?0?\.")  # one that cannot be mar
 _NO_DIGITS = frozenset({"", "-", "--", "."})
 _FEW_TEXTS = 50
 PADDED = re.compile(r"0\d")  # as a code is, and a measurement is not
+POINT_OR_THOUSANDS = re.compile(r"\s*[-+<>$€£]? ?[1-9]\d{0,2}\.\d{3} ?[$€£]?\s*")
+# A whole number of 16 digits is an identifier, whose last digits a float may lose.
+LONG_NUMBER, MIN_LONG_NUMBER = re.compile(r"-?\d{16,}"), 1e15
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Cells:
         codes = codes.astype(np.int32)
         if not keep_text and len(texts) > _FEW_TEXTS:
             plain = np.array([t not in _NO_DIGITS and not t.strip(_PLAIN) for t in texts.tolist()])
+            plain &= [len(t) < 16 or not LONG_NUMBER.fullmatch(t) for t in texts.tolist()]
             padded = (code for code, text in enumerate(texts.tolist()) if PADDED.match(text))
             plain[list(islice(padded, 1))] = False  # so that the column can be queried
             if 2 * plain.sum() > len(texts) and (

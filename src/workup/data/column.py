@@ -15,9 +15,9 @@ from pandas.api import types
 from workup._utils.arrays import Array, Floats, Ints
 from workup._utils.limits import MIN_PATIENTS_SHOWN
 from workup.data.cells import Cells, Form
-from workup.data.numbers import BLANK_MARK, NumberCells, NumberColumn
+from workup.data.numbers import NumberCells, NumberColumn
 from workup.data.oddities import point_out_numbers, point_out_words
-from workup.data.reading import BLANK, ColumnReading
+from workup.data.reading import BLANK, BLANK_MARK, ColumnReading
 from workup.data.values import fold, number_text, parse_number
 from workup.data.words import check_listed, in_order
 from workup.errors import InputError, about, listed, notify
@@ -62,6 +62,10 @@ class Column:
             column = column._with_words(
                 cells, np.arange(len(cells)) if patients is None else patients
             )
+            # A file's value labels may be names, so they are kept only with their category.
+            kept = set(column.categories or ())
+            recode = tuple(pair for pair in reading.recode if reading.word(pair[1]) in kept)
+            column = replace(column, reading=replace(reading, recode=recode))
         categories = column.categories
         values = column.encode(cells, quiet=True)
         known = values[np.isfinite(values)]
@@ -129,7 +133,7 @@ class Column:
             values: Floats = cells.to_numpy(dtype=np.float64, na_value=np.nan)
             if np.isinf(values).any():
                 raise self._infinite(f" in row {cells.index[np.isinf(values).argmax()]}")
-            coded = np.isin(values, self.reading.missing_numbers)
+            coded = self.reading.is_missing(values)
             values = values if empty is None else np.where(np.isnan(values), empty, values)
             return np.where(coded, np.nan, values) if coded.any() else values
         codes, distinct = _factorize(self.name, cells)
@@ -166,7 +170,7 @@ class Column:
                 return BLANK_MARK if self.parser.is_blank(text) else self.parser.number(text)
         if math.isinf(value := float(cell)):  # type: ignore[arg-type]
             raise self._infinite("")
-        return math.nan if value in self.reading.missing_numbers else value
+        return math.nan if self.reading.is_missing(value) else value
 
     def placed(self, values: Floats) -> Floats:
         """With `blank` for each `BLANK_MARK`, and no number that could be taken for it."""

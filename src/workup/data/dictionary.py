@@ -1,6 +1,8 @@
 """A data dictionary: what a user states about each column, in place of our guess."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar, get_args
 
 import pandas as pd
@@ -8,13 +10,14 @@ import pandas as pd
 from workup.data.column import Column
 from workup.data.names import Names
 from workup.data.reading import BLANK, ColumnReading, Kind
-from workup.data.values import fold, joined, number_text, split_joined, tidy
+from workup.data.values import fold, joined, number_text, parse_number, split_joined, tidy
 from workup.errors import InputError, listed, notify, repeated, suggestion
 
 Stated = TypeVar("Stated")
 
-FIELDS = ("column", "label", "unit", "kind", "levels", "missing", "blank", "code")
+FIELDS = ("column", "label", "unit", "kind", "levels", "missing", "blank", "recode", "code")
 _MAX_LEVELS_WRITTEN = 100
+_RECODING = re.compile(r"(.+?) ?(?<![<>])= ?(.+)")  # either side may hold <= or >=
 
 
 def entries(rows: Iterable[Mapping[Any, Any]]) -> list[dict[str, str]]:
@@ -54,19 +57,22 @@ def matched(readings: Mapping[str, Stated], names: Sequence[str]) -> dict[str, S
 
 def template(columns: Iterable[Column]) -> pd.DataFrame:
     """The dictionary that states how these columns were read."""
-    rows = []
+    readings = {}
     for column in columns:
-        reading = column.reading
         # Listing a rare word would make it fit to show, as if the user had listed it.
-        levels = [
-            w
-            for w in reading.levels or column.offered * column.offers_all
-            if w != BLANK and not reading.is_gap(w)
-        ]
-        listing = joined(levels) if reading.levels or len(levels) <= _MAX_LEVELS_WRITTEN else ""
+        found = column.offered * (column.offers_all and len(column.offered) <= _MAX_LEVELS_WRITTEN)
+        readings[column.name] = replace(column.reading, levels=column.reading.levels or found)
+    return written(readings)
+
+
+def written(readings: Mapping[str, ColumnReading]) -> pd.DataFrame:
+    """The reverse of `readings_of`."""
+    rows = []
+    for name, reading in readings.items():
+        levels = joined(w for w in reading.levels if w != BLANK and not reading.is_gap(w))
         blank = "result" if reading.blank_is_result else "unknown"
-        facts = reading.label, reading.unit, reading.kind, listing, joined(reading.missing), blank
-        rows.append((column.name, *facts, reading.code))
+        facts = reading.label, reading.unit, reading.kind, levels, joined(reading.missing), blank
+        rows.append((name, *facts, joined(map("=".join, reading.recode)), reading.code))
     return pd.DataFrame(rows, columns=FIELDS)
 
 
@@ -87,7 +93,14 @@ def _reading(row: Mapping[str, str]) -> ColumnReading:
         return word or None
 
     levels, missing = (split_joined(row.get(field, "")) for field in ("levels", "missing"))
-    kind: Any = choice("kind", get_args(Kind)) or ("category" if levels else None)
+    recode = _recodings(row.get("recode", ""), where)
+    numbers = [cell for cell in recode if parse_number(cell) is not None]
+    kind: Any = choice("kind", get_args(Kind)) or ("category" if levels or numbers else None)
+    if numbers and kind == "number":
+        raise InputError(
+            f"{where} holds numbers, so 'recode' can give a value to a word, but not to "
+            f"{numbers[0]}. If that means no result, list it under 'missing'."
+        )
     if twice := repeated([*levels, *dict.fromkeys(missing)]):
         raise InputError(f"{where} has {listed(twice)} twice among its levels and missing codes.")
     return ColumnReading(
@@ -98,4 +111,20 @@ def _reading(row: Mapping[str, str]) -> ColumnReading:
         tuple(missing),
         choice("blank", ("unknown", "result")) == "result",
         code=row.get("code"),
+        recode=tuple(recode.items()),
     )
+
+
+def _recodings(text: str, where: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for item in split_joined(text):
+        if (match := _RECODING.fullmatch(item)) is None:
+            raise InputError(f"{where} has {item!r} under 'recode'. Write it as in 2=male.")
+        if pairs.setdefault(match[1], match[2]) != match[2]:
+            raise InputError(f"{where} recodes {match[1]!r} twice. Keep one of the two.")
+    if both := [value for value in pairs.values() if pairs.get(value, value) != value]:
+        raise InputError(
+            f"{where} has {both[0]!r} on both sides of its 'recode', so a cell that holds it could "
+            "mean either. Recode to words that the column does not use."
+        )
+    return pairs

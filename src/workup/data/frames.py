@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from workup._utils.arrays import Array
+from workup.data.cells import MIN_LONG_NUMBER
 from workup.data.names import Names
 from workup.data.reading import ColumnReading
 from workup.errors import InputError, listed, repeated
@@ -139,13 +140,19 @@ def carrying(frame: pd.DataFrame, readings: Mapping[str, ColumnReading]) -> pd.D
 def _from_other_library(frame: nw.DataFrame[Any]) -> pd.DataFrame:
     columns = {}
     for name, dtype in frame.schema.items():
-        if dtype.is_numeric():
+        if dtype.is_numeric() and not dtype.is_float() and _has_long_numbers(frame[name]):
+            columns[name] = pd.Series(frame[name].cast(nw.String).to_list())
+        elif dtype.is_numeric():
             columns[name] = frame[name].cast(nw.Float64).to_numpy()
         elif dtype in (nw.Categorical, nw.Enum):
             columns[name] = pd.Categorical(frame[name].to_list())
         else:
             columns[name] = pd.Series(frame[name].to_list())
     return pd.DataFrame(columns)
+
+
+def _has_long_numbers(numbers: nw.Series[Any]) -> bool:
+    return bool((numbers.cast(nw.Float64).abs() >= MIN_LONG_NUMBER).any())
 
 
 def _as_matrix(X: Any) -> Array:

@@ -1,6 +1,7 @@
 """Columns of numbers: which columns they are, and how their reading is settled from their cells."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,16 +9,18 @@ from functools import cached_property
 import numpy as np
 
 from workup._utils.arrays import Array, Floats
-from workup.data.cells import PADDED, Cells, Form
+from workup.data.cells import LONG_NUMBER, PADDED, Cells, Form
 from workup.data.oddities import ID_NAME
-from workup.data.reading import NOTHING_FOUND, Amount, ColumnReading, distinct_units
-from workup.data.values import fold, number_text, tidy
+from workup.data.reading import BLANK_MARK, Amount, ColumnReading, distinct_units
+from workup.data.values import number_text, tidy
+from workup.data.vocabulary import is_finding, is_placeholder
 from workup.errors import InputError, about, listed, notify
 
 _MAX_GRADES = 10  # a column with no more distinct numbers may be a scale such as 0, 1, trace
 _GRADE = re.compile(r"\(\d+\)|\d+-")  # or a negative amount, as accountants write it
+_WORD = re.compile(r"[\w+]")  # a dash or a dot is neither a number nor a word
 _TICKS = re.compile(r"\d\d?(,\d\d?)*")
-BLANK_MARK = -np.inf  # a blank that is a result. No cell can be read as this.
+_MANY_CELLS = 5  # a word that comes so often is no slip of the hand
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,8 @@ class NumberCells:
         if self.reading.kind == "number":
             return True
         texts = self.cells.texts
+        if any(map(LONG_NUMBER.fullmatch, texts)):
+            return False
         if self._lists_codes():
             notify(
                 f"{where}: read as categories, since {next(t for t in texts if ',' in t)!r} looks "
@@ -115,8 +120,7 @@ class NumberCells:
                 "'number' in a --dictionary."
             )
             return False
-        # A dash or a dot is neither a number nor a word.
-        words = [code for code in self.words if re.search(r"[\w+]", texts[code])]
+        words = [code for code in self.words if _WORD.search(texts[code])]
         grades = [code for code in self._amounts if _GRADE.fullmatch(texts[code])]
         if not self.words and not grades:
             return True
@@ -128,7 +132,7 @@ class NumberCells:
         share = len(numbers) / (len(numbers) + n_words)
         if len(np.unique(numbers)) > _MAX_GRADES:
             numeric = share >= 0.5 or len(words) <= 3
-        elif grades or any(fold(texts[code]) in NOTHING_FOUND for code in words):
+        elif grades or any(is_finding(texts[code]) for code in words):
             numeric = False
         else:
             numeric = share >= 0.95 or (share >= 0.75 and n_words == 1)
@@ -174,12 +178,7 @@ class NumberCells:
         for code in np.flatnonzero((point != comma) & ~np.isnan(point + comma)).tolist():
             mark = column.decimal_mark(texts[code], in_file)
             if mark is None:
-                raise InputError(
-                    f"{column.place(row(code))}: {texts[code]!r} could be "
-                    f"{number_text(point[code])} or {number_text(comma[code])}, and the other "
-                    "values do not settle it. Save the numbers with no thousands separator, in a "
-                    "workbook or in a comma-separated file with decimal points."
-                )
+                raise column.ambiguous(texts[code], row(code))
             by_text[code] = point[code] if mark == "." else comma[code]
             column.has_decimal_comma |= mark == ","
             if mark not in texts[code]:
@@ -189,13 +188,15 @@ class NumberCells:
             by_text[code] = 0 if nothing else np.nan
             tally = column.zeros if nothing else column.strays
             tally.n_cells += int(self._counts[code])
+            if not nothing and _WORD.search(texts[code]) and not is_placeholder(texts[code]):
+                column.unexplained[tidy(texts[code])[:40]] += int(self._counts[code])
             if len(tally.rows) < Tally.MAX_SHOWN:
                 tally.rows.setdefault(tidy(texts[code])[:40], row(code))
         empty = np.nan
         if self.reading.blank_is_result:
             by_text[np.fromiter(map(self.reading.is_blank, texts), bool)] = empty = BLANK_MARK
         numbers = self._spread(by_text, empty)
-        numbers[np.isin(numbers, self.reading.missing_numbers)] = np.nan
+        numbers[self.reading.is_missing(numbers)] = np.nan
         padded = (texts[code] for code in self._amounts if PADDED.match(texts[code]))
         if (code_like := next(padded, None)) and len(np.unique(numbers)) < 0.98 * len(numbers):
             column.padded = code_like
@@ -225,6 +226,7 @@ class NumberColumn:
     marks: Marks = field(default_factory=Marks)
     strays: Tally = field(default_factory=Tally)
     zeros: Tally = field(default_factory=Tally)
+    unexplained: Counter[str] = field(default_factory=Counter)  # strays that may be results
     grouped: dict[str, tuple[str, float]] = field(default_factory=dict)  # by decimal mark
     has_decimal_comma: bool = False
     padded: str | None = None
@@ -249,6 +251,15 @@ class NumberColumn:
             return "."
         return in_file.clear
 
+    def ambiguous(self, text: str, row: object = None) -> InputError:
+        both = (self.reading.amount(text) or ())[:2]
+        return InputError(
+            f"{self.place(row)}: {text!r} could be "
+            f"{' or '.join(number_text(number or 0) for number in both)}, and the other values do "
+            "not settle it. Save the numbers with no thousands separator, in a workbook or in a "
+            "comma-separated file with decimal points."
+        )
+
     def adopt(self, reading: ColumnReading, units: Sequence[str]) -> None:
         if len(units) > 1:
             raise InputError(
@@ -268,10 +279,22 @@ class NumberColumn:
 
     def report(self, strays: bool = True) -> None:
         where = self.place()
+        for word, n_cells in self.unexplained.most_common():
+            if n_cells >= _MANY_CELLS or is_finding(word):
+                raise InputError(
+                    f"{where} holds numbers, but also {word!r} in {n_cells:,} of its cells. If "
+                    f"that is a result, give it a number under 'recode' in a --dictionary, as in "
+                    f"{word}=100, or fit with --categorical {self.name!r}. If it means no result, "
+                    f"pass --missing {f'{self.name}={word}'!r}."
+                )
         if strays and self.strays.n_cells:
             notify(f"{where}: not a number, so read as a gap: {self.strays}.")
         if self.zeros.n_cells and self.stated.zeros is None:
-            notify(f"{where}: read as 0: {self.zeros}. If it means no result, pass --missing.")
+            notify(
+                f"{where}: read as 0: {self.zeros}. If it stands for another value, as it does "
+                "for a PCR's cycle count, say so under 'recode' in a --dictionary, as in "
+                f"{next(iter(self.zeros.rows))}=45. If it means no result, pass --missing."
+            )
         if self.reading.unit != self.stated.unit:
             notify(f"{where}: read the numbers without their unit, {self.reading.unit!r}.")
         if self.reading.flags != self.stated.flags:

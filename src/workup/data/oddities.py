@@ -54,7 +54,9 @@ def point_out_numbers(name: str, known: Floats, reading: ColumnReading) -> None:
 
 
 def _stands_apart(code: float, n_cells: int, others: Floats, reading: ColumnReading) -> bool:
-    if len(others) < _MIN_DISTINCT or others[0] == others[-1]:
+    if not len(others) or n_cells + len(others) <= _MIN_DISTINCT:
+        return False
+    if others[0] == others[-1] and -1 <= code < 99:  # two levels, such as 0 and 9
         return False
     gap = max(others[0] - code, code - others[-1])
     if code > 0:

@@ -7,16 +7,20 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
+from workup._utils.arrays import Bools, Floats
 from workup.data.cells import PADDED
 from workup.data.names import Names
 from workup.data.values import as_code, fold, is_gap, parse_number, readings, tidy
+from workup.data.vocabulary import NOTHING_FOUND
 from workup.errors import InputError
 
 Kind = Literal["number", "category", "ordered", "ignore"]
 
 BLANK = "(blank)"  # an empty cell that is itself a result
+BLANK_MARK = -math.inf  # such a blank among numbers. No cell can be read as this.
 UNKNOWN = "#N/A"  # a gap in a column where NaN would be taken for such a blank
-NOTHING_FOUND = frozenset({"neg", "neg.", "negative", "none", "not detected", "undetectable"})
 
 # A digit in a unit is a power, as in kg/m2 or x10^9/L: dates, ratios and codes do not match.
 _WITH_UNIT = re.compile(
@@ -45,7 +49,7 @@ class ColumnReading:
     label: str | None = None
     unit: str | None = None
     levels: tuple[str, ...] = ()
-    missing: tuple[str, ...] = ()  # codes, besides the usual words for a gap
+    missing: tuple[str, ...] = ()  # codes and ranges, besides the usual words for a gap
     blank_is_result: bool = False
     zeros: tuple[str, ...] | None = None  # the words that meant 0; None until that is settled
     flags: bool = False  # whether results came with flags
@@ -62,32 +66,59 @@ class ColumnReading:
     def of(cls, stated: Mapping[str, Any]) -> "ColumnReading":
         """The reverse of `stated`, after a trip through JSON."""
         tuples: dict[str, Any] = {k: tuple(v) for k, v in stated.items() if isinstance(v, list)}
-        return cls(**{**stated, **tuples})
+        return cls(**{**stated, **tuples, "recode": tuple(map(tuple, stated.get("recode", ())))})
 
     def updated(self, other: "ColumnReading") -> "ColumnReading":
-        """With what the other states. The codes for missing of both apply."""
+        """With what the other states. The codes for missing and the recodings of both apply."""
         missing = tuple(dict.fromkeys(self.missing + other.missing))
-        return replace(replace(self, **other.stated()), missing=missing)
+        recode = tuple(dict(self.recode + other.recode).items())
+        return replace(replace(self, **other.stated()), missing=missing, recode=recode)
 
     @property
     def holds_words(self) -> bool:
         return self.kind in ("category", "ordered", "ignore")
 
     @cached_property
-    def missing_numbers(self) -> list[float]:
-        return [number for number in map(parse_number, self.missing) if number is not None]
+    def missing_ranges(self) -> list[tuple[float, float]]:
+        """The numbers that mean no result. A single code is a range from itself to itself."""
+        return [ends for ends in map(_range, self.missing) if ends is not None]
+
+    def is_missing(self, numbers: Floats | float) -> Bools:
+        found = np.zeros(np.shape(numbers), bool)
+        for low, high in self.missing_ranges:
+            found |= (low <= numbers) & (numbers <= high) & (numbers != BLANK_MARK)
+        return found
+
+    def recoded(self, text: str) -> str:
+        """What the cell stands for. Recoding it a second time changes nothing."""
+        if not self.recode or (word := tidy(text)) in self.recoded_as:
+            return text
+        if (position := self._recoded_names.find(word)) is not None:
+            return self.recode[position][1]
+        return self._recoded_numbers.get(as_code(word), text)
+
+    @cached_property
+    def recoded_as(self) -> set[str]:
+        return {value for _, value in self.recode}
 
     def is_blank(self, text: str) -> bool:
         """Whether the cell is a blank that counts as a result."""
         return self.blank_is_result and fold(text) in ("", BLANK)
 
+    def is_missing_code(self, text: str) -> bool:
+        if not self.missing:
+            return False
+        return fold(text) in self._missing_words or self._is_missing_number(text)
+
     def is_gap(self, text: str) -> bool:
-        if self.missing and (fold(text) in self._missing_words or self._is_missing_number(text)):
+        if self.is_missing_code(text):
             return True
-        return is_gap(text) and not self.is_blank(text) and tidy(text) not in self.levels
+        if not is_gap(text) or self.is_blank(text):
+            return False
+        return tidy(text) not in self.levels and tidy(self.recoded(text)) not in self.recoded_as
 
     def means_zero(self, text: str) -> bool:
-        return self.zeros != () and fold(text) in NOTHING_FOUND
+        return self.zeros != () and fold(self.recoded(text)) in NOTHING_FOUND
 
     def word(self, text: str) -> str | None:
         """The cell as a category, spelled as its level is if it has one. None for a gap."""
@@ -95,7 +126,7 @@ class ColumnReading:
             return None
         if self.is_blank(text):
             return BLANK
-        word = tidy(text)
+        word = tidy(self.recoded(text))
         if not self.levels:
             return word
         for spelling in (word, word.removesuffix("."), f"{word}."):
@@ -105,7 +136,7 @@ class ColumnReading:
 
     def amount(self, text: str) -> Amount | None:
         """The cell as a number with any unit and flag, or None if it is no such thing."""
-        if (both := readings(text)) != (None, None):
+        if (both := readings(text := self.recoded(text))) != (None, None):
             return Amount(*both)
         if len(text := tidy(text)) > _MAX_AMOUNT_LENGTH:
             return None
@@ -135,7 +166,7 @@ class ColumnReading:
         number = amount.comma if amount.point is None else amount.point
         if None not in amount[:2] and amount.point != amount.comma:
             number = {".": amount.point, ",": amount.comma, None: None}[self.decimal_mark(text)]
-        return math.nan if number in self.missing_numbers else number
+        return math.nan if number is not None and self.is_missing(number) else number
 
     def decimal_mark(self, text: str) -> str | None:
         """For `1,234` or `1.234`, going by training."""
@@ -153,7 +184,7 @@ class ColumnReading:
     def _is_missing_number(self, text: str) -> bool:
         """Among codes, 042 is not 42."""
         number = parse_number(text)
-        if number not in self.missing_numbers:
+        if number is None or not self.is_missing(number):
             return False
         spellings = [text, *(code for code in self.missing if parse_number(code) == number)]
         return not (self.holds_words and any(map(PADDED.match, spellings)))
@@ -168,6 +199,14 @@ class ColumnReading:
         return set(map(fold, self.missing))
 
     @cached_property
+    def _recoded_names(self) -> Names:
+        return Names(cell for cell, _ in self.recode)
+
+    @cached_property
+    def _recoded_numbers(self) -> dict[float | None, str]:
+        return {code: value for cell, value in self.recode if (code := as_code(cell)) is not None}
+
+    @cached_property
     def _level_names(self) -> Names:
         return Names(self.levels)
 
@@ -175,6 +214,16 @@ class ColumnReading:
     def _numbered_levels(self) -> dict[float | None, str]:
         """So that 1.0 finds the level "1", and 1 the level "True"."""
         return {code: level for level in self.levels if (code := as_code(level)) is not None}
+
+
+def _range(code: str) -> tuple[float, float] | None:
+    """Of a number, or of `990..999`, where either end may be left open."""
+    low, dots, high = code.partition("..")
+    if not dots:
+        return None if (number := parse_number(code)) is None else (number, number)
+    first = parse_number(low) if low else -math.inf
+    last = parse_number(high) if high else math.inf
+    return None if first is None or last is None or not (low or high) else (first, last)
 
 
 def distinct_units(units: Iterable[str]) -> list[str]:

@@ -143,7 +143,7 @@ class Schema:
         return (
             [positions.get(name) for name in self.names] == list(range(len(table.names)))
             and not any(
-                reading.holds_words or reading.missing_numbers or reading.blank_is_result
+                reading.holds_words or reading.missing_ranges or reading.blank_is_result
                 for reading in self.parsers.values()
             )
             and bool((table.frame.dtypes == np.float64).all())

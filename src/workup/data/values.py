@@ -12,14 +12,30 @@ _PLAIN_SIGNS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
 }
 _GAPS = frozenset(
     {"", "?", ".", "na", "n/a", "n.a.", "nan", "null", "<na>", "\\n"}
-    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+    | {
+        "#n/a",
+        "#na",
+        "#div/0!",
+        "#value!",
+        "#ref!",
+        "#name?",
+        "#num!",
+        "#null!",
+        "#spill!",
+        "#calc!",
+    }
 )
 # A censored result lies this share past its limit, which float32 can still tell apart.
 _PAST_LIMIT = 1e-6
 _SIDES = {"<": -1, ">": 1}
 _MAX_NUMBER_LENGTH = 400
 _LIST_ITEM = re.compile(r"(?:\\[\\|]|[^|])+")
-_CLOCK = re.compile(r"(-)?(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
+_CLOCK = re.compile(
+    r"(?:([+-]?\d+) days?(?:,? |$))?(?:([+-]?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)?"
+)
+_ISO_DURATION = re.compile(
+    r"(-?)P(?=.*\d)(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?"
+)
 TRUTHS = {"false": "0", "true": "1"}
 
 
@@ -78,11 +94,29 @@ def as_code(word: str) -> float | None:
 
 
 def clock_minutes(text: str) -> float | None:
-    """From `h:mm` or `h:mm:ss`, where the hours may pass 24 or follow a number of days."""
-    if (match := _CLOCK.fullmatch(text)) is None:
+    """From `h:mm`, `h:mm:ss` or ISO 8601's `PT2H`. The hours may pass 24, and may be negative.
+
+    Days have a sign of their own, as Python, pandas and PostgreSQL write them.
+
+    >>> clock_minutes("-1:30"), clock_minutes("-1 day, 22:30:00"), clock_minutes("-PT1H30M")
+    (-90.0, -90.0, -90.0)
+    """
+    if match := _ISO_DURATION.fullmatch(text := text.translate(_PLAIN_SIGNS)):
+        sign, days, *clock = match.groups("")
+        days = days and sign + days
+    elif text and (match := _CLOCK.fullmatch(text)):
+        days, sign, *clock = match.groups("")
+    else:
         return None
-    days, hours, minutes, seconds = (float(part or 0) for part in match.groups()[1:])
-    return (-1 if match[1] else 1) * (1440 * days + 60 * hours + minutes + seconds / 60)
+    hours, minutes, seconds = (float(part or 0) for part in clock)
+    return 1440 * float(days or 0) + float(f"{sign}1") * (60 * hours + minutes + seconds / 60)
+
+
+def clock_text(seconds: float) -> str:
+    """A duration as `clock_minutes` reads it."""
+    minutes, rest = divmod(round(abs(seconds), 3), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    return f"{'-' * (seconds < 0)}{hours:02}:{minutes:02}:{rest:06.3f}".removesuffix(".000")
 
 
 def number_text(number: float) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from workup._utils.arrays import Array, Ints
 from workup.data.cells import PADDED, Cells
+from workup.data.names import Names
 from workup.data.reading import BLANK, ColumnReading
 from workup.data.values import TRUTHS, fold, parse_number
 from workup.errors import InputError, listed, notify
@@ -30,16 +31,19 @@ def words_in_one_spelling(cells: Cells, reading: ColumnReading, where: str) -> p
         check_listed(column.categories, reading, where)
         return column
     cells = cells.as_texts()
-    words = _without_points([reading.word(text) for text in cells.texts])
+    words = _without_points([reading.word(text) for text in cells.texts], reading)
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for word, count in zip(words, cells.counts().tolist(), strict=True):
-        if word is not None:
+        if word is not None and word not in reading.recoded_as:
             spellings[fold(word).removesuffix(".")][word] += count
-    chosen: dict[str, str] = {}
+    chosen = {word: word for word in reading.recoded_as}
+    stated = Names(chosen)
     truths = TRUTHS if spellings.keys() & TRUTHS.values() else {}
     for key, counts in spellings.items():
         # On a tie lower case wins, whatever the order of the rows.
         commonest = max((n, word) for word, n in counts.items())[1]
+        if (position := stated.find(commonest)) is not None:
+            commonest = list(chosen)[position]
         chosen |= dict.fromkeys(counts, truths.get(key, commonest))
     if merged := [word for word in chosen if chosen[word] != word]:
         notify(f"{where}: read {listed(merged, 4)} as {listed(map(chosen.get, merged), 4)}.")
@@ -88,14 +92,15 @@ def labels(cells: Cells, reading: ColumnReading, source: str, name: str, rows: I
     return np.asarray(words, object)
 
 
-def _without_points(words: list[str | None]) -> list[str | None]:
+def _without_points(words: list[str | None], reading: ColumnReading) -> list[str | None]:
     """A code that passed through a column of floats has gained `.0` or `.00`.
 
     Where leading zeros survive, `250.00` is a code of its own.
     """
     as_typed = any(word and PADDED.match(word) for word in words)
     pattern = re.compile(r"([+-]?\d+)[.,]0" if as_typed else r"([+-]?\d+)[.,]00?")
-    return [whole[1] if word and (whole := pattern.fullmatch(word)) else word for word in words]
+    found = (word and word not in reading.recoded_as and pattern.fullmatch(word) for word in words)
+    return [whole[1] if whole else word for word, whole in zip(words, found, strict=True)]
 
 
 def _categorical(words: list[str | None], codes: Ints, reading: ColumnReading) -> pd.Categorical:

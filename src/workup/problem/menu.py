@@ -15,7 +15,7 @@ from workup.data.arguments import Frame
 from workup.data.column import cell_text
 from workup.data.frames import as_table, is_frame
 from workup.data.names import Names, near_twins
-from workup.data.values import fold
+from workup.data.values import fold, split_joined
 from workup.errors import InputError, about, listed, notify, repeated
 from workup.problem.conditions import Condition
 from workup.problem.pricing import Tariff
@@ -180,7 +180,7 @@ def _text(cell: Any) -> str:
 def _parts(cell: Any) -> tuple[str, ...]:
     if isinstance(cell, list | tuple):
         return tuple(dict.fromkeys(map(str, cell)))
-    return tuple(dict.fromkeys(filter(None, map(str.strip, _text(cell).split("|")))))
+    return tuple(dict.fromkeys(split_joined(_text(cell))))
 
 
 def _parse(row: Mapping[str, Any], place: str) -> Test:

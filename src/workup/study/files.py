@@ -120,7 +120,8 @@ def locked(path: FilePath) -> Iterator[None]:
     if not file.parent.is_dir():
         raise InputError(f"There is no folder {file.parent} for {file.name}.")
     try:
-        with FileLock(file.with_name(f".{file.name}.lock"), timeout=_PATIENCE):
+        # The lock's file stays behind, so it must let the next writer in, whoever that is.
+        with FileLock(file.with_name(f".{file.name}.writing"), timeout=_PATIENCE, mode=0o666):
             yield
     except Timeout:
         raise InputError(f"Another command is writing {path}. Try again when it ends.") from None

@@ -13,8 +13,8 @@ from workup._utils.atomic import FilePath
 from workup.data.arguments import DictionaryLike
 from workup.data.cells import Form
 from workup.data.frames import as_table, carrying, vouching
-from workup.data.numbers import BLANK_MARK, Marks, NumberCells, NumberColumn
-from workup.data.reading import BLANK, UNKNOWN, ColumnReading
+from workup.data.numbers import Marks, NumberCells, NumberColumn
+from workup.data.reading import BLANK, BLANK_MARK, UNKNOWN, ColumnReading
 from workup.data.values import fold
 from workup.data.words import labels, words_as_written, words_in_one_spelling
 from workup.errors import InputError, notify
@@ -101,7 +101,7 @@ def inspect_table(
     The columns that a model was `trained` on are read as they were then, under its spelling.
     """
     trained = trained or {}
-    with _opened(path, [] if target is None else [str(target)], options) as table:
+    with opened(path, [] if target is None else [str(target)], options) as table:
         label = None if target is None else column_named(table, str(target))
         readings, spelled, with_units = stated_readings(table, options, trained)
         block = table.whole(_as_text(readings) | {label or ""})
@@ -119,6 +119,7 @@ def inspect_table(
         key, where = spelled.get(name, name), f"{table.source}, column {name!r}"
         if name == label:
             plain = ColumnReading(levels=reading.levels, missing=reading.missing)
+            plain = table.knowing_codes(name, replace(plain, recode=reading.recode))
             values[str(target)] = labels(
                 table.words(name, cells.pop(name), plain), plain, table.source, name, rows
             )
@@ -129,6 +130,7 @@ def inspect_table(
             column.report()
             carried[key] = _beyond_type(column.settled())
         else:
+            reading = reading if name in spelled else table.knowing_codes(name, reading)
             worded = table.words(name, cells.pop(name), reading)
             if name in spelled or reading.kind == "ignore":
                 words = words_as_written(worded, reading)
@@ -141,20 +143,8 @@ def inspect_table(
 
 def column_names(path: FilePath, options: TableOptions) -> list[str]:
     """From the header alone, so that a fault in the cells does not hide them."""
-    with _opened(path, [], options) as table:
+    with opened(path, [], options) as table:
         return list(table.names)
-
-
-def read_as_written(path: FilePath, expected: Iterable[str], options: TableOptions) -> pd.DataFrame:
-    """Every cell as its text, in columns of categories. The `expected` names mark the header."""
-    with _opened(path, expected, options) as table:
-        _, columns = table.whole(set(table.names))
-    texts = {}
-    for name in table.names:
-        cells = columns.pop(0).as_texts()
-        codes, distinct = pd.factorize(np.array(cells.texts, object))
-        texts[name] = pd.Categorical.from_codes(codes[cells.codes], distinct)
-    return pd.DataFrame(texts)
 
 
 def iter_table(
@@ -168,7 +158,7 @@ def iter_table(
     """
     if chunk_rows < 1:
         raise InputError(f"A chunk needs at least 1 row, not {chunk_rows}.")
-    with _opened(path, trained, options, streamed=True) as table:
+    with opened(path, trained, options, streamed=True) as table:
         held: list[pd.DataFrame] = []
         n_held = start = 0
         for frame in _frames(table, stated_readings(table, options, trained)):
@@ -185,7 +175,7 @@ def iter_table(
             yield pd.concat(held)
 
 
-def _opened(
+def opened(
     path: FilePath, expected: Iterable[str], options: TableOptions, streamed: bool = False
 ) -> AbstractContextManager[OpenTable]:
     layout: dict[str, Any] = {name: vars(options)[name] for name in ("sheet", "encoding", "header")}

@@ -39,10 +39,13 @@ def find_encoding(path: Path, streamed: bool = False) -> str:
 
 def find_separator(path: Path, encoding: str, expected: set[str]) -> str:
     """The separator that shows the expected column names and gives the most rows of one width."""
-    head = list(islice(filter(str.strip, _lines(path, encoding)), HEAD_ROWS))
+    head = list(islice(filter(str.strip, text_lines(path, encoding)), HEAD_ROWS))
     if head and (declared := _SEPARATOR_LINE.fullmatch(head[0])):
         return declared[1]
     _refuse_other_layouts(path, head)
+    uncommented = (line for line in text_lines(path, encoding) if line.strip()[:1] not in "%")
+    if re.match(r"\s*@relation\s", next(uncommented, ""), re.I):
+        raise InputError(f"{path} is an ARFF file, which workup does not read. Save it as CSV.")
 
     def score(separator: str) -> tuple[bool, int]:
         rows: list[list[str]] = []
@@ -60,10 +63,10 @@ def find_separator(path: Path, encoding: str, expected: set[str]) -> str:
 
 def _refuse_other_layouts(path: Path, head: list[str]) -> None:
     text = "".join(head)
+    if '"resourceType"' in text and text.lstrip().startswith("{"):
+        raise InputError(f"{path} holds FHIR resources. `workup pivot` makes a table of them.")
     if re.match(r'\s*(<(!doctype|html|table|\?xml)|\[?\s*\{\s*"|\[ *\n)', text, re.I):
         raise InputError(f"{path} holds HTML, XML or JSON. Save the table as CSV or xlsx.")
-    if re.search(r"^\s*@relation\s", text, re.I | re.M):
-        raise InputError(f"{path} is an ARFF file, which workup does not read. Save it as CSV.")
     if head and head[0].count("\0") > len(head[0]) / 3:
         raise InputError(
             f"{path} is no text, or is UTF-16 with no byte-order mark. "
@@ -83,7 +86,7 @@ class TextRows:
         self.separator = separator
         self.number = 0  # of the last row taken, as a spreadsheet would show it
         self._path = path
-        self._file = _lines(path, encoding)
+        self._file = text_lines(path, encoding)
         self._ahead: deque[str] = deque()
 
     def __iter__(self) -> Iterator[Row]:
@@ -118,7 +121,7 @@ class TextRows:
             yield line.rstrip(" \n") + "\n"
 
 
-def _lines(path: Path, encoding: str) -> Generator[str]:
+def text_lines(path: Path, encoding: str) -> Generator[str]:
     try:
         with path.open(encoding=encoding) as stream:
             yield stream.readline().removeprefix("\ufeff")

@@ -13,7 +13,7 @@ import numpy as np
 from workup._utils.arrays import Ints
 from workup._utils.atomic import FilePath
 from workup._utils.limits import MAX_CELLS, MAX_COLUMNS, MAX_TEXT_BYTES, refuse_past
-from workup.data.cells import Cells, Form
+from workup.data.cells import MIN_LONG_NUMBER, Cells, Form
 from workup.data.reading import ColumnReading
 from workup.data.values import parse_number, tidy
 from workup.errors import InputError, notify
@@ -53,6 +53,10 @@ class OpenTable:
         return replace(
             cells, texts=[t if t in reading.levels else unguarded(t) for t in cells.texts]
         )
+
+    def knowing_codes(self, name: str, reading: ColumnReading) -> ColumnReading:
+        """The reading of a column of words, which also takes any code that the file labels."""
+        return self.declared[name].recoding(reading) if name in self.declared else reading
 
     def whole(self, keep_text: set[str], max_rows: int = MAX_CELLS) -> Block:
         blocks, n_rows = [], 0
@@ -97,7 +101,7 @@ def open_table(
             yield table
         return
     if found := reader_of(start):
-        yield _open_statistics(file, *found)
+        yield _open_statistics(file, *found, encoding)
         return
     rows: TextRows | Generator[Row]
     text = None
@@ -162,8 +166,8 @@ def _row_block(
     return Block(np.array(numbers), columns)
 
 
-def _open_statistics(file: Path, format: str, reader: str) -> OpenTable:
-    if not (columns := read_statistics(file, reader)):
+def _open_statistics(file: Path, format: str, reader: str, encoding: str | None) -> OpenTable:
+    if not (columns := read_statistics(file, format, reader, encoding)):
         raise InputError(f"{file} is empty.")
     names, cells = list(map(tidy, columns)), [cells for cells, _ in columns.values()]
     check_names(names, str(file))
@@ -190,7 +194,8 @@ def _open_parquet(file: Path, streamed: bool) -> Iterator[OpenTable]:
             pa.types.is_integer(column.type) and not keep_text
         ):
             numbers = column.to_numpy(zero_copy_only=False).astype(float)
-            if not np.isinf(numbers).any():
+            most = np.inf if pa.types.is_floating(column.type) else MIN_LONG_NUMBER
+            if not (np.abs(numbers) >= most).any():
                 return Cells.of_numbers(numbers)
         texts = ["" if value is None else str(value) for value in column.to_pylist()]
         return Cells.of_texts(np.array(texts, object), keep_text)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError
+from pydantic import AwareDatetime, BaseModel, ConfigDict, FiniteFloat, ValidationError
 from pydantic.alias_generators import to_camel
 
 from workup._utils.records import complaint
@@ -106,7 +106,7 @@ class _Period(_Element):
 
 
 class _Meta(_Element):
-    last_updated: str = ""
+    last_updated: AwareDatetime | None = None
 
 
 class _Component(_Element):

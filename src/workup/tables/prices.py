@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from workup._utils.limits import MAX_TESTS
 from workup.data.cells import Cells
 from workup.data.numbers import Marks, NumberCells, NumberColumn
 from workup.data.reading import ColumnReading
-from workup.data.values import fold, is_gap, readings
+from workup.data.values import fold, is_gap, number_text, readings
 from workup.errors import InputError, listed
 from workup.tables.files import OpenTable, open_table
 from workup.tables.layout import check_names
@@ -32,6 +32,7 @@ _PRICE = re.compile(
     r"(?P<amount>[-+\u2212]?[\d.,](?:[\d.,'\u2019 ]*\d)?(?:e[+-]?\d+)?)"
     r"(?:[.,][-\u2013]?)? ?(?P<after>\D*)"
 )
+_TIME = re.compile(r"(\d(?:[\d.,'\u2019 ]*\d)?) ?([^\W\d]+\.?)?")
 _CURRENCY_NAMES = {"usd": "$", "us$": "$", "eur": "€", "euro": "€", "gbp": "£", "jpy": "¥"}
 _OTHER_CURRENCY = re.compile(
     "aud|brl|cad|chf|cny|czk|dkk|huf|inr|mxn|nok|nzd|pln|sek|zar|fr|kr|zł|kč|ft|rs|r|円|元"
@@ -58,10 +59,12 @@ def read_price_list(
         name: np.array([unguarded(text) for text in cells.tidied()], object)
         for name, cells in zip(names, columns, strict=True)
     }
-    for name, heading in zip(names, table.names, strict=True):
-        if name == "turnaround" and (unit := _BRACKETS.search(heading)):
-            texts[name] = np.array([re.sub(r"(?<=\d)$", f" {unit[1]}", t) for t in texts[name]])
-    prices = _prices(table, rows, {name: texts[name] for name in _PRICES if name in texts})
+    prices, marks = _prices(table, rows, {name: texts[name] for name in _PRICES if name in texts})
+    if "turnaround" in texts:
+        unit = _BRACKETS.search(table.names[names.index("turnaround")])
+        texts["turnaround"] = _turnarounds(
+            table, rows, texts["turnaround"], unit and unit[1], marks
+        )
     return pd.DataFrame(texts | prices, index=pd.Index(rows, name="row"))
 
 
@@ -71,7 +74,9 @@ def _heading(name: str) -> str:
     return key if key in HEADERS[1:] else fold(name)
 
 
-def _prices(table: OpenTable, rows: Ints, texts: dict[str, Array]) -> dict[str, Floats]:
+def _prices(
+    table: OpenTable, rows: Ints, texts: dict[str, Array]
+) -> tuple[dict[str, Floats], Marks]:
     columns = {name: NumberColumn(table.source, table.form, name, _AMOUNTS) for name in texts}
     currencies: dict[str, int] = {}
     amounts = {}
@@ -98,7 +103,23 @@ def _prices(table: OpenTable, rows: Ints, texts: dict[str, Array]) -> dict[str, 
         column.marks = marks
         prices[name] = amounts[name].values(column, rows, marks)
         column.report()
-    return prices
+    return prices, marks
+
+
+def _turnarounds(
+    table: OpenTable, rows: Ints, texts: Array, unit: str | None, in_file: Marks
+) -> Array:
+    """With each amount as a plain number, since only the file can settle `1.440`."""
+    parts = [_TIME.fullmatch(text) for text in texts]
+    bare = np.array([part[1] if part else "" for part in parts], object)
+    amounts = NumberCells(Cells.of_texts(bare, keep_text=True), _AMOUNTS)
+    column = NumberColumn(table.source, table.form, "turnaround", _AMOUNTS, amounts.marks)
+    numbers = amounts.values(column, rows, in_file + amounts.marks)
+    plain = texts.copy()
+    for place, part in enumerate(parts):
+        if part and not np.isnan(numbers[place]):
+            plain[place] = f"{number_text(numbers[place])} {part[2] or unit or ''}".strip()
+    return plain
 
 
 def split_price(text: str) -> tuple[str, str] | None:
@@ -119,10 +140,6 @@ def split_price(text: str) -> tuple[str, str] | None:
     return None if readings(amount) == (None, None) else (amount, currency)
 
 
-def price_template(panels: Iterable[Sequence[str]]) -> pd.DataFrame:
-    """A price list to fill in, with a test for each of these lists of columns."""
-    tests = [
-        (columns[0], "") if len(columns) == 1 else (f"{columns[0]} panel", "|".join(columns))
-        for columns in panels
-    ]
-    return pd.DataFrame(tests, columns=["test", "reveals"]).reindex(columns=HEADERS)
+def price_template(rows: Iterable[Mapping[str, str | None]]) -> pd.DataFrame:
+    """A price list to fill in."""
+    return pd.DataFrame(list(rows)).reindex(columns=HEADERS)

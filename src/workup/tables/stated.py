@@ -1,6 +1,6 @@
 """All that is known of a file's columns before their cells are looked at."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from workup.data.reading import ColumnReading
 from workup.errors import InputError, about, listed, notify, suggestion
 from workup.tables.dictionaries import dictionary_entries
 from workup.tables.files import OpenTable
-from workup.tables.options import TableOptions
+from workup.tables.options import TableOptions, several
 
 
 class Stated(NamedTuple):
@@ -25,25 +25,17 @@ def stated_readings(
     """The file's word gives way to the dictionary, that to the flags, and those to the model."""
     readings = dict.fromkeys(table.names, ColumnReading())
     readings |= {name: declared.reading for name, declared in table.declared.items()}
-    described: dict[str, ColumnReading] = {}
-    if options.dictionary is not None:
-        described = matched(readings_of(dictionary_entries(options.dictionary)), table.names)
-        for name, reading in described.items():
-            readings[name] = readings[name].updated(reading)
-    for name in (column_named(table, name) for name in _several(options.categorical)):
+    readings, described = with_users_word(readings, options)
+    for name in (column_named(table, name) for name in several(options.categorical)):
         if not readings[name].holds_words:
             readings[name] = replace(readings[name], kind="category")
-    for code in _several(options.missing):
-        column, code = _split_code(code, table.names)
-        for name in table.names if column is None else [column]:
-            if column or code not in readings[name].levels:
-                readings[name] = readings[name].updated(ColumnReading(missing=(code,)))
     found = Names(table.names).match(trained)
     spelled = {table.names[position]: name for name, position in found.items()}
     for name, key in spelled.items():
         with about(table.source):
             trained[key].check_unit(readings[name].unit, f"Column {name!r}")
-        readings[name] = trained[key].updated(ColumnReading(missing=readings[name].missing))
+        added = ColumnReading(missing=readings[name].missing, recode=readings[name].recode)
+        readings[name] = trained[key].updated(added)
     if overruled := [n for n in spelled if n in described and _differ(described[n], readings[n])]:
         notify(
             f"The model reads column {listed(overruled)} as it did in training, not as the "
@@ -51,6 +43,23 @@ def stated_readings(
         )
     with_units = [spelled.get(name, name) for name, reading in described.items() if reading.unit]
     return Stated(readings, spelled, with_units)
+
+
+def with_users_word(
+    readings: Mapping[str, ColumnReading], options: TableOptions
+) -> tuple[dict[str, ColumnReading], dict[str, ColumnReading]]:
+    """The readings with the dictionary and the codes for missing, and the dictionary's alone."""
+    readings, names = dict(readings), list(readings)
+    entries = [] if options.dictionary is None else dictionary_entries(options.dictionary)
+    described = matched(readings_of(entries), names)
+    for name, reading in described.items():
+        readings[name] = readings[name].updated(reading)
+    for code in several(options.missing):
+        column, code = _split_code(code, names)
+        for name in names if column is None else [column]:
+            if column or code not in readings[name].levels:
+                readings[name] = readings[name].updated(ColumnReading(missing=(code,)))
+    return readings, described
 
 
 def _differ(stated: ColumnReading, trained: ColumnReading) -> bool:
@@ -66,11 +75,6 @@ def column_named(table: OpenTable, wanted: str) -> str:
     raise InputError(
         f"{table.source} has no column {wanted!r}{header}. {suggestion(wanted, table.names)}"
     )
-
-
-def _several(names: Iterable[object]) -> list[str]:
-    """A lone name is one name, not its letters."""
-    return [str(names)] if isinstance(names, str | int | float) else [str(name) for name in names]
 
 
 def _split_code(code: str, names: list[str]) -> tuple[str | None, str]:

@@ -9,60 +9,130 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from workup._utils.arrays import Floats
+from workup._utils.arrays import Floats, Ints
 from workup.data.values import clock_minutes, is_gap, parse_number
 from workup.errors import InputError
 
+DATES, ZONED_DATES = "dates", "dates with a time zone"
 _DAY = 86_400.0
 _YEAR_FIRST = r"\d{4}\D"
 # Not 24-03-01, which could also start with its year.
 _DAY_AND_MONTH = r"(?<![\d:])(\d\d?)[./ -](\d\d?)(?:[./ -]\d{4}|[./]\d\d)(?!\d)"
 _MONTH_BY_NAME = r"(?i)(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*?(?:\d{4}|-\d\d\b)"
-_ZONE = re.compile(r"\d:\d\d.*(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$")
+_DATE = re.compile(
+    rf"\d{{4}}[./-]\d\d?[./-]\d|{_DAY_AND_MONTH}|{_MONTH_BY_NAME[4:]}", re.IGNORECASE
+)
+# 20240329, 202403261200 and HL7's 20240301103000+0100. Anonymised dates reach past 2200.
+_STAMP = re.compile(
+    r"((?:19|2[012])\d\d)(\d\d)(\d\d)(?:[T ]?(\d\d)(\d\d)?(\d\d)?)?(?:\.(\d+))? ?(Z|[+-][\d:]+)?"
+)
+# Numbers that do not sort as the times do: a stamp with its year last, or one that Excel rounded.
+_SPOILT_STAMP = re.compile(r"[0-3]?\d[0-3]\d(?:19|20)\d\d(?:\d{4}|\d{6})?|[12][.,]\d*[eE]\+?1[13]")
+_ZONE = re.compile(
+    r"(?<=:\d\d)(?P<rest>(?:[.,]\d+)?(?: ?[AaPp][Mm])?+) ?"
+    r"(?:(?:UTC|GMT)? ?(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?(?![\d./-])"
+    r"|(?P<name>[Zz]\b|[A-Z]{2,5}\b))(?: ?[(\[].*| [A-Z]{3,5}$)?"
+)
 _EARLIEST = pd.Timestamp("1900-01-02", tz="UTC")  # before it, a date is a database's placeholder
+_HOW_TO_WRITE = "Write a date as 2024-03-31 14:30, an elapsed time as 36:00, or a number."
 
 
 class Times(NamedTuple):
-    values: Floats  # NaN for a gap. Dates are in seconds
+    values: Floats  # NaN for a gap. Dates are in seconds, and in UTC if they have a zone
     kind: str | None  # None if all are gaps
     latest: Floats  # that each could be: a date with no time lasts all day
+    local: Floats  # by the clock on the wall
+
+    def take(self, positions: Ints) -> "Times":
+        values, kind, latest, local = self
+        return Times(values[positions], kind, latest[positions], local[positions])
+
+
+def is_written_as_time(text: str) -> bool:
+    """Whether the cell is a date or a duration by its form alone, as a bare number is not."""
+    return (
+        bool(_DATE.search(text[:80]) or _STAMP.fullmatch(text)) or clock_minutes(text) is not None
+    )
 
 
 def read_times(texts: Sequence[str], where: str) -> Times:
-    """The first text that is no gap says what kind they all are."""
-    first = next((text for text in texts if not is_gap(text)), None)
-    if first is None:
-        return Times(gaps := np.full(len(texts), np.nan), None, gaps)
-    if parse_number(first) is not None:
-        kind, values = "numbers", np.array([parse_number(text) for text in texts], float)
+    """All must be of one kind."""
+    given = [text for text in texts if text[:1].isdigit() or not is_gap(text)]
+    if not given:
+        return Times(gaps := np.full(len(texts), np.nan), None, gaps, gaps)
+    stamps = [text for text in given if _STAMP.fullmatch(text)]
+    first = (stamps if 2 * len(stamps) > len(given) else given)[0]
+    if 2 * len(stamps) <= len(given) and parse_number(first) is not None:
+        if all(_SPOILT_STAMP.fullmatch(text) or _STAMP.fullmatch(text) for text in given):
+            raise InputError(
+                f"{where}: {first!r} seems to be a date that is rounded, or does not start with "
+                f"its year. {_HOW_TO_WRITE}"
+            )
+        values = np.array([parse_number(text) for text in texts], float)
+        times = Times(values, "numbers", values, values)
     elif clock_minutes(first) is not None:
-        kind, values = "elapsed times", np.array([clock_minutes(text) for text in texts], float)
+        values = np.array([clock_minutes(text) for text in texts], float)
+        times = Times(values, "elapsed times", values, values)
     else:
-        kind = "dates with a time zone" if _ZONE.search(first) else "dates"
-        values = _dates(pd.Series(texts, dtype=str), where)
-    for place in np.flatnonzero(np.isnan(values)).tolist():
+        times = _dates([_spelled_out(text) for text in texts] if stamps else texts, where)
+    for place in np.flatnonzero(np.isnan(times.values)).tolist():
         if not is_gap(texts[place]):
             like = "" if texts[place] == first else f" of the same kind as {first!r}"
-            raise InputError(
-                f"{where}: {texts[place]!r} is not a time{like}. Write a date as "
-                "2024-03-31 14:30, an elapsed time as 36:00, or a number."
-            )
-    if not kind.startswith("dates"):
-        return Times(values, kind, values)
-    untimed = np.array([":" not in text for text in texts]) | (
-        not np.nan_to_num(values % _DAY).any()
-    )
-    return Times(values, kind, values + untimed * (_DAY - 1e-3))
+            raise InputError(f"{where}: {texts[place]!r} is not a time{like}. {_HOW_TO_WRITE}")
+    return times
 
 
-def _dates(cells: pd.Series, where: str) -> Floats:
+def _spelled_out(text: str) -> str:
+    if (stamp := _STAMP.fullmatch(text)) is None:
+        return text
+    year, month, day, hour, minute, second, fraction, zone = stamp.groups("")
+    if not hour and not zone:
+        return f"{year}-{month}-{day}" if not fraction.strip("0") else text
+    clock = ":".join(part or "00" for part in (hour, minute, second))
+    return f"{year}-{month}-{day} {clock}{f'.{fraction}' if second and fraction else ''}{zone}"
+
+
+def _dates(texts: Sequence[str], where: str) -> Times:
+    zones = [_ZONE.search(text) for text in texts]
+    pairs = list(zip(texts, zones, strict=True))
+    bare = [text[: z.start()] + z["rest"] + text[z.end() :] if z else text for text, z in pairs]
+    local = _seconds(pd.Series(bare, dtype=str), where)
+    ahead = np.array([np.nan if zone is None else _offset(zone, where) for zone in zones])
+    zoned, unzoned = ~np.isnan(ahead), np.isnan(ahead) & ~np.isnan(local)
+    if zoned.any() and unzoned.any():
+        raise InputError(
+            f"{where} has times with a zone ({texts[zoned.argmax()]!r}) and without one "
+            f"({texts[unzoned.argmax()]!r}), so their order is unknown. Give all of them a zone, "
+            "or none."
+        )
+    values = local - np.nan_to_num(ahead)
+    untimed = np.array([":" not in text for text in bare]) | (not np.nan_to_num(local % _DAY).any())
+    kind = ZONED_DATES if zoned.any() else DATES
+    return Times(values, kind, values + untimed * (_DAY - 1e-3), local)
+
+
+def _offset(zone: re.Match[str], where: str) -> float:
+    """Seconds ahead of UTC. `GMT+2` is ahead, as people mean it."""
+    if zone["sign"]:
+        return float(f"{zone['sign']}60") * (60 * int(zone["hours"]) + int(zone["minutes"] or 0))
+    if zone["name"].upper() not in ("Z", "UTC", "GMT"):
+        raise InputError(
+            f"{where}: {zone.string!r} names its time zone, and such names are not unique. "
+            "Write the zone as +01:00, or leave it out everywhere."
+        )
+    return 0.0
+
+
+def _seconds(cells: pd.Series, where: str) -> Floats:
     """Those that start with their year are never read with the day first."""
     seconds, year_first = np.full(len(cells), np.nan), cells.str.match(_YEAR_FIRST)
     others = cells[~year_first]
     day_and_month = others.str.extract(_DAY_AND_MONTH).astype(float)
     dated = day_and_month[0].notna() | others.str.contains(_MONTH_BY_NAME)
     day_first = _is_day_first(others, day_and_month[0], day_and_month[1], where)
-    for part, swapped in ((cells[year_first], False), (others[dated], day_first)):
+    # pandas would read 2024-13-01 as the 13th of January.
+    ordinary = year_first & ~cells.str.match(r"\d{4}\D(?:1[3-9]|[2-9]\d)")
+    for part, swapped in ((cells[ordinary], False), (others[dated], day_first)):
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             usual = len(part) and guess_datetime_format(part.iloc[0], dayfirst=swapped)
         # The first cell's form is quick. A spreadsheet drops the time at midnight, so it may fail.

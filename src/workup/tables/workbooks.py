@@ -7,22 +7,32 @@ import zlib
 from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date, datetime, timedelta
 from itertools import islice
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 from xml.parsers.expat import ExpatError
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
 from workup._utils.limits import MAX_CELLS, MAX_WORKBOOK_BYTES, refuse_past
-from workup.data.values import fold, number_text
+from workup.data.cells import POINT_OR_THOUSANDS
+from workup.data.reading import UNKNOWN
+from workup.data.values import clock_text, fold, is_gap, number_text
 from workup.errors import InputError, listed, notify, suggestion
 from workup.tables.layout import HEAD_ROWS, Row
 from workup.tables.ods import Outline, Range, outlines
 
+_DAY_ZERO = datetime(1899, 12, 31)
 _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row [^>]*hidden="(?:1|true)"[^>]*(?<!/)>\s*<(?!/)')
-_POINT_OR_THOUSANDS = re.compile(r"\s*[-+<>$€£]? ?[1-9]\d{0,2}\.\d{3} ?[$€£]?\s*")
 
 
 @dataclass(frozen=True)
@@ -77,7 +87,7 @@ def _n_hidden_rows(path: Path, name: str) -> int:
 
 def sheet_rows(sheet: Sheet, source: str) -> Generator[Row]:
     """Every row as text. A cell merged down several rows counts for each of them."""
-    rows = sheet.cells.to_python(skip_empty_area=False)
+    rows: list[list[Any]] = sheet.cells.to_python(skip_empty_area=False, preserve_errors=True)
     for (top, left), (bottom, right) in sheet.merged:
         if left == right and top < len(rows) and left < len(rows[top]):
             for cells in rows[top + 1 : bottom + 1]:
@@ -87,11 +97,22 @@ def sheet_rows(sheet: Sheet, source: str) -> Generator[Row]:
             f"{source} has {sheet.n_hidden_rows:,} hidden rows, which are read like the others. "
             "To leave them out, delete them, or copy the visible rows to a new sheet."
         )
+    errors = [
+        (number, cell.value)
+        for number, cells in enumerate(rows, 1)
+        for cell in cells
+        if isinstance(cell, CellError)
+    ]
+    if errors:
+        notify(
+            f"{source} has a formula's error in {len(errors):,} of its cells, first {errors[0][1]} "
+            f"in row {errors[0][0]}. They count as missing results."
+        )
     doubted = False
     for number, cells in enumerate(rows, 1):
         # Once they are all text, a typed 1.234 cannot be told from a stored one.
         for cell in cells:
-            if isinstance(cell, str) and not doubted and _POINT_OR_THOUSANDS.fullmatch(cell):
+            if isinstance(cell, str) and not doubted and POINT_OR_THOUSANDS.fullmatch(cell):
                 doubted = True
                 notify(
                     f"{source}, row {number}: {cell!r} is stored as text, and its point counts as "
@@ -101,7 +122,13 @@ def sheet_rows(sheet: Sheet, source: str) -> Generator[Row]:
 
 
 def _text(cell: object) -> str:
-    return number_text(cell) if isinstance(cell, float) else str(cell)
+    if isinstance(cell, str | float):
+        return cell if isinstance(cell, str) else number_text(cell)
+    if isinstance(cell, CellError):
+        return cell.value if is_gap(cell.value) else UNKNOWN
+    if isinstance(cell, date) and (cell.year, cell.month) == (1900, 1):  # 24 hours or more, as h:mm
+        cell = datetime.fromisoformat(cell.isoformat()) - _DAY_ZERO
+    return clock_text(cell.total_seconds()) if isinstance(cell, timedelta) else str(cell)
 
 
 def _check_size(path: Path) -> None:

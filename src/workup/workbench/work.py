@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from workup import workflows
 from workup.evaluation.choices import Choices
 from workup.report.flowchart.page import summary
-from workup.tables.options import TableOptions
-from workup.workbench.recipe import FLOWCHART, MODEL, PRICES, REPORT, RULES, Recipe
+from workup.tables.options import PivotOptions, TableOptions
+from workup.workbench.recipe import DICTIONARY, FLOWCHART, MODEL, PRICES, REPORT, RULES, Recipe
 from workup.workflows.explore import explore_frontier
-from workup.workflows.options import CasesFile, Compute, PivotOptions, ReportOptions
+from workup.workflows.options import CasesFile, Compute, ReportOptions
 
 PIVOTED = Path("cases.csv")
 _MAX_BOXES = 15
@@ -44,7 +44,7 @@ class Site(NamedTuple):
 def pivot(export: Export) -> int:
     """The number of cases."""
     done = workflows.pivot_file(
-        export.path, export.options, export.reading, PIVOTED, export.join, PRICES
+        [export.path], export.options, export.reading, PIVOTED, export.join, PRICES, DICTIONARY
     )
     return len(done.cases)
 

@@ -64,7 +64,7 @@ def check_table(
             for name, column in summary["columns"].items()
             if not column["ignored"] and name != source
         ]
-        write_csv([price_template([name] for name in tests)], menu_template)
+        write_csv([price_template({"test": name} for name in tests)], menu_template)
     if dictionary_template is not None:
         write_csv([template(schema.columns)], dictionary_template)
     return summary, frame

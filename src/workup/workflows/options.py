@@ -26,19 +26,6 @@ class CasesFile:
 
 
 @dataclass(frozen=True)
-class PivotOptions:
-    """The arguments of `pivot` that say which columns of a long export hold what."""
-
-    id: str
-    test: str
-    value: str
-    time: str | None = None
-    before: str | None = None
-    take: str = "first"
-    unit: str | None = None
-
-
-@dataclass(frozen=True)
 class GoalOptions:
     """The estimator's arguments that were given, and the columns to make free.
 

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from workup._utils.arrays import Floats
-from workup.data.reading import NOTHING_FOUND, ColumnReading
+from workup.data.reading import ColumnReading
 from workup.data.values import fold, number_text, tidy
+from workup.data.vocabulary import NOTHING_FOUND
 from workup.errors import InputError
 
 Result = float | str | None

@@ -35,6 +35,8 @@ _CORRECTIONS = {
     "levels": "Levels: low|high",
     "missing": "Codes for missing: 0|999",
     "blank": "A blank is",
+    "recode": "Recode: 1=male|not detected=45",
+    "code": "LOINC code",
 }
 
 
@@ -59,6 +61,7 @@ class CasesStep:
         self.read = reactive.calc(self._read)
         self._carried = reactive.calc(self._corrections_so_far)
         page.texts = self._readings
+        reactive.effect(self._follow_pivot)
 
     def take(self, path: Path, target: str) -> None:
         self._source.reset(path)
@@ -96,6 +99,17 @@ class CasesStep:
             return done.folder / work.PIVOTED, TableOptions()
         return self._source.path(), self._source.reading()
 
+    def _follow_pivot(self) -> None:
+        """A pivot knows each test's unit and code. What the user has typed stays."""
+        if done := self.pivot.job.done():
+            with reactive.isolate():
+                typed = self._dictionary.rows()
+            rows = {row["column"]: row for row in dictionary_entries(done.folder / DICTIONARY)}
+            for column, row in typed.items():
+                said = {field: text for field, text in row.items() if text}
+                rows[column] = rows.get(column, {}) | said
+            self._dictionary.fill(rows)
+
     def _header(self) -> Attempt[list[str]]:
         path, reading = self._file()
         return (
@@ -106,7 +120,7 @@ class CasesStep:
 
     def _read(self) -> Attempt[ReadCases]:
         if (file := self._labelled()) is None:
-            return Attempt(error=self._source.header().error)
+            return Attempt(error="" if self.pivot.is_of_fhir() else self._source.header().error)
         if self.pivot.done() and self.pivot.job.is_stale():
             return Attempt(error="The pivot's settings have changed. Pivot again.")
         rows = self._dictionary.rows()
