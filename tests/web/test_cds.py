@@ -252,6 +252,16 @@ def test_a_model_that_would_need_a_guess_is_refused(changes, words):
         service_of(fitted(X.assign(sex=X["sex"].str[0]), **changes), ["1d"])
 
 
+@pytest.mark.parametrize("words", [(1, 0), ("M", "F")])
+def test_the_dictionary_says_the_models_words_for_sex(words):
+    X = patients()[0][["sex", "wbc", "hb"]]
+    recode = {"sex": {"recode": "male={}|female={}".format(*words)}}
+    model = fitted(X.assign(sex=np.where(X["sex"] == "Male", *words)), columns=recode)
+    for gender, word in zip(("male", "female"), words, strict=True):
+        (card,) = cards(service_of(model, ["1d"]), call(sex=gender))
+        assert_says(card, model.advise({"sex": word}))
+
+
 def test_the_queries_name_every_code(service):
     queries = service.discovery()["services"][0]["prefetch"]
     assert "http://loinc.org|718-7," in queries["observations"]
