@@ -1,17 +1,13 @@
 """Policies of rounds: against one test at a time, a reflex rule and the exact optimum.
 
-    python -m benchmarks.rounds DATA_FOLDER [--parts tables waiting exact pivot]
+    python -m benchmarks.rounds DATA_FOLDER [--parts tables waiting exact]
 
 Every choice is made on training cases, and every figure is from the others.
 """
 
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -152,48 +148,8 @@ def exact(_) -> str:
     return markdown("Percent above the optimum, on 100 problems", rows)
 
 
-_PANDAS = """
-import pandas as pd
-results = pd.read_csv("long.csv", parse_dates=["time"]).sort_values("time", kind="stable")
-early = results[results["time"] < "2024-07-01"].drop_duplicates(["stay", "test"])
-early.pivot(index="stay", columns="test", values="value").to_csv("theirs.csv")
-"""
-_OURS = """
-from workup.cli import main
-columns = "--id stay --test test --value value --time time"
-main(f"pivot long.csv {columns} --before 2024-07-01 -o ours.csv".split())
-"""
-_PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
-
-
-def pivot(_) -> str:
-    rng, n, rows = np.random.default_rng(0), 5_000_000, []
-    draw = np.arange(n) // 10
-    minutes = pd.to_timedelta(rng.integers(366 * 1440, size=n // 10)[draw], unit="min")
-    results = {
-        "stay": draw // 5,
-        "time": pd.Timestamp("2024-01-01") + minutes,
-        "test": np.char.add("test ", np.arange(40).astype(str))[rng.integers(40, size=n)],
-        "value": rng.lognormal(3, 1, n).round(1),
-    }
-    with tempfile.TemporaryDirectory() as folder:
-        pd.DataFrame(results).to_csv(Path(folder, "long.csv"), index=False)
-        for name, program in {"pandas": _PANDAS, "workup": _OURS}.items():
-            started, command = time.perf_counter(), [sys.executable, "-c", _PEAK + program]
-            said = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
-            seconds, peak = time.perf_counter() - started, said.stdout.split("VmHWM:")[1].split()[0]
-            rows.append(
-                {
-                    "Program": name,
-                    "Seconds": f"{seconds:.1f}",
-                    "Peak (MB)": f"{int(peak) / 1000:.0f}",
-                }
-            )
-    return markdown("Pivot 5 million rows", rows)
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (tables, waiting, exact, pivot)}
+    parts = {part.__name__: part for part in (tables, waiting, exact)}
     parser = arguments(__doc__, SETS)
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
     options = parser.parse_args()

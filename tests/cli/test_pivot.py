@@ -2,7 +2,7 @@ import json
 
 import pandas as pd
 
-from workup import Menu
+from workup import Cascade, Menu, read_table
 
 COLUMNS = ("--id", "stay", "--test", "test", "--value", "value", "--time", "time")
 
@@ -56,3 +56,31 @@ def test_rounds_on_the_command_line(workup, clinic, tmp_path):
     )
     fit = ("fit", clinic / "cases.csv", "--target", "outcome", "--error-cost", 9, "-o", model)
     assert "--max-rounds does not apply" in workup(*fit, "--method", "shared", "--max-rounds", 2)[2]
+
+
+def test_the_templates_carry_repeats_and_units_on_to_a_fit(workup, tmp_path):
+    rows = [
+        f"{stay},{hour}:00,{test},{stay % 2 * hour + stay % 3},{unit}"
+        for stay in range(40)
+        for hour, test, unit in [
+            (1, "K", "mM"),
+            (1, "Na", "mM"),
+            *((h, "trop", "ng/L") for h in (2, 5, 8)),
+        ]
+    ]
+    (tmp_path / "long.csv").write_text("\n".join(["stay,time,test,value,u", *rows]))
+    (tmp_path / "stays.csv").write_text("stay,dx\n" + "".join(f"{n},{n % 2}\n" for n in range(40)))
+    cases, costs, dictionary, model = (tmp_path / name for name in ("c.csv", "m.csv", "d.csv", "m"))
+    options = ("--join", tmp_path / "stays.csv", "--repeats", 3, "--unit", "u", "-o", cases)
+    templates = ("--menu-template", costs, "--dictionary-template", dictionary)
+    assert workup("pivot", tmp_path / "long.csv", *COLUMNS, *options, *templates)[0] == 0
+    pd.read_csv(costs).assign(cost=1).query("test != 'dx'").to_csv(costs, index=False)
+    assert [(test.reveals, test.after) for test in Menu.read(costs).tests] == [
+        (("K", "Na"), ()),
+        (("trop",), ()),
+        (("trop #2",), ("trop",)),
+        (("trop #3",), ("trop #2",)),
+    ]
+    X = read_table(cases, dictionary=dictionary)
+    Cascade(menu=costs, belief="gaussian").fit(X.drop(columns=["stay", "dx"]), X["dx"]).save(model)
+    assert "the column's unit is ng/L" in workup("next", model, "trop #2=1 ug/L")[2]

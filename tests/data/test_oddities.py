@@ -35,6 +35,8 @@ def with_every(step, value, cells=LEVELS):
     ("cells", "said"),
     [
         (with_every(10, -9), "-9 in 30 of its cells.*'x=-9'"),
+        (with_every(75, 0, np.full(300, -9)), "-9 in 296 of its cells"),
+        (with_every(75, LEVELS, np.full(300, 999)), "999 in 296 of its cells"),
         (with_every(100, 9999), "9999 in 3 of"),
         (with_every(10, 0), "0 in 30 of"),
         (with_every(10, 9, 1 + Y), "9 in 30 of"),

@@ -82,7 +82,7 @@ def record(folder):
     write(folder / "study.json", observe.study_answers(folder / "pilot.study.json"))
     marker_study().save(folder / "markers.study.json")
     write(folder / "markers.json", observe.marker_answers(folder / "markers.study.json"))
-    for lock in folder.glob(".*.lock"):
+    for lock in folder.glob(".*.writing"):
         lock.unlink()
     write(folder / "routes.json", observe.route_answers(folder / "panels.workup"))
     write(

@@ -1,5 +1,8 @@
+import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -80,3 +83,25 @@ def test_a_damaged_file_is_named(tmp_path, old, new, message):
     (tmp_path / "s.json").write_text(VERSION_1.read_text("utf-8").replace(old, new), "utf-8")
     with pytest.raises(InputError, match=rf"s\.json.*{message}"):
         Study.load(tmp_path / "s.json")
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid(), reason="only root can act as two users")
+def test_two_users_can_take_turns_at_a_shared_study():
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(VERSION_1, path := Path(folder, "study.json"))
+        for each, mode in ((Path(folder), 0o770), (path, 0o660)):
+            os.chown(each, 0, 4000)
+            each.chmod(mode)
+        subprocess.run([sys.executable, "-c", _AS_TWO_USERS, path], check=True)
+        assert len(Study.load(path).specimens) == len(Study.load(VERSION_1).specimens) + 4
+
+
+_AS_TWO_USERS = """
+import os, sys
+from workup import Study
+os.setgroups([4000])
+for user in (0, 4001, 4002, 4001):
+    os.seteuid(0), os.setegid(user), os.seteuid(user)
+    with Study.editing(sys.argv[1]) as study:
+        study.add("ill", 0)
+"""

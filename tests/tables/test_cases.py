@@ -145,7 +145,7 @@ def test_the_other_values_settle_a_separator(saved, cells, separator, first):
         ("x,x ,ill\n5,6,0\n", "two columns named 'x'"),
         (CLEAN.encode("utf-16-be"), "UTF-16.*--encoding"),
         ('"x,ill"\n"5,0"\n"6,1"\n', "each line is quoted whole"),
-        ("% notes\n@RELATION ward\n@attribute x numeric\n@data\n5,0\n", "ARFF"),
+        ("% class, class\n" * 150 + "@RELATION ward\n@attribute x numeric\n@data\n5,0\n", "ARFF"),
         ("id,redcap_repeat_instrument,x,ill\n1,,,0\n1,labs,5,\n", "REDCap.*row 3"),
         ("x,ill\n" + "".join(f"{n} {'mg' if n % 2 else 'g'},0\n" for n in range(30)), "mixes"),
         (BODY, "no header.*--no-header"),

@@ -8,6 +8,7 @@ from pandas.testing import assert_frame_equal
 from sklearn.base import clone
 
 from workup import Cascade, InputError, Notice, load, read_table
+from workup.cascade.base import fitted_policy
 from workup.data.frames import as_table
 from workup.data.reading import ColumnReading
 from workup.tables.cases import inspect_table
@@ -145,3 +146,59 @@ def test_a_labelled_column_is_read_by_its_kind_whatever_its_other_rows(tmp_path)
         assert (
             inspect_table(written(codes), None, TableOptions(), trained).frame["x"].tolist() == read
         )
+
+
+def column_of(saved, cells, **options):
+    return read_table(saved("x,n\n" + "".join(f"{cell},1\n" for cell in cells)), **options)["x"]
+
+
+@pytest.mark.parametrize(("word", "n_cells"), [("POS", 1), ("5-10", 1), ("positiv", 5)])
+def test_a_word_that_may_be_a_result_is_never_made_a_gap_unasked(saved, word, n_cells):
+    cells = [*range(20), *[word] * n_cells]
+    with pytest.raises(InputError, match=f"'{word}' in {n_cells} of its cells.*--missing"):
+        column_of(saved, cells)
+    with pytest.raises(InputError, match=f"'{word}' in {n_cells} of its cells"):
+        Cascade().fit(pd.DataFrame({"x": cells}), np.arange(len(cells)) % 2)
+    assert column_of(saved, cells, missing=word).count() == 20
+    dictionary = [{"column": "x", "recode": f"{word}=100"}]
+    assert column_of(saved, cells, dictionary=dictionary).iloc[-1] == 100
+
+
+@pytest.mark.filterwarnings("ignore::workup.Notice")
+def test_rare_bands_are_categories_too(saved):
+    assert column_of(saved, [*["< 7.3"] * 57, "7.3 - 11.7", "11.7 to 16", ">= 16"]).nunique() == 4
+
+
+def test_a_word_for_nothing_found_can_be_given_its_value(saved):
+    cells = [*range(18, 38), *["not detected"] * 20]
+    with pytest.warns(Notice, match="read as 0.*'recode'.*not detected=45"):
+        column_of(saved, cells)
+    dictionary = [{"column": "x", "recode": "Not Detected=45"}]
+    model = Cascade(belief="gaussian", dictionary=dictionary)
+    model.fit(pd.DataFrame({"x": cells}), [1] * 20 + [0] * 20)
+    assert fitted_policy(model).goal.task.schema.columns[0].read("not detected") == 45
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ({"recode": "1=0|2=1"}, "'1' on both sides"),
+        ({"recode": "a=1|a=2"}, "recodes 'a' twice"),
+        ({"recode": "male"}, "Write it as in"),
+        ({"recode": "999=40", "kind": "number"}, "but not to 999"),
+    ],
+)
+def test_a_recoding_in_doubt_is_refused(saved, row, message):
+    with pytest.raises(InputError, match=message):
+        column_of(saved, [1, 2], dictionary=[{"column": "x"} | row])
+
+
+def test_a_dictionary_gives_a_merged_frame_its_units_again(saved):
+    rows, y = [{"column": "x", "unit": "g/L"}], np.arange(20) % 2
+    frame = read_table(
+        saved("x,n\n" + "".join(f"{n / 3},{n}\n" for n in range(20))), dictionary=rows
+    )
+    merged = frame.merge(pd.DataFrame({"n": range(20), "z": y})).drop(columns="n")
+    for dictionary, unit in ((None, None), (rows, "g/L")):
+        model = Cascade(belief="gaussian", dictionary=dictionary).fit(merged, y)
+        assert fitted_policy(model).goal.task.schema.columns[0].reading.unit == unit

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from workup import InputError
+from workup import InputError, Menu
 from workup.data.values import parse_number, readings
 from workup.tables.prices import read_price_list, split_price
 
@@ -77,3 +77,17 @@ def test_prices_read_back_in_each_convention(cents, marks, form):
 def test_any_text_gives_a_finite_amount_or_none(text):
     price = split_price(text)
     assert price is None or any(n is not None and math.isfinite(n) for n in readings(price[0]))
+
+
+@pytest.mark.parametrize(
+    ("cost", "turnaround", "minutes"),
+    [
+        ("1.030,00", "1.440", 1440),
+        ("1,5", "1,500 h", 90),
+        ("1.5", "1.500 h", 90),
+        ("1", "1 440", 1440),
+    ],
+)
+def test_a_turnaround_has_the_decimal_mark_of_the_prices(saved, cost, turnaround, minutes):
+    menu = Menu.read(saved(f"test;cost;turnaround\nmri;{cost};{turnaround}\n"))
+    assert menu.tests[0].turnaround == minutes

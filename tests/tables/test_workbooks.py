@@ -3,11 +3,12 @@
 import zipfile
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from workup import InputError, Menu, read_table
+from workup import InputError, Menu, Notice, read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 
@@ -52,3 +53,23 @@ def test_a_stray_cell_far_down_an_ods_sheet_is_refused_before_it_is_unpacked(
             new.writestr(name, old.read(name).replace(end, row.encode() + end, 1))
     with pytest.raises(InputError, match=cause):
         read_table(tmp_path / "a")
+
+
+def test_a_formulas_error_is_a_missing_result_even_where_a_blank_is_one(workbook):
+    path = workbook(cases=[["k", "n"], ["#N/A", 1], [None, 2], [4.1, 3], ["#NAME?", 4]])
+    with pytest.warns(Notice, match="error in 2 of its cells, first #N/A in row 2"):
+        frame = read_table(path, dictionary=[{"column": "k", "blank": "result"}])
+    assert frame["k"].tolist() == ["#N/A", "(blank)", 4.1, "#N/A"]
+
+
+@pytest.mark.parametrize(
+    ("days", "shown", "expected"),
+    [(-1.25, "[h]:mm", "-30:00:00"), (2.5, "[h]:mm", "60:00:00"), (1.25, "h:mm", "30:00:00")],
+)
+def test_a_duration_may_be_negative_or_pass_a_day(tmp_path, days, shown, expected):
+    book = openpyxl.Workbook()
+    book.active.append(["t", "n"])
+    book.active.append([days, 1])
+    book.active["A2"].number_format = shown
+    book.save(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx")["t"].tolist() == [expected]

@@ -186,16 +186,21 @@ def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, 
 def test_an_export_is_pivoted_and_a_saved_model_validated(analyst, tmp_path, model):
     X, y = clinic(120, seed=5, gaps=0)
     X.assign(outcome=y).to_csv(site := tmp_path / "site.csv", index=False)
-    long = X[["marker", "scan"]].reset_index().melt("index")
+    long = X[["marker", "scan"]].reset_index().melt("index").assign(status="final", u="g/L")
+    long = pd.concat([long.assign(status="cancelled", value=0), long])
     long.to_csv(export := tmp_path / "export.csv", index=False)
     y.rename("outcome").reset_index().to_csv(stays := tmp_path / "stays.csv", index=False)
     analyst.upload("cases", export)
     analyst.page.get_by_text("a row for each result").click()
-    for field, column in {"id": "index", "test": "variable", "value": "value"}.items():
+    for field, column in {"id": "index", "test": "variable", "value": "value", "unit": "u"}.items():
         analyst.pick(f"export-{field}", column)
     analyst.upload("join", stays)
     expect(analyst.step("1. Cases").locator("b", has_text="stays.csv")).to_be_visible()
     analyst.press("Pivot")
+    expect(analyst.page.locator("#pivot .error")).to_contain_text("looks like a status")
+    analyst.page.get_by_label("Keep only rows where").fill("status=final")
+    analyst.press("Pivot")
+    expect(analyst.cell("Unit: scan")).to_have_value("g/L")
     analyst.pick("labels-target", "outcome")
     expect(analyst.step("1. Cases")).to_contain_text("120 cases, 4 columns")
     assert pd.read_csv(analyst.download("Pivoted cases"))["scan"].tolist() == pytest.approx(

@@ -70,8 +70,9 @@ class Declared(NamedTuple):
             stated = reading.recoded(code)
             pairs[code] = pairs[label] = reading.recoded(label) if stated == code else stated
         values = set(pairs.values())  # a label that looks like another's code stays a label
-        recode = tuple(pair for pair in pairs.items() if pair[0] not in values)
-        return reading.updated(ColumnReading(recode=recode))
+        recode = {cell: value for cell, value in pairs.items() if cell not in values}
+        recode |= {value: value for value in sorted(values - set(recode.values()))}
+        return reading.updated(ColumnReading(recode=tuple(recode.items())))
 
     def _of_results(self, reading: ColumnReading) -> dict[str, str]:
         labels = self.value_labels.items()

@@ -180,7 +180,7 @@ def _named(pattern: str) -> re.Pattern[str]:
 
 _TIME = _Role(
     "time",
-    _named(r".*(time|timestamp|date|[\W_](at|dt|tm|dttm|offset))|hours?|minutes?|days?|when"),
+    _named(r".*(time|timestamp|date|offset|[\W_](at|dt|tm|dttm))|hours?|minutes?|days?|when"),
     _mostly(is_written_as_time),
     _out_of_order,
 )

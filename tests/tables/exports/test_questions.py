@@ -1,0 +1,107 @@
+"""A column that was not named is asked about if, and only if, it changes the answer."""
+
+import pandas as pd
+import pytest
+
+from workup import InputError, pivot
+
+pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
+COLUMNS = {"id": "who", "test": "test", "value": "value"}
+
+
+def export(**more):
+    return pd.DataFrame({"who": list("aab"), "test": "K", "value": ["7.9", "4.1", "5"]} | more)
+
+
+@pytest.mark.parametrize(
+    ("cells", "flag", "answer", "expected"),
+    [
+        (
+            ["cancelled", "final", "final"],
+            "--where 'x=final'",
+            {"where": {"x": "Final"}},
+            {"K": ["4.1", "5"]},
+        ),
+        (["<", "", "4172704"], "--comparator 'x'", {"comparator": "x"}, {"K": ["<7.9", ">5"]}),
+        (
+            ["mg/dL", "mmol/L", "mmol/L"],
+            "--unit 'x'",
+            {"where": {"x": "mmol/L"}},
+            {"K": ["4.1", "5"]},
+        ),
+        (
+            ["Urine", "Blood", "Blood"],
+            "--test 'x'",
+            {"test": ["test", "x"]},
+            {"K (Urine)": ["7.9", ""], "K (Blood)": ["4.1", "5"]},
+        ),
+        (["26:00", "2:00", "2:00"], "--time 'x'", {"time": "x"}, {"K": ["4.1", "5"]}),
+        (
+            ["202403021200", "20240301", "20240301"],
+            "--time 'x'",
+            {"time": "x"},
+            {"K": ["4.1", "5"]},
+        ),
+    ],
+)
+def test_a_column_is_known_by_its_cells_and_its_flag_settles_it(cells, flag, answer, expected):
+    with pytest.raises(InputError, match=f"Column 'x' looks like.*{flag}.*--ignore 'x'"):
+        pivot(export(x=cells), **COLUMNS)
+    assert pivot(export(x=cells), **COLUMNS, ignore="X")["K"].tolist() == ["7.9", "5"]
+    cases = pivot(export(x=cells), **COLUMNS | answer).drop(columns="who").fillna("")
+    assert cases.to_dict("list") == expected
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"OBX-11": list("XFF")},
+        {"Result Status": ["storniert", "fertig", "fertig"]},
+        {"result_modifier": ["LT", "EQ", "EQ"]},
+        {"unit_concept_id": [8753, 8840, 8840]},
+        {"specimen_type": ["UR", "BLD", "BLD"]},
+        {"labresultoffset": [500, -20, 3]},
+        {"collected": ["03/02/2024", "02/03/2024", "02/03/2024"]},
+    ],
+    ids=lambda column: next(iter(column)),
+)
+def test_a_column_is_known_by_its_name(column):
+    with pytest.raises(InputError, match=f"Column {next(iter(column))!r} looks like"):
+        pivot(export(**column), **COLUMNS)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"status": ["final", "cancelled", "corrected"]},
+        {"status": ["inpatient", "inpatient", "outpatient"]},
+        {"comparator": ["=", "<", ""]},
+        {"unit": ["mmol/L", "mmol/l", ""]},
+        {"fluid": "Blood"},
+        {"specimen_id": [1, 2, 3]},
+        {"side": ["LT", "RT", "LT"]},
+        {"time": ["1:00", "2:00", "0:30"]},
+        {"flag": ["H", "", "L"]},
+    ],
+    ids=str,
+)
+def test_a_column_that_changes_nothing_is_not_asked_about(column):
+    assert pivot(export(**column), **COLUMNS)["K"].tolist() == ["7.9", "5"]
+
+
+def test_all_questions_come_at_once():
+    with pytest.raises(InputError, match=r"'status' looks like.*\n.*'unit' looks like"):
+        pivot(export(status=list("XFF"), unit=["g/L", "g/dL", "g/L"]), **COLUMNS)
+
+
+def test_a_result_from_after_the_diagnosis_is_not_kept_in_silence():
+    results = export(at=["2024-03-01 08:00", "2024-03-02 08:00", "2024-03-14 17:00"])
+    stays = pd.DataFrame({"who": list("ab"), "born": "1950-01-01", "dx_on": "2024-03-02 08:00"})
+    options = COLUMNS | {"time": "at", "join": stays}
+    with pytest.raises(InputError, match=r"^Column 'dx_on'.*'5' of 'K' for 'b'.*--before 'dx_on'"):
+        pivot(results, **options)
+    with pytest.raises(InputError, match="--before 'dx_on' with --time"):
+        pivot(results, **COLUMNS, join=stays)
+    assert pivot(results, **options, before="dx_on")["K"].fillna("").tolist() == ["7.9", ""]
+    assert pivot(results, **options, ignore="dx_on")["K"].tolist() == ["7.9", "5"]
+    assert pivot(results.head(2), **options)["K"][0] == "7.9"
