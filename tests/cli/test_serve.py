@@ -88,8 +88,6 @@ def test_the_manuals_command_serves_signed_callers_behind_a_proxy_and_logs_nothi
         ("--window 0d", "with its unit"),
         ("--window 1d --window 2d", "twice"),
         ("--window 1d --window wcb=2d", "Did you mean 'wbc'"),
-        ("--window wbc=2d", "Say how old a result of"),
-        ("--trust-keys keys.json", "add --window"),
         ("--window 1d --trust-keys absent.json", "absent.json"),
         ("--window 1d --trust-keys iron.workup", "not a JSON Web Key Set"),
         ("--window 1d --public-url https://cds.example.org", "needs --trust-keys"),
@@ -103,10 +101,10 @@ def test_a_wrong_flag_for_cds_hooks_is_named(workup, coded, monkeypatch, flags, 
     assert (code, out, words in " ".join(err.split())) == (2, "", True)
 
 
-def test_the_page_is_still_served_when_cds_hooks_is_off(workup, coded, clinic, monkeypatch):
+def test_cds_hooks_is_offered_if_the_model_has_codes(workup, coded, clinic, monkeypatch):
     monkeypatch.setattr(server, "run", lambda *_: None)
     code, out, _ = workup("serve", coded / "iron.workup", "--port", 0)
-    assert (code, "CDS Hooks is off" in out, "--window" in out) == (0, True, True)
+    assert (code, "CDS Hooks is at" in out) == (0, True)
     code, _, err = workup("serve", clinic / "model.workup", "--port", 0, "--window", "1d")
     assert (code, "has no code" in err) == (2, True)
 

@@ -5,6 +5,7 @@ Where the planner has changed, and after a `retarget`, the orders need only be a
 """
 
 import json
+import re
 import warnings
 from pathlib import Path
 
@@ -178,8 +179,9 @@ def test_the_routes_answer_as_they_did(release):
 @pytest.mark.parametrize("surface", [observe.signatures, observe.flags])
 def test_every_call_that_worked_still_does(release, surface):
     then, now = recorded(release / f"{surface.__name__}.json"), surface()
-    # The default is now all cores, which changes no result.
-    assert [place for place in departures(then, now) if "/--jobs/default " not in place] == []
+    # None of these can break a call. The default is now all cores, which changes no result.
+    harmless = "/--jobs/default |/required was True|/repeatable was False|/(id|test|value)/default "
+    assert [place for place in departures(then, now) if not re.search(harmless, place)] == []
     demanded = [
         (name, parameter)
         for name, parameters in then.items()

@@ -128,7 +128,7 @@ def test_a_file_of_keys_must_be_public_and_whole(tmp_path):
             read_keys(path)
 
 
-def test_a_service_that_is_off_says_why(serving, coded_model):
-    with serving(coded_model, hooks=HookOptions()) as address, client_of(address) as client:
+def test_a_service_that_is_off_says_why(serving, model):
+    with serving(model, hooks=HookOptions()) as address, client_of(address) as client:
         for answer in (client.get("/cds-services"), client.post(ROUTE, json=call())):
-            assert (answer.status_code, "--window" in answer.text) == (404, True)
+            assert (answer.status_code, "has no code" in answer.text) == (404, True)

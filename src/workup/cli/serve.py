@@ -12,7 +12,7 @@ from typing import Annotated
 
 from workup.cli.flags import Model, Texts, option, switch
 from workup.errors import InputError, notify
-from workup.web.cds.options import HookOptions
+from workup.web.cds.options import DEFAULT_WINDOW, HookOptions
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8000
@@ -33,8 +33,8 @@ def serve(
         Texts,
         option(
             "TIME",
-            "For CDS Hooks: how old a result may be, such as 24h or 30d. COL=TIME is for one "
-            "column. Repeatable.",
+            "For CDS Hooks: how old a result may be, such as 30d. COL=TIME is for one "
+            f"column. Repeatable. The default is {DEFAULT_WINDOW}.",
         ),
     ] = None,
     trust_keys: Annotated[

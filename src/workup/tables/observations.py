@@ -44,17 +44,17 @@ class Result(NamedTuple):
     shown_unit: str
 
 
-class _Element(BaseModel):
+class Element(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
 
 
-class _Coding(_Element):
+class _Coding(Element):
     system: str = ""
     code: str = ""
     display: str = ""
 
 
-class _Concept(_Element):
+class Concept(Element):
     coding: tuple[_Coding, ...] = ()
     text: str = ""
 
@@ -65,7 +65,7 @@ class _Concept(_Element):
         return next(filter(None, map(tidy, [*displays, self.text, *codes])), "")
 
 
-class _Quantity(_Element):
+class _Quantity(Element):
     value: FiniteFloat | None = None
     comparator: Literal["<", "<=", ">=", ">"] | None = None
     unit: str = ""
@@ -75,7 +75,7 @@ class _Quantity(_Element):
         return "" if self.value is None else f"{self.comparator or ''}{number_text(self.value)}"
 
 
-class _Range(_Element):
+class _Range(Element):
     low: _Quantity | None = None
     high: _Quantity | None = None
 
@@ -86,7 +86,7 @@ class _Range(_Element):
         )
 
 
-class _Ratio(_Element):
+class _Ratio(Element):
     numerator: _Quantity | None = None
     denominator: _Quantity | None = None
 
@@ -95,30 +95,30 @@ class _Ratio(_Element):
         return ":".join(parts) if all(parts) else ""
 
 
-class _Reference(_Element):
+class Reference(Element):
     reference: str = ""
     display: str = ""
 
 
-class _Period(_Element):
+class _Period(Element):
     start: str = ""
     end: str = ""
 
 
-class _Meta(_Element):
+class _Meta(Element):
     last_updated: AwareDatetime | None = None
 
 
-class _Component(_Element):
-    code: _Concept
+class _Component(Element):
+    code: Concept
     value_quantity: _Quantity | None = None
-    value_codeable_concept: _Concept | None = None
+    value_codeable_concept: Concept | None = None
     value_string: str | None = None
     value_boolean: bool | None = None
     value_integer: int | None = None
     value_range: _Range | None = None
     value_ratio: _Ratio | None = None
-    data_absent_reason: _Concept | None = None
+    data_absent_reason: Concept | None = None
     modifier_extension: tuple[Any, ...] = ()
 
     def result(self, state: State) -> Result:
@@ -149,10 +149,10 @@ class Observation(_Component):
     id: str = ""
     meta: _Meta | None = None
     status: Status
-    category: tuple[_Concept, ...] = ()
-    subject: _Reference | None = None
+    category: tuple[Concept, ...] = ()
+    subject: Reference | None = None
     focus: tuple[Any, ...] = ()
-    encounter: _Reference | None = None
+    encounter: Reference | None = None
     effective_date_time: str = ""
     effective_instant: str = ""
     effective_period: _Period | None = None

@@ -2,13 +2,12 @@
 
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from pydantic.alias_generators import to_camel
+from pydantic import Field, ValidationError
 
 from workup._utils.records import complaint
 from workup.data.codes import Code
 from workup.errors import InputError
-from workup.tables.observations import id_in
+from workup.tables.observations import Concept, Element, Reference, id_in
 
 Hook = Literal["patient-view", "order-select"]
 _OTHER_PAGES = {"next", "prev", "previous"}
@@ -19,28 +18,11 @@ class NotSentError(InputError):
     """The call lacks data that the advice needs."""
 
 
-class _Element(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
+Resource = TypeVar("Resource", bound=Element)
 
 
-Element = TypeVar("Element", bound=_Element)
-
-
-class _Coding(_Element):
-    system: str = ""
-    code: str = ""
-
-
-class _Concept(_Element):
-    coding: tuple[_Coding, ...] = ()
-
-
-class _Reference(_Element):
-    reference: str = ""
-
-
-class _Coded(_Element):
-    code: _Concept | None = None
+class _Coded(Element):
+    code: Concept | None = None
 
     @property
     def codes(self) -> list[Code]:
@@ -54,7 +36,7 @@ class Heading(_Coded):
     effective_date_time: str = ""
 
 
-class Patient(_Element):
+class Patient(Element):
     id: str = ""
     gender: str = ""
     birth_date: str = ""
@@ -65,28 +47,28 @@ class ServiceRequest(_Coded):
     status: str = ""
     intent: str = ""
     do_not_perform: bool = False
-    subject: _Reference | None = None
+    subject: Reference | None = None
     authored_on: str = ""
 
 
-class _Issue(_Element):
+class _Issue(Element):
     severity: str = ""
     code: str = ""
 
 
-class _Outcome(_Element):
+class _Outcome(Element):
     issue: tuple[_Issue, ...] = ()
 
 
-class _Link(_Element):
+class _Link(Element):
     relation: str = ""
 
 
-class _Entry(_Element):
+class _Entry(Element):
     resource: dict[str, Any] = Field(default={})
 
 
-class _Bundle(_Element):
+class _Bundle(Element):
     total: int = 0
     link: tuple[_Link, ...] = ()
     entry: tuple[_Entry, ...] = ()
@@ -95,14 +77,14 @@ class _Bundle(_Element):
         return [each.resource for each in self.entry if each.resource.get("resourceType") == kind]
 
 
-class _Context(_Element):
+class _Context(Element):
     patient_id: str = Field(min_length=1)
     encounter_id: str | None = None
     selections: tuple[str, ...] | None = None
     draft_orders: _Bundle | None = None
 
 
-class Call(_Element):
+class Call(Element):
     """`fhirServer` and `fhirAuthorization` are not even read, since nothing is fetched."""
 
     hook: str
@@ -188,7 +170,7 @@ class Call(_Element):
         return found
 
 
-def _read(kind: type[Element], resource: dict[str, Any]) -> Element:
+def _read(kind: type[Resource], resource: dict[str, Any]) -> Resource:
     try:
         return kind.model_validate(resource)
     except ValidationError as error:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from workup.errors import InputError
 
+DEFAULT_WINDOW = "24h"  # too short a window repeats a test; too long a one trusts a stale result
 _URL = re.compile(r"https?://(?:\[[0-9a-fA-F:.]+\]|(?P<name>[\w.-]+))(?::\d+)?(?:/[^\s?#]*)?")
 
 

@@ -10,6 +10,7 @@ from workup.data.names import Names
 from workup.data.values import fold
 from workup.errors import InputError, listed
 from workup.problem.rounds import read_turnaround
+from workup.web.cds.options import DEFAULT_WINDOW
 
 CLOCK_SKEW = 60  # seconds by which the caller's clock may differ from ours
 
@@ -53,8 +54,11 @@ class Window(NamedTuple):
         return cls(60 * minutes, fold(text))
 
 
+_USUAL = Window.read(DEFAULT_WINDOW)
+
+
 def read_windows(texts: Sequence[str], columns: Sequence[str]) -> dict[str, Window]:
-    """Each column's window, from `TIME` and `COLUMN=TIME`. No default would suit every disease."""
+    """Each column's window, from `TIME` and `COLUMN=TIME`."""
     stated: dict[str | None, Window] = {}
     for text in texts:
         name, sign, time = text.rpartition("=")
@@ -62,8 +66,4 @@ def read_windows(texts: Sequence[str], columns: Sequence[str]) -> dict[str, Wind
         if key in stated:
             raise InputError(f"--window is given twice for {listed([key]) if key else 'all'}.")
         stated[key] = Window.read(time.strip())
-    if None not in stated and (rest := [name for name in columns if name not in stated]):
-        raise InputError(
-            f"Say how old a result of {listed(rest, 3)} may be: add --window, such as --window 24h."
-        )
-    return {name: stated.get(name) or stated[None] for name in columns}
+    return {name: stated.get(name) or stated.get(None) or _USUAL for name in columns}
