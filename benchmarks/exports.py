@@ -75,6 +75,10 @@ def main() -> None:
             _PANDAS.replace("long", "wide"),
             _pivot(f"wide.csv {_COLUMNS} --before 2024-07-01 --unit unit --where status=F"),
         ),
+        "the same, where each row has its own second": (
+            _PANDAS.replace("long", "seconds"),
+            _pivot(f"seconds.csv {_COLUMNS} --before 2024-07-01"),
+        ),
         "a million FHIR Observations": (_JSON, _pivot("observations.ndjson")),
         "15,000 tests, with a price template": (
             _PANDAS.replace("long", "many"),
@@ -85,6 +89,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         (results := _export(5_000_000, 40, 10)).to_csv(Path(folder, "long.csv"), index=False)
         results.assign(status="F", unit="g/L").to_csv(Path(folder, "wide.csv"), index=False)
+        own = results["time"] + pd.to_timedelta(np.arange(len(results)) % 3600, unit="s")
+        results.assign(time=own).to_csv(Path(folder, "seconds.csv"), index=False)
         _write_observations(results.head(1_000_000), Path(folder, "observations.ndjson"))
         _export(1_000_000, 15_000, 100).to_csv(Path(folder, "many.csv"), index=False)
         for name, programs in jobs.items():

@@ -184,6 +184,7 @@ def test_a_word_for_nothing_found_can_be_given_its_value(saved):
     [
         ({"recode": "1=0|2=1"}, "'1' on both sides"),
         ({"recode": "a=1|a=2"}, "recodes 'a' twice"),
+        ({"recode": "0=45"}, "but not to 0"),
         ({"recode": "male"}, "Write it as in"),
         ({"recode": "999=40", "kind": "number"}, "but not to 999"),
     ],

@@ -23,10 +23,10 @@ def pivot(
     ] = None,
     value: Annotated[str | None, option("COL", "The column with the result.")] = None,
     time: Annotated[
-        str | None, option("COL", "The column of times: dates, elapsed h:mm, or numbers.")
+        Texts, option("COL", "The column of times. Repeat it for a date and a time of day.")
     ] = None,
     before: Annotated[
-        str | None, option("WHEN", "Keep only earlier results: a time, or a column of --join.")
+        Texts, option("WHEN", "Keep only earlier results: a time, or a column of --join.")
     ] = None,
     where: Annotated[
         Texts, option("COL=A|B", "Keep only the rows with A or B in that column. Repeatable.")
@@ -62,7 +62,7 @@ def pivot(
     A table needs --id, --test and --value. FHIR R4 Observations need none of them.
     """
     options = PivotOptions(
-        *(id, test or (), value, time, before, take, unit, comparator),
+        *(id, test or (), value, time or (), before or (), take, unit, comparator),
         *(rows_wanted(where or ()), repeats, ignore or (), pairs_of_units(same_unit or ())),
     )
     reading = TableOptions(sheet, encoding, missing=missing or (), dictionary=dictionary)

@@ -18,7 +18,8 @@ _FEW_TEXTS = 50
 PADDED = re.compile(r"0\d")  # as a code is, and a measurement is not
 POINT_OR_THOUSANDS = re.compile(r"\s*[-+<>$€£]? ?[1-9]\d{0,2}\.\d{3} ?[$€£]?\s*")
 # A whole number of 16 digits is an identifier, whose last digits a float may lose.
-LONG_NUMBER, MIN_LONG_NUMBER = re.compile(r"-?\d{16,}"), 1e15
+# All nines are a code for missing.
+LONG_NUMBER, MIN_LONG_NUMBER = re.compile(r"-?(?!9+$)\d{16,}"), 1e15
 
 
 @dataclass(frozen=True)

@@ -133,7 +133,10 @@ class Column:
             values: Floats = cells.to_numpy(dtype=np.float64, na_value=np.nan)
             if np.isinf(values).any():
                 raise self._infinite(f" in row {cells.index[np.isinf(values).argmax()]}")
-            coded = self.reading.is_missing(values)
+            # As float32, 99.9 equals the code 99.9. Widened, it does not.
+            coded = self.reading.is_missing(
+                cells.to_numpy() if cells.dtype == np.float32 else values
+            )
             values = values if empty is None else np.where(np.isnan(values), empty, values)
             return np.where(coded, np.nan, values) if coded.any() else values
         codes, distinct = _factorize(self.name, cells)

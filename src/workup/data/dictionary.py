@@ -10,7 +10,15 @@ import pandas as pd
 from workup.data.column import Column
 from workup.data.names import Names
 from workup.data.reading import BLANK, ColumnReading, Kind
-from workup.data.values import fold, joined, number_text, parse_number, split_joined, tidy
+from workup.data.values import (
+    PLAIN_NUMBER,
+    fold,
+    joined,
+    number_text,
+    parse_number,
+    split_joined,
+    tidy,
+)
 from workup.errors import InputError, listed, notify, repeated, suggestion
 
 Stated = TypeVar("Stated")
@@ -94,12 +102,14 @@ def _reading(row: Mapping[str, str]) -> ColumnReading:
 
     levels, missing = (split_joined(row.get(field, "")) for field in ("levels", "missing"))
     recode = _recodings(row.get("recode", ""), where)
-    numbers = [cell for cell in recode if parse_number(cell) is not None]
-    kind: Any = choice("kind", get_args(Kind)) or ("category" if levels or numbers else None)
-    if numbers and kind == "number":
+    numbers = list(filter(PLAIN_NUMBER.fullmatch, recode))
+    has_labels = any(parse_number(recode[cell]) is None for cell in numbers)
+    kind: Any = choice("kind", get_args(Kind)) or ("category" if levels or has_labels else None)
+    if numbers and kind in ("number", None):
         raise InputError(
             f"{where} holds numbers, so 'recode' can give a value to a word, but not to "
-            f"{numbers[0]}. If that means no result, list it under 'missing'."
+            f"{numbers[0]}. If that means no result, list it under 'missing'. If the numbers are "
+            "codes, give the column the kind 'category'."
         )
     if twice := repeated([*levels, *dict.fromkeys(missing)]):
         raise InputError(f"{where} has {listed(twice)} twice among its levels and missing codes.")

@@ -143,7 +143,7 @@ def _from_other_library(frame: nw.DataFrame[Any]) -> pd.DataFrame:
         if dtype.is_numeric() and not dtype.is_float() and _has_long_numbers(frame[name]):
             columns[name] = pd.Series(frame[name].cast(nw.String).to_list())
         elif dtype.is_numeric():
-            columns[name] = frame[name].cast(nw.Float64).to_numpy()
+            columns[name] = frame[name].cast(dtype if dtype.is_float() else nw.Float64).to_numpy()
         elif dtype in (nw.Categorical, nw.Enum):
             columns[name] = pd.Categorical(frame[name].to_list())
         else:

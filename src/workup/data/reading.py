@@ -223,7 +223,9 @@ def _range(code: str) -> tuple[float, float] | None:
         return None if (number := parse_number(code)) is None else (number, number)
     first = parse_number(low) if low else -math.inf
     last = parse_number(high) if high else math.inf
-    return None if first is None or last is None or not (low or high) else (first, last)
+    if first is None or last is None or not (low or high):
+        return None
+    return min(first, last), max(first, last)
 
 
 def distinct_units(units: Iterable[str]) -> list[str]:

@@ -36,6 +36,7 @@ _CLOCK = re.compile(
 _ISO_DURATION = re.compile(
     r"(-?)P(?=.*\d)(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?"
 )
+PLAIN_NUMBER = re.compile(r"[+-]?[\d.,]*\d")
 TRUTHS = {"false": "0", "true": "1"}
 
 

@@ -9,12 +9,15 @@ _FOUND = re.compile(
     r"pos\.?|positive|detected|(non-?)?reactive|present|absent|trace|equivocal|(ab)?normal"
     r"|high|low|[<>] ?(lod|loq|lloq|uloq)|\d?\++|\d[\d.,]* ?(-|\u2013|to) ?<?\d[\d.,]*"
 )
-_PLACEHOLDER = re.compile(
-    r"_+|[-*#.?x]{3,}|cancell?ed|canc|deleted|rejected|error|failed|lost|invalid|pending|to follow"
-    r"|in progress|missing|unknown|refused|unavailable|no (result|sample|specimen|data)|tnp|qns"
+_NO_RESULT = re.compile(
+    r"_+|[*#?]{3,}|canc|deleted|pending|to follow|in progress|tnp|qns|no (result|sample|specimen)"
     r"|(test )?not (done|performed|tested|measured|received|reported|recorded|available)"
-    r"|insufficient( sample| specimen)?|(grossly )?ha?emoly[sz]ed|clotted|lipa?emic|icteric"
-    r"|contaminated|see (note|comments?|below|report)"
+    r"|see (note|comments?|below|report)|.*\bcancell?ed\b.*|(sample|specimen) rejected.*"
+)
+# In a test whose results are words, any of these could be one of them.
+_NO_NUMBER = re.compile(
+    r"[-.x]{3,}|error|failed|lost|invalid|missing|unknown|refused|unavailable|no data"
+    r"|.*(rejected|insufficient|ha?emoly[sz]|clotted|lipa?emic|icteric|contaminated).*"
 )
 
 
@@ -23,6 +26,7 @@ def is_finding(text: str) -> bool:
     return (word := fold(text)) in NOTHING_FOUND or _FOUND.fullmatch(word) is not None
 
 
-def is_placeholder(text: str) -> bool:
+def is_placeholder(text: str, among_numbers: bool = True) -> bool:
     """Whether the word plainly stands where a result did not come, as `CANCELLED` does."""
-    return _PLACEHOLDER.fullmatch(fold(text)) is not None
+    word = fold(text)
+    return bool(_NO_RESULT.fullmatch(word) or (among_numbers and _NO_NUMBER.fullmatch(word)))

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from workup._utils.atomic import FilePath
@@ -12,7 +11,7 @@ from workup.data.frames import CaseTable, as_table
 from workup.data.names import Names
 from workup.data.numbers import Marks, NumberCells, NumberColumn
 from workup.data.reading import ColumnReading
-from workup.errors import without_notices
+from workup.errors import notify, without_notices
 from workup.tables.cases import opened
 from workup.tables.files import OpenTable
 from workup.tables.options import TableOptions
@@ -20,11 +19,16 @@ from workup.tables.stated import stated_readings
 
 
 def read_as_written(
-    path: FilePath, expected: Collection[str], options: TableOptions, worded: Iterable[str] = ()
+    path: FilePath,
+    expected: Collection[str],
+    options: TableOptions,
+    worded: Iterable[str] = (),
+    measured: Iterable[str] | None = None,
 ) -> CaseTable:
     """Every cell as its text, in columns of categories. The `expected` names mark the header.
 
-    A labelled code gives way to its label in a column of words, and in the `worded` ones.
+    A labelled code gives way to its label in a column of words, and in the `worded` ones. The
+    `measured` columns hold results. By default those are all but the `expected` ones.
     """
     with opened(path, expected, options) as table:
         _, columns = table.whole(set(table.names))
@@ -37,19 +41,28 @@ def read_as_written(
         if readings[name].holds_words or position in labelled:
             readings[name] = table.knowing_codes(name, readings[name])
             cells[name] = table.words(name, cells[name], readings[name])
-    if table.form.separator == ";":
-        cells |= _without_thousands(table, cells, readings)
-    texts = {}
-    for name in table.names:
-        codes, distinct = pd.factorize(np.array(cells[name].texts, object))
-        texts[name] = pd.Categorical.from_codes(codes[cells.pop(name).codes], distinct)
-    return replace(as_table(pd.DataFrame(texts)), readings=readings)
+    if table.form.separator not in (None, ","):
+        named = {
+            table.names[at] for at in Names(table.names).match([*(measured or expected)]).values()
+        }
+        results = named if measured else {*table.names} - named
+        cells |= _without_thousands(table, {n: cells[n] for n in cells if n in results}, readings)
+    frame = pd.DataFrame({name: _categorical(cells.pop(name)) for name in table.names})
+    return replace(as_table(frame), readings=readings)
+
+
+def _categorical(cells: Cells) -> pd.Categorical:
+    texts, codes = pd.Index(cells.texts, dtype=object), cells.codes
+    if not texts.is_unique:  # pandas asks this too, and remembers the answer
+        renumbered, texts = texts.factorize()
+        codes = renumbered[codes]
+    return pd.Categorical.from_codes(codes, texts)
 
 
 def _without_thousands(
     table: OpenTable, cells: dict[str, Cells], readings: dict[str, ColumnReading]
 ) -> dict[str, Cells]:
-    """Among semicolons `1.440` may be 1440. Written out among commas, it would be 1.44."""
+    """Among decimal commas `1.440` may be 1440. Written out without them, it would be 1.44."""
     doubtful = {
         name: {text for text in each.texts if POINT_OR_THOUSANDS.fullmatch(text)}
         for name, each in cells.items()
@@ -65,6 +78,10 @@ def _without_thousands(
         if mark is None:
             raise column.ambiguous(min(texts))
         if mark == ",":
+            notify(
+                f"{column.place()}: the point in {min(texts)!r} marks thousands, going by the "
+                "other values, so it was left out."
+            )
             plain = [t.replace(".", "") if t in texts else t for t in cells[name].texts]
             changed[name] = replace(cells[name], texts=plain)
     return changed

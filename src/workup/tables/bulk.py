@@ -73,7 +73,7 @@ def _has_other_rows(columns: list[Cells], layout: TableLayout) -> bool:
     """Whether a row may be empty, a note, a line, a total or the header again."""
     n_filled = np.zeros(len(columns[0].codes), int)
     for cells in columns:
-        filled = np.array([*(bool(text.strip()) for text in cells.texts), False])
+        filled = np.array([*map(bool, map(str.strip, cells.texts)), False])
         n_filled += filled[cells.codes] | ~np.isnan(cells.numbers)
     suspects = (text for text in columns[0].texts if not text[:1].isdigit())
     return bool((n_filled < 2).any()) or any(may_be_no_case(text, layout) for text in suspects)

@@ -94,6 +94,12 @@ class _Ratio(Element):
         parts = str(self.numerator or ""), str(self.denominator or "")
         return ":".join(parts) if all(parts) else ""
 
+    def in_one_unit(self) -> _Quantity:
+        units = (
+            (part.code or part.unit) if part else "" for part in (self.numerator, self.denominator)
+        )
+        return _Quantity(code="/".join(unit for unit in units if unit not in ("", "1")))
+
 
 class Reference(Element):
     reference: str = ""
@@ -137,11 +143,13 @@ class _Component(Element):
             return str(self.value_quantity), self.value_quantity
         if self.value_range:
             return str(self.value_range), self.value_range.low or self.value_range.high
+        if self.value_ratio:
+            return str(self.value_ratio), self.value_ratio.in_one_unit()
         if self.value_codeable_concept:
             return self.value_codeable_concept.words, None
         if self.value_boolean is not None:
             return str(self.value_boolean).lower(), None
-        others = self.value_string, self.value_integer, self.value_ratio
+        others = self.value_string, self.value_integer
         return next((tidy(str(other)) for other in others if other is not None), ""), None
 
 

@@ -35,8 +35,8 @@ class PivotOptions:
     id: str | None = None
     test: Sequence[str] = ()
     value: str | None = None
-    time: str | None = None
-    before: object = None
+    time: Sequence[str] = ()  # one column, or a date's and a time of day's
+    before: Sequence[str] = ()  # likewise, or a time itself
     take: str = "first"
     unit: str | None = None
     comparator: str | None = None

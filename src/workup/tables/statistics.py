@@ -48,8 +48,8 @@ _CLOCKS = {
     },
     "sas": {
         r"TIME|HHMM|TOD|\w+8601TM": _Clock(1),
-        r"DATETIME|(DATE|MDY)AMPM|\w+8601D[TN]": _Clock(1, "1960-01-01"),
-        r"(WEEK)?DATE|DDMMYY|MMDDYY|YYMMDD|\w+8601DA": _Clock(86_400, "1960-01-01"),
+        r"DATETIME|DTDATE|(DATE|MDY)AMPM|\w+8601D[TN]": _Clock(1, "1960-01-01"),
+        r"DATE|WEEKDAT|WORDDAT|DDMMYY|MMDDYY|YYMMDD|\w+8601DA": _Clock(86_400, "1960-01-01"),
     },
 }
 

@@ -1,19 +1,21 @@
 """When a result was taken: a date and time, an elapsed `h:mm`, or a number."""
 
 import re
+import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from workup._utils.arrays import Floats, Ints
+from workup._utils.arrays import Bools, Floats, Ints
 from workup.data.values import clock_minutes, is_gap, parse_number
 from workup.errors import InputError
 
-DATES, ZONED_DATES = "dates", "dates with a time zone"
+DATES, ZONED_DATES, ELAPSED = "dates", "dates with a time zone", "elapsed times"
 _DAY = 86_400.0
 _YEAR_FIRST = r"\d{4}\D"
 # Not 24-03-01, which could also start with its year.
@@ -33,6 +35,8 @@ _ZONE = re.compile(
     r"(?:(?:UTC|GMT)? ?(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?(?![\d./-])"
     r"|(?P<name>[Zz]\b|[A-Z]{2,5}\b))(?: ?[(\[].*| [A-Z]{3,5}$)?"
 )
+_CHUNK = 100_000
+_AS_ZEROS = str.maketrans("123456789", "0" * 9)
 _EARLIEST = pd.Timestamp("1900-01-02", tz="UTC")  # before it, a date is a database's placeholder
 _HOW_TO_WRITE = "Write a date as 2024-03-31 14:30, an elapsed time as 36:00, or a number."
 
@@ -48,19 +52,38 @@ class Times(NamedTuple):
         return Times(values[positions], kind, latest[positions], local[positions])
 
 
+class _Shapes:
+    """A million times are written in a few ways, once their digits are made alike."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        found: list[str] = []
+        for start in range(0, len(texts), _CHUNK):  # translating them as one text is far quicker
+            shapes = "\0".join(texts[start : start + _CHUNK]).translate(_AS_ZEROS).split("\0")
+            found += map(sys.intern, shapes)
+        self._codes, self._shapes = pd.factorize(np.array(found, object))
+
+    def where(self, holds: Callable[[str], object]) -> Bools:
+        return np.array([bool(holds(shape)) for shape in self._shapes], bool)[self._codes]
+
+
+def is_written_as_date(text: str) -> bool:
+    if stamp := _STAMP.fullmatch(text):
+        return int(stamp[2]) <= 12 and int(stamp[3]) <= 31
+    return _DATE.search(text[:80]) is not None
+
+
 def is_written_as_time(text: str) -> bool:
     """Whether the cell is a date or a duration by its form alone, as a bare number is not."""
-    return (
-        bool(_DATE.search(text[:80]) or _STAMP.fullmatch(text)) or clock_minutes(text) is not None
-    )
+    return is_written_as_date(text) or clock_minutes(text) is not None
 
 
 def read_times(texts: Sequence[str], where: str) -> Times:
     """All must be of one kind."""
-    given = [text for text in texts if text[:1].isdigit() or not is_gap(text)]
-    if not given:
+    shapes = _Shapes(texts)
+    if not (given := list(compress(texts, ~shapes.where(is_gap)))):
         return Times(gaps := np.full(len(texts), np.nan), None, gaps, gaps)
-    stamps = [text for text in given if _STAMP.fullmatch(text)]
+    long_numbers = compress(texts, shapes.where(lambda shape: shape.startswith("0" * 8)))
+    stamps = list(filter(_STAMP.fullmatch, long_numbers))
     first = (stamps if 2 * len(stamps) > len(given) else given)[0]
     if 2 * len(stamps) <= len(given) and parse_number(first) is not None:
         if all(_SPOILT_STAMP.fullmatch(text) or _STAMP.fullmatch(text) for text in given):
@@ -72,9 +95,10 @@ def read_times(texts: Sequence[str], where: str) -> Times:
         times = Times(values, "numbers", values, values)
     elif clock_minutes(first) is not None:
         values = np.array([clock_minutes(text) for text in texts], float)
-        times = Times(values, "elapsed times", values, values)
+        times = Times(values, ELAPSED, values, values)
     else:
-        times = _dates([_spelled_out(text) for text in texts] if stamps else texts, where)
+        spelled = list(map(_spelled_out, texts)) if stamps else texts
+        times = _dates(spelled, _Shapes(spelled) if stamps else shapes, where)
     for place in np.flatnonzero(np.isnan(times.values)).tolist():
         if not is_gap(texts[place]):
             like = "" if texts[place] == first else f" of the same kind as {first!r}"
@@ -92,12 +116,13 @@ def _spelled_out(text: str) -> str:
     return f"{year}-{month}-{day} {clock}{f'.{fraction}' if second and fraction else ''}{zone}"
 
 
-def _dates(texts: Sequence[str], where: str) -> Times:
-    zones = [_ZONE.search(text) for text in texts]
-    pairs = list(zip(texts, zones, strict=True))
-    bare = [text[: z.start()] + z["rest"] + text[z.end() :] if z else text for text, z in pairs]
+def _dates(texts: Sequence[str], shapes: _Shapes, where: str) -> Times:
+    bare, ahead = list(texts), np.full(len(texts), np.nan)
+    for place in np.flatnonzero(shapes.where(_ZONE.search)).tolist():
+        if zone := _ZONE.search(text := texts[place]):
+            bare[place] = text[: zone.start()] + zone["rest"] + text[zone.end() :]
+            ahead[place] = _offset(zone, where)
     local = _seconds(pd.Series(bare, dtype=str), where)
-    ahead = np.array([np.nan if zone is None else _offset(zone, where) for zone in zones])
     zoned, unzoned = ~np.isnan(ahead), np.isnan(ahead) & ~np.isnan(local)
     if zoned.any() and unzoned.any():
         raise InputError(
@@ -106,7 +131,7 @@ def _dates(texts: Sequence[str], where: str) -> Times:
             "or none."
         )
     values = local - np.nan_to_num(ahead)
-    untimed = np.array([":" not in text for text in bare]) | (not np.nan_to_num(local % _DAY).any())
+    untimed = shapes.where(lambda shape: ":" not in shape) | (not np.nan_to_num(local % _DAY).any())
     kind = ZONED_DATES if zoned.any() else DATES
     return Times(values, kind, values + untimed * (_DAY - 1e-3), local)
 

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from workup._utils.atomic import FilePath, replacing
@@ -40,6 +41,9 @@ def _safe_column(cells: pd.Series) -> pd.Series:
     cells = cells.reset_index(drop=True)
     if pd.api.types.is_numeric_dtype(cells):
         return cells
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        codes, used = pd.factorize(cells)
+        return pd.Series(np.array([*map(_safe, used), None], object)[codes], dtype=object)
     return pd.Series([_safe(cell) for cell in cells.tolist()], dtype=object)
 
 

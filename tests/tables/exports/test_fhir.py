@@ -114,6 +114,7 @@ def test_a_folder_of_bundles_is_joined_by_the_patients_own_ids(tmp_path):
         (json.dumps(observation(status="done")), "line 2: An Observation is not valid.*status"),
         (json.dumps(observation())[:-9], "line 2 is not valid JSON"),
         (json.dumps(observation()).replace("mmol", "mg"), "'K' is in the units"),
+        (json.dumps(observation(effectiveDateTime="2024-13-45")), "is not a time"),
         ('{"resourceType": "Bundle", "entry": 3}', "entries of a Bundle"),
     ],
 )

@@ -108,10 +108,13 @@ def test_each_kind_of_time_is_ordered_and_cut_strictly(times, before):
         (long([20240301, 20240302, 20241302]), {}, "'20241302' is not a time"),
         (long([1]), {"where": {"test": "K"}}, "No row has 'K' in column 'test'"),
         (long([1], value="<4", c=">"), {"comparator": "c"}, "'<4' has the comparator '>'"),
+        (long([1, 2], value=["Failed", "POS"]), {}, "in place of others: 'Failed'"),
+        (long([1, 2], value=["2 tubes, 1 broken", "4"]), {}, "in place of others"),
+        (long([]), {}, "No result is left"),
         (long([1], c="H"), {"comparator": "c"}, "'H' is not a comparator"),
         (long([1]), {"repeats": 2, "take": "last"}, "keeps the first"),
         (long([1, 2, 3], test=["K", "K", "K #2"]), {"repeats": 2}, "named like a column"),
-        (long([1, 2], value=["Probe fehlt", "4.1"]), {}, "in place of numbers: 'Probe fehlt'"),
+        (long([1, 2], value=["Probe fehlt", "4.1"]), {}, "in place of others: 'Probe fehlt'"),
         (
             long([1, 2, 3, 4], test=list("aabb"), u=["s", "sec", "g/dL", "g/L"]),
             {"unit": "u"},
@@ -158,7 +161,9 @@ def test_results_of_one_time_that_disagree_are_pointed_out_unless_one_is_a_corre
     assert (cases["Na"][0], any("disagree" in str(each.message) for each in said)) == (151, False)
 
 
-@pytest.mark.parametrize("word", ["___", "CANCELLED", "Haemolysed", "NA", "see note", -9, "-9.0"])
+@pytest.mark.parametrize(
+    "word", ["___", "CANCELLED", "Specimen rejected", "NA", "see note", -9, "-9.0"]
+)
 @pytest.mark.parametrize("real", [0.61, "positive"])
 def test_what_is_no_result_never_displaces_a_result(word, real):
     results = long([1, 2, 3], value=[word, real, word])
@@ -209,3 +214,33 @@ def test_a_point_among_semicolons_keeps_its_meaning(saved, other, expected):
             pivot(path, **COLUMNS, before=5)
     else:
         assert pivot(path, **COLUMNS, before=5)["CK"][0] == expected
+
+
+def test_a_correction_is_not_followed_by_what_it_corrected():
+    results = long(["2024-03-01"] * 2, value=[7.9, 4.1], x=["final", "corrected"])
+    assert pivot(results, **COLUMNS, repeats=2).to_dict("records") == [{"who": "007", "Na": 4.1}]
+
+
+def test_a_word_that_is_no_number_may_be_the_result_of_a_test_of_words():
+    results = long([1, 1, 1], test=list("abc"), value=["Failed", "Icteric", "XXX"])
+    assert pivot(results, **COLUMNS).iloc[0, 1:].tolist() == ["Failed", "Icteric", "XXX"]
+
+
+def test_a_missing_result_does_not_become_a_blank_that_is_a_result():
+    results = long([1, 1, 2, 1, 1], who=list("abbcd"), value=["-9", "cancelled", "3", "QNS", ""])
+    dictionary = [{"column": "Na", "missing": "-9", "blank": "result"}]
+    cases = pivot(results, **COLUMNS, dictionary=dictionary)
+    assert cases["Na"].fillna("").tolist() == ["#N/A", "3", "#N/A", ""]
+
+
+def test_numbered_columns_lists_and_float32_are_taken_as_they_are():
+    results = pd.DataFrame({0: "a", 1: "K", 2: np.float32([99.9, 4.1]), 3: "<", 4: [[1], [2]]})
+    stays = pd.DataFrame({0: ["a"], "codes": [["E11"]]})
+    cases = pivot(results, id=0, test=1, value=2, comparator=3, missing=[99.9], join=stays)
+    assert cases["K"].tolist() == ["<4.1"]
+
+
+def test_only_results_lose_a_point_that_marks_thousands(saved):
+    path = saved("who\ttest\tvalue\ttime\tref\n1.234\tCK\t1.440\t1\t1.005\n1.234\tK\t4,1\t1\t\n")
+    with pytest.warns(Notice, match="'1.440' marks thousands"):
+        assert pivot(path, **COLUMNS).iloc[0].tolist() == ["1.234", 1440, "4,1"]

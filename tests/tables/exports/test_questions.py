@@ -57,6 +57,9 @@ def test_a_column_is_known_by_its_cells_and_its_flag_settles_it(cells, flag, ans
     [
         {"OBX-11": list("XFF")},
         {"Result Status": ["storniert", "fertig", "fertig"]},
+        {"lab_result_status": ["Cancelled", "Completed", "Completed"]},
+        {"status": ["Preliminary result", "Preliminary result", "Final result"]},
+        {"LBORRESU": ["kg", "lb", "lb"]},
         {"result_modifier": ["LT", "EQ", "EQ"]},
         {"unit_concept_id": [8753, 8840, 8840]},
         {"specimen_type": ["UR", "BLD", "BLD"]},
@@ -81,6 +84,7 @@ def test_a_column_is_known_by_its_name(column):
         {"specimen_id": [1, 2, 3]},
         {"side": ["LT", "RT", "LT"]},
         {"time": ["1:00", "2:00", "0:30"]},
+        {"dob": ["02/03/1950", "02/03/1950", "01/01/1960"]},
         {"flag": ["H", "", "L"]},
     ],
     ids=str,
@@ -105,3 +109,26 @@ def test_a_result_from_after_the_diagnosis_is_not_kept_in_silence():
     assert pivot(results, **options, before="dx_on")["K"].fillna("").tolist() == ["7.9", ""]
     assert pivot(results, **options, ignore="dx_on")["K"].tolist() == ["7.9", "5"]
     assert pivot(results.head(2), **options)["K"][0] == "7.9"
+
+
+def test_a_date_and_a_time_of_day_may_have_a_column_each():
+    results = export(day=["2024-03-02", "2024-03-01", "2024-03-13"], at=["06:00", "23:00", "08:00"])
+    stays = pd.DataFrame({"who": list("ab"), "on": pd.Timestamp("2024-03-02"), "by": "12:00"})
+    with pytest.raises(InputError, match="--time 'day' --time 'at'"):
+        pivot(results, **COLUMNS, time="at", join=stays, before="by")
+    cases = pivot(results, **COLUMNS, time=["day", "at"], join=stays, before=["on", "by"])
+    assert cases["K"].fillna("").tolist() == ["4.1", ""]
+
+
+@pytest.mark.parametrize("name", ["diagnosis_time", "hours_to_diagnosis"])
+def test_a_joined_time_of_another_kind_is_asked_about_and_a_joined_result_is_not(name):
+    results = export(at=["1:00", "2:00", "300:00"])
+    stays = pd.DataFrame({"who": list("ab"), "ana": "1:40", "prothrombin_time": 9, "no": 20451234})
+    assert len(pivot(results, **COLUMNS, time="at", join=stays)) == 2
+    with pytest.raises(InputError, match=f"--before '{name}'"):
+        pivot(results, **COLUMNS, time="at", join=stays.assign(**{name: 3}))
+
+
+def test_a_unit_that_differs_from_the_dictionarys_is_asked_about():
+    with pytest.raises(InputError, match="'mg/dL', 'mmol/L'"):
+        pivot(export(u="mg/dL"), **COLUMNS, dictionary=[{"column": "K", "unit": "mmol/L"}])

@@ -27,13 +27,12 @@ def choose(
     order = np.lexsort((way * position, ~corrected, way * moment, cell))
     starts = np.append(True, np.diff(cell[order]) != 0)
     tied = ~starts & np.append(False, np.diff(moment[order]) == 0)
-    separate = ~tied if times is None else ~tied | (times.latest > times.values)[order]
+    leader = np.maximum.accumulate(position * ~tied)
+    first = order[leader]
+    stands = corrected[first] == corrected[order]
+    separate = ~tied if times is None else ~tied | (stands & (times.latest > times.values)[order])
     counted = np.cumsum(separate)
     repeat = counted - np.maximum.accumulate(counted * starts)
     kept = separate & (repeat < repeats)
-    leader = np.maximum.accumulate(position * ~tied)
-    first = order[leader]
-    disputed = (
-        kept[leader] & (value[first] != value[order]) & (corrected[first] == corrected[order])
-    )
+    disputed = kept[leader] & stands & (value[first] != value[order])
     return Choice(order[kept], repeat[kept], np.column_stack([first[disputed], order[disputed]]))

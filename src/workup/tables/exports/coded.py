@@ -1,5 +1,6 @@
 """A long column, held so that each of its texts is looked at once."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from workup.data.reading import ColumnReading
 from workup.data.values import tidy
 from workup.tables.times import Times, read_times
 
+_UNTIDY = re.compile(r"[^\0 -~]| [ \0]|\0 ")  # in texts that are joined by a null
+
 
 class Coded(NamedTuple):
     """Cell i is `texts[codes[i]]`. The texts are distinct."""
@@ -22,7 +25,10 @@ class Coded(NamedTuple):
     @classmethod
     def of(cls, cells: pd.Series) -> "Coded":
         codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-        pairs = zip(distinct.tolist(), distinct.isna(), strict=True)
+        found = (distinct.astype(str) if distinct.dtype == np.float32 else distinct).tolist()
+        if {*map(type, found)} == {str} and not _UNTIDY.search("\0".join(["", *found, ""])):
+            return cls(codes.astype(np.int32), found)
+        pairs = zip(found, distinct.isna(), strict=True)
         return cls.merged(codes, ["" if empty else tidy(cell_text(cell)) for cell, empty in pairs])
 
     @classmethod

@@ -5,6 +5,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +16,17 @@ from workup._utils.arrays import Bools, Ints
 from workup._utils.limits import MAX_BUNDLE_BYTES, MAX_CELLS, refuse_past
 from workup.data.codes import LOINC, Code
 from workup.data.reading import ColumnReading
-from workup.errors import InputError, about, listed, notify
+from workup.errors import InputError, about, listed
 from workup.tables.delimited import find_encoding, text_lines
 from workup.tables.observations import Observation, Result, id_in
 
 IDS = ("patient", "encounter")
 COLUMNS = (*IDS, "code", "value", "unit", "time", "status", "category")
 _SUFFIXES = (".json", ".ndjson", ".jsonl")
-_DATE_ALONE = re.compile(r"\d{4}(-\d\d){0,2}")
+_DATE_ALONE = re.compile(r"[12]\d{3}(-\d\d){0,2}")
 _NO_PATIENT = re.compile(r"(^|/)(Group|Device|Location)/|^#")
-_LEFT_OUT = {
-    "pending": "are not final yet",
-    "failed": "failed",
-    "void": "were cancelled, were entered in error or have no value",
-}
+_IN_PLACE_OF_VALUE = {"pending": "pending", "failed": "no result", "void": "not available"}
+_CATEGORIES = "http://terminology.hl7.org/CodeSystem/observation-category"
 
 
 def is_fhir(path: Path) -> bool:
@@ -50,7 +48,6 @@ def read_fhir(
     names: dict[str, str] = {}
     cells: list[str] = []  # one list, since a list for each row would busy the garbage collector
     versions: list[int] = []  # for each row: its Observation's key, time of change and number
-    states: list[str] = []
     for number, (observation, patient) in enumerate(_observations(paths)):
         key = hash((patient, observation.id or number))
         changed = observation.meta and observation.meta.last_updated
@@ -59,15 +56,11 @@ def read_fhir(
             names.setdefault(code, known.get(Code.read(code)) or result.name or code)
             cells += map(sys.intern, _row(observation, patient, code, result))
             versions += key, int(1000 * changed.timestamp()) if changed else 0, number
-            states.append(result.state)
         refuse_past(MAX_CELLS, len(cells), "cells", listed(paths, 1))
     if not cells:
         raise InputError(f"There is no FHIR Observation in {listed(paths, 3)}.")
     frame = pd.DataFrame(np.array(cells, object).reshape(-1, len(COLUMNS)), None, COLUMNS, object)
     current = _are_current(np.reshape(versions, (-1, 3)))
-    for state, count in Counter(np.array(states, object)[current]).items():
-        if state in _LEFT_OUT:
-            notify(f"Left out {count:,} results that {_LEFT_OUT[state]}.")
     uses = Counter(names.values())
     names = {code: name if uses[name] == 1 else f"{name} ({code})" for code, name in names.items()}
     frame = frame[current].assign(test=frame["code"].map(names))
@@ -86,14 +79,16 @@ def _code_of(result: Result, known: Mapping[Code, str]) -> str:
 def _row(observation: Observation, patient: str, code: str, result: Result) -> tuple[str, ...]:
     time, encounter = observation.time, observation.encounter
     if _DATE_ALONE.fullmatch(time):  # the latest that it could be, anywhere on Earth
-        time = f"{pd.Period(time).end_time:%Y-%m-%d}T23:59:59-12:00"
-    kinds = (coding.code for category in observation.category for coding in category.coding)
+        with suppress(ValueError):  # it is refused with the other times
+            time = f"{pd.Period(time).asfreq('D', 'end')}T23:59:59-12:00"
+    codings = (coding for category in observation.category for coding in category.coding)
+    kinds = (each.code for each in sorted(codings, key=lambda each: each.system != _CATEGORIES))
     visit = id_in(encounter.reference) if encounter else ""
     return (
         patient,
         visit,
         code,
-        result.value,
+        result.value or _IN_PLACE_OF_VALUE[result.state],
         result.unit,
         time,
         observation.status,

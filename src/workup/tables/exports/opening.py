@@ -19,7 +19,7 @@ from workup.tables.exports.results import tests_in
 from workup.tables.options import PivotOptions, TableOptions, several
 from workup.tables.stated import with_users_word
 
-_ROLES = ("id", "value", "time", "unit", "comparator")
+_ROLES = ("id", "value", "unit", "comparator")
 
 
 class OpenExport(NamedTuple):
@@ -46,7 +46,9 @@ def open_export(
     else:
         _require_columns(options)
         named = [str(options.id), *options.test, str(options.value)]
-        table = read_as_written(paths[0], named, reading, [*options.test, *options.where])
+        table = read_as_written(
+            paths[0], named, reading, [*options.test, *options.where], named[-1:]
+        )
     _require_columns(options)
     if join is None or is_frame(join):
         joined = None if join is None else as_table(join)
@@ -75,13 +77,15 @@ def _paths(given: Any) -> list[Path]:
 
 def _for_fhir(options: PivotOptions, has_times: bool) -> PivotOptions:
     usual = {"id": "patient", "test": ["test"], "value": "value", "unit": "unit"}
-    usual |= {"time": "time"} if has_times else {}
+    usual |= {"time": ["time"]} if has_times else {}
     absent: dict[str, Any] = {name: usual[name] for name in usual if not vars(options)[name]}
     return replace(options, **absent)
 
 
 def _require_columns(options: PivotOptions) -> None:
-    if absent := [name for name in ("id", "test", "value") if not vars(options)[name]]:
+    if absent := [
+        name for name in ("id", "test", "value") if vars(options)[name] in (None, (), [])
+    ]:
         flags = ", ".join(f"{name} (--{name})" for name in absent)
         raise InputError(f"Name the columns with the case, the test and the result. Give {flags}.")
 
@@ -90,7 +94,7 @@ def _spelled(options: PivotOptions, table: CaseTable, joined: CaseTable | None) 
     def spelled(name: object, flag: str, names: Sequence[str] = table.names) -> str:
         return names[Names(names).require(name, f"column for {flag} (--{flag}):")]
 
-    if options.before is not None and options.time is None:
+    if options.before and not options.time:
         raise InputError("before (--before) needs the column of times (--time).")
     everywhere = list(dict.fromkeys(table.names + (joined.names if joined else ())))
     roles: dict[str, Any] = {
@@ -99,6 +103,7 @@ def _spelled(options: PivotOptions, table: CaseTable, joined: CaseTable | None) 
     return replace(
         options,
         test=[spelled(name, "test") for name in options.test],
+        time=[spelled(name, "time") for name in options.time],
         where={spelled(name, "where"): wanted for name, wanted in options.where.items()},
         ignore=[spelled(name, "ignore", everywhere) for name in options.ignore],
         **roles,

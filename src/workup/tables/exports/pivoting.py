@@ -38,9 +38,9 @@ class Pivoted:
 
     @property
     def keys(self) -> list[str]:
-        """The columns with the id and with the time that results had to be before."""
+        """The columns with the id, and with the time that results had to be before."""
         options, names = self.results.options, list(map(str, self.results.cases.columns))
-        found = Names(names).match([str(options.id), str(options.before or "")])
+        found = Names(names).match([str(key) for key in (options.id, *options.before)])
         return [names[position] for position in found.values()]
 
 
@@ -50,8 +50,8 @@ def pivot(
     id: str | None = None,
     test: str | Sequence[str] | None = None,
     value: str | None = None,
-    time: str | None = None,
-    before: str | float | date | timedelta | None = None,
+    time: str | Sequence[str] | None = None,
+    before: str | float | date | timedelta | Sequence[str] | None = None,
     take: Literal["first", "last"] = "first",
     unit: str | None = None,
     join: Frame | FilePath | None = None,
@@ -74,6 +74,7 @@ def pivot(
         analyte and specimen. FHIR needs none of these; its `id` is "patient" or "encounter".
     time : column name, optional
         Dates with times, elapsed ``h:mm``, or numbers. Without it, the rows are in order of time.
+        Give a list of two where the date and the time of day have a column each, as for `before`.
     before : a time, or a column of `join`, optional
         Only results strictly before it count.
     take : {"first", "last"}
@@ -111,8 +112,11 @@ def pivot(
     for name, given in {"where": where, "same_units": same_units}.items():
         if not isinstance({} if given is None else given, Mapping):
             raise InputError(f"{name} must be a mapping, not {given!r}.")
+    tests, times, limits = (
+        several(() if given is None else given) for given in (test, time, before)
+    )
     options = PivotOptions(
-        *(id, several(() if test is None else test), value, time, before, take, unit, comparator),
+        *(id, tests, value, times, limits, take, unit, comparator),
         where={name: several(wanted) for name, wanted in (where or {}).items()},
         repeats=repeats,
         ignore=several(ignore),
@@ -134,7 +138,7 @@ def pivoted(export: Any, join: Any, options: PivotOptions, reading: TableOptions
     results = results_of(table, joined, tests, readings, options)
     _check_tests(results.tests.texts, results.cases)
     ask_about_other_columns(results, joined)
-    ask_about_words(results, readings)
+    ask_about_words(results)
     if options.unit is not None:
         written = results.column(options.unit).by(results.tests)
         for test, unit in one_unit_each(written, readings, options.same_units).items():

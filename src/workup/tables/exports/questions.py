@@ -11,19 +11,20 @@ import pandas as pd
 
 from workup._utils.arrays import Bools
 from workup.data.frames import CaseTable
-from workup.data.reading import ColumnReading, distinct_units
-from workup.data.values import fold, is_gap, joined
-from workup.data.vocabulary import is_finding
+from workup.data.reading import UNKNOWN, ColumnReading, distinct_units
+from workup.data.values import PLAIN_NUMBER, fold, is_gap, joined
+from workup.data.vocabulary import is_finding, is_placeholder
 from workup.errors import InputError, listed
 from workup.tables.exports import terms
 from workup.tables.exports.coded import Coded
-from workup.tables.exports.results import STATUS, Results, column_of, comparable
-from workup.tables.times import is_written_as_time
+from workup.tables.exports.results import Results, column_of, comparable, sample_of
+from workup.tables.times import ELAPSED, is_written_as_date, is_written_as_time
 
-_TEXTS_JUDGED = 200  # a column is recognised by its first few different cells
 _UNIT = re.compile(r"%|([a-zµμ]{1,6}|x?10[*^e]\d+)?/[a-zµμ]{1,3}|mm ?\[?hg\]?|fl|pg|sec")
 _SPECIMEN = re.compile(r".*\b(blood|serum|plasma|urine|csf|stool|sputum|saliva|fluid)")
-_BIRTH = re.compile(r"birth|born|\bdob\b", re.IGNORECASE)
+_NO_EVENT = re.compile(r"birth|born|\bdob\b|thromb|bleeding|clotting|refill", re.IGNORECASE)
+_TITRE = re.compile(r"[<>]?1:\d+")
+_DAY_MINUTES = 1440
 
 
 class _Role(NamedTuple):
@@ -38,16 +39,18 @@ class _Role(NamedTuple):
 
 def ask_about_other_columns(results: Results, cases: CaseTable | None) -> None:
     options, questions = results.options, []
-    used = {options.id, options.value, options.time, options.unit, options.comparator}
+    used = {options.id, options.value, options.unit, options.comparator, *options.ignore}
     for name in results.table.names:
-        if name in (*used, *options.test, *options.ignore):
+        if name in (*used, *options.test, *options.time):
             continue
-        cells = results.column(name)
+        texts = sample_of(results.table, name)
         for role in _ROLES:
-            is_settled = name in options.where if role.flag == "where" else vars(options)[role.flag]
-            if not is_settled and _is_plainly(role, name, cells):
-                questions.append((name, role.objection(name, cells, results)))
-    if cases is not None and options.before is None:
+            is_settled = (
+                name in options.where if role.flag == "where" else vars(options).get(role.flag)
+            )
+            if not is_settled and _is_plainly(role, name, texts):
+                questions.append((name, role.objection(name, results.column(name), results)))
+    if cases is not None and not options.before:
         questions += _times_of_cases(cases, results)
     asked = [
         f"Column {name!r} {objection} If the column makes no difference, pass --ignore {name!r}."
@@ -58,9 +61,10 @@ def ask_about_other_columns(results: Results, cases: CaseTable | None) -> None:
         raise InputError("\n".join(asked))
 
 
-def _is_plainly(role: _Role, name: str, cells: Coded) -> bool:
-    texts = [fold(text) for text in cells.texts[:_TEXTS_JUDGED] if not is_gap(text)]
-    return bool(texts and (role.name.fullmatch(name) or role.has_cells(texts)))
+def _is_plainly(role: _Role, name: str, texts: list[str]) -> bool:
+    if not texts or (role is _TIME and _NO_EVENT.search(name)):
+        return False
+    return bool(role.name.fullmatch(name) or role.has_cells([fold(text) for text in texts]))
 
 
 def _mostly(holds: Callable[[str], object]) -> Callable[[list[str]], bool]:
@@ -74,7 +78,7 @@ def _first_kept(results: Results, found: Bools) -> int | None:
 
 def _not_final(name: str, cells: Coded, results: Results) -> str | None:
     row = _first_kept(results, cells.where(lambda text: not terms.is_final(text)))
-    is_known = any(t and (terms.is_final(t) or terms.is_plainly_not_final(t)) for t in cells.texts)
+    is_known = terms.are_statuses(cells.texts) or any(t and terms.is_final(t) for t in cells.texts)
     # In words that we do not know, it may be the patient's status, if all their rows share it.
     varies = pd.Series(cells.codes).groupby(results.case).nunique().max() > 1
     if row is None or not (is_known or varies):
@@ -98,19 +102,24 @@ def _signed(name: str, cells: Coded, results: Results) -> str | None:
 
 
 def _mixed(
-    what: str, distinct: Callable[[list[str]], list[str]], remedy: str
+    what: str, distinct: Callable[[list[str], ColumnReading], list[str]], remedy: str
 ) -> Callable[[str, Coded, Results], str | None]:
     def objection(name: str, cells: Coded, results: Results) -> str | None:
         for test, texts in cells.by(results.tests).items():
-            if len(found := distinct([text for text in texts if not is_gap(text)])) > 1:
+            if (
+                len(found := distinct([t for t in texts if not is_gap(t)], results.readings[test]))
+                > 1
+            ):
                 how = remedy.format(name=repr(name), one=repr(f"{name}={found[0]}"))
-                return f"looks like {what}, and the test {test!r} has {listed(found)} in it. {how}"
+                return f"looks like {what}, and the test {test!r} has {listed(found)}. {how}"
         return None
 
     return objection
 
 
 def _out_of_order(name: str, cells: Coded, results: Results) -> str | None:
+    if results.times is not None:
+        return _date_left_out(name, cells, results)
     changed = pd.Index(results.cell).duplicated()  # if we cannot read the times, any repeat
     with suppress(InputError):
         ours, theirs = results.choice, replace(results, times=cells.times(name)).choice
@@ -127,25 +136,36 @@ def _out_of_order(name: str, cells: Coded, results: Results) -> str | None:
     )
 
 
+def _date_left_out(name: str, cells: Coded, results: Results) -> str | None:
+    """Times of day look like elapsed times, and would be compared across different days."""
+    times, clock = results.times, results.options.time[0]
+    if times is None or times.kind != ELAPSED or not (times.values >= 0).all():
+        return None
+    if times.values.max() >= _DAY_MINUTES or not any(map(is_written_as_date, cells.texts)):
+        return None
+    return (
+        f"looks like a date, and {clock!r} may be the time of day on it. If so, pass --time "
+        f"{name!r} --time {clock!r}, and repeat --before in the same way."
+    )
+
+
 def _times_of_cases(cases: CaseTable, results: Results) -> Iterator[tuple[str, str]]:
     """The joined table's times, of which one may be that of the diagnosis."""
     options, times = results.options, results.times
     for name in cases.names:
-        if fold(name) == fold(options.id or "") or name in options.ignore or _BIRTH.search(name):
+        if fold(name) == fold(options.id or "") or name in options.ignore:
             continue
-        if not _is_plainly(_TIME, name, cells := column_of(cases, name)):
+        if not _is_plainly(_TIME, name, sample_of(cases, name)):
             continue
-        late, is_plain = None, _TIME.has_cells([t for t in cells.texts[:_TEXTS_JUDGED] if t])
+        late, fault = None, "some results may come after it"
         with suppress(InputError):
-            limits = cells.times(name)
+            limits = column_of(cases, name).times(name)
             if times is not None and (latest := comparable(times, limits)) is not None:
                 late = latest >= limits.values[results.case]
-        if late is None and is_plain:
-            fault = "some results may come after it"
-        elif late is not None and (row := _first_kept(results, late)) is not None:
+        if late is not None:
+            if (row := _first_kept(results, late)) is None:
+                continue
             fault = f"{results.describe(row)} does not come before it"
-        else:
-            continue
         yield (
             name,
             f"of the joined table looks like a time, and {fault}. A policy must not learn from "
@@ -154,21 +174,25 @@ def _times_of_cases(cases: CaseTable, results: Results) -> Iterator[tuple[str, s
         )
 
 
-def ask_about_words(results: Results, readings: dict[str, ColumnReading]) -> None:
-    """A word among a test's numbers may be no result, and must then not displace one."""
+def ask_about_words(results: Results) -> None:
+    """A word that may be no result must not displace one."""
     values, tests, plain = results.values, results.tests, ColumnReading()
-    is_number = values.where(lambda text: text[0].isdigit() or plain.amount(text))
+    is_number = values.where(lambda text: PLAIN_NUMBER.fullmatch(text) or plain.amount(text))
     if is_number.all():
         return
     numeric = 2 * np.bincount(tests.codes, is_number) >= np.bincount(tests.codes)
-    unsettled = np.array([not readings[test].holds_words for test in tests.texts])
-    doubted = ~is_number & (numeric & unsettled)[tests.codes] & ~values.where(is_finding)
-    doubted &= np.isin(results.cell, results.cell[is_number])
+    words = values.take(~is_number)
+    doubted = np.zeros(len(is_number), bool)
+    doubted[~is_number] = words.where(is_placeholder) | (
+        numeric[tests.codes[~is_number]] & ~words.where(lambda t: is_finding(t) or t == UNKNOWN)
+    )
+    doubted &= tests.where(lambda test: not results.readings[test].holds_words)
+    doubted &= np.isin(results.cell, results.cell[~doubted])
     if (row := _first_kept(results, doubted)) is not None:
-        words = values.take(results.choice.rows[doubted[results.choice.rows]]).texts
+        kept = values.take(results.choice.rows[doubted[results.choice.rows]]).texts
         raise InputError(
-            f"Words would be kept in place of numbers: {listed(words)}, first in "
-            f"{results.describe(row)}. For a word that means no result, pass --missing "
+            f"Words that may be no result would be kept in place of others: {listed(kept)}, "
+            f"first in {results.describe(row)}. For a word that means no result, pass --missing "
             f"{values.at(row)!r}. Or give the test a kind in a --dictionary: 'number' passes over "
             "all its words, and 'category' keeps them."
         )
@@ -179,16 +203,19 @@ def _named(pattern: str) -> re.Pattern[str]:
 
 
 _TIME = _Role(
-    "time",
-    _named(r".*(time|timestamp|date|offset|[\W_](at|dt|tm|dttm))|hours?|minutes?|days?|when"),
-    _mostly(is_written_as_time),
+    "",  # even beside --time, another column may hold the date
+    _named(
+        r".*(time|timestamp|date|offset|[\W_](at|dt|tm|dttm))|hours?|minutes?|days?|when"
+        r"|(?=.*(diagnos|dx))(?=.*(hour|minute|day|time)).*"
+    ),
+    lambda texts: _mostly(is_written_as_time)(texts) and not all(map(_TITRE.fullmatch, texts)),
     _out_of_order,
 )
 _ROLES = (
     _Role(
         "where",
-        STATUS,
-        lambda texts: "final" in texts or _mostly(terms.is_plainly_not_final)(texts),
+        terms.STATUS,
+        terms.are_statuses,
         _not_final,
     ),
     _Role(
@@ -200,18 +227,26 @@ _ROLES = (
     _Role(
         "unit",
         _named(
-            r"((result|value|test|lab|obs) )?(units?|uom)( (source value|concept id|of measure))?"
+            r"((result|value|test|lab|obs) )?(units?|uom)"
+            r"( (source value|concept id|of measure|name))?|lb..resu"
         ),
         _mostly(_UNIT.fullmatch),
-        _mixed("a unit", distinct_units, "Pass --unit {name} to check every test's units."),
+        _mixed(
+            "a unit",
+            lambda texts, stated: distinct_units([*texts, stated.unit or ""]),
+            "Pass --unit {name} to check every test's units.",
+        ),
     ),
     _Role(
         "where",
-        _named(r"(specimen|spec|fluid|material|matrix)( (type|source|desc)\w*)?|sample type"),
+        _named(
+            r"(specimen|spec|fluid|material|matrix)( (type|source|desc|name)\w*)?"
+            r"|sample type|lbspec"
+        ),
         _mostly(_SPECIMEN.fullmatch),
         _mixed(
             "a specimen",
-            lambda texts: list({fold(text): text for text in texts}.values()),
+            lambda texts, _: list({fold(text): text for text in texts}.values()),
             "Add --test {name} for a column for each, or keep one, as in --where {one}.",
         ),
     ),

@@ -1,7 +1,6 @@
 """The rows of an export that count: whose they are, of which test, and what they say."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
 
@@ -9,32 +8,28 @@ import numpy as np
 import pandas as pd
 
 from workup._utils.arrays import Bools, Floats, Ints
-from workup.data.column import cell_text
 from workup.data.frames import CaseTable
 from workup.data.names import Names
-from workup.data.reading import BLANK, ColumnReading
-from workup.data.values import fold, is_gap
+from workup.data.reading import BLANK, UNKNOWN, ColumnReading
+from workup.data.values import PLAIN_NUMBER, fold, is_gap
 from workup.data.vocabulary import is_placeholder
 from workup.errors import InputError, about, listed, notify
 from workup.tables.exports.choosing import Choice, choose
 from workup.tables.exports.coded import Coded
-from workup.tables.exports.terms import is_correction, with_sign
+from workup.tables.exports.terms import STATUS, are_statuses, is_correction, with_sign
 from workup.tables.options import PivotOptions
 from workup.tables.times import DATES, ZONED_DATES, Times, read_times
 
-STATUS = re.compile(
-    r"((result|order|obs\w*?|test|lab|specimen|report|validation)[\W_]*)?status([\W_]*(code|cd))?"
-    r"|obx[\W_]*11",
-    re.IGNORECASE,
-)
+_TEXTS_JUDGED = 200  # a column is recognised by its first few different cells
 
 
 @dataclass(frozen=True)
 class Results:
-    """All but `table`, `options` and `cases` have an entry for each row that counts."""
+    """From `rows` on, each field has an entry for each row that counts."""
 
     table: CaseTable
     options: PivotOptions
+    readings: Mapping[str, ColumnReading]  # of each test
     cases: pd.DataFrame
     ids: list[str]  # of those cases
     rows: Ints  # in `table`
@@ -53,8 +48,10 @@ class Results:
     @cached_property
     def choice(self) -> Choice:
         corrected = np.zeros(len(self.rows), bool)
-        for name in filter(STATUS.fullmatch, self.table.names):
-            if name not in self.options.ignore:
+        for name in {*self.table.names} - {*self.options.ignore, self.options.value}:
+            if (texts := sample_of(self.table, name)) and (
+                STATUS.fullmatch(name) or are_statuses(texts)
+            ):
                 corrected |= self.column(name).where(is_correction)
         take, repeats = self.options.take, self.options.repeats
         return choose(self.cell, self.values.codes, self.times, corrected, take, repeats)
@@ -66,6 +63,25 @@ class Results:
 
 def column_of(table: CaseTable, name: str) -> Coded:
     return Coded.of(table.column(table.names.index(name))).read(table.reading(name))
+
+
+def sample_of(table: CaseTable, name: str) -> list[str]:
+    """A few of the column's texts. None of one that holds lists or the like."""
+    try:
+        cells = table.column(table.names.index(name)).drop_duplicates().head(_TEXTS_JUDGED)
+        texts = Coded.of(cells).read(table.reading(name)).texts
+    except TypeError:
+        return []
+    return [text for text in texts if not is_gap(text)]
+
+
+def moments_in(table: CaseTable, names: Sequence[str]) -> Coded:
+    """Each row's time as text. A second column has the time of day for the first one's date."""
+
+    def join(day: str, clock: str) -> str:
+        return day if is_gap(day) or is_gap(clock) else f"{day.removesuffix(' 00:00:00')} {clock}"
+
+    return reduce(partial(Coded.beside, join=join), (column_of(table, name) for name in names))
 
 
 def tests_in(table: CaseTable, names: Iterable[str]) -> Coded:
@@ -103,15 +119,20 @@ def results_of(
     keep(case >= 0, "belong to no case" + (" of the joined table" if joined else ""), ids)
     keep(tests.where(bool), "name no test")
     values, is_result = _read_by_test(values, tests, readings)
-    keep(is_result, "hold no result", values)
+    has_blanks = tests.where(lambda test: test and readings[test].blank_is_result)
+    unknown = has_blanks & ~is_result & values.where(bool)
+    keep(is_result | unknown, "hold no result", values)
     times = None
-    if options.time is not None:
-        column = column_of(table, options.time)  # a row that does not count may have any time
-        column = Coded(np.where(kept, column.codes, len(column.texts)), [*column.texts, ""])
-        times = column.take(np.arange(len(kept))).times(options.time)
+    if options.time and kept.any():
+        # A row that does not count may have any time.
+        times = moments_in(table, options.time).take(kept).times(options.time[0])
+        times = times.take(np.cumsum(kept) - 1)
         keep(~np.isnan(times.values), "have no time")
-        if options.before is not None and kept.any():
+        if options.before and kept.any():
             keep(_is_before(options.before, joined, times, case), "come too late")
+    if unknown.any():
+        cell = case.astype(np.int64) * len(tests.texts) + tests.codes
+        kept &= ~(unknown & np.isin(cell, cell[kept & ~unknown]))
     if not len(rows := np.flatnonzero(kept)):
         raise InputError(
             "No result is left. Check which rows you asked for, and how the times are written."
@@ -124,7 +145,7 @@ def results_of(
                 signs, lambda v, sign: with_sign(v, "" if is_gap(sign) else sign)
             )
     parts = rows, case[rows], tests.take(rows), values, times and times.take(rows)
-    return Results(table, options, cases, own, *parts)
+    return Results(table, options, readings, cases, own, *parts)
 
 
 def _matching(column: Coded, name: str, wanted: Iterable[str]) -> Bools:
@@ -146,19 +167,24 @@ def _read_by_test(
     codes, texts, is_result = np.empty_like(values.codes), list[str](), list[bool]()
     for test, rows in pd.Series(tests.codes).groupby(tests.codes).indices.items():
         reading = readings.get(tests.texts[test], ColumnReading())
-        own = values.take(rows).read(reading)
+        own = values.take(rows)
         codes[rows] = len(texts) + own.codes
-        texts += own.texts
-        is_result += (_is_result(text, reading) for text in own.texts)
-    return Coded.merged(codes, texts), np.array(is_result)[codes]
+        has_numbers = any(text[:1].isdigit() for text in own.texts)
+        for text in own.texts:
+            recoded = reading.recoded(text)
+            counts = not reading.is_missing_code(text) and _is_result(recoded, reading, has_numbers)
+            # Where an empty cell is a result, a missing one has to be spelled out.
+            texts.append(UNKNOWN if text and reading.blank_is_result and not counts else recoded)
+            is_result.append(counts)
+    return Coded.merged(codes, texts), np.array(is_result, bool)[codes]
 
 
-def _is_result(text: str, reading: ColumnReading) -> bool:
-    if text[:1].isdigit() or text in reading.levels or text in reading.recoded_as:
+def _is_result(text: str, reading: ColumnReading, among_numbers: bool) -> bool:
+    if PLAIN_NUMBER.fullmatch(text) or text in reading.levels or text in reading.recoded_as:
         return True
     if reading.kind == "number":
         return reading.amount(text) is not None or reading.means_zero(text)
-    return not (is_gap(text) or is_placeholder(text))
+    return not (is_gap(text) or is_placeholder(text, among_numbers))
 
 
 def _cases(
@@ -210,7 +236,7 @@ def _as_read(joined: CaseTable) -> pd.DataFrame:
         reading, cells = joined.reading(name), joined.column(position)
         if reading.blank_is_result:  # an emptied cell would become a result
             reading = replace(reading, missing=())
-        if reading.missing or reading.recode:
+        if (reading.missing or reading.recode) and sample_of(joined, name):
             frame.isetitem(position, rewritten(cells, Coded.of(cells).read(reading)))
     return frame
 
@@ -225,21 +251,22 @@ def rewritten(cells: pd.Series, wanted: Coded) -> pd.Series:
     return cells.mask(changed & emptied) if (changed & emptied).any() else cells
 
 
-def _is_before(before: object, joined: CaseTable | None, times: Times, case: Ints) -> Bools:
-    if joined is not None and (position := Names(joined.names).find(str(before))) is not None:
-        limits = column_of(joined, joined.names[position]).times(str(before))
+def _is_before(before: Sequence[str], joined: CaseTable | None, times: Times, case: Ints) -> Bools:
+    said = listed(before)
+    if joined is not None and len(found := Names(joined.names).match(before)) == len(before):
+        limits = moments_in(joined, [joined.names[at] for at in found.values()]).times(before[0])
         if n_open := np.isnan(limits.values).sum():
             notify(
-                f"{n_open:,} cases have no time in column {before!r}, so none of their results "
+                f"{n_open:,} cases have no time in column {said}, so none of their results "
                 "can be shown to come before it. They get none; fill it in to keep them."
             )
     else:
         where = "before (--before) is no column of the joined table"
-        limits, case = read_times([cell_text(before)], where), np.zeros_like(case)
+        limits, case = read_times([" ".join(before)], where), np.zeros_like(case)
     if (latest := comparable(times, limits)) is None:
         zone = " A time with a zone is written as 2024-03-31T14:30+01:00."
         raise InputError(
-            f"The results have {times.kind}, but {before!r} gives {limits.kind}. Use one kind."
+            f"The results have {times.kind}, but {said} gives {limits.kind}. Use one kind."
             + zone * (ZONED_DATES in (times.kind, limits.kind))
         )
     return np.asarray(latest < limits.values[case])

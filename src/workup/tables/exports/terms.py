@@ -1,16 +1,21 @@
 """How laboratory systems write a result's status and its comparator."""
 
 import re
+from collections.abc import Iterable
 
 from workup.data.values import fold
 from workup.errors import InputError
 
 # The single letters are those of HL7 version 2.
 _CORRECTED = re.compile(r"c|corrected|amended|modified")
-_FINAL = re.compile(r"f|final|(auth \()?verified\)?|validated|completed?|resulted|released|ok|")
-_NOT_FINAL = re.compile(
-    r"cancell?ed|(entered[ _-])?in[ _-]error|prelim(inary)?|registered|pending|deleted|rejected"
+_FINAL = re.compile(
+    r"f|final( result)?|(auth \()?verified\)?|validated|completed?|done|resulted|released|ok|"
 )
+_NOT_FINAL = re.compile(
+    r"(cancell?ed|(entered[ _-])?in[ _-]error|prelim(inary)?|registered|pending|deleted|rejected"
+    r"|discontinued|void(ed)?)( result)?"
+)
+STATUS = re.compile(r"(.*status|(.*[\W_])?state)([\W_]*(code|cd|name))?|obx[\W_]*11", re.IGNORECASE)
 # The numbers are OMOP's concepts, and the letters are PCORnet's.
 _SIGNS = {
     "<": ("<", "4171756", "lt"),
@@ -30,8 +35,9 @@ def is_final(status: str) -> bool:
     return is_correction(status) or _FINAL.fullmatch(fold(status)) is not None
 
 
-def is_plainly_not_final(status: str) -> bool:
-    return _NOT_FINAL.fullmatch(fold(status)) is not None
+def are_statuses(texts: Iterable[str]) -> bool:
+    """Whether one of them could hardly be anything else."""
+    return any(word == "final" or _NOT_FINAL.fullmatch(word) for word in map(fold, texts))
 
 
 def with_sign(value: str, comparator: str) -> str:

@@ -82,11 +82,14 @@ class PivotStep:
             form.field("comparator", "Column with the comparator", columns, "Optional: < and >"),
             form.field("unit", "Column with the unit", columns, "Optional"),
             form.field("time", "Column with the time", columns, "Optional"),
+            form.field("clock", "Column with the time of day", columns, "If that has only dates"),
         )
         return fields(
             form.field("id", "Column with the case", columns),
             *(() if self.is_of_fhir() else of_tables),
-            form.field("before", "Keep results before", hint="A time, or a joined column"),
+            form.field(
+                "before", "Keep results before", hint="A time, or joined columns: date|time"
+            ),
             form.field("where", "Keep only rows where", hint="status=final|corrected; fluid=blood"),
             form.field("take", "Of repeats, keep", {"": "the first", "last": "the last"}),
             form.field("repeats", "Results to keep of each test", hint="1 if this is empty"),
@@ -97,9 +100,9 @@ class PivotStep:
 
     def _export(self) -> work.Export | None:
         form, path = self._form, self._source.path()
-        case, test, detail, value, time, unit, comparator = (
+        case, test, detail, value, time, clock, unit, comparator = (
             form.picked(field, self._columns())
-            for field in ("id", "test", "detail", "value", "time", "unit", "comparator")
+            for field in ("id", "test", "detail", "value", "time", "clock", "unit", "comparator")
         )
         if path is None or not (self.is_of_fhir() or (case and test and value)):
             return None
@@ -107,9 +110,10 @@ class PivotStep:
             raise InputError(
                 f"“Results to keep of each test” needs a whole number, not {repeats!r}."
             )
+        tests, times = ([name for name in pair if name] for pair in ((test, detail), (time, clock)))
+        before, take = split_joined(form.text("before")), form.text("take") or "first"
         options = PivotOptions(
-            *(case, [name for name in (test, detail) if name], value, time),
-            *(form.text("before") or None, form.text("take") or "first", unit, comparator),
+            *(case, tests, value, times, before, take, unit, comparator),
             where=rows_wanted(filter(str.strip, form.text("where").split(";"))),
             repeats=int(repeats),
             ignore=split_joined(form.text("ignore")),
