@@ -25,7 +25,9 @@ class Coded(NamedTuple):
     @classmethod
     def of(cls, cells: pd.Series) -> "Coded":
         codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-        found = (distinct.astype(str) if distinct.dtype == np.float32 else distinct).tolist()
+        if cells.dtype == np.float32:  # 99.9 as it was typed, not 99.900002
+            distinct = pd.Index(distinct.to_numpy(np.float32).astype(str).astype(float))
+        found = distinct.tolist()
         if {*map(type, found)} == {str} and not _UNTIDY.search("\0".join(["", *found, ""])):
             return cls(codes.astype(np.int32), found)
         pairs = zip(found, distinct.isna(), strict=True)

@@ -69,7 +69,7 @@ def sample_of(table: CaseTable, name: str) -> list[str]:
     """A few of the column's texts. None of one that holds lists or the like."""
     try:
         cells = table.column(table.names.index(name)).drop_duplicates().head(_TEXTS_JUDGED)
-        texts = Coded.of(cells).read(table.reading(name)).texts
+        texts = Coded.of(cells).texts
     except TypeError:
         return []
     return [text for text in texts if not is_gap(text)]
