@@ -115,6 +115,7 @@ def test_a_folder_of_bundles_is_joined_by_the_patients_own_ids(tmp_path):
         (json.dumps(observation())[:-9], "line 2 is not valid JSON"),
         (json.dumps(observation()).replace("mmol", "mg"), "'K' is in the units"),
         (json.dumps(observation(effectiveDateTime="2024-13-45")), "is not a time"),
+        (json.dumps([observation(resourceType="observation")]), "not a type of FHIR resource"),
         ('{"resourceType": "Bundle", "entry": 3}', "entries of a Bundle"),
     ],
 )

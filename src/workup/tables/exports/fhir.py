@@ -24,6 +24,7 @@ IDS = ("patient", "encounter")
 COLUMNS = (*IDS, "code", "value", "unit", "time", "status", "category")
 _SUFFIXES = (".json", ".ndjson", ".jsonl")
 _DATE_ALONE = re.compile(r"[12]\d{3}(-\d\d){0,2}")
+_RESOURCE_TYPE = re.compile(r"([A-Z][a-z]+)+")
 _NO_PATIENT = re.compile(r"(^|/)(Group|Device|Location)/|^#")
 _IN_PLACE_OF_VALUE = {"pending": "pending", "failed": "no result", "void": "not available"}
 _CATEGORIES = "http://terminology.hl7.org/CodeSystem/observation-category"
@@ -34,7 +35,7 @@ def is_fhir(path: Path) -> bool:
     if not path.is_file():
         return path.is_dir()
     with path.open("rb") as stream:
-        return re.match(rb'[\s\0\xef\xbb\xbf\xff\xfe]*\{[\s\0]*"', stream.read(4096)) is not None
+        return re.match(rb'[\s\0\xef\xbb\xbf\xff\xfe[]*\{[\s\0]*"', stream.read(4096)) is not None
 
 
 def read_fhir(
@@ -132,6 +133,11 @@ def _within(resource: Any, ids: Mapping[str, str]) -> Iterator[tuple[Observation
             raise InputError("The entries of a Bundle are not valid FHIR R4.") from None
         for _, inner in entries:
             yield from _within(inner, ids)
+    elif isinstance(resource, list):
+        for inner in resource:
+            yield from _within(inner, ids)
+    elif kind is not None and not _RESOURCE_TYPE.fullmatch(str(kind)):
+        raise InputError(f"{str(kind)[:80]!r} is not a type of FHIR resource. Export it again.")
 
 
 def _documents(file: Path) -> Iterator[tuple[str, Any]]:
@@ -139,7 +145,7 @@ def _documents(file: Path) -> Iterator[tuple[str, Any]]:
     encoding = find_encoding(file, streamed=True)
     lines = enumerate(text_lines(file, encoding), 1)
     for count, (number, line) in enumerate(each for each in lines if each[1].strip()):
-        if count == 0 and not line.rstrip().endswith("}"):
+        if count == 0 and not line.rstrip().endswith(("}", "]")):
             refuse_past(MAX_BUNDLE_BYTES, file.stat().st_size, "bytes in one document", str(file))
             yield str(file), _parsed(line + "".join(rest for _, rest in lines), file, number)
         else:

@@ -87,7 +87,7 @@ def _require_columns(options: PivotOptions) -> None:
         name for name in ("id", "test", "value") if vars(options)[name] in (None, (), [])
     ]:
         flags = ", ".join(f"{name} (--{name})" for name in absent)
-        raise InputError(f"Name the columns with the case, the test and the result. Give {flags}.")
+        raise InputError(f"The export is not FHIR, so name its columns. Give {flags}.")
 
 
 def _spelled(options: PivotOptions, table: CaseTable, joined: CaseTable | None) -> PivotOptions:
