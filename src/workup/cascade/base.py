@@ -61,7 +61,7 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """
         settings = settings_of(self)
         task, cases = Task.with_cases(settings, X, y, groups)
-        return _adopt(self, self._learn(settings, task, cases, unlabelled))
+        return _adopt(self, self._learn(settings, task, cases, unlabelled).expecting(cases))
 
     def advise(
         self,

@@ -63,7 +63,7 @@ def certified_by(fitted: FittedPlanner, sequence: FixedSequence, cases: Cases) -
     done = outcomes_of(fitted.following(certificate.policy).policy(), values)
     verdicts = done.diagnosis, done.referred
     figures = Development.of("cases set aside", cases, *verdicts, fitted.goal.losses)
-    return fitted.certified(certificate, figures)
+    return fitted.certified(certificate, figures).expecting(cases)
 
 
 def refuse_repeats(cases: Cases) -> None:

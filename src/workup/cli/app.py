@@ -11,6 +11,7 @@ from workup.cli.demo import demo
 from workup.cli.expanding import expanded
 from workup.cli.export import export
 from workup.cli.fit import fit
+from workup.cli.monitor import monitor, refit
 from workup.cli.pivot import pivot
 from workup.cli.replay import replay
 from workup.cli.retarget import retarget
@@ -54,4 +55,6 @@ app.command()(expanded(replay))
 app.command()(expanded(validate))
 app.command()(serve)
 app.command()(expanded(export))
+app.command(short_help="Watch a policy in use, period by period.")(expanded(monitor))
+app.command(short_help="Fit a saved model's settings to newer cases.")(expanded(refit))
 app.add_typer(study, name="study")

@@ -29,6 +29,7 @@ from workup.fitting.weights import choose_weights
 from workup.fitting.within_terms import within_terms
 from workup.planners.gain_estimator import GainEstimator
 from workup.planners.lookahead import Lookahead
+from workup.policy.baseline import Baseline
 from workup.policy.certificate import Candidate, Certificate
 from workup.policy.development import Development
 from workup.policy.fitted import fit_on_part
@@ -68,6 +69,7 @@ class FittedPlanner:
     lapsed: Certificate | None = None  # given under a planner that ordered otherwise
     planner_version: int = PLANNER_VERSION  # an older one if the frontiers are out of date
     measured: Development | None = None  # where the stored frontier does not tell
+    baseline: Baseline | None = None
 
     @classmethod
     def fit(
@@ -165,7 +167,7 @@ class FittedPlanner:
             calibrators = calibrators_by_fold(
                 self.calibrator, int(task.class_counts.sum()), folds, n_jobs
             )
-        return self.aimed_on(Trials(sweep, calibrators, goal), changes)
+        return self.aimed_on(Trials(sweep, calibrators, goal), changes).expecting(cases)
 
     def aimed_on(self, trials: Trials, changes: Changes, strict: bool = True) -> Self:
         """The same belief under these changes, which give the goal of `trials`."""
@@ -199,6 +201,10 @@ class FittedPlanner:
     def judged(self, development: Development) -> Self:
         return replace(self, measured=development)
 
+    def expecting(self, cases: Cases) -> Self:
+        baseline = Baseline.at_fit(self.goal.task, self.policy(), cases, self.settings.n_jobs)
+        return replace(self, baseline=baseline)
+
     def held_to(self, spend: float) -> Self:
         """At the point nearest to this mean spend on its own cases."""
         if self.frontier is None or self.steering or Aim.of(self.goal) is Aim.USE_CAP:
@@ -207,10 +213,12 @@ class FittedPlanner:
         frontier = self.frontier if by_budget or self.point.cap < np.inf else self.frontier.uncapped
         gaps = np.abs(frontier.own_cost - spend)
         points = frontier.points(gaps <= gaps.min() + 1e-9 * spend)
-        return self if self.point in points else replace(self, point=points[len(points) // 2])
+        if self.point in points:
+            return self
+        return replace(self, point=points[len(points) // 2], baseline=None)
 
     def following(self, candidate: Candidate) -> Self:
-        return replace(self, steering=candidate)
+        return replace(self, steering=candidate, baseline=None)
 
     @property
     def as_candidate(self) -> Candidate:

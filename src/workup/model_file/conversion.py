@@ -15,6 +15,7 @@ from workup.errors import notify
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.model_file import schema
 from workup.model_file.values import pack, unpack
+from workup.policy.baseline import Baseline, Measure, Scoring, Tallies
 from workup.policy.certificate import Candidate, Certificate, Claim
 from workup.policy.development import Development
 from workup.policy.fitted import FittedPolicy
@@ -50,7 +51,30 @@ def store_common(fitted: FittedPolicy) -> dict[str, Any]:
         "settings": settings,
         "goal": goal,
         "development": fitted.development,
+        "baseline": fitted.baseline and _store_baseline(fitted.baseline),
     }
+
+
+def _store_baseline(baseline: Baseline) -> schema.StoredBaseline:
+    scoring, tallies = baseline.scoring, vars(baseline.tallies)
+    measures = [
+        schema.StoredMeasure.of(measure, **{name: each[index] for name, each in tallies.items()})
+        for index, measure in enumerate(scoring.measures)
+    ]
+    marks = [(column, each.tolist()) for column, each in scoring.marks.items()]
+    return schema.StoredBaseline.of(
+        baseline, highest_spend=scoring.highest_spend, marks=marks, measures=measures
+    )
+
+
+def restore_baseline(stored: schema.StoredModel) -> Baseline | None:
+    if (entry := stored.baseline) is None:
+        return None
+    measures = tuple(each.build(Measure) for each in entry.measures)
+    marks = {column: np.array(each) for column, each in entry.marks}
+    rows = [(each.patients, each.mean, each.variance, each.coverage) for each in entry.measures]
+    scoring = entry.build(Scoring, measures=measures, marks=marks)
+    return entry.build(Baseline, scoring=scoring, tallies=Tallies(*np.array(rows).T))
 
 
 def restore_common(stored: schema.StoredModel, kind: type[SettingsT]) -> tuple[SettingsT, Goal]:
@@ -96,11 +120,12 @@ def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
         certificate=None,
         lapsed=None,
         measured=restore_development(stored),
+        baseline=None,
         steering=stored.steering and stored.steering.build(Candidate),
     )
     change = change_since(stored.planner_version, goal.rules, fitted.point)
     if change is None:
-        fitted = replace(fitted, planner_version=PLANNER_VERSION)
+        fitted = replace(fitted, planner_version=PLANNER_VERSION, baseline=restore_baseline(stored))
     else:
         notify(
             f"Another version of workup made this model, and this one {change}. Its stored "

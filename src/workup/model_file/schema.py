@@ -114,6 +114,28 @@ class StoredDevelopment(Record):
     patients: tuple[int, ...]  # likewise
 
 
+class StoredMeasure(Record):
+    """The mean and variance of a score from 0 to 1, which `policy.baseline` defines."""
+
+    kind: Literal["spend", "verdict", "recorded", "level", "spread", "category"]
+    column: int  # its position, or -1
+    position: int  # of the verdict or the category, or -1
+    patients: float
+    mean: float
+    variance: float
+    coverage: float
+
+
+class StoredBaseline(Record):
+    """What the policy does to the cases that it was fitted or certified on."""
+
+    n_cases: int
+    mean_spend: float
+    highest_spend: float
+    marks: list[tuple[int, tuple[float, ...]]]  # a column's position, and its quantiles
+    measures: list[StoredMeasure]
+
+
 class StoredModel(Record):
     """`settings` has the estimator's public arguments. Its `menu` only says if one was given."""
 
@@ -121,6 +143,7 @@ class StoredModel(Record):
     settings: dict[str, Packed]
     goal: StoredGoal
     development: StoredDevelopment | None
+    baseline: StoredBaseline | None = None
 
 
 class StoredBinning(Record):

@@ -14,13 +14,19 @@ from workup.beliefs.sparse import COVARIANCES, partial_correlations
 from workup.data.arguments import TableLike
 from workup.errors import InputError, notify
 from workup.fitting.folds import split
-from workup.model_file.conversion import restore_common, restore_development, store_common
+from workup.model_file.conversion import (
+    restore_baseline,
+    restore_common,
+    restore_development,
+    store_common,
+)
 from workup.model_file.schema import StoredNetwork
 from workup.neural.architecture import DENSITIES, METHODS, Architecture
 from workup.neural.features import Features
 from workup.neural.policy import NeuralPolicy, TrainedNetwork
 from workup.neural.settings import NeuralSettings
 from workup.neural.training_data import TrainingData, TrainingRun
+from workup.policy.baseline import Baseline
 from workup.policy.development import Development
 from workup.policy.fitted import fit_on_part
 from workup.policy.goal import Goal
@@ -53,6 +59,7 @@ class FittedNetwork:
     settings: NeuralSettings
     network: TrainedNetwork
     development: Development | None = None
+    baseline: Baseline | None = None
 
     @classmethod
     def fit(
@@ -89,6 +96,9 @@ class FittedNetwork:
     def judged(self, development: Development) -> Self:
         return replace(self, development=development)
 
+    def expecting(self, cases: Cases) -> Self:
+        return replace(self, baseline=Baseline.at_fit(self.goal.task, self.policy(), cases, 1))
+
     def at_site(self, changes: Changes) -> Self:
         raise InputError(
             "A neural cascade keeps the prices and prevalence that it was fitted with."
@@ -120,7 +130,7 @@ class FittedNetwork:
         parts = stored.architecture.build(Architecture), stored.features.build(Features)
         weights, fixed = (t.model_dump(exclude_none=True) for t in (stored.weights, stored.fixed))
         network = TrainedNetwork(goal, *parts, weights, fixed, stored.learning_curve)
-        return cls(settings, network, restore_development(stored))
+        return cls(settings, network, restore_development(stored), restore_baseline(stored))
 
 
 def architecture_of(settings: NeuralSettings) -> Architecture:

@@ -8,6 +8,7 @@ import pandas as pd
 from workup._utils.arrays import Floats
 from workup.data.arguments import TableLike
 from workup.errors import without_notices
+from workup.policy.baseline import Baseline
 from workup.policy.certificate import Certificate
 from workup.policy.development import Development
 from workup.policy.goal import Goal
@@ -51,6 +52,10 @@ class FittedPolicy(Protocol):
         """Its figures on development cases that it was not fitted on, if it has any."""
 
     @property
+    def baseline(self) -> Baseline | None:
+        """What monitoring expects of it. Any change to the policy needs cases for a new one."""
+
+    @property
     def belief_weights(self) -> dict[str, float] | None: ...
 
     @property
@@ -74,6 +79,9 @@ class FittedPolicy(Protocol):
 
     def judged(self, development: Development) -> Self:
         """With these figures as its `development`."""
+
+    def expecting(self, cases: Cases) -> Self:
+        """With what it does to these cases as its `baseline`."""
 
     def at_site(self, changes: Changes) -> Self:
         """Under another `menu` or `prevalence`, with nothing learned from the site's cases."""

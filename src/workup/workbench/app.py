@@ -23,6 +23,7 @@ from workup.workbench.page import Page
 from workup.workbench.steps.cases import CasesStep
 from workup.workbench.steps.choice import ChoiceStep
 from workup.workbench.steps.goal import GoalStep
+from workup.workbench.steps.monitoring import MonitoringStep
 from workup.workbench.steps.prices import PricesStep
 from workup.workbench.steps.results import ResultsStep
 from workup.workbench.steps.validation import ValidationStep
@@ -69,6 +70,7 @@ def _app(page: Page) -> ASGIApp:
     tabs = ui.navset_underline(
         ui.nav_panel("Fit a policy", *steps),
         ui.nav_panel("Validate a saved model", validation.view()),
+        ui.nav_panel("Monitor a model in use", MonitoringStep(page).view()),
     )
 
     async def send_file(request: Request) -> Response:

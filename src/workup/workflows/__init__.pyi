@@ -2,6 +2,8 @@ from . import demo as demo
 from .check import check_table as check_table
 from .export import export_flowchart as export_flowchart
 from .fit import fit_and_judge as fit_and_judge
+from .monitor import monitor_file as monitor_file
+from .monitor import refit_model as refit_model
 from .pivot import pivot_file as pivot_file
 from .replay import replay_file as replay_file
 from .retarget import retarget_model as retarget_model

@@ -1,6 +1,6 @@
 """Learn a policy from files, save it, and judge it on cases that it did not see."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,9 @@ import pandas as pd
 
 from workup._utils import parallel
 from workup._utils.atomic import is_stream
-from workup.cascade.base import estimator_of, settings_of
+from workup.cascade.base import BaseCascade, estimator_of, settings_of
 from workup.cascade.estimator import Cascade
+from workup.data.frames import LabelledTable
 from workup.data.names import Names
 from workup.data.schema import Schema
 from workup.errors import InputError, about
@@ -29,7 +30,7 @@ from workup.neural.settings import NeuralSettings
 from workup.policy.fitted import FittedPolicy
 from workup.problem.labels import Labels
 from workup.problem.settings import Settings
-from workup.problem.task import Task
+from workup.problem.task import Cases, Task
 from workup.tables.cases import inspect_table
 from workup.tables.options import TableOptions
 from workup.workflows.cases import for_fitting, read_cases, spelled
@@ -65,8 +66,7 @@ def fit_and_judge(
     if neural := "method" in goal.settings:
         _check_neural(goal.settings, certificate)
     inputs = [*cases.paths, goal.settings.get("menu"), unlabelled]
-    check_outputs([output], inputs)
-    check_outputs([output, report.path, *map(partial(rule_file, output), _RULES)], inputs)
+    check_fit_outputs(output, report, inputs)
     as_read = read_cases(cases)
     compared = spelled(cases.path, "--compare", report.compare, as_read.X.columns)
     table = for_fitting(cases.path, as_read, [*drop, *compared])
@@ -98,9 +98,30 @@ def fit_and_judge(
             f"Column {name!r} names the patients, so it is no test. Take it off the price list."
         )
     model = NeuralCascade(**arguments) if neural else Cascade(**arguments, n_jobs=compute.n_jobs)
+    more = partial(_read_unlabelled, unlabelled, cases.reading) if unlabelled else None
+    return fit_table(model, table, as_read.X, output, report, compute, inputs, certificate, more)
+
+
+def check_fit_outputs(output: Path, report: ReportOptions, inputs: Sequence[Path | None]) -> None:
+    check_outputs([output], inputs)
+    check_outputs([output, report.path, *map(partial(rule_file, output), _RULES)], inputs)
+
+
+def fit_table(
+    model: BaseCascade,
+    table: LabelledTable,
+    all_columns: pd.DataFrame,
+    output: Path,
+    report: ReportOptions,
+    compute: Compute,
+    inputs: Sequence[Path | None],
+    certificate: CertificateOptions | None,
+    unlabelled: Callable[[Schema], pd.DataFrame] | None = None,
+) -> dict[str, Any]:
+    """`fit_and_judge` for cases that have been read, with the arguments of this estimator."""
     settings = settings_of(model)
     task, training = Task.with_cases(settings, *table)
-    more = unlabelled and _read_unlabelled(unlabelled, cases.reading, task.schema)
+    more = None if unlabelled is None else unlabelled(task.schema)
     source = provenance(report, inputs)
     full = bool(report.path or report.as_json or report.by)
     with parallel.scheduler(compute.scheduler):
@@ -111,20 +132,22 @@ def fit_and_judge(
                 settings, task, training, **vars(certificate), unlabelled=more, full=full
             )
         elif isinstance(settings, NeuralSettings):
-            fitted = FittedNetwork.fit(settings, task, training, more)
+            fitted = FittedNetwork.fit(settings, task, training, more).expecting(training)
         else:
-            fitted = FittedPlanner.fit(settings, task, training, more)
+            fitted = FittedPlanner.fit(settings, task, training, more).expecting(training)
         try:
             evaluation = evaluation or evaluate(
                 fitted, training, unlabelled=more, full=full, n_jobs=compute.n_jobs
             )
-            result = figures(fitted, evaluation, asked_in(report).about(fitted, as_read.X), full)
+            result = figures(fitted, evaluation, asked_in(report).about(fitted, all_columns), full)
             if certificate is None:
                 fitted = fitted.judged(development_of(fitted, evaluation, evaluation.run.policy))
         finally:  # a model that could not be judged is still worth keeping
             estimator_of(model, fitted).save(output)
     result |= source
-    result["decision"]["model_file"] = _save_rule(result["decision"]["rival"], evaluation, output)
+    result["decision"]["model_file"] = _save_rule(
+        result["decision"]["rival"], evaluation, training, output
+    )
     write_findings(result, report, "Should this testing policy be adopted?")
     return result
 
@@ -136,14 +159,14 @@ def rule_file(output: Path, rival: str) -> Path | None:
     return output.with_name(f"{output.stem}-{_RULES[rival][0]}{output.suffix}")
 
 
-def _save_rule(rival: str, evaluation: Evaluation, output: Path) -> str | None:
+def _save_rule(rival: str, evaluation: Evaluation, cases: Cases, output: Path) -> str | None:
     if (path := rule_file(output, rival)) is None or evaluation.simple is None:
         return None
     rule = _RULES[rival][1].rule_in(evaluation.simple)
     outcomes = evaluation.run.outcomes_of(rival)
     assert rule is not None
     judged = rule.model.judged(development_of(rule.model, evaluation, outcomes))
-    estimator_of(Cascade(), judged).save(path)
+    estimator_of(Cascade(), judged.expecting(rule.model.goal.task.recoded(cases))).save(path)
     return str(path)
 
 

@@ -1,0 +1,141 @@
+"""How often monitoring raises a false alarm in a year, and how soon it catches a shift.
+
+    python -m benchmarks.monitoring DATA_FOLDER [--years 30] [--seed 0] [--only NAME]
+
+Every year has a fresh fit, and 3,600 other cases that no fit has seen, drawn without replacement.
+"""
+
+import argparse
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.protocol import quietly_on_one_thread
+from benchmarks.tables import markdown
+from workup import Cascade, Menu, monitor
+from workup.monitoring import alarms
+
+PER_MONTH = 300
+N_YEAR, FIRST_SHIFTED = 12 * PER_MONTH, 6  # the month, from 0
+DATES = pd.DatetimeIndex(
+    [
+        pd.Timestamp(2025, 1 + case // PER_MONTH, 1 + case % PER_MONTH * 28 // PER_MONTH)
+        for case in range(N_YEAR)
+    ]
+)
+SKIPPED, OUTCOMES_KNOWN = 0.2, 0.5
+
+
+class Population(NamedTuple):
+    draw: Callable[[int, np.random.Generator], tuple[pd.DataFrame, pd.Series]]
+    n_training: int
+    settings: dict[str, Any]
+
+
+def synthetic(n: int, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.Series]:
+    """Six correlated results, every other one skewed. Three in ten are ill."""
+    ill = rng.random(n) < 0.3
+    values = 0.9 * rng.normal(size=(n, 6)) + 0.4 * rng.normal(size=(n, 1))
+    values += np.outer(ill, [1.5, 1.5, 1, 1, 0.5, 0])
+    values[:, ::2] = np.exp(values[:, ::2] / 2)
+    return pd.DataFrame(values, columns=list("abcdef")), pd.Series(np.where(ill, "ill", "well"))
+
+
+def populations(folder: Path) -> dict[str, Population]:
+    def real(name: str, **settings: Any) -> Population:
+        table = pd.read_csv(folder / name / "data.csv")
+        if (prices := folder / name / "costs.csv").exists():
+            settings["menu"] = Menu.read(prices)
+
+        def draw(n: int, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.Series]:
+            X = table.sample(n, random_state=rng, ignore_index=True)
+            return X, X.pop("target")
+
+        return Population(draw, 1000, settings)
+
+    return {
+        "synthetic, referring": Population(synthetic, 300, {"error_cost": 40, "refer_cost": 8}),
+        "thyroid": real("thyroid", error_cost=2000),
+        "support2": real("support2", error_cost=2000),
+        "spambase": real("spambase", mean_cost=4),
+    }
+
+
+def tests_of(model: Cascade, X: pd.DataFrame) -> pd.Series:
+    """The units are stated, or a shifted column could be refused."""
+    return model.replay(X, units=dict.fromkeys(X.select_dtypes("number"), "as before"))["tests"]
+
+
+def as_ordered(model: Cascade, X: pd.DataFrame) -> pd.DataFrame:
+    """With only the results that the policy orders."""
+    tests, shown = tests_of(model, X), pd.DataFrame(False, X.index, X.columns)
+    for test in model.menu_.tests:
+        got = test.at_intake or tests.map(lambda names, name=test.name: name in names)
+        for column in test.reveals:
+            shown[column] |= got
+    return X.where(shown)
+
+
+def with_skips(ordered: pd.DataFrame, y: pd.Series, model: Cascade) -> pd.DataFrame:
+    """A fifth of the cases, all from the commonest class, lack the last test that was advised."""
+    common, skipping = y == y.mode()[0], ordered.copy()
+    last = tests_of(model, ordered).str[-1]
+    last = last.where(common & (np.random.default_rng(0).random(len(y)) < SKIPPED / common.mean()))
+    for test in model.menu_.tests:
+        skipping.loc[last == test.name, list(test.reveals)] = np.nan
+    return skipping
+
+
+def one_year(population: Population, rng: np.random.Generator) -> Iterator[tuple[str, float]]:
+    X, y = population.draw(population.n_training + N_YEAR, rng)
+    model = Cascade(**population.settings, random_state=0).fit(X[N_YEAR:], y[N_YEAR:], False)
+    X, y = X[:N_YEAR], y[:N_YEAR]
+    ordered, known = as_ordered(model, X), y.where(rng.random(N_YEAR) < OUTCOMES_KNOWN)
+
+    def raised(cases: pd.DataFrame, outcomes: Any, every: Any = "month") -> list[list[Any]]:
+        result = monitor(model, cases, outcomes, False, time=DATES[: len(cases)], every=every)
+        return [period["alarms"] for period in result["periods"]]
+
+    for every in ("week", "month", "quarter"):
+        yield f"Any alarm, by {every}", any(raised(ordered, known, every))
+    with patch.object(alarms, "TOLERANCE", 0):
+        yield "By month, no tolerance", any(raised(ordered, known))
+    skipping = raised(with_skips(ordered, y, model), None)
+    yield "Tests skipped", any(skipping)
+
+    measured = [c for c in X.select_dtypes("number") if X[c].nunique() > 10]
+    shares = ordered[measured].notna().mean()
+    column, end = (shares - 0.5).abs().idxmin(), (FIRST_SHIFTED + 2) * PER_MONTH
+    shifted = X[:end].astype({column: float})
+    shifted.loc[FIRST_SHIFTED * PER_MONTH :, column] += rng.choice([-1, 1]) * X[column].std()
+    months = raised(as_ordered(model, shifted), None)[FIRST_SHIFTED:]
+    yield "Shift caught", any(alarm["column"] == column for month in months for alarm in month)
+    yield "Patients with that test", shares[column]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--years", type=int, default=30)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only")
+    options, rows = parser.parse_args(), []
+    for name, population in populations(options.folder).items():
+        if not name.startswith(options.only or ""):
+            continue
+        rng = np.random.default_rng(options.seed)
+        with quietly_on_one_thread():
+            years = pd.DataFrame(dict(one_year(population, rng)) for _ in range(options.years))
+        shares = years.pop("Patients with that test")
+        counts = {title: f"{count} of {len(years)}" for title, count in years.sum().items()}
+        reach = f"{shares.min():.0%} to {shares.max():.0%}"
+        rows.append({"Population": name, **counts, "Patients with that test": reach})
+    print(markdown("Years with an alarm", rows))
+
+
+if __name__ == "__main__":
+    main()

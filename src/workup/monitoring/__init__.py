@@ -1,0 +1,1 @@
+"""Watch a policy in use: figures by period, their alarms, and one decision."""

@@ -1,0 +1,113 @@
+"""Which measures have clearly left what is expected, at the end of each period."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from workup._utils.arrays import Floats, Ints
+from workup.evaluation.site_decision import CLASS_TOLERANCE
+from workup.monitoring.bounds import bounds, departures
+from workup.monitoring.periods import Calendar
+from workup.monitoring.use import Use
+from workup.policy.baseline import Baseline, Kind, Tallies
+from workup.policy.fitted import FittedPolicy
+
+# The chance of any false alarm in a year, which Bonferroni's rule shares out among all the tests.
+# It is half of the 10% that is promised, since the bounds are not exact.
+FALSE_ALARMS = 0.05
+# In standard deviations of a score: Cohen's "small". It covers the difference between a model's
+# own cases and new ones. See benchmarks/monitoring.py.
+TOLERANCE = 0.2
+_ONLY_FALLS = ("recorded", "followed", "sensitivity")
+
+
+class Watched(NamedTuple):
+    """A baseline's `Measure`, or one of the two kinds that only cases in use have."""
+
+    kind: Kind | Literal["followed", "sensitivity"]
+    column: int = -1
+    position: int = -1
+
+
+class Signal(NamedTuple):
+    measure: Watched
+    first: int  # the period with which its stretch starts
+    mean: float
+    expected: float
+
+
+class Watch:
+    """Some cases in use, with what is expected of them.
+
+    How often the advice is followed is compared with the first quarter of use. So is the
+    sensitivity for a class that has no figure from development.
+    """
+
+    def __init__(
+        self, use: Use, calendar: Calendar, baseline: Baseline, fitted: FittedPolicy
+    ) -> None:
+        self.use, self.calendar, self.baseline = use, calendar, baseline
+        self._scores, n_classes = baseline.scoring.scores(use.advised), len(fitted.losses.matrix)
+        self._classes = np.eye(n_classes, dtype=bool)
+        self.measures = [
+            *(Watched(*measure) for measure in baseline.scoring.measures),
+            Watched("followed"),
+            *(Watched("sensitivity", position=k) for k in range(n_classes)),
+        ]
+        self._kinds = np.array([measure.kind for measure in self.measures])
+        first_quarter = np.unique(calendar.of_case)[: calendar.per_quarter]
+        early = self.tallies(calendar.rows(0, first_quarter[-1]))
+        n, found = np.zeros((2, n_classes))
+        if development := fitted.development:
+            n, found = np.array([development.patients, development.sensitivity])
+        at_home = Tallies(n, found, found * (1 - found), np.ones(n_classes))
+        stated = Tallies.joined([baseline.tallies, early.take(self._kinds == "followed"), at_home])
+        pairs = zip(vars(stated).values(), vars(early).values(), strict=True)
+        self.expected = Tallies(*(np.where(stated.patients > 0, *pair) for pair in pairs))
+        sides = 2 * len(self.measures) - np.isin(self._kinds, _ONLY_FALLS).sum()
+        self._chance = FALSE_ALARMS / (calendar.per_year * len(calendar.spans) * sides)
+
+    def tallies(self, rows: Ints) -> Tallies:
+        use = self.use.take(rows)
+        scores = np.column_stack([self._scores[rows], use.followed])
+        coverage = np.append(self.baseline.scoring.coverage(use.advised), 1)
+        plain = Tallies.of(scores, np.ones(len(rows)), use.patients, coverage)
+        return Tallies.joined([plain, use.found(self._classes)])
+
+    def signals(self, period: int) -> Iterator[Signal]:
+        """For each measure, the shortest stretch up to this period that departs.
+
+        A longer stretch counts only if no shorter one shows that the measure has come back.
+        """
+        pending, shorter = np.ones(len(self.measures), bool), list[Tallies]()
+        for first in dict.fromkeys(max(period + 1 - span, 0) for span in self.calendar.spans):
+            now = self.tallies(self.calendar.rows(first, period))
+            sign = departures(now, self.expected, self._allowance(now), self._chance)
+            sign[(sign > 0) & np.isin(self._kinds, _ONLY_FALLS)] = 0
+            for recent in shorter:
+                low, high = bounds(recent, FALSE_ALARMS)
+                sign[np.where(sign > 0, high < now.mean, low > now.mean)] = 0
+            for index in np.flatnonzero(pending & (sign != 0)):
+                yield Signal(
+                    self.measures[index], first, now.mean[index], self.expected.mean[index]
+                )
+            pending &= sign == 0
+            shorter.append(now)
+
+    def from_skipping(self, now: Tallies) -> Floats:
+        """(measures,): the most that a mean can move because more, or fewer, tests are skipped.
+
+        If one side has only a part f of the other's cases, the rest may score anything from 0 to 1.
+        """
+        expected = self.expected
+        least, most = np.sort([now.coverage, expected.coverage], axis=0)
+        rest: Floats = 1 - least / most.clip(1e-300)
+        return rest * np.maximum(expected.mean, 1 - expected.mean)
+
+    def _allowance(self, now: Tallies) -> Floats:
+        """A halving always counts. For results on record nothing less does: doctors skip some."""
+        half = self.expected.mean / 2
+        small = np.minimum(TOLERANCE * np.sqrt(self.expected.variance), half)
+        kinds = [self._kinds == "recorded", self._kinds == "sensitivity"]
+        return np.select(kinds, [half, CLASS_TOLERANCE], np.maximum(small, self.from_skipping(now)))
