@@ -1,14 +1,13 @@
 """A fitted model of either kind, as evaluation, reports, the flowchart and the page see it."""
 
 from collections.abc import Callable
-from typing import ClassVar, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Protocol, Self, TypeVar
 
 import pandas as pd
 
 from workup._utils.arrays import Floats
 from workup.data.arguments import TableLike
 from workup.errors import without_notices
-from workup.policy.baseline import Baseline
 from workup.policy.certificate import Certificate
 from workup.policy.development import Development
 from workup.policy.goal import Goal
@@ -18,6 +17,9 @@ from workup.problem.ordering import OrderingRules
 from workup.problem.settings import Changes, Seed, Settings, SettingsT
 from workup.problem.task import Cases, Task
 from workup.problem.terms import Term
+
+if TYPE_CHECKING:  # it replays a policy, and the replay of a table imports this module
+    from workup.policy.baseline import Baseline
 
 Fitted = TypeVar("Fitted")
 
@@ -52,7 +54,7 @@ class FittedPolicy(Protocol):
         """Its figures on development cases that it was not fitted on, if it has any."""
 
     @property
-    def baseline(self) -> Baseline | None:
+    def baseline(self) -> "Baseline | None":
         """What monitoring expects of it. Any change to the policy needs cases for a new one."""
 
     @property
