@@ -1,0 +1,217 @@
+import json
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from workup import Cascade, InputError, NeuralCascade, load, monitor, write_monitoring_report
+from workup.cli import main
+
+pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
+
+
+def alarms(result):
+    return [(a["kind"], a["column"] or a["label"]) for p in result["periods"] for a in p["alarms"]]
+
+
+def test_figures_are_those_of_a_replay_and_unordered_results_change_none(ward):
+    X, y, dates = ward.months(3)
+    ordered, trail = ward.ordered(X), ward.model.replay(X[:300])
+    assert 0.3 < ordered["marker"].notna().mean() < 0.7
+    result, complete = (monitor(ward.model, each, y, time=dates) for each in (ordered, X))
+    first, right = result["periods"][0], trail["diagnosis"] == y[:300]
+    assert (first["period"], first["cases"], first["advice"]["followed"]) == ("2025-01", 300, 1)
+    assert first["spend"]["actual"] == pytest.approx(trail["cost"].mean())
+    assert first["spend"]["expected"] == pytest.approx(ward.model.replay(ward.X)["cost"].mean())
+    assert first["diagnoses"]["ill"]["value"] == np.mean(trail["diagnosis"] == "ill")
+    for name, label in (("sensitivity", "ill"), ("specificity", "well")):
+        assert first["outcomes"][name]["value"] == pytest.approx(right[y[:300] == label].mean())
+    assert first["results"][-1]["value"] == pytest.approx(ordered["marker"][:300].median(), 0.01)
+
+    same = complete["periods"][0]
+    assert same["spend"]["actual"] == 26
+    assert same["advice"]["extra"] == ordered["marker"][:300].isna().mean()
+    assert all(same[key] == first[key] for key in ("results", "diagnoses", "outcomes"))
+    assert alarms(result) == alarms(complete) == []
+    assert result["decision"]["outcome"] == "carry_on"
+
+
+def test_a_shift_is_caught_at_once_and_calls_for_a_refit_once_it_lasts(ward):
+    X, y, dates = ward.months(6)
+    X.loc[900:, "marker"] -= X["marker"].std()
+    early = monitor(ward.model, ward.ordered(X[:1200]), time=dates[:1200])
+    assert [bool(period["alarms"]) for period in early["periods"]] == [False] * 3 + [True]
+    assert alarms(early)[0] == ("shift", "marker")
+    assert early["decision"]["outcome"] == "look_into_it"
+    blind = monitor(ward.model, ward.ordered(X), time=dates)["decision"]
+    assert blind["outcome"] == "look_into_it"
+    assert "A refit needs the outcomes" in blind["next_step"]
+    decision = monitor(ward.model, ward.ordered(X), y, time=dates)["decision"]
+    assert (decision["outcome"], decision["refit_since"]) == ("refit", "2025-04-01")
+
+
+@pytest.mark.parametrize(("factor", "kind"), [(10, "unit"), (np.nan, "missing")])
+def test_a_fault_in_the_export_is_no_reason_to_refit_and_ends_when_it_is_mended(ward, factor, kind):
+    X, y, dates = ward.months(9)
+    X.loc[300:2099, "marker"] *= factor
+    during = monitor(ward.model, X[:2100], y[:2100], time=dates[:2100])
+    assert during["periods"][0]["alarms"] == []
+    assert alarms(during)[0] == (kind, "marker")
+    assert during["decision"]["outcome"] == "look_into_it"
+    assert monitor(ward.model, X, time=dates)["decision"]["outcome"] == "carry_on"
+
+
+def test_skipping_the_test_for_patients_of_one_kind_is_no_shift(ward):
+    X, _, dates = ward.months(6, each=1000)
+    X = ward.ordered(X)
+    skipped = X["marker"] > X["marker"].quantile(0.7)
+    result = monitor(ward.model, X.assign(marker=X["marker"].mask(skipped)), time=dates)
+    assert alarms(result) == []
+    assert result["overall"]["advice"]["skipped"] == pytest.approx(skipped.mean())
+    assert result["overall"]["spend"]["actual"] == pytest.approx(
+        1 + 25 * (X["marker"].notna() & ~skipped).mean()
+    )
+    X.loc[skipped & (X.index >= 4000), "marker"] = np.nan
+    assert set(alarms(monitor(ward.model, X, time=dates))) == {("followed", None)}
+
+
+def test_outcomes_that_are_sought_for_one_diagnosis_do_not_bias_the_figures(ward):
+    X, y, dates = ward.months(2, each=3000)
+    positive = ward.model.predict(X) == "ill"
+    truth = monitor(ward.model, X, y, time=dates)["overall"]["outcomes"]
+    known = positive | (X.index % 10 == 0)
+    result = monitor(ward.model, X, y.where(known), time=dates)
+    found = result["overall"]["outcomes"]
+    assert found["share_known"] == known.mean()
+    assert np.mean(~positive[known & (y == "well")]) < 0.8 < truth["specificity"]["value"]
+    for name in ("sensitivity", "specificity"):
+        assert found[name]["low"] < truth[name]["value"] < found[name]["high"]
+    one_sided = monitor(ward.model, X, y.where(positive), time=dates)
+    assert one_sided["overall"]["outcomes"]["specificity"] is None
+    assert alarms(result) == alarms(one_sided) == []
+
+
+def test_a_fall_in_sensitivity_stands_although_the_latest_outcomes_are_not_in(ward):
+    X, y, dates = ward.months(8)
+    y[(X.index >= 900) & (X.index % 4 == 0)] = "ill"  # a form of the disease that no test shows
+    result = monitor(ward.model, X, y.where(X.index < 1500), time=dates)
+    assert set(alarms(result)) == {("sensitivity", "ill")}
+    assert result["decision"]["outcome"] == "refit"
+
+
+def test_a_model_expects_the_prevalence_that_it_was_fitted_for(ward):
+    rare = Cascade(**ward.settings, prevalence={"ill": 0.03}).fit(ward.X, ward.y)
+    X, _, dates = ward.months(3, prevalence=0.03)
+    assert alarms(monitor(rare, X, time=dates)) == []
+    assert alarms(monitor(rare, X, time=dates, reference=ward.X, reference_y=ward.y)) == []
+    assert ("diagnoses", "ill") in alarms(monitor(rare, ward.months(3)[0], time=dates))
+    with pytest.raises(InputError, match="outcomes too"):
+        monitor(rare, X, time=dates, reference=ward.X)
+
+
+def test_one_patients_many_rows_are_no_shift_and_few_patients_are_not_shown(ward):
+    X, y, _ = ward.months(1)
+    X["patient"], dates = [f"p{number}" for number in X.index], ["2024-12-30"] * 297
+    X.loc[:149, "patient"], X.loc[:149, "screen"] = "often", np.linspace(3, 3.1, 150)
+    dates += ["2025-01-19"] * 3
+    assert alarms(monitor(ward.model, X, y, False, time=dates, every="week"))
+    result = monitor(ward.model, X, y, "patient", time=dates, every="week")
+    assert alarms(result) == []
+    assert [(p["period"], p["cases"], p["spend"] is None) for p in result["periods"]] == [
+        ("2025-W01", 297, False),
+        ("2025-W02", 0, True),
+        ("2025-W03", 3, True),
+    ]
+    assert (result["periods"][2]["results"], result["periods"][2]["outcomes"]) == ([], None)
+
+
+@pytest.mark.parametrize("kind", ["rounds", "certified", "redrawn", "neural"])
+def test_every_kind_of_model_keeps_what_to_expect_in_its_file(ward, kind, tmp_path):
+    if kind == "rounds":
+        model = Cascade(**ward.settings, max_rounds=2).fit(ward.X[:300], ward.y[:300])
+    elif kind == "certified":
+        model = ward.model.certify(*ward.draw(600, seed=5), min_sensitivity={"ill": 0.85})
+    elif kind == "redrawn":
+        model = ward.model.retarget(ward.X, ward.y, error_cost=60)
+    else:
+        pytest.importorskip("jax")
+        model = NeuralCascade(ward.settings["menu"], error_cost=400, n_rounds=20, random_state=0)
+        model.fit(ward.X, ward.y)
+    model.save(tmp_path / "model.workup")
+    X, y, dates = ward.months(2)
+    result = monitor(load(tmp_path / "model.workup"), X, y, time=dates)
+    assert result == monitor(model, X, y, time=dates)
+    assert alarms(result) == []
+    assert ("shift", "sex") in alarms(monitor(model, X.assign(sex="f"), time=dates))
+
+
+def test_a_model_that_cannot_say_what_to_expect_asks_for_a_reference(ward):
+    X, _, dates = ward.months(2)
+    cheaper = ward.model.retarget(error_cost=60)
+    for model in (cheaper, load(Path(__file__).parents[1] / "model_file" / "cascade-v2.workup")):
+        with pytest.raises(InputError, match="Give reference cases"):
+            monitor(model, X, time=dates)
+    result = monitor(cheaper, X, time=dates, reference=ward.X)
+    assert alarms(result) == []
+    spend = cheaper.replay(ward.X)["cost"].mean()
+    assert result["overall"]["spend"]["expected"] == pytest.approx(spend)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"time": "day"}, "day"),
+        ({"time": range(6)}, "needs each case's date"),
+        ({"time": [None, *["2025-01-01"] * 5]}, "no date for 1 of the cases"),
+        ({"time": ["1925-01-01", *["2025-01-01"] * 5]}, "limit is 20 years"),
+        ({"every": "year"}, "quarter"),
+        ({"y": ["il", *["well"] * 5]}, "Did you mean 'ill'"),
+        ({"X": pd.DataFrame({"sex": ["f"] * 6, "screen": 1})}, "no column 'marker'"),
+    ],
+)
+def test_bad_input_is_named(ward, changes, message):
+    with pytest.raises(InputError, match=message):
+        monitor(ward.model, **{"X": ward.X[:6], "time": ["2025-01-01"] * 6, **changes})
+
+
+def test_the_printed_command_refits_on_the_cases_since_the_shift(
+    ward, tmp_path, monkeypatch, capsys
+):
+    def run(*words):
+        with pytest.raises(SystemExit, match="0"):
+            main(list(words))
+        return capsys.readouterr().out
+
+    monkeypatch.chdir(tmp_path)
+    X, y, dates = ward.months(5, each=200)
+    X.loc[400:, "marker"] += 3
+    table = ward.ordered(X).assign(**{"seen on": dates, "outcome": y.where(X.index % 3 > 0)})
+    table.to_csv("in use.csv", index=False)
+    ward.model.save("model.workup")
+    asked = "monitor", "model.workup", "in use.csv", "--time", "seen on", "--target", "outcome"
+    result = json.loads(run(*asked, "--json", "--report", "page.html"))
+    command, page = result["decision"]["command"], Path("page.html").read_text(encoding="utf-8")
+    assert page.index("<h2>") == page.index("<h2>Refit.")
+    assert page.count("<svg") == 4
+    assert command in run(*asked)
+
+    assert "400 cases, each held out" in run(*shlex.split(command)[1:], "--jobs", "1")
+    new = load("model-2025-03-01.workup")
+    assert (new.error_cost, new.menu_.tests) == (400, ward.model.menu_.tests)
+    X, _, dates = ward.months(2, seed=9)
+    assert alarms(monitor(new, X.assign(marker=X["marker"] + 3), time=dates)) == []
+
+
+def test_names_stay_text_on_the_page(ward, tmp_path):
+    names, labels = {"screen": "<b>$x^$"}, {"ill": "<i>ill"}
+    model = Cascade(max_cost=1, belief="gaussian", random_state=0)
+    model.fit(ward.X[:200].rename(columns=names).iloc[:, [1]], ward.y[:200].replace(labels))
+    X, y, dates = ward.months(2)
+    X = X.assign(screen=X["screen"] + 1).rename(columns=names)
+    write_monitoring_report(monitor(model, X, y.replace(labels), time=dates), tmp_path / "p.html")
+    page = (tmp_path / "p.html").read_text(encoding="utf-8")
+    assert "Median of &lt;b&gt;$x^$" in page
+    assert "<b>" not in page
+    assert "<i>" not in page
