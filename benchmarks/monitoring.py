@@ -45,6 +45,13 @@ def synthetic(n: int, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.Series
     return pd.DataFrame(values, columns=list("abcdef")), pd.Series(np.where(ill, "ill", "well"))
 
 
+def wide(n: int, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.Series]:
+    """Thirty weak results, which a small table cannot learn without overfitting."""
+    ill = rng.random(n) < 0.4
+    values = rng.normal(size=(n, 30)) + np.outer(ill, np.linspace(1, 0, 30) ** 2)
+    return pd.DataFrame(values).add_prefix("x"), pd.Series(np.where(ill, "ill", "well"))
+
+
 def populations(folder: Path) -> dict[str, Population]:
     def real(name: str, **settings: Any) -> Population:
         table = pd.read_csv(folder / name / "data.csv")
@@ -59,6 +66,7 @@ def populations(folder: Path) -> dict[str, Population]:
 
     return {
         "synthetic, referring": Population(synthetic, 300, {"error_cost": 40, "refer_cost": 8}),
+        "wide, referring": Population(wide, 200, {"error_cost": 100, "refer_cost": 20}),
         "thyroid": real("thyroid", error_cost=2000),
         "support2": real("support2", error_cost=2000),
         "spambase": real("spambase", mean_cost=4),

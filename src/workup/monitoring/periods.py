@@ -64,8 +64,8 @@ class Calendar:
 
     @property
     def spans(self) -> list[int]:
-        """The lengths of the stretches that are tested: one period, a quarter and a year."""
-        return sorted({1, self.per_quarter, self.per_year // 4 * 4})
+        """The lengths of the stretches that are tested: one period, and 3, 6 and 12 months."""
+        return sorted({1, *(quarters * self.per_quarter for quarters in (1, 2, 4))})
 
     def rows(self, first: int, last: int) -> Ints:
         return np.flatnonzero((self.of_case >= first) & (self.of_case <= last))
