@@ -1,15 +1,15 @@
 """How often monitoring raises a false alarm in a year, and how soon it catches a shift.
 
-    python -m benchmarks.monitoring DATA_FOLDER [--years 30] [--seed 0] [--only NAME]
+    python -m benchmarks.monitoring DATA_FOLDER [--seed 0] [--only NAME]
 
 Every year has a fresh fit, and 3,600 other cases that no fit has seen, drawn without replacement.
 """
 
 import argparse
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,6 @@ import pandas as pd
 from benchmarks.protocol import quietly_on_one_thread
 from benchmarks.tables import markdown
 from workup import Cascade, Menu, monitor
-from workup.monitoring import alarms
 
 PER_MONTH = 300
 N_YEAR, FIRST_SHIFTED = 12 * PER_MONTH, 6  # the month, from 0
@@ -28,12 +27,14 @@ DATES = pd.DatetimeIndex(
     ]
 )
 SKIPPED, OUTCOMES_KNOWN = 0.2, 0.5
+ABOUT_HALF, RARE = 0.35, (0.05, 0.15)  # shares of the patients that get a test
 
 
 class Population(NamedTuple):
     draw: Callable[[int, np.random.Generator], tuple[pd.DataFrame, pd.Series]]
     n_training: int
     settings: dict[str, Any]
+    years: int
 
 
 def synthetic(n: int, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.Series]:
@@ -53,7 +54,7 @@ def wide(n: int, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.Series]:
 
 
 def populations(folder: Path) -> dict[str, Population]:
-    def real(name: str, **settings: Any) -> Population:
+    def real(name: str, years: int, **settings: Any) -> Population:
         table = pd.read_csv(folder / name / "data.csv")
         if (prices := folder / name / "costs.csv").exists():
             settings["menu"] = Menu.read(prices)
@@ -62,14 +63,14 @@ def populations(folder: Path) -> dict[str, Population]:
             X = table.sample(n, random_state=rng, ignore_index=True)
             return X, X.pop("target")
 
-        return Population(draw, 1000, settings)
+        return Population(draw, 1000, settings, years)
 
     return {
-        "synthetic, referring": Population(synthetic, 300, {"error_cost": 40, "refer_cost": 8}),
-        "wide, referring": Population(wide, 200, {"error_cost": 100, "refer_cost": 20}),
-        "thyroid": real("thyroid", error_cost=2000),
-        "support2": real("support2", error_cost=2000),
-        "spambase": real("spambase", mean_cost=4),
+        "synthetic, referring": Population(synthetic, 300, {"error_cost": 40, "refer_cost": 8}, 40),
+        "wide, referring": Population(wide, 200, {"error_cost": 100, "refer_cost": 20}, 15),
+        "thyroid": real("thyroid", 20, error_cost=2000),
+        "support2": real("support2", 15, error_cost=2000),
+        "spambase": real("spambase", 10, mean_cost=4),
     }
 
 
@@ -110,25 +111,27 @@ def one_year(population: Population, rng: np.random.Generator) -> Iterator[tuple
 
     for every in ("week", "month", "quarter"):
         yield f"Any alarm, by {every}", any(raised(ordered, known, every))
-    with patch.object(alarms, "TOLERANCE", 0):
-        yield "By month, no tolerance", any(raised(ordered, known))
     skipping = raised(with_skips(ordered, y, model), None)
     yield "Tests skipped", any(skipping)
 
+    def caught(column: str) -> bool:
+        shifted = X[: (FIRST_SHIFTED + 2) * PER_MONTH].astype({column: float})
+        shifted.loc[FIRST_SHIFTED * PER_MONTH :, column] += rng.choice([-1, 1]) * X[column].std()
+        months = raised(as_ordered(model, shifted), None)[FIRST_SHIFTED:]
+        return any(alarm["column"] == column for month in months for alarm in month)
+
     measured = [c for c in X.select_dtypes("number") if X[c].nunique() > 10]
     shares = ordered[measured].notna().mean()
-    column, end = (shares - 0.5).abs().idxmin(), (FIRST_SHIFTED + 2) * PER_MONTH
-    shifted = X[:end].astype({column: float})
-    shifted.loc[FIRST_SHIFTED * PER_MONTH :, column] += rng.choice([-1, 1]) * X[column].std()
-    months = raised(as_ordered(model, shifted), None)[FIRST_SHIFTED:]
-    yield "Shift caught", any(alarm["column"] == column for month in months for alarm in month)
+    column = (shares[shares >= ABOUT_HALF] - 0.5).abs().idxmin()
+    yield "Shift caught", caught(column)
     yield "Patients with that test", shares[column]
+    if len(rare := shares[shares.between(*RARE)]):
+        yield "Caught in a rare test", caught(rare.idxmax())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--years", type=int, default=30)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only")
     options, rows = parser.parse_args(), []
@@ -137,11 +140,12 @@ def main() -> None:
             continue
         rng = np.random.default_rng(options.seed)
         with quietly_on_one_thread():
-            years = pd.DataFrame(dict(one_year(population, rng)) for _ in range(options.years))
+            years = pd.DataFrame(dict(one_year(population, rng)) for _ in range(population.years))
         shares = years.pop("Patients with that test")
-        counts = {title: f"{count} of {len(years)}" for title, count in years.sum().items()}
+        counts = {title: f"{each.sum():.0f} of {each.count()}" for title, each in years.items()}
         reach = f"{shares.min():.0%} to {shares.max():.0%}"
         rows.append({"Population": name, **counts, "Patients with that test": reach})
+        print(rows[-1], file=sys.stderr)
     print(markdown("Years with an alarm", rows))
 
 

@@ -1,6 +1,7 @@
 """Which measures have clearly left what is expected, at the end of each period."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,9 +17,9 @@ from workup.policy.fitted import FittedPolicy
 # The chance of any false alarm in a year, which Bonferroni's rule shares out among all the tests.
 # It is half of the 10% that is promised, since the bounds are not exact.
 FALSE_ALARMS = 0.05
-# In standard deviations of a score: Cohen's "small". It covers the difference between a model's
-# own cases and new ones. See benchmarks/monitoring.py.
-TOLERANCE = 0.2
+# A smaller change is not worth an alarm, however certain it is. This is Cohen's "small" effect, in
+# standard deviations of the score.
+_SMALL = 0.2
 _ONLY_FALLS = ("recorded", "followed", "sensitivity")
 
 
@@ -65,6 +66,8 @@ class Watch:
         stated = Tallies.joined([baseline.tallies, early.take(self._kinds == "followed"), at_home])
         pairs = zip(vars(stated).values(), vars(early).values(), strict=True)
         self.expected = Tallies(*(np.where(stated.patients > 0, *pair) for pair in pairs))
+        # A halving counts even if the share is small.
+        self._negligible = np.minimum(_SMALL * self.expected.variance**0.5, self.expected.mean / 2)
         sides = 2 * len(self.measures) - np.isin(self._kinds, _ONLY_FALLS).sum()
         self._chance = FALSE_ALARMS / (calendar.per_year * len(calendar.spans) * sides)
 
@@ -84,6 +87,7 @@ class Watch:
         for first in dict.fromkeys(max(period + 1 - span, 0) for span in self.calendar.spans):
             now = self.tallies(self.calendar.rows(first, period))
             sign = departures(now, self.expected, self._allowance(now), self._chance)
+            sign[np.abs(now.mean - self.expected.mean) < self._negligible] = 0
             sign[(sign > 0) & np.isin(self._kinds, _ONLY_FALLS)] = 0
             for recent in shorter:
                 low, high = bounds(recent, FALSE_ALARMS)
@@ -95,19 +99,22 @@ class Watch:
             pending &= sign == 0
             shorter.append(now)
 
-    def from_skipping(self, now: Tallies) -> Floats:
+    def least_rise(self, now: Tallies) -> Floats:
+        """(measures,): about the smallest rise that would be an alarm among so many cases."""
+        usual = replace(self.expected, patients=now.patients)
+        doubts = usual.mean - bounds(usual, self._chance)[0]
+        return self._allowance(now) + np.hypot(
+            doubts, bounds(self.expected, self._chance)[1] - usual.mean
+        )
+
+    def _allowance(self, now: Tallies) -> Floats:
         """(measures,): the most that a mean can move because more, or fewer, tests are skipped.
 
         If one side has only a part f of the other's cases, the rest may score anything from 0 to 1.
+        Doctors may skip up to half of a test's orders before its results count as missing.
         """
-        expected = self.expected
-        least, most = np.sort([now.coverage, expected.coverage], axis=0)
-        rest: Floats = 1 - least / most.clip(1e-300)
-        return rest * np.maximum(expected.mean, 1 - expected.mean)
-
-    def _allowance(self, now: Tallies) -> Floats:
-        """A halving always counts. For results on record nothing less does: doctors skip some."""
-        half = self.expected.mean / 2
-        small = np.minimum(TOLERANCE * np.sqrt(self.expected.variance), half)
+        usual = self.expected.mean
+        least, most = np.sort([now.coverage, self.expected.coverage], axis=0)
+        from_skipping = (1 - least / most.clip(1e-300)) * np.maximum(usual, 1 - usual)
         kinds = [self._kinds == "recorded", self._kinds == "sensitivity"]
-        return np.select(kinds, [half, CLASS_TOLERANCE], np.maximum(small, self.from_skipping(now)))
+        return np.select(kinds, [usual / 2, CLASS_TOLERANCE], from_skipping)

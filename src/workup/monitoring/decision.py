@@ -70,12 +70,12 @@ def decide(watch: Watch, task: Task, periods: Sequence[Period], overall: Figures
     if few := [label for label, n in zip(task.labels.plain, known, strict=True) if n < ENOUGH]:
         step += (
             f" A refit needs the outcomes of at least {ENOUGH} patients of each class since "
-            f"{since}, and there are fewer of {listed(few)}."
+            f"the first alarm ({since}), and there are fewer of {listed(few)}."
         )
         return Decision("look_into_it", reason, alarms, remarks, step)
     step = (
         f"{_ASK_THE_LABORATORY} Unless that finds a fault to mend, fit the model again on the "
-        f"cases since {since}."
+        f"cases since the first alarm ({since})."
     )
     return Decision("refit", reason, alarms, remarks, step, since)
 
@@ -121,13 +121,16 @@ def _remarks(watch: Watch, task: Task, overall: Figures) -> Iterator[str]:
             f"{percent(advice.extra)} have one that was not advised. The tests on record cost "
             f"{money(spend.actual)} a case, and the advised ones {money(spend.advised)}."
         )
-    now, seen = watch.tallies(np.arange(len(use))), set()
-    for measure, room in zip(watch.measures, watch.from_skipping(now), strict=True):
-        if (measure.kind == "level" and room < _ONE_SD) or measure.kind == "category":
-            seen.add(measure.column)
-    common = np.flatnonzero(use.advised.counted.sum(axis=0) >= ENOUGH)
+    calendar, last = watch.calendar, len(watch.calendar.periods) - 1
+    now = watch.tallies(calendar.rows(last - calendar.per_quarter, last))
+    seen = {
+        measure.column
+        for measure, rise in zip(watch.measures, watch.least_rise(now), strict=True)
+        if measure.kind in ("level", "category") and rise < _ONE_SD
+    }
+    common = np.flatnonzero(use.advised.picked.sum(axis=0) >= ENOUGH)
     if unseen := [task.schema.columns[index].title for index in common if index not in seen]:
         yield (
-            f"A shift in {listed(unseen)} could go unnoticed: too few of the patients whom the "
-            "policy picks have a result, either here or in the cases that set what is expected."
+            f"Even a large shift in {listed(unseen)} could go unnoticed for months. Too few "
+            "patients have that result, either here or in the cases that set what is expected."
         )

@@ -28,7 +28,7 @@ def dates_of(cells: pd.Series) -> pd.DatetimeIndex:
             f"{where} holds {times.kind or 'nothing'}, and monitoring needs each case's date. "
             "Write it as 2024-03-31."
         )
-    seconds = np.append(times.values, np.nan)[codes]
+    seconds = np.append(times.local, np.nan)[codes]
     if (undated := np.isnan(seconds)).any():
         raise InputError(
             f"{where} has no date for {undated.sum():,} of the cases, first for case "

@@ -65,12 +65,12 @@ class Trends:
             yield Trend("Referred", values, self._alarmed("referrals"), referred["expected"])
 
     def results(self) -> Iterator[Trend]:
-        """A column of words is shown by the category that is furthest above its expected share."""
+        """The commonest first. Words are shown by the one furthest above its expected share."""
         rows, shown = self._overall["results"], set()
 
-        def excess(place: int) -> Any:
+        def excess(place: int) -> tuple[int, float]:
             row = rows[place]
-            return row["expected"] - (row["value"] or 0) if row["category"] else -row["cases"]
+            return -row["cases"], row["expected"] - (row["value"] or 0) if row["category"] else 0
 
         for place in sorted(range(len(rows)), key=excess):
             if (name := (row := rows[place])["column"]) in shown:
@@ -117,7 +117,7 @@ class Trends:
 
 
 def draw_trends(figure: Figure, trends: Sequence[Trend], periods: Sequence[str]) -> None:
-    figure.set_layout_engine("constrained")
+    figure.set_layout_engine("constrained", hspace=0.08)
     for place, trend in enumerate(trends, 1):
         _draw(figure.add_subplot(-(-len(trends) // ACROSS), ACROSS, place), trend, periods)
 
