@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from workup import Cascade, InputError, NeuralCascade, load, monitor, write_monitoring_report
+from workup.cascade.base import fitted_policy
 from workup.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
@@ -127,7 +128,9 @@ def test_one_patients_many_rows_are_no_shift_and_few_patients_are_not_shown(ward
     assert (result["periods"][2]["results"], result["periods"][2]["outcomes"]) == ([], None)
 
 
-@pytest.mark.parametrize("kind", ["rounds", "certified", "redrawn", "neural"])
+@pytest.mark.parametrize(
+    "kind", ["rounds", "certified", "redrawn", pytest.param("neural", marks=pytest.mark.slow)]
+)
 def test_every_kind_of_model_keeps_what_to_expect_in_its_file(ward, kind, tmp_path):
     if kind == "rounds":
         model = Cascade(**ward.settings, max_rounds=2).fit(ward.X[:300], ward.y[:300])
@@ -215,3 +218,31 @@ def test_names_stay_text_on_the_page(ward, tmp_path):
     assert "Median of &lt;b&gt;$x^$" in page
     assert "<b>" not in page
     assert "<i>" not in page
+
+
+@pytest.mark.slow
+def test_a_refit_keeps_the_terms_of_a_certificate_and_learns_a_new_word(ward, tmp_path):
+    certified = ward.model.certify(*ward.draw(600, seed=5), min_sensitivity={"ill": 0.8})
+    certified.save(old := tmp_path / "old.workup")
+    X, y = ward.draw(900, seed=6)
+    X.assign(sex=X["sex"].replace("m", "male"), y=y).to_csv(cases := tmp_path / "c.csv")
+    with pytest.raises(SystemExit, match="0"):
+        main(["refit", str(old), str(cases), "--target", "y", "-o", str(tmp_path / "new.workup")])
+    new = load(tmp_path / "new.workup")
+    assert [(c.kind, c.label, c.limit) for c in new.certificate_.claims] == [
+        ("sensitivity", "ill", 0.8)
+    ]
+    assert fitted_policy(new).goal.task.schema.columns[0].categories == ("f", "male")
+
+
+def test_a_blank_that_is_a_result_is_no_extra_test_and_dates_go_by_the_wall_clock(ward):
+    def blanked(X):
+        return X.assign(marker=X["marker"].where(X["marker"] > 19))
+
+    dictionary = pd.DataFrame({"column": ["marker"], "blank": ["result"]})
+    model = Cascade(**ward.settings, dictionary=dictionary).fit(blanked(ward.X), ward.y)
+    X = blanked(ward.draw(300, seed=2)[0])
+    X["marker"] = X["marker"].where(model.replay(X)["tests"].map(lambda path: "marker" in path))
+    dates = pd.DatetimeIndex(["2025-04-01 00:30"] * 300, tz="Europe/Oslo")
+    (period,) = monitor(model, X, time=dates, every="quarter")["periods"]
+    assert (period["period"], period["advice"]["followed"], period["alarms"]) == ("2025-Q2", 1, [])

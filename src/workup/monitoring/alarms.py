@@ -57,15 +57,13 @@ class Watch:
             *(Watched("sensitivity", position=k) for k in range(n_classes)),
         ]
         self._kinds = np.array([measure.kind for measure in self.measures])
-        first_quarter = np.unique(calendar.of_case)[: calendar.per_quarter]
-        early = self.tallies(calendar.rows(0, first_quarter[-1]))
-        n, found = np.zeros((2, n_classes))
+        n, found = np.zeros((2, 1 + n_classes))
         if development := fitted.development:
-            n, found = np.array([development.patients, development.sensitivity])
-        at_home = Tallies(n, found, found * (1 - found), np.ones(n_classes))
-        stated = Tallies.joined([baseline.tallies, early.take(self._kinds == "followed"), at_home])
-        pairs = zip(vars(stated).values(), vars(early).values(), strict=True)
-        self.expected = Tallies(*(np.where(stated.patients > 0, *pair) for pair in pairs))
+            n[1:], found[1:] = development.patients, development.sensitivity
+        at_home = Tallies(n, found, found * (1 - found), np.ones(len(n)))
+        self._stated = Tallies.joined([baseline.tallies, at_home])
+        self._settled = int(np.unique(calendar.of_case)[: calendar.per_quarter][-1])
+        self.expected = self._expected_after(self._settled)
         # A halving counts even if the share is small.
         self._negligible = np.minimum(_SMALL * self.expected.variance**0.5, self.expected.mean / 2)
         sides = 2 * len(self.measures) - np.isin(self._kinds, _ONLY_FALLS).sum()
@@ -78,24 +76,29 @@ class Watch:
         plain = Tallies.of(scores, np.ones(len(rows)), use.patients, coverage)
         return Tallies.joined([plain, use.found(self._classes)])
 
+    def _expected_after(self, period: int) -> Tallies:
+        """Where nothing is stated, the cases up to this period show what to expect."""
+        stated, early = self._stated, self.tallies(self.calendar.rows(0, period))
+        pairs = zip(vars(stated).values(), vars(early).values(), strict=True)
+        return Tallies(*(np.where(stated.patients > 0, *pair) for pair in pairs))
+
     def signals(self, period: int) -> Iterator[Signal]:
         """For each measure, the shortest stretch up to this period that departs.
 
         A longer stretch counts only if no shorter one shows that the measure has come back.
         """
+        expected = self.expected if period > self._settled else self._expected_after(period)
         pending, shorter = np.ones(len(self.measures), bool), list[Tallies]()
         for first in dict.fromkeys(max(period + 1 - span, 0) for span in self.calendar.spans):
             now = self.tallies(self.calendar.rows(first, period))
-            sign = departures(now, self.expected, self._allowance(now), self._chance)
-            sign[np.abs(now.mean - self.expected.mean) < self._negligible] = 0
+            sign = departures(now, expected, self._allowance(now), self._chance)
+            sign[np.abs(now.mean - expected.mean) < self._negligible] = 0
             sign[(sign > 0) & np.isin(self._kinds, _ONLY_FALLS)] = 0
             for recent in shorter:
                 low, high = bounds(recent, FALSE_ALARMS)
                 sign[np.where(sign > 0, high < now.mean, low > now.mean)] = 0
             for index in np.flatnonzero(pending & (sign != 0)):
-                yield Signal(
-                    self.measures[index], first, now.mean[index], self.expected.mean[index]
-                )
+                yield Signal(self.measures[index], first, now.mean[index], expected.mean[index])
             pending &= sign == 0
             shorter.append(now)
 

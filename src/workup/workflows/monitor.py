@@ -14,7 +14,7 @@ from workup._utils import parallel
 from workup._utils.shell import typed
 from workup.cascade.base import fitted_policy
 from workup.cascade.estimator import Cascade
-from workup.data.frames import LabelledTable
+from workup.data.frames import LabelledTable, as_table, carrying
 from workup.data.names import Names
 from workup.data.reading import ColumnReading
 from workup.errors import InputError, about, listed, notify
@@ -26,7 +26,7 @@ from workup.policy.fitted import FittedPolicy, terms_in_force
 from workup.problem.task import Task
 from workup.problem.terms import FLOORS
 from workup.tables.cases import inspect_table
-from workup.workflows.cases import spelled, stated_groups
+from workup.workflows.cases import stated_groups
 from workup.workflows.findings import provenance
 from workup.workflows.fit import check_fit_outputs, fit_table
 from workup.workflows.options import (
@@ -122,28 +122,40 @@ def refit_model(
     if isinstance(model, Cascade):
         model.set_params(n_jobs=compute.n_jobs)
     X = _read(cases, task, {column.name: column.reading for column in task.schema.columns})
-    columns = spelled(
-        cases.path, "the model", [n for n in task.schema.names if n in task.priced], X.columns
-    )
-    target = spelled(cases.path, "--target", [str(cases.target)], X.columns)[0]
     groups = stated_groups(cases.path, cases.group, X)
     with about(cases.path):
-        truth = outcomes_of(X.pop(target), task.labels)
-        wanted = np.ones(len(X), bool)
-        if since is not None:
-            time = Names(X.columns).require(cases.time, "column for --time:")
-            wanted = dates_of(X.iloc[:, time]) >= since
-        if n_blank := (wanted & (truth == UNKNOWN)).sum():
-            notify(
-                f"Left out {n_blank:,} cases with no outcome. If outcomes are known more often for "
-                "some diagnoses, the new model has the wrong prevalence: state it with retarget."
-            )
-        X, truth = X[kept := wanted & (truth != UNKNOWN)], truth[kept]
-        if absent := task.labels.absent_from(truth):
-            raise InputError(f"No case to refit on has the outcome {listed(absent)}.")
-        patients = task.patients(X, groups)
-    table = LabelledTable(X[columns], pd.Series(task.labels.classes[truth], X.index), patients)
+        X, y = _with_outcomes(X, task, cases, since)
+        found = task.schema.locate(as_table(X), task.priced)
+        results = _without_empty_words(X.iloc[:, sorted(found.values())])
+        table = LabelledTable(results, y, task.patients(X, groups))
     return fit_table(model, table, X, output, report, compute, inputs, _certificate(fitted))
+
+
+def _with_outcomes(
+    X: pd.DataFrame, task: Task, cases: UseFile, since: datetime | None
+) -> tuple[pd.DataFrame, pd.Series]:
+    if since is not None:
+        X = X[
+            dates_of(X.iloc[:, Names(X.columns).require(cases.time, "column for --time:")]) >= since
+        ]
+    target = X.columns[Names(X.columns).require(cases.target, "column for --target:")]
+    truth = outcomes_of(X[target], task.labels)
+    if absent := task.labels.absent_from(truth):
+        raise InputError(f"No case to refit on has the outcome {listed(absent)}. Give more cases.")
+    if not (known := truth != UNKNOWN).all():
+        notify(
+            f"Left out {np.sum(~known):,} cases with no outcome. If outcomes are known more often "
+            "for some diagnoses, the new model has the wrong prevalence. Set it with retarget."
+        )
+    X = X[known].drop(columns=target)
+    return X, pd.Series(task.labels.classes[truth[known]], X.index)
+
+
+def _without_empty_words(X: pd.DataFrame) -> pd.DataFrame:
+    """A column that the policy never ordered is simply empty, as a first fit would read it."""
+    empty = [name for name, cells in X.select_dtypes("category").items() if cells.isna().all()]
+    readings = {name: each for name, each in as_table(X).readings.items() if name not in empty}
+    return carrying(X.astype(dict.fromkeys(empty, float)), readings)
 
 
 def _certificate(fitted: FittedPolicy) -> CertificateOptions | None:
