@@ -56,6 +56,7 @@ def test_a_shift_is_caught_at_once_and_calls_for_a_refit_once_it_lasts(ward):
 @pytest.mark.parametrize(("factor", "kind"), [(10, "unit"), (np.nan, "missing")])
 def test_a_fault_in_the_export_is_no_reason_to_refit_and_ends_when_it_is_mended(ward, factor, kind):
     X, y, dates = ward.months(9)
+    X = ward.ordered(X)
     X.loc[300:2099, "marker"] *= factor
     during = monitor(ward.model, X[:2100], y[:2100], time=dates[:2100])
     assert during["periods"][0]["alarms"] == []

@@ -102,7 +102,7 @@ def _from_version_2(content: Any) -> Any:
         unordered = column["reading"]["kind"] == "category"
         column["rare"] = [word for word, n in counts if n < 5 and unordered]
         column["withheld"] = column["categories"] is not None and not column["categories"]
-    content["development"] = None
+    content["development"] = content["baseline"] = None
     if accuracy is not None:
         source = "cases set aside" if content.get("certificate") else "outer folds"
         by_class = dict.fromkeys(["sensitivity", "patients"], none.tolist())

@@ -143,7 +143,7 @@ class StoredModel(Record):
     settings: dict[str, Packed]
     goal: StoredGoal
     development: StoredDevelopment | None
-    baseline: StoredBaseline | None = None
+    baseline: StoredBaseline | None
 
 
 class StoredBinning(Record):

@@ -135,9 +135,8 @@ def _with_outcomes(
     X: pd.DataFrame, task: Task, cases: UseFile, since: datetime | None
 ) -> tuple[pd.DataFrame, pd.Series]:
     if since is not None:
-        X = X[
-            dates_of(X.iloc[:, Names(X.columns).require(cases.time, "column for --time:")]) >= since
-        ]
+        time = Names(X.columns).require(cases.time, "column for --time:")
+        X = X[dates_of(X.iloc[:, time]) >= since]
     target = X.columns[Names(X.columns).require(cases.target, "column for --target:")]
     truth = outcomes_of(X[target], task.labels)
     if absent := task.labels.absent_from(truth):
