@@ -6,7 +6,6 @@ Every year has a fresh fit, and 3,600 other cases that no fit has seen, drawn wi
 """
 
 import argparse
-import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -145,7 +144,6 @@ def main() -> None:
         counts = {title: f"{each.sum():.0f} of {each.count()}" for title, each in years.items()}
         reach = f"{shares.min():.0%} to {shares.max():.0%}"
         rows.append({"Population": name, **counts, "Patients with that test": reach})
-        print(rows[-1], file=sys.stderr)
     print(markdown("Years with an alarm", rows))
 
 

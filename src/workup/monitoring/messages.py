@@ -29,7 +29,7 @@ def alarms_of(
             label = [*task.labels.plain, None][position]
             kind, text = _about_cases(watch, use, signal, label, position == healthy)
         column = task.schema.names[index] if index >= 0 else None
-        text += f" That is since {since}." * (first < period)
+        text += f" That is over {period + 1 - first} {watch.calendar.every}s." * (first < period)
         alarms.setdefault((kind, column, label), Alarm(kind, column, label, since, text))
     return sorted(alarms.values(), key=lambda alarm: get_args(AlarmKind).index(alarm.kind))
 
