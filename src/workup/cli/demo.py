@@ -1,54 +1,94 @@
 """`workup demo`: the whole job on bundled data."""
 
 import sys
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated
+from textwrap import fill
+from typing import TYPE_CHECKING, Annotated, Any
 
 from workup import workflows
 from workup._utils.shell import typed
-from workup.cli import flags, summary
+from workup.cli import flags
 from workup.cli.console import progress_bars
 from workup.cli.serve import DEFAULT_PORT, LOOPBACK, Port, serve_model
-from workup.report.wording import money, probability
-from workup.workflows.options import ReportOptions
+from workup.report import wording
+
+if TYPE_CHECKING:
+    from workup.workflows.demo import Demo, WorkedCase
+
+_WIDTH = 100
 
 
 def demo(
     folder: Annotated[Path, flags.output("FOLDER", "Where to put the files.")] = Path(
         "workup-demo"
     ),
+    data: Annotated[
+        str, flags.option("NAME", "anaemia, a simulated clinic, or breast-cancer, real biopsies.")
+    ] = "anaemia",
     serve: Annotated[
         bool, flags.switch("--serve", "Then open the bedside page on the demo's model.")
     ] = False,
     port: Port = DEFAULT_PORT,
 ) -> None:
-    """See the whole job on breast cancer data: model, report and a worked case."""
+    """See the whole job: from a laboratory's export to a protocol, and what it saves."""
+    chosen = workflows.demo.named(data)
     if not serve:
-        _run(folder)
+        _run(chosen, folder)
         return
     from workup.web.server import listen
 
     with listen(LOOPBACK, port) as listener:  # first, since a busy port should not cost a fit
-        model_file, name, note = _run(folder), workflows.demo.TITLE, workflows.demo.NOTE
+        model_file = _run(chosen, folder)
         print()
-        serve_model(model_file, listener, name, note, open_browser=sys.stdout.isatty())
+        serve_model(
+            model_file, listener, chosen.title, chosen.note, open_browser=sys.stdout.isatty()
+        )
 
 
-def _run(folder: Path) -> Path:
-    model_file, report = folder / workflows.demo.MODEL, folder / workflows.demo.REPORT
+def _run(demo: "Demo", folder: Path) -> Path:
+    files = workflows.demo
+    cases = files.write_inputs(demo, folder)
+    print(f"{demo.title}\n{fill(demo.note, _WIDTH)}\n", flush=True)
     with progress_bars():
-        result = workflows.demo.run(folder)
-    summary.show(result, ReportOptions(report), model_file)
-    print(f"Saved the cases and the price list to {folder}\n\n{workflows.demo.NOTE}")
-    case = workflows.demo.worked_case(folder)
-    print(f"\nCase {case.number}, step by step:")
-    for advice in case.steps:
-        step = f"diagnose {advice.diagnosis}, having spent {money(advice.spent)}"
-        if advice.test is not None:
-            step = f"order {advice.test} (the result is {case.results[advice.test]:g})"
-        print(f"  Chance of malignant {probability(advice.probabilities['malignant'])}: {step}")
-    print(f"  The recorded diagnosis is {case.truth}. (The model saw this case in training.)")
-    first = [f"{column}={value}" for column, value in case.results.items()][:1]
-    print(f"\nOpen {report} in a browser, or ask for advice yourself:")
+        result = files.run(demo, cases)
+    case, model_file = files.worked_case(cases), folder / files.MODEL
+    print(*_comparison(result, demo.doctors), "", *_steps(case), sep="\n")
+    export = f"{files.EXPORT} is the laboratory's export, and " * (folder / files.EXPORT).exists()
+    print(f"\nThe files are in {folder}: {export}{files.CASES} has a row per patient.")
+    print(
+        f"Open {files.PROTOCOL} for the flowchart and {files.REPORT} for the report, or ask for advice:"
+    )
+    first = [f"{column}={result.split()[0]}" for column, result in case.results[0].items()]
     print(f"  {typed(['workup', 'next', str(model_file), *first])}")
     return model_file
+
+
+def _comparison(result: Mapping[str, Any], doctors: str | None) -> Iterator[str]:
+    rivals, rows = result["rivals"], {"workup's policy": result["policy"]}
+    if doctors is not None:
+        rows["The clinic's doctors"] = rivals["recorded_practice"] | result["compared"][doctors]
+    rows |= {wording.strategy(name): rivals[name] for name in ("fixed_panel", "all_tests")}
+    yield f"{'':<24}{'Right diagnoses':>18}{'Spend per patient':>20}"
+    for name, row in rows.items():
+        right, spend = row["accuracy"]["value"], row["mean_cost"]["value"]
+        yield f"  {name:<22}{wording.percent(right):>18}{wording.money(spend):>20}"
+    if doctors is not None:
+        change = rivals["recorded_practice"]["difference"]["per_1000"]["spend"]["value"] / 1000
+        verb = "saves" if change < 0 else "adds"
+        yield f"\nAgainst the doctors, the policy {verb} {wording.money(abs(change))} per patient."
+    yield "Each diagnosis was made by a model that had not seen that patient."
+    yield f"Decision: {wording.DECISIONS[result['decision']['outcome']]}"
+
+
+def _steps(case: "WorkedCase") -> Iterator[str]:
+    yield f"Patient {case.number} of the training data, step by step:"
+    for advice, results in zip(case.steps, case.results, strict=False):
+        found = ", ".join(f"{column} {result}" for column, result in results.items())
+        yield f"  Order {' and '.join(advice.tests)}: {found}"
+    last = case.steps[-1]
+    yield (
+        f"  Diagnose {last.diagnosis} (probability "
+        f"{wording.probability(last.probabilities[last.diagnosis])}), for a spend of "
+        f"{wording.money(last.spent)}. The truth is {case.truth}."
+    )
