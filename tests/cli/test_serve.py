@@ -11,7 +11,7 @@ import pytest
 from web import hospital
 
 from workup.web import server
-from workup.workflows import demo
+from workup.workflows.demos import breast_cancer
 
 
 def test_it_serves_on_loopback_logs_nothing_and_stops_on_interrupt(clinic):
@@ -112,10 +112,10 @@ def test_cds_hooks_is_offered_if_the_model_has_codes(workup, coded, clinic, monk
 @pytest.mark.slow
 def test_the_demo_serves_its_own_model(workup, tmp_path, monkeypatch):
     served = []
-    monkeypatch.setattr(demo, "PRICES", dict(list(demo.PRICES.items())[:2]))  # for speed
+    monkeypatch.setattr(breast_cancer, "PRICES", {"radius": 10, "texture": 8})  # for speed
     monkeypatch.setattr(server, "bedside_app", lambda bedside, *_: served.append(bedside.facts))
     monkeypatch.setattr(server, "run", lambda *_: None)
-    code, out, _ = workup("demo", "--serve", "--port", 0, "-o", tmp_path)
+    code, out, _ = workup("demo", "--data", "breast-cancer", "--serve", "--port", 0, "-o", tmp_path)
     assert (code, "http://127.0.0.1:" in out) == (0, True)
     assert [test.name for test in served[0].tests] == ["radius", "texture"]
     assert "illustrative" in served[0].note

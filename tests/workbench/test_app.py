@@ -18,7 +18,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 
 
 def test_the_demos_two_files_become_a_report_in_ten_clicks(analyst, tmp_path):
-    cases, costs = demo.write_inputs(tmp_path / "demo")
+    cases = demo.write_inputs(demo.DEMOS["breast-cancer"], tmp_path / "demo").path
+    costs = cases.with_name(demo.PRICES)
     analyst.upload("cases", cases)
     analyst.pick("labels-target", "diagnosis")
     expect(analyst.step("1. Cases")).to_contain_text("benign (357), malignant (212)")
@@ -142,7 +143,7 @@ def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, 
     mistakes = {
         "3. Goal": (page.locator("#goal-mean_cost"), "1,500", "Budget for the average case: write"),
         "2. Prices": (analyst.cell("Cost: row 4"), "twelve", "prices.csv, row 4, column 'cost'"),
-        "1. Cases": (analyst.cell("Levels: low|high: area"), "a|a", "'a' twice"),
+        "1. Cases": (analyst.cell("Levels: low|high: CRP"), "a|a", "'a' twice"),
     }
     for title, (control, text, message) in mistakes.items():
         control.fill(text)
@@ -156,7 +157,9 @@ def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, 
     for control, text, _ in mistakes.values():
         expect(control).to_have_value(text)
         control.fill("")
-    expect(analyst.step("2. Prices")).to_contain_text("want of a price: column 'perimeter'")
+    expect(analyst.step("2. Prices")).to_contain_text(
+        "want of a price: column 'ferritin', 'saturation'"
+    )
     analyst.press("Fit")
     expect(page.locator("progress")).to_be_visible()
     page.fill("#goal-max_rounds", "0")
@@ -167,11 +170,11 @@ def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, 
 
     page.once("dialog", lambda question: question.dismiss())
     analyst.press("Use the demo's files")
-    analyst.cell("Unit: area").fill("mm2")
+    analyst.cell("Unit: CRP").fill("mm2")
     expect(page.locator("#goal-max_rounds")).to_have_value("0")
-    wrong.write_text("area,diagnosis\n" + "1,a\n2,b\n" * 20)
+    wrong.write_text("CRP,diagnosis\n" + "1,a\n2,b\n" * 20)
     analyst.upload("cases", wrong)
-    expect(analyst.step("1. Cases")).to_contain_text("earlier file still apply to 'area'")
+    expect(analyst.step("1. Cases")).to_contain_text("earlier file still apply to 'CRP'")
     expect(analyst.step("2. Prices")).to_contain_text("Unknown column in the price list")
     expect(analyst.step("4. Fit")).not_to_contain_text("Finish steps")
     page.once("dialog", lambda question: question.accept())

@@ -155,7 +155,7 @@ class Task:
             )
             prices = _matched(None, schema.names)
         for column in schema.columns:
-            if column.categories == ():
+            if column.withheld and not column.categories:
                 notify(
                     f"Column {column.name!r} singles out patients, like an "
                     "identifier. Nothing is learned from it, and none of it is stored."

@@ -30,6 +30,7 @@ from workup.workbench.steps.validation import ValidationStep
 from workup.workflows import demo
 
 _HOSTS = Hosts(remedy="The workbench serves this machine only.")
+_DEMO = demo.DEMOS["anaemia"]
 _INLINE_STYLES = "; style-src 'self' 'unsafe-inline'"  # Shiny's and Matplotlib's
 _ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
 
@@ -57,14 +58,14 @@ def _app(page: Page) -> ASGIApp:
     results, validation = ResultsStep(page, goal, choice), ValidationStep(page)
 
     def take_demo() -> None:
-        cases_file, menu = demo.write_inputs(new_folder())
-        cases.take(cases_file, demo.TARGET)
-        prices.take(menu)
-        goal.take(demo.ERROR_COST)
+        file = demo.write_inputs(_DEMO, new_folder())
+        cases.take(file)
+        prices.take(file.path.with_name(demo.PRICES))
+        goal.take({**_DEMO.settings, "healthy": _DEMO.healthy, "compare": _DEMO.doctors})
 
     question = "Replace your cases, prices and goal with the demo's?"
     offer = tags.div(
-        page.button("Use the demo's files", take_demo, confirm=question), tags.small(demo.NOTE)
+        page.button("Use the demo's files", take_demo, confirm=question), tags.small(_DEMO.note)
     )
     steps = cases.view(offer), prices.view(), goal.view(), choice.view(), results.view()
     tabs = ui.navset_underline(

@@ -71,7 +71,7 @@ DEMOS = {
         "This clinic is simulated. Its patients, doctors and prices are made up, so its figures "
         "say nothing about real care.",
         _write_clinic,
-        {"error_cost": 600.0, "max_rounds": 2, "belief": "gaussian"},
+        {"error_cost": 600, "max_rounds": 2, "belief": "gaussian"},
         anaemia.HEALTHY,
         "doctor_said",
     ),

@@ -14,7 +14,7 @@ from workup._utils import parallel
 from workup._utils.shell import typed
 from workup.cascade.base import fitted_policy
 from workup.cascade.estimator import Cascade
-from workup.data.frames import LabelledTable, as_table, carrying
+from workup.data.frames import LabelledTable, as_table
 from workup.data.names import Names
 from workup.data.reading import ColumnReading
 from workup.errors import InputError, about, listed, notify
@@ -126,7 +126,7 @@ def refit_model(
     with about(cases.path):
         X, y = _with_outcomes(X, task, cases, since)
         found = task.schema.locate(as_table(X), task.priced)
-        results = _without_empty_words(X.iloc[:, sorted(found.values())])
+        results = X.iloc[:, sorted(found.values())]
         table = LabelledTable(results, y, task.patients(X, groups))
     return fit_table(model, table, X, output, report, compute, inputs, _certificate(fitted))
 
@@ -148,13 +148,6 @@ def _with_outcomes(
         )
     X = X[known].drop(columns=target)
     return X, pd.Series(task.labels.classes[truth[known]], X.index)
-
-
-def _without_empty_words(X: pd.DataFrame) -> pd.DataFrame:
-    """A column that the policy never ordered is simply empty, as a first fit would read it."""
-    empty = [name for name, cells in X.select_dtypes("category").items() if cells.isna().all()]
-    readings = {name: each for name, each in as_table(X).readings.items() if name not in empty}
-    return carrying(X.astype(dict.fromkeys(empty, float)), readings)
 
 
 def _certificate(fitted: FittedPolicy) -> CertificateOptions | None:

@@ -63,10 +63,11 @@ class CasesStep:
         page.texts = self._readings
         reactive.effect(self._follow_pivot)
 
-    def take(self, path: Path, target: str) -> None:
-        self._source.reset(path)
-        self._labels.fill({ONLY_ROW: {"target": target}})
-        self._dictionary.fill({})
+    def take(self, file: CasesFile) -> None:
+        self._source.reset(file.path)
+        self._labels.fill({ONLY_ROW: {"target": file.target}})
+        rows = dictionary_entries(file.reading.dictionary or [])
+        self._dictionary.fill({row["column"]: row for row in rows})
 
     def view(self, demo: Tag) -> Tag:
         page = self._page

@@ -6,11 +6,12 @@ from typing import Any
 from htmltools import Tag, TagChild, tags
 from shiny import reactive
 
-from workup.data.values import number_text, parse_number
+from workup.data.values import parse_number
 from workup.errors import InputError, listed
 from workup.workbench.attempts import Attempt, attempt
 from workup.workbench.page import Page, distinct, fields, step
 from workup.workbench.recipe import Recipe
+from workup.workbench.sheets import ONLY_ROW
 from workup.workbench.source import confirmed, report_fields
 from workup.workbench.steps.cases import CasesStep, ReadCases
 from workup.workbench.steps.prices import Priced, PricesStep
@@ -52,9 +53,9 @@ class GoalStep:
         self.checked = reactive.calc(self._checked)
         self.recipe = distinct(lambda: self.checked().value)
 
-    def take(self, error_cost: Mapping[str, float]) -> None:
-        self._form.fill({})
-        self._by_class.fill({c: {"miss": number_text(price)} for c, price in error_cost.items()})
+    def take(self, fields: Mapping[str, object]) -> None:
+        self._form.fill({ONLY_ROW: {name: str(value) for name, value in fields.items()}})
+        self._by_class.fill({})
 
     def notices(self) -> list[str]:
         """Those that steps 1 to 3 show."""
