@@ -63,7 +63,7 @@ class _Shapes:
         self._codes, self._shapes = pd.factorize(np.array(found, object))
 
     def where(self, holds: Callable[[str], object]) -> Bools:
-        return np.array([bool(holds(shape)) for shape in self._shapes], bool)[self._codes]
+        return np.take([bool(holds(shape)) for shape in self._shapes], self._codes).astype(bool)
 
 
 def is_written_as_date(text: str) -> bool:

@@ -129,7 +129,7 @@ def simulate(year: int) -> tuple[pd.DataFrame, pd.DataFrame]:
                     blood[name],
                 )
                 if rng.random() < _CANCELLED:
-                    results.append((patient, time, name, 0, unit, "cancelled"))
+                    results.append((patient, time, name, 0.0, unit, "cancelled"))
                     time += pd.Timedelta(hours=1)
                 results.append((patient, time, name, blood[name], unit, "final"))
         if truth == IRON:  # a check after treatment, which a policy must not learn from
