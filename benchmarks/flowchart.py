@@ -16,8 +16,8 @@ import pandas as pd
 from benchmarks.protocol import N_SPLITS, retargeted, splits
 from workup import Cascade, Menu, Notice
 from workup.cascade.base import fitted_policy
-from workup.flowchart.chart import boxes
 from workup.flowchart.distilling import distil
+from workup.policy.chart import boxes
 
 MAX_BOXES = 15
 GOALS = {

@@ -55,6 +55,7 @@ def test_json_with_the_sites_menu_and_prevalence(validate, clinic, site, tmp_pat
         (["--by", "scam"], "site.csv: Unknown column"),
         (["--group", "patient"], "--group"),
         (["--prevalence", "well=2"], "sum to 1"),
+        (["--max-error", "0.1"], "only a rule table takes terms"),
     ],
 )
 def test_bad_input_is_one_message(validate, flags, message):

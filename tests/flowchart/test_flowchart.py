@@ -14,10 +14,10 @@ from workup.data.frames import LabelledTable
 from workup.data.round_numbers import cut_points
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.flowchart import distilling, scoring, search, targets
-from workup.flowchart.chart import Flowchart, Leaf, boxes
 from workup.flowchart.distilling import distil
 from workup.flowchart.scoring import scored_flowchart
 from workup.flowchart.table import rule_table
+from workup.policy.chart import Flowchart, Leaf, boxes
 from workup.problem.overlap import includes_training_cases
 
 QUICK = {"belief": "gaussian", "planner": "greedy", "random_state": 0}

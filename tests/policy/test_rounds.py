@@ -8,10 +8,10 @@ from samples import CLINIC_ROWS, clinic
 from benchmarks.rounds import excess_over_optimum
 from workup import Cascade, InputError, Menu, Notice, load, validate
 from workup.cascade.base import fitted_policy
-from workup.flowchart.chart import Box, boxes
 from workup.flowchart.distilling import distil
 from workup.planners.exact_rounds import is_small
 from workup.planners.gain_estimator import GainEstimator
+from workup.policy.chart import Box, boxes
 
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 MINUTES = {"Na+ [mmol/L]": 60, "marker": 240, "urine": 5, "renal panel": 90, "scan": 30}

@@ -94,11 +94,11 @@ def _independent_rows(task: Task, cases: Cases, seed: int) -> Ints:
         )
     if seen.any():
         notify(f"Left out {seen.sum():,} cases that are also in the training table.")
-    rows = _one_for_each_patient(cases, seed)
+    rows = one_for_each_patient(cases, seed)
     return rows[~seen[rows]]
 
 
-def _one_for_each_patient(cases: Cases, seed: int) -> Ints:
+def one_for_each_patient(cases: Cases, seed: int) -> Ints:
     """Rows that are independent, as a binomial test needs."""
     if cases.groups is None:
         return np.arange(len(cases))

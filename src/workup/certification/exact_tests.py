@@ -10,12 +10,13 @@ import numpy as np
 from scipy.special import betaincinv
 from scipy.stats import hypergeom
 
-from workup._utils.arrays import Array, Floats, Ints
+from workup._utils.arrays import Array, Bools, Floats, Ints
 from workup.certification import CONFIDENCE
 from workup.errors import InputError
 from workup.policy.certificate import Certificate, Claim
 from workup.policy.goal import Goal
 from workup.policy.objective import Objective
+from workup.policy.trail import Outcomes
 from workup.problem.terms import FLOORS, Term, percent, read_terms, share
 
 _MAX_CASES_TO_SUGGEST = 10**6
@@ -29,6 +30,14 @@ def upper_bound(failures: Array, cases: Array, risk: float) -> Floats:
 
 def faultless_tally(class_counts: Ints) -> Ints:
     return np.column_stack([np.diag(class_counts), 0 * class_counts])
+
+
+def tally_of(done: Outcomes, truth: Ints, unknown: Bools, n_classes: int, at_best: bool) -> Ints:
+    """The `unknown` cases met an unrecorded result. They count at their worst, or at their best."""
+    unsure = np.bincount(truth[unknown], minlength=n_classes)
+    counts = done.take(~unknown).confusion(truth[~unknown], n_classes)
+    counts[:, :-1] += np.diag(unsure) * at_best
+    return np.insert(counts, n_classes, unsure * (not at_best), axis=1)
 
 
 def claim_of(term: Term, counts: Ints) -> Claim:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workup._utils.arrays import Array, Ints
-from workup.certification.exact_tests import ExactTests, claim_of
+from workup.certification.exact_tests import ExactTests, claim_of, tally_of
 from workup.errors import InputError, listed, notify
 from workup.policy.certificate import Candidate, Certificate
 from workup.policy.trail import Outcomes
@@ -116,9 +116,5 @@ class FixedSequence:
         return float(np.mean(weights * done.cost)), float(np.mean(weights * totals))
 
     def _tally(self, candidate: Candidate, at_best: bool = False) -> Ints:
-        n_classes, truth = len(candidate.class_weights), self._truth
-        unknown = self._gaps(candidate).astype(bool)
-        unsure = np.bincount(truth[unknown], minlength=n_classes)
-        counts = self.run(candidate).take(~unknown).confusion(truth[~unknown], n_classes)
-        counts[:, :-1] += np.diag(unsure) * at_best
-        return np.insert(counts, n_classes, unsure * (not at_best), axis=1)
+        unknown, n_classes = self._gaps(candidate).astype(bool), len(candidate.class_weights)
+        return tally_of(self.run(candidate), self._truth, unknown, n_classes, at_best)

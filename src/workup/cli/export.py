@@ -9,6 +9,9 @@ from workup.cli.console import beside, progress_bars
 from workup.cli.flags import option
 from workup.workflows.options import CasesFile
 
+Sql = Annotated[Path | None, option("FILE", "Also write the rule table as one SQL query.")]
+SqlTable = Annotated[str, option("NAME", "The table that the query selects from.")]
+
 
 def export(
     model_file: flags.Model,
@@ -20,6 +23,8 @@ def export(
         Path | None,
         option("CSV", "Where to write the rule table. Default: NAME-rules.csv beside it."),
     ] = None,
+    sql: Sql = None,
+    sql_table: SqlTable = "cases",
     max_boxes: Annotated[int, option("N", "The most decision boxes.", min=1, max=30)] = 15,
     score_on: Annotated[
         Path | None, option("FILE", "Other cases, new to the model, to score the chart on.")
@@ -34,7 +39,7 @@ def export(
     compute: flags.Jobs,
     reading: flags.Reading,
 ) -> None:
-    """Distil the policy into a one-page flowchart and a rule table."""
+    """Distil the policy into a one-page flowchart, a rule table and SQL."""
     from workup.report.flowchart.page import summary
 
     file = CasesFile(cases, target, group, reading)
@@ -50,7 +55,11 @@ def export(
             refit=refit,
             seed=seed,
             title=title,
+            sql=sql,
+            sql_table=sql_table,
         )
-    with beside(output, rules):
-        print(f"Saved the flowchart to {output}\nSaved the rule table to {rules}\n")
-        print("\n".join(summary(scored)))
+    with beside(output, rules, sql):
+        for what, path in (("flowchart", output), ("rule table", rules), ("SQL", sql)):
+            if path is not None:
+                print(f"Saved the {what} to {path}")
+        print("", *summary(scored), sep="\n")

@@ -10,8 +10,13 @@ from workup.report.policy.text import decision_lines, figure_lines, outcome_line
 from workup.workflows.options import ReportOptions
 
 
-def show(result: Mapping[str, Any], report: ReportOptions, model_file: Path | None = None) -> None:
-    with beside(model_file, report.path):
+def show(
+    result: Mapping[str, Any],
+    report: ReportOptions,
+    model_file: Path | None = None,
+    sql: Path | None = None,
+) -> None:
+    with beside(model_file, report.path, sql):
         if report.as_json:
             print_json(result)
         else:
@@ -25,6 +30,7 @@ def show(result: Mapping[str, Any], report: ReportOptions, model_file: Path | No
                 sep="\n",
             )
         rule = result["decision"].get("model_file")
-        for what, path in (("model", model_file), ("simpler rule", rule), ("report", report.path)):
+        saved = {"model": model_file, "simpler rule": rule, "report": report.path, "SQL": sql}
+        for what, path in saved.items():
             if path is not None:
                 print(f"Saved the {what} to {path}", file=sys.stderr if report.as_json else None)

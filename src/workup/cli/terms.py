@@ -84,3 +84,7 @@ def _certificate_options(
 
 
 Certificate = Annotated[CertificateOptions | None, FlagGroup(_certificate_options)]
+# For a rule table, which all of the cases certify.
+WholeCertificate = Annotated[
+    CertificateOptions | None, FlagGroup(_certificate_options, "certify_share")
+]

@@ -7,7 +7,7 @@ import numpy as np
 from workup.evaluation.metrics import Estimate, Sample
 from workup.evaluation.phrases import with_interval
 from workup.evaluation.runs import Evaluation
-from workup.policy.fitted import FittedPolicy, terms_in_force
+from workup.evaluation.subject import Subject, terms_of
 from workup.policy.trail import Outcomes
 from workup.problem.terms import FLOORS, Term
 
@@ -35,14 +35,14 @@ def holds(term: Term, here: Estimate | None) -> bool | None:
 
 
 def of_the_policy(
-    fitted: FittedPolicy, evaluation: Evaluation
+    fitted: Subject, evaluation: Evaluation
 ) -> Iterator[tuple[Term, Estimate | None]]:
     sample, n_classes = evaluation.sample, len(fitted.goal.task.labels)
-    for term in terms_in_force(fitted):
+    for term in terms_of(fitted):
         yield term, observed(term, sample, evaluation.run.policy, n_classes)
 
 
-def stated(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[str]:
+def stated(fitted: Subject, evaluation: Evaluation) -> Iterator[str]:
     """A sentence on how each term stands on cases that did not choose the policy."""
     for term, here in of_the_policy(fitted, evaluation):
         what = "The certificate's claim" if fitted.certificate else "The term"

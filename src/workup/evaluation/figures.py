@@ -32,8 +32,10 @@ from workup.evaluation.sections.shift import shifts
 from workup.evaluation.sections.usage import commonest_routes, order_rates, other_routes
 from workup.evaluation.serialising import plain
 from workup.evaluation.strategies import Replayed
+from workup.evaluation.subject import Subject
 from workup.evaluation.verdict import conclude
 from workup.policy.fitted import FittedPolicy
+from workup.policy.rule_table.model import RuleModel
 
 FORMAT_VERSION = 3
 MAX_ROUTES = 8
@@ -63,7 +65,7 @@ class Asked(NamedTuple):
     margin: float = 1.0
     confirm: ColumnNames | None = None
 
-    def about(self, fitted: FittedPolicy, table: pd.DataFrame) -> Questions:
+    def about(self, fitted: Subject, table: pd.DataFrame) -> Questions:
         task = fitted.goal.task
         subgroups, healthy = subgroups_of(table, self.by), healthy_class(task.labels, self.healthy)
         recorded = on_record(task.labels, table, self.compare, healthy, task.priced)
@@ -75,7 +77,7 @@ class Asked(NamedTuple):
 
 
 def figures(
-    fitted: FittedPolicy,
+    fitted: Subject,
     evaluation: Evaluation,
     questions: Questions,
     full: bool = True,
@@ -84,7 +86,7 @@ def figures(
     """The decision, the warnings and the comparison; if `full`, all the rest too."""
     task, healthy = fitted.goal.task, questions.healthy
     completed = evaluation.versions.cases.values[: evaluation.versions.n_cases]
-    at_a_site = evaluation.design == "new_cases"
+    at_a_site = evaluation.design == "new_cases" and not isinstance(fitted, RuleModel)
     found = Findings(
         warnings=cautions(fitted, evaluation, questions.confirmed),
         method=_method(fitted, evaluation),
@@ -106,33 +108,36 @@ def figures(
     return {"format": FORMAT_VERSION, **plain(verdict), **plain(found)}
 
 
-def _details(fitted: FittedPolicy, evaluation: Evaluation, questions: Questions) -> Details:
+def _details(fitted: Subject, evaluation: Evaluation, questions: Questions) -> Details:
     task, run, sample = fitted.goal.task, evaluation.run, evaluation.sample
     labels, healthy, rough = task.labels.plain, questions.healthy, evaluation.uncorrected
     rivals = {name: each.outcomes for name, each in run.rivals.items() if each.kind.has_net_benefit}
     with_curves = {Replayed.name: run.policy} | rivals
     paths = rough.run.ordered, rough.run.policy, rough.sample
+    model = None if isinstance(fitted, RuleModel) else fitted
     return Details(
-        frontier=_frontier(fitted, evaluation),
+        frontier=_frontier(model, evaluation),
         panel_tests=Counter(chain(*_panels(evaluation))).most_common(),
-        calibration=calibration(rough.sample, rough.run.policy.probs, labels),
-        net_benefit=None if healthy is None else net_benefit(sample, with_curves, healthy),
+        calibration=calibration(rough.sample, rough.run.policy.probs, labels) if model else None,
+        net_benefit=net_benefit(sample, with_curves, healthy)
+        if model and healthy is not None
+        else None,
         subgroups=subgroup_figures(evaluation, questions.subgroups, healthy, len(labels)),
         tests=_tests(fitted, evaluation),
         routes=(routes := commonest_routes(*paths, MAX_ROUTES)),
         other_routes=other_routes(*paths, routes),
-        graph=_graph(fitted),
+        graph=_graph(model) if model else None,
         columns={
             column.name: {"label": column.reading.label, "unit": column.reading.unit}
             for column in task.schema.columns
         },
         cohort=cohort(task, evaluation.cases),
-        settings=_settings(fitted),
-        versions=_versions(fitted),
+        settings=_settings(model) if model else {"estimator": "rule table"},
+        versions=_versions(model.libraries if model else ()),
     )
 
 
-def _method(fitted: FittedPolicy, evaluation: Evaluation) -> Method:
+def _method(fitted: Subject, evaluation: Evaluation) -> Method:
     cases = evaluation.cases
     return Method(
         design=evaluation.design,
@@ -141,7 +146,7 @@ def _method(fitted: FittedPolicy, evaluation: Evaluation) -> Method:
         patients=None if not cases.grouped else len(np.unique(cases.patients)),
         folds=evaluation.n_folds,
         panel_folds=len(_panels(evaluation)),
-        weighted=fitted.losses.prevalence is not None,
+        weighted=fitted.goal.losses.prevalence is not None,
     )
 
 
@@ -151,9 +156,9 @@ def _panels(evaluation: Evaluation) -> list[tuple[str, ...]]:
     return [stages[0] for stages in panel.stages] if panel else []
 
 
-def _frontier(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
+def _frontier(fitted: FittedPolicy | None, evaluation: Evaluation) -> dict[str, Any]:
     run, sample = evaluation.run, evaluation.sample
-    frontier = fitted.frontier_table
+    frontier = fitted.frontier_table if fitted else None
     panel = run.rivals.get(FixedPanel.name)
     panels = [*panel.at_other_budgets, panel.outcomes] if panel else []
     return {
@@ -166,7 +171,7 @@ def _frontier(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
     }
 
 
-def _tests(fitted: FittedPolicy, evaluation: Evaluation) -> list[dict[str, Any]]:
+def _tests(fitted: Subject, evaluation: Evaluation) -> list[dict[str, Any]]:
     """The price list, with the share of cases for which each test is ordered."""
     rates = order_rates(evaluation.run.ordered, evaluation.sample)
     return [
@@ -193,7 +198,7 @@ def _settings(fitted: FittedPolicy) -> dict[str, Any]:
     return {"estimator": fitted.estimator} | given
 
 
-def _versions(fitted: FittedPolicy) -> dict[str, str]:
-    packages = ["numpy", "scipy", "pandas", "scikit-learn", *fitted.libraries]
+def _versions(libraries: tuple[str, ...]) -> dict[str, str]:
+    packages = ["numpy", "scipy", "pandas", "scikit-learn", *libraries]
     ours = {"workup": __version__, "python": platform.python_version()}
     return ours | {name: version(name) for name in packages}

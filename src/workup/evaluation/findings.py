@@ -13,6 +13,7 @@ from workup.evaluation.sections.usage import Route
 from workup.evaluation.serialising import INLINED, OPTIONAL, UNLISTED
 from workup.policy.certificate import Certificate
 from workup.policy.development import Source
+from workup.policy.rule_table.model import RuleCertificate
 from workup.policy.trail import NamedRounds
 from workup.problem.terms import Kind
 
@@ -224,7 +225,7 @@ class Details:
 
     frontier: Shown
     panel_tests: list[tuple[str, int]]  # with the number of folds that chose each
-    calibration: Shown
+    calibration: Shown | None  # a rule table states no probabilities
     net_benefit: Shown | None
     subgroups: list[SubgroupFigures]
     tests: list[Shown]
@@ -288,7 +289,7 @@ class Findings:
     method: Method
     healthy: Label | None
     healthy_is_known: bool
-    certificate: Certificate | None
+    certificate: Certificate | RuleCertificate | None
     comparison: Comparison = field(metadata=INLINED)
     classes: list[ClassFigures]
     outcomes: list[OutcomeFigures]

@@ -139,7 +139,7 @@ class Sample(CaseArrays):
         DeLong's, by patient, and the interval Wilson's at the number of cases that it is worth.
         """
         present = np.unique(self.truth)
-        if len(present) < 2:
+        if len(present) < 2 or not probs.shape[1]:
             return None
         areas, influence = [], np.zeros(len(self.truth))
         for k in present:

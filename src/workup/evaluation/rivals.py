@@ -66,7 +66,7 @@ class AllTests(Rival):
         allowed = np.ones((1, len(rules.names)), bool)
         if rules.conditions.bars:
             allowed = ~rules.barred_by(cases.values)
-        bills = _recorded_bills(rules, allowed @ rules.reveals)
+        bills = recorded_bills(rules, allowed @ rules.reveals)
         return self.training.given_every_result(cases).billed(bills)
 
 
@@ -82,7 +82,7 @@ class RecordedPractice(AllTests):
 
     def outcomes(self, cases: Cases) -> Outcomes:
         goal = self.training.model.goal
-        bills = _recorded_bills(goal.rules, ~np.isnan(goal.task.values_of(cases.on_record)))
+        bills = recorded_bills(goal.rules, ~np.isnan(goal.task.values_of(cases.on_record)))
         return self.training.given_every_result(cases.on_record).billed(bills)
 
 
@@ -140,7 +140,7 @@ def rivals_for(full: bool) -> tuple[type[Rival], ...]:
     return RIVALS if full else (AllTests, RecordedPractice)
 
 
-def _recorded_bills(rules: OrderingRules, recorded: Bools) -> Floats:
+def recorded_bills(rules: OrderingRules, recorded: Bools) -> Floats:
     """A row for each case: the `Bill` of the cheapest tests that give its recorded results."""
     start = rules.start()
     paid = rules.reveals & ~start.tried

@@ -15,9 +15,9 @@ from workup.evaluation.fixed_panel.models import SimpleRules
 from workup.evaluation.metrics import Estimate, Sample
 from workup.evaluation.rivals import Rival
 from workup.evaluation.strategies import Replayed, Training
+from workup.evaluation.subject import Subject
 from workup.evaluation.versions import Versions
 from workup.planners.ranking import STOP
-from workup.policy.fitted import FittedPolicy
 from workup.policy.trail import NamedRounds, Outcomes, named_rounds, named_tests
 from workup.problem.ordering import OrderingRules
 from workup.problem.task import Cases
@@ -75,6 +75,14 @@ class PlainReplay(CaseArrays):
     ordered: Array
     gaps: Array
     results: Ints
+
+    @classmethod
+    def of(
+        cls, rules: OrderingRules, values: Floats, rounds: Ints, diagnosis: Ints, cost: Floats
+    ) -> "PlainReplay":
+        """`rounds` is as `Paths` has it."""
+        empty, results = _unrecorded(rules, values, rounds.reshape(len(rounds), -1))
+        return cls(diagnosis, cost, named_rounds(rules, rounds), named_tests(rules, empty), results)
 
 
 @dataclass(frozen=True)
@@ -142,7 +150,7 @@ class Evaluation:
     def of(
         cls,
         design: Design,
-        fitted: FittedPolicy,
+        fitted: Subject,
         cases: Cases,
         versions: Versions,
         run: StrategyRuns,
@@ -188,17 +196,15 @@ def run_strategies(
     ours = Replayed.fit(training)
     rules, paths = ours.policy.rules, ours.paths(cases)
     plain = paths if cases.original is None else ours.paths(cases.original)
-    empty, results = _unrecorded(rules, ours.task.values_of(cases.on_record), plain.tests)
-    done = (
+    recorded, diagnosis = (
+        ours.task.values_of(cases.on_record),
         plain.verdicts(ours.policy.losses)[0],
-        plain.spent,
-        named_rounds(rules, plain.rounds),
     )
     return StrategyRuns(
         rows,
         Outcomes.of(ours.policy, paths),
         ours.orders(cases),
-        PlainReplay(*done, named_tests(rules, empty), results),
+        PlainReplay.of(rules, recorded, plain.rounds, diagnosis, plain.spent),
         run_rivals(training, cases, rivals),
     )
 

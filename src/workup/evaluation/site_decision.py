@@ -90,7 +90,7 @@ def about_a_site(fitted: FittedPolicy, evaluation: Evaluation, found: Findings) 
             "undecided", "The model was fitted on these cases.", "Validate it on new ones."
         )
     changes = list(_changes(fitted, evaluation, found))
-    figures = [*_by_class(found), *claims.stated(fitted, evaluation)]
+    figures = [*by_class(found), *claims.stated(fitted, evaluation)]
     fallen = [each for each in changes if each.is_clear and each.room < 0]
     others = list(_other_faults(fitted, evaluation))
     if fallen or others:
@@ -143,7 +143,7 @@ def _changes(fitted: FittedPolicy, evaluation: Evaluation, found: Findings) -> I
         yield Change(name, here, wilson(home.accuracy, n), ACCURACY_TOLERANCE)
 
 
-def _by_class(found: Findings) -> Iterator[str]:
+def by_class(found: Findings) -> Iterator[str]:
     """Of many classes, those that have lost the most."""
     rows = [
         (row, row.sensitivity, before)

@@ -1,5 +1,6 @@
 """A saved model on other cases, such as those of another site."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -8,15 +9,17 @@ import numpy as np
 
 from workup._utils import parallel
 from workup._utils.arrays import Ints
+from workup._utils.atomic import FilePath
 from workup.cascade.base import BaseCascade, fitted_policy, jobs_of
-from workup.data.arguments import ColumnLike, ColumnNames, Groups, Label, TableLike
-from workup.data.frames import CaseTable, as_table
+from workup.data.arguments import ColumnLike, ColumnNames, Frame, Groups, Label, TableLike
+from workup.data.frames import CaseTable, as_table, is_frame
 from workup.errors import InputError
 from workup.evaluation.figures import Asked, figures
 from workup.evaluation.fixed_panel.models import SimpleRules
 from workup.evaluation.fixed_panel.rival import FixedPanels
 from workup.evaluation.outer import MAX_CASES_FOR_FOLDS, N_FOLDS, completed
 from workup.evaluation.rivals import RIVALS, AllTests, IntakeOnly, RecordedPractice, for_all
+from workup.evaluation.rule_validation import RuleUse, rule_figures
 from workup.evaluation.runs import (
     Evaluation,
     RivalRun,
@@ -32,17 +35,20 @@ from workup.evaluation.strategies import Training
 from workup.evaluation.versions import Versions
 from workup.fitting.folds import split
 from workup.policy.fitted import FittedPolicy, terms_in_force
+from workup.policy.rule_table.sql import DEFAULT_TABLE
+from workup.policy.rule_table.steps import RuleTable, is_model_file
 from workup.problem.losses import ByLabel
 from workup.problem.menu import MenuLike
 from workup.problem.settings import Changes
 from workup.problem.task import Cases
+from workup.problem.terms import TermArguments
 from workup.unrecorded.support import unknown_columns
 
 _MIN_PATIENTS_FOR_A_PANEL = 30
 
 
 def validate(
-    model: BaseCascade,
+    model: BaseCascade | FilePath | Frame,
     X: TableLike,
     y: ColumnLike,
     groups: Groups | None = None,
@@ -56,12 +62,15 @@ def validate(
     margin: float = 1.0,
     confirm: ColumnNames | None = None,
     units: Mapping[str, str] | None = None,
+    terms: TermArguments | None = None,
+    sql_table: str = DEFAULT_TABLE,
 ) -> dict[str, Any]:
-    """Score a fitted model on cases that it has not seen. Nothing is tuned on them.
+    """Score a fitted model or a rule table on cases that it has not seen. Nothing is tuned on them.
 
     Parameters
     ----------
-    model : Cascade or NeuralCascade
+    model : Cascade, NeuralCascade, path or frame
+        A path or a frame is a rule table, as `workup export` writes it or as you typed it.
     X, y : cases and their labels
         Columns are matched by name.
     groups : array, column name or False, optional
@@ -86,6 +95,10 @@ def validate(
     units : {column: unit}, optional
         A column that seems to be in another unit is refused, unless this states its unit or the
         cases come from `read_table` with a dictionary that does.
+    terms : dict, optional
+        For a rule table: what to certify, as the keyword arguments of `Cascade.certify`.
+    sql_table : str
+        For a rule table: the table that ``result["rule_table"]["sql"]`` selects from.
 
     Returns
     -------
@@ -102,10 +115,18 @@ def validate(
     >>> result["policy"]["mean_cost"]["value"]
     1.0
     """
+    asked, table = Asked(by, healthy, compare, margin, confirm), as_table(X).in_units(units)
     if not isinstance(model, BaseCascade):
-        raise InputError(f"validate needs a fitted model, not {model!r}. workup.load opens a file.")
-    home, asked = fitted_policy(model), Asked(by, healthy, compare, margin, confirm)
-    fitted, table = at_site(home, menu, prevalence), as_table(X).in_units(units)
+        if is_model_file(model) if isinstance(model, str | os.PathLike) else not is_frame(model):
+            raise InputError(
+                f"validate needs a fitted model or a rule table, not {model!r}. "
+                "workup.load opens a model file."
+            )
+        use = RuleUse(menu, prevalence, terms, sql_table)
+        return rule_figures(RuleTable.read(model), table, y, groups, use, asked, n_jobs=1)
+    if terms:
+        raise InputError("Only a rule table takes terms here. For a model, call its certify.")
+    fitted = at_site(home := fitted_policy(model), menu, prevalence)
     return validation_figures(fitted, home, table, y, groups, asked, jobs_of(model), fixed_panel)
 
 

@@ -16,23 +16,31 @@ from workup.evaluation.findings import (
 from workup.evaluation.metrics import Estimate
 from workup.evaluation.phrases import difference, rounded
 from workup.evaluation.rivals import AllTests, FixedPanel, IntakeOnly, RecordedPractice, Reflex
+from workup.evaluation.rule_decision import about_a_rule, tells_classes_apart
 from workup.evaluation.runs import Evaluation
 from workup.evaluation.site_decision import about_a_site
-from workup.policy.fitted import FittedPolicy
+from workup.evaluation.subject import Subject
+from workup.policy.rule_table.model import RuleModel
 
 # Skill must clear this many times the interval: about a one-sided test at 0.5%.
 _SKILL_MARGIN = 1.3
 _MAX_CLASSES_QUOTED = 6
 
 
-def conclude(
-    fitted: FittedPolicy, evaluation: Evaluation, found: Findings, margin: float
-) -> Verdict:
+def conclude(fitted: Subject, evaluation: Evaluation, found: Findings, margin: float) -> Verdict:
     balanced = found.comparison.policy.balanced_accuracy
     n_classes = sum(row.cases > 0 for row in found.classes)
     skill = balanced.value - _SKILL_MARGIN * (balanced.value - balanced.low) > 1 / n_classes
-    contests = decision.contests(fitted, evaluation, found, margin)
-    if evaluation.design == "new_cases":
+    is_rule = isinstance(fitted, RuleModel)
+    contests = (
+        {}
+        if isinstance(fitted, RuleModel)
+        else decision.contests(fitted, evaluation, found, margin)
+    )
+    if isinstance(fitted, RuleModel):
+        skill = bool(fitted.certificate) or tells_classes_apart(evaluation, found)
+        conclusion = about_a_rule(fitted, evaluation, found, skill)
+    elif evaluation.design == "new_cases":
         conclusion = about_a_site(fitted, evaluation, found)
     else:
         conclusion = decision.about_a_fit(evaluation, found, contests, skill)
@@ -40,7 +48,8 @@ def conclude(
             conclusion = decision.about_unmet_terms(fitted, evaluation) or conclusion
     intake = contests.get(IntakeOnly.name)
     no_test_helps = not skill or bool(intake and intake.as_good)
-    if unanswered := assumption.cannot_answer(found, no_test_helps):
+    unanswered = assumption.cannot_answer(found, no_test_helps)
+    if unanswered and not (is_rule and found.certificate):  # which rests on no estimate
         fault = f" As far as they go, it fails. {conclusion.reason}" * (
             conclusion.outcome == "fails"
         )
@@ -64,7 +73,7 @@ def conclude(
             f"than chance. Its hit rate, averaged over the classes, is {balanced.value:.1%}; "
             f"guessing gives {1 / n_classes:.1%}."
         )
-    sentences += _about_the_strategies(found, panel, skill)
+    sentences += _about_the_strategies(found, panel, skill, is_rule)
     if not unanswered and (reflex := contests.get(Reflex.name)):
         rival = found.comparison.rivals[Reflex.name]
         tests = decision.tests_of(rival.stages or ((),))
@@ -81,7 +90,7 @@ def conclude(
 
 
 def _remarks(
-    fitted: FittedPolicy, evaluation: Evaluation, found: Findings, skill: bool
+    fitted: Subject, evaluation: Evaluation, found: Findings, skill: bool
 ) -> Iterator[str]:
     """What a reader should know beside the decision, though it does not change it."""
     yield from decision.weak_subgroups(found, *_overall(fitted, evaluation, found))
@@ -96,7 +105,7 @@ def _remarks(
 
 
 def _overall(
-    fitted: FittedPolicy, evaluation: Evaluation, found: Findings
+    fitted: Subject, evaluation: Evaluation, found: Findings
 ) -> tuple[Estimate | None, Estimate | None]:
     """The sensitivity and specificity for all cases, as a subgroup has them."""
     if not found.healthy_is_known:
@@ -121,12 +130,18 @@ def _does(strategy: StrategyFigures) -> str:
 
 
 def _about_the_strategies(
-    found: Findings, panel: decision.Contest | None, skill: bool
+    found: Findings, panel: decision.Contest | None, skill: bool, is_rule: bool
 ) -> Iterator[str]:
     rivals = found.comparison.rivals
     by_class = "" if found.healthy_is_known else f" ({_errors_by_class(found)})"
     yield f"Per 1,000 cases the policy {_does(found.comparison.policy)}{by_class}."
-    if (everything := rivals.get(AllTests.name)) is None:
+    if is_rule:
+        recorded = rivals[RecordedPractice.name].own.per_1000
+        yield (
+            f"Recorded practice spends {rounded(recorded.spend.value)} on "
+            f"{recorded.tests.value:,.0f} tests."
+        )
+    elif (everything := rivals.get(AllTests.name)) is None:
         yield "It is not compared with all tests or a fixed panel, whose tests were not done."
     elif skill:
         leads = everything.difference.per_1000

@@ -6,7 +6,8 @@ from collections.abc import Collection
 import numpy as np
 
 from workup._utils.arrays import Bools, Floats
-from workup.flowchart.chart import Question
+from workup.data.column import Column
+from workup.policy.chart import Question
 from workup.problem.conditions import Bar
 from workup.problem.losses import Need
 from workup.problem.ordering import OrderingRules, Orders
@@ -27,10 +28,10 @@ def unasked(rules: OrderingRules, test: int, cleared: Collection[Bar]) -> list[B
     return [bar for each in rules.in_buying_order([test]) for bar in bars if bar.test == each]
 
 
-def question_of(bar: Bar) -> tuple[Question, bool]:
+def question_of(bar: Bar, column: Column) -> tuple[Question, bool]:
     """The question, and whether the answer that bars the test is yes."""
     if bar.number is None:
-        return Question(bar.column, categories=bar.categories), True
+        return Question.of_words(bar.column, column, bar.categories), True
     operator = bar.condition.operator
     question = Question(bar.column, bar.number, operator=operator.replace("!", ""), stated=True)
     return question, operator != "!="

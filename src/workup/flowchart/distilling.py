@@ -11,11 +11,11 @@ from scipy.stats import binom
 
 from workup._utils.arrays import Floats, Ints
 from workup.errors import InputError
-from workup.flowchart.chart import Box, Flowchart, Leaf, Node, boxes, follow
 from workup.flowchart.conditions import FORBIDDEN, for_every_case
 from workup.flowchart.protocol import reflex_protocol
 from workup.flowchart.search import Fork, ForkSearch, Group
 from workup.flowchart.targets import Targets
+from workup.policy.chart import Box, Flowchart, Leaf, Node, boxes, follow
 from workup.policy.fitted import FittedPolicy
 from workup.problem.ordering import OrderingRules
 from workup.problem.task import Cases

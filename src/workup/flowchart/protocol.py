@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from workup.flowchart.chart import Box, Flowchart, Node, boxes
+from workup.policy.chart import Box, Flowchart, Node, boxes
 from workup.problem.ordering import OrderingRules
 from workup.problem.task import Task
 

@@ -7,7 +7,7 @@ import numpy as np
 from workup._utils.arrays import Floats, Ints
 from workup.data.round_numbers import cut_points
 from workup.data.schema import Schema
-from workup.flowchart.chart import Question
+from workup.policy.chart import Question
 
 _MIN_ON_A_SIDE = 3
 
@@ -28,7 +28,7 @@ class Questions:
     def __init__(
         self, schema: Schema, columns: Ints, values: Floats, losses: Floats, weights: Floats
     ) -> None:
-        self.columns = columns
+        self.columns, self._schema = columns, schema
         self._terms = np.vstack([np.ones(len(weights)), weights, losses.T * weights])
         self._cuts: list[Floats | None] = []
         bins = np.empty((len(values), len(columns)))
@@ -82,7 +82,9 @@ class Questions:
         # Name the smaller side, so that a category which these cases lack goes with the larger.
         side = slice(end) if counts[:end].sum() <= counts[end:].sum() else slice(end, None)
         named = cuts.order[slot, side][counts[side] > 0]
-        return Question(column, categories=tuple(sorted(named.tolist())))
+        return Question.of_words(
+            column, self._schema.columns[column], tuple(sorted(named.tolist()))
+        )
 
 
 def _disorder(sums: Floats) -> Floats:

@@ -15,8 +15,8 @@ from workup.evaluation.sections.shortages import shortages
 from workup.evaluation.spending import mean_spend
 from workup.evaluation.versions import Versions
 from workup.fitting.folds import split
-from workup.flowchart.chart import Flowchart, boxes
 from workup.flowchart.distilling import distil
+from workup.policy.chart import Flowchart, boxes
 from workup.policy.fitted import FittedPolicy, terms_in_force
 from workup.policy.trail import Outcomes, named_rounds, outcomes_of, replay_in_jobs
 from workup.problem.overlap import includes_training_cases

@@ -8,9 +8,9 @@ import numpy as np
 
 from workup._utils.arrays import Bools, Floats, Ints
 from workup.flowchart import conditions
-from workup.flowchart.chart import Question
 from workup.flowchart.questions import Cuts, Questions
 from workup.flowchart.targets import Targets
+from workup.policy.chart import Question
 from workup.problem.conditions import Bar
 from workup.problem.ordering import OrderingRules, Orders
 from workup.problem.task import Task
@@ -51,7 +51,7 @@ class ForkSearch:
 
     def __init__(self, task: Task, rules: OrderingRules, targets: Targets) -> None:
         self._rules, self._targets, self._n_classes = rules, targets, len(task.labels)
-        needed = rules.conditions.needed_tests
+        self._columns, needed = task.schema.columns, rules.conditions.needed_tests
         used = [*np.unique(targets.rounds[targets.rounds >= 0]).tolist(), *rules.required, *needed]
         self._tests = np.array(sorted(rules.in_buying_order(used)), np.intp)
         seen = rules.start().tried[0] | rules.reveals[self._tests].any(axis=0)
@@ -170,9 +170,10 @@ class ForkSearch:
 
     def _gate(self, group: Group, wanted: tuple[int, ...], bar: Bar) -> Fork:
         """Ask whether a condition holds. Where it does, or may, its test is barred."""
-        (question, on_yes), (tests, orders) = conditions.question_of(bar), self._buy(group, wanted)
-        results = self._targets.values[group.rows, bar.column]
-        stopped = (question.holds(results) == on_yes) | np.isnan(results)
+        question, on_yes = conditions.question_of(bar, self._columns[bar.column])
+        tests, orders = self._buy(group, wanted)
+        yes, no, _ = question.sides(self._targets.values[group.rows, bar.column])
+        stopped = ~(no if on_yes else yes)
         own = np.arange(len(self._rules.names)) == bar.test
         barring = replace(orders, barred=orders.barred | own)
         barred = self._group(group.rows[stopped], barring, group.cleared, group.plain_losses)
@@ -196,8 +197,7 @@ class ForkSearch:
 
     def _fork(self, group: Group, wanted: tuple[int, ...], question: Question) -> Fork:
         tests, orders = self._buy(group, wanted)
-        results = self._targets.values[group.rows, question.column]
-        gap, yes = np.isnan(results), question.holds(results)
+        yes, _, gap = question.sides(self._targets.values[group.rows, question.column])
         # For now gaps go with the larger side. Their branch is settled once the chart is whole.
         if 2 * yes.sum() > (~gap).sum():
             yes |= gap

@@ -12,10 +12,10 @@ from workup.workflows.options import CasesFile, CertificateOptions, GoalOptions
 
 PRICES, DICTIONARY = Path("prices.csv"), Path("dictionary.csv")
 MODEL, REPORT = Path("model.workup"), Path("report.html")
-FLOWCHART, RULES = Path("flowchart.html"), Path("flowchart-rules.csv")
+FLOWCHART, RULES, SQL = Path("flowchart.html"), Path("flowchart-rules.csv"), Path("rule.sql")
 PANEL, REFLEX = Path("model-panel.workup"), Path("model-reflex.workup")
 _OWN_NAMES = {
-    path.name for path in (PRICES, DICTIONARY, MODEL, PANEL, REFLEX, REPORT, FLOWCHART, RULES)
+    path.name for path in (PRICES, DICTIONARY, MODEL, PANEL, REFLEX, REPORT, FLOWCHART, RULES, SQL)
 }
 
 

@@ -1,13 +1,15 @@
 """What each job does, in its own folder: one call to a workflow."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from workup import workflows
 from workup.evaluation.choices import Choices
+from workup.policy.rule_table.steps import is_model_file
 from workup.report.flowchart.page import summary
 from workup.tables.options import TableOptions
-from workup.workbench.recipe import FLOWCHART, MODEL, PRICES, REPORT, RULES, Recipe
+from workup.workbench.recipe import FLOWCHART, MODEL, PRICES, REPORT, RULES, SQL, Recipe
 from workup.workflows.explore import explore_frontier
 from workup.workflows.options import CasesFile, Compute, PivotOptions, ReportOptions
 
@@ -34,11 +36,12 @@ class Pick(NamedTuple):
 
 
 class Site(NamedTuple):
-    model: Path
+    model: Path  # or a rule table
     cases: CasesFile
     menu: Path | None
     healthy: str | None
     confirm: tuple[str, ...]
+    terms: Mapping[str, Any]  # to certify a rule table
 
 
 def pivot(export: Export) -> int:
@@ -70,11 +73,14 @@ def draw_flowchart(order: tuple[Recipe, Path]) -> list[str]:
     recipe, model = order
     cases, _ = recipe.write()
     scored, _ = workflows.export_flowchart(
-        model, cases, FLOWCHART, RULES, _MAX_BOXES, Compute(), refit=True
+        model, cases, FLOWCHART, RULES, _MAX_BOXES, Compute(), refit=True, sql=SQL
     )
     return summary(scored)
 
 
 def validate(site: Site) -> dict[str, Any]:
     report = ReportOptions(REPORT, healthy=site.healthy, confirm=site.confirm)
-    return workflows.validate_model(site.model, site.cases, report, Compute(), site.menu)
+    sql = None if is_model_file(site.model) else SQL
+    return workflows.validate_model(
+        site.model, site.cases, report, Compute(), site.menu, terms=site.terms, sql=sql
+    )

@@ -1,15 +1,18 @@
-"""Distil a saved model into a flowchart and a rule table."""
+"""Distil a saved model into a flowchart, a rule table and its SQL."""
 
 import os
 from dataclasses import replace
 from pathlib import Path
 
 from workup._utils import parallel
-from workup._utils.atomic import is_stream, replacing
-from workup.errors import InputError, about
+from workup._utils.atomic import digest_of, is_stream, replacing, write_file
+from workup.errors import InputError, about, without_notices
 from workup.flowchart.scoring import ScoredFlowchart, scored_flowchart
 from workup.flowchart.table import rule_table
 from workup.loading import load_policy
+from workup.policy.rule_table.charting import chart_of
+from workup.policy.rule_table.sql import DEFAULT_TABLE, rule_sql
+from workup.policy.rule_table.steps import RuleTable
 from workup.problem.task import Cases
 from workup.report.flowchart.page import flowchart_page
 from workup.tables.writing import write_csv
@@ -30,10 +33,12 @@ def export_flowchart(
     refit: bool = False,
     seed: int = 0,
     title: str | None = None,
+    sql: Path | None = None,
+    sql_table: str = DEFAULT_TABLE,
 ) -> tuple[ScoredFlowchart, Path]:
     """The chart with its figures, and where the rule table went: by default beside the page."""
     beside = Path(os.devnull) if is_stream(output) else output.parent / f"{output.stem}-rules.csv"
-    check_outputs([output, rules := rules or beside], [model_file, *cases.paths, score_on])
+    check_outputs([output, rules := rules or beside, sql], [model_file, *cases.paths, score_on])
     if refit and score_on is not None:
         raise InputError("Give --refit or --score-on, not both: new cases need no refit.")
     if output.suffix.lower() in (".pdf", ".svg", ".png", ".csv"):
@@ -58,7 +63,14 @@ def export_flowchart(
             seed=seed,
             n_jobs=compute.n_jobs,
         )
-    with replacing(output) as stream:  # so that the page is kept only if the table is
-        stream.write(flowchart_page(scored, title or "Which test to order next").encode())
-        write_csv([rule_table(scored.chart)], rules)
+    task = fitted.goal.task
+    with without_notices():
+        table = rule_table(scored.chart, digest_of(model_file), [task, task.relearned(shaping)[0]])
+    steps = RuleTable.read(table)
+    query = sql and rule_sql(steps, chart_of(steps, task), sql_table)
+    with replacing(output) as stream:  # so that the page is kept only if the others are
+        stream.write(flowchart_page(scored, table, title or "Which test to order next").encode())
+        write_csv([table], rules)
+        if sql and query:
+            write_file(sql, query.encode())
     return scored, rules

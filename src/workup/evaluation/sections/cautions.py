@@ -1,6 +1,7 @@
 """Signs that good figures would be misleading."""
 
 from collections.abc import Collection, Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from workup.evaluation.findings import Caution
 from workup.evaluation.fixed_panel.learners import Learners
 from workup.evaluation.giveaways import MAX_CASES, MIN_CASES, NEARLY_ALL, giveaways
 from workup.evaluation.runs import Evaluation
+from workup.evaluation.subject import Subject
 from workup.fitting.folds import split
 from workup.policy.development import NEARLY_NONE, one_diagnosis_for_all
 from workup.policy.fitted import FittedPolicy
+from workup.policy.rule_table.model import RuleModel
 from workup.problem.overlap import includes_training_cases
 from workup.problem.task import Cases
 
@@ -23,33 +26,21 @@ _MAX_GAP_COLUMNS = 100
 _TELLING_AUC = 0.65
 
 
-def cautions(
-    fitted: FittedPolicy, evaluation: Evaluation, confirmed: Collection[str]
-) -> list[Caution]:
+def cautions(fitted: Subject, evaluation: Evaluation, confirmed: Collection[str]) -> list[Caution]:
     task, cases = fitted.goal.task, evaluation.cases.sample(MAX_CASES, 0)
-    found = list(_about_the_policy(fitted, evaluation.uncorrected))
-    if fitted.voided:
-        message = (
-            "This model's certificate is void: its settings or its planner have changed since."
-        )
-        found.insert(0, Caution(kind="void_certificate", message=message))
-    if evaluation.design == "new_cases" and includes_training_cases(task, evaluation.cases):
-        message = (
-            "These include cases or patients that the model was fitted on, so every figure "
-            "flatters it."
-        )
-        found.insert(0, Caution(kind="training_cases", message=message))
-    if evaluation.design == "new_cases":
-        far = outliers(task.schema.columns, evaluation.cases.values)
-        found[:0] = [
-            Caution(kind="scale", column=each.column, message=each.message)
-            for each in far
-            if each.kind == "scale"
+    cleared = set(confirmed)
+    if isinstance(fitted, RuleModel):
+        cleared.update(compress(task.schema.names, ~fitted.asked))
+        message = "The rule was derived from these cases, so every figure flatters it."
+        found = [Caution(kind="training_cases", message=message)] * fitted.has_seen_the_cases
+    else:
+        found = [
+            *_about_the_model(fitted, evaluation),
+            *_about_the_policy(fitted, evaluation.uncorrected),
         ]
     if len(np.unique(cases.patients)) >= MIN_CASES and np.ptp(cases.truth):
         folds = split(cases.truth, cases.groups, 2, 0)
         found += _about_gaps(cases, folds, task.schema.names, task.labels.plain)
-    cleared = set(confirmed)
     for column, values in zip(task.schema.columns, cases.values.T, strict=True):
         worded = column.categories is not None
         if column.categories == () or is_record_number(
@@ -62,6 +53,25 @@ def cautions(
             found.append(Caution(kind="identifier", column=column.name, message=message))
             cleared.add(column.name)
     return [*found, *giveaways(task.schema.names, cases, cleared)]
+
+
+def _about_the_model(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[Caution]:
+    task = fitted.goal.task
+    if evaluation.design == "new_cases":
+        for each in outliers(task.schema.columns, evaluation.cases.values):
+            if each.kind == "scale":
+                yield Caution(kind="scale", column=each.column, message=each.message)
+        if includes_training_cases(task, evaluation.cases):
+            message = (
+                "These include cases or patients that the model was fitted on, so every figure "
+                "flatters it."
+            )
+            yield Caution(kind="training_cases", message=message)
+    if fitted.voided:
+        message = (
+            "This model's certificate is void: its settings or its planner have changed since."
+        )
+        yield Caution(kind="void_certificate", message=message)
 
 
 def _about_the_policy(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[Caution]:

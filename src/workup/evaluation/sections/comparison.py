@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from workup._utils.arrays import Array, Ints
+from workup._utils.arrays import Array, Bools, Ints
 from workup.data.values import fold
 from workup.evaluation.findings import (
     ClassFigures,
@@ -20,7 +20,9 @@ from workup.evaluation.metrics import Estimate, Sample
 from workup.evaluation.rivals import FixedPanel
 from workup.evaluation.runs import Evaluation, StrategyRuns
 from workup.evaluation.strategies import Replayed
-from workup.policy.fitted import FittedPolicy, terms_in_force
+from workup.evaluation.subject import Subject, terms_of
+from workup.policy.chart import NO_DIAGNOSIS
+from workup.policy.rule_table.model import RuleModel
 from workup.policy.trail import Outcomes
 from workup.problem.labels import Labels
 from workup.problem.rounds import price_of_waiting
@@ -37,7 +39,7 @@ def healthy_class(labels: Labels, label: Any = None) -> int | None:
     return found[0] if len(found) == 1 else None
 
 
-def compare(fitted: FittedPolicy, evaluation: Evaluation, healthy: int | None) -> Comparison:
+def compare(fitted: Subject, evaluation: Evaluation, healthy: int | None) -> Comparison:
     sample, run, n_classes = evaluation.sample, evaluation.run, len(fitted.goal.task.labels)
 
     labelled = {"errors", "misses", *["loss", "total"] * fitted.goal.losses.priced}
@@ -102,9 +104,9 @@ def _whole(counts: Array) -> Ints:
 
 
 def measures_of(
-    sample: Sample, outcomes: Outcomes, fitted: FittedPolicy, healthy: int | None
+    sample: Sample, outcomes: Outcomes, fitted: Subject, healthy: int | None
 ) -> dict[str, Array]:
-    wrong, goal, losses = outcomes.diagnosis != sample.truth, fitted.goal, fitted.goal.losses
+    wrong, goal, losses = _wrong(sample, outcomes), fitted.goal, fitted.goal.losses
     measures: dict[str, Array] = {
         "spend": outcomes.cost,
         "tests": outcomes.n_tests,
@@ -113,16 +115,21 @@ def measures_of(
     }
     if healthy is not None:
         measures["misses"] = wrong & (sample.truth != healthy)
-        if terms_in_force(fitted):  # a referral is then an outcome of its own
+        if terms_of(fitted):  # a referral is then an outcome of its own
             measures["misses"] &= ~outcomes.referred
     if goal.rounds is not None:
         measures |= {"rounds": outcomes.n_rounds, "wait": outcomes.wait}
-    if losses.priced or losses.refer_cost is not None:
+    if (losses.priced or losses.refer_cost is not None) and not isinstance(fitted, RuleModel):
         loss = losses.incurred(sample.truth, outcomes.diagnosis, outcomes.referred)
         loss = loss if losses.priced else loss * outcomes.referred
         waiting = price_of_waiting(goal.rounds, outcomes.wait)
         measures |= {"loss": loss, "total": outcomes.cost + loss + waiting}
     return measures
+
+
+def _wrong(sample: Sample, outcomes: Outcomes) -> Bools:
+    """A referral by a rule table has no diagnosis, so it is neither right nor wrong."""
+    return np.asarray((outcomes.diagnosis != sample.truth) & (outcomes.diagnosis != NO_DIAGNOSIS))
 
 
 def estimate_of(
@@ -137,7 +144,7 @@ def estimate_of(
 def _strategy(
     sample: Sample, outcomes: Outcomes, per_case: dict[str, Estimate], n_classes: int
 ) -> StrategyFigures:
-    right = outcomes.diagnosis == sample.truth
+    right, wrong = outcomes.diagnosis == sample.truth, _wrong(sample, outcomes)
     return StrategyFigures(
         accuracy=sample.share(right),
         accuracy_diagnosed=sample.share_among(right, ~outcomes.referred),
@@ -148,7 +155,7 @@ def _strategy(
         referred=per_case["referrals"],
         per_1000=Per1000(**per_1000(per_case)),
         errors_by_class=[
-            sample.share(~right & (sample.truth == k)).times(1000) for k in range(n_classes)
+            sample.share(wrong & (sample.truth == k)).times(1000) for k in range(n_classes)
         ],
         mean_rounds=per_case.get("rounds"),
         mean_wait=per_case.get("wait"),

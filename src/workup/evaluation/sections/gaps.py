@@ -14,15 +14,15 @@ from workup.evaluation.rivals import FixedPanel
 from workup.evaluation.runs import Evaluation, columns_read
 from workup.evaluation.sections.shortages import shortages
 from workup.evaluation.sections.usage import order_rates
-from workup.policy.fitted import FittedPolicy
+from workup.evaluation.subject import Subject, unused_columns
 from workup.policy.trail import NamedRounds
 from workup.problem.ordering import OrderingRules
-from workup.unrecorded.support import paid_columns, unknown_columns, unlearnable
+from workup.unrecorded.support import paid_columns, unlearnable
 
 _OFTEN = 0.1  # of the gaps in the commonest test
 
 
-def gap_figures(fitted: FittedPolicy, evaluation: Evaluation) -> Gaps:
+def gap_figures(fitted: Subject, evaluation: Evaluation) -> Gaps:
     goal, versions, completed = fitted.goal, evaluation.versions, evaluation.uncorrected
     rules, paid, sample = goal.rules, paid_columns(goal.task), completed.sample
     orders, rare = [completed.run.ordered], np.zeros(len(paid), bool)
@@ -31,7 +31,7 @@ def gap_figures(fitted: FittedPolicy, evaluation: Evaluation) -> Gaps:
         orders += [
             r.ordered for r in completed.run.rivals.values() if issubclass(r.kind, FixedPanel)
         ]
-    unused = rare | unknown_columns(goal.task)
+    unused = rare | unused_columns(fitted)
     read = [columns_read(rules, each) & paid & ~unused for each in orders]
     drawn = [each & versions.gaps for each in read]
     asked, estimated = (sample.mean(each[0].sum(axis=1)) for each in (read, drawn))
@@ -60,7 +60,7 @@ def _lacking(rules: OrderingRules, ordered: Array, drawn: Bools) -> Iterator[str
         yield from (test for test in chain(*ordered[row]) if has_gap[places[test]])
 
 
-def _plain_replay(fitted: FittedPolicy, evaluation: Evaluation) -> dict[str, Any]:
+def _plain_replay(fitted: Subject, evaluation: Evaluation) -> dict[str, Any]:
     """The replay that learns nothing from an unrecorded test, and ranges that assume nothing.
 
     With its result, a case could have ended right or wrong, and could have stopped at that test

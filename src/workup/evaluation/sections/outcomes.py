@@ -11,13 +11,13 @@ from workup.evaluation.findings import OutcomeFigures, TermFigures
 from workup.evaluation.rivals import RecordedPractice
 from workup.evaluation.runs import Evaluation
 from workup.evaluation.strategies import Replayed
-from workup.policy.fitted import FittedPolicy, terms_in_force
+from workup.evaluation.subject import Subject, terms_of
 
 _Way = tuple[Literal["ruled_out", "ruled_in", "diagnosed", "referred"], Label | None, Bools]
 
 
 def outcome_figures(
-    fitted: FittedPolicy, evaluation: Evaluation, healthy: int | None
+    fitted: Subject, evaluation: Evaluation, healthy: int | None
 ) -> list[OutcomeFigures]:
     sample, done, labels = evaluation.sample, evaluation.run.policy, fitted.goal.task.labels.plain
     said, ill = np.where(done.referred, -1, done.diagnosis), sample.truth != healthy
@@ -47,7 +47,7 @@ def outcome_figures(
     return rows
 
 
-def term_figures(fitted: FittedPolicy, evaluation: Evaluation) -> list[TermFigures]:
+def term_figures(fitted: Subject, evaluation: Evaluation) -> list[TermFigures]:
     run, n_classes = evaluation.run, len(fitted.goal.task.labels)
     strategies = {Replayed.name: run.policy} | {
         name: rival.outcomes
@@ -64,5 +64,5 @@ def term_figures(fitted: FittedPolicy, evaluation: Evaluation) -> list[TermFigur
                 for name, outcomes in strategies.items()
             },
         )
-        for term in terms_in_force(fitted)
+        for term in terms_of(fitted)
     ]

@@ -17,7 +17,7 @@ from workup.evaluation.findings import Difference, ErrorsPer1000, RecordedFigure
 from workup.evaluation.metrics import Estimate, Sample
 from workup.evaluation.runs import Evaluation
 from workup.evaluation.sections.comparison import estimate_of, measures_of, per_1000
-from workup.policy.fitted import FittedPolicy
+from workup.evaluation.subject import Subject
 from workup.policy.trail import Outcomes
 from workup.problem.labels import Labels
 
@@ -63,7 +63,7 @@ def _scores(name: str, cells: pd.Series, healthy: int | None) -> Floats:
 
 
 def against_practice(
-    fitted: FittedPolicy, evaluation: Evaluation, recorded: Mapping[str, Array], healthy: int | None
+    fitted: Subject, evaluation: Evaluation, recorded: Mapping[str, Array], healthy: int | None
 ) -> dict[str, RecordedFigures | ScoreFigures]:
     """For each column of `on_record`: its figures on the cases that have one."""
     found: dict[str, RecordedFigures | ScoreFigures] = {}
@@ -80,7 +80,7 @@ def against_practice(
 
 
 def _diagnoses(
-    fitted: FittedPolicy, sample: Sample, policy: Outcomes, said: Ints, healthy: int | None
+    fitted: Subject, sample: Sample, policy: Outcomes, said: Ints, healthy: int | None
 ) -> RecordedFigures:
     rival = replace(policy, diagnosis=said, referred=np.zeros(len(said), bool))
     ours, theirs = (measures_of(sample, each, fitted, healthy) for each in (policy, rival))

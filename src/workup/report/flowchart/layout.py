@@ -8,9 +8,10 @@ import textwrap
 import unicodedata
 from dataclasses import dataclass, field
 
+from workup.data.codes import Code
 from workup.data.values import number_text
-from workup.flowchart.chart import Box, Flowchart, Leaf, Node
 from workup.flowchart.table import box_numbers
+from workup.policy.chart import Box, Flowchart, Leaf, Node
 from workup.report.wording import money
 
 FONT, LINE, PADDING = 15, 17, 3
@@ -114,7 +115,7 @@ def _shape(
         return Shape(f"verdict {kind}", None, [], _wrapped(text), row, x)
     question, column = node.question, chart.task.schema.columns[node.question.column]
     if question.cut is None:
-        asked = "is " + " or ".join(column.words(question.categories))
+        asked = "is " + " or ".join(column.words(map(int, question.categories)))
     elif question.is_for_blanks(column):
         asked = "is blank"
     else:
@@ -134,9 +135,15 @@ def _order(
         tests is not chart.required or chart.required_bill.n_rounds == 1
     )
     names = (" + " if together else ", then ").join(
-        chart.task.schema.title(chart.task.menu.tests[test].name) for test in tests
+        _coded(chart.task.schema.title(test.name), test.code)
+        for test in (chart.task.menu.tests[position] for position in tests)
     )
     return _wrapped(f"{verb} {names} ({money(price)})", size=13) if tests else []
+
+
+def _coded(name: str, code: str | None) -> str:
+    """Without the code's system, which the rule table has."""
+    return f"{name} [{Code.read(code).code}]" if code else name
 
 
 def _wrapped(text: str, size: int = FONT) -> list[str]:

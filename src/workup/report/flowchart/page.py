@@ -1,17 +1,21 @@
 """A scored chart as one printable page."""
 
+import pandas as pd
+
 from workup.errors import listed
-from workup.flowchart.chart import boxes
 from workup.flowchart.scoring import ScoredFlowchart
-from workup.flowchart.table import rule_table
+from workup.policy.chart import boxes
+from workup.policy.rule_table.steps import STEP_COLUMNS
 from workup.report import wording
 from workup.report.flowchart import layout
 from workup.report.rendering import render
 
 MAX_CLASSES_LISTED = 6
+_ALSO_SHOWN = ("test_codes", "column_code", "unit", "other_values")
 
 
-def flowchart_page(scored: ScoredFlowchart, title: str) -> str:
+def flowchart_page(scored: ScoredFlowchart, table: pd.DataFrame, title: str) -> str:
+    """`table` is the chart's rule table."""
     chart = scored.chart
     asked = {chart.task.schema.names[box.question.column] for box in boxes(chart.root)}
     intake = (name for test in chart.task.menu.tests if test.at_intake for name in test.reveals)
@@ -28,7 +32,21 @@ def flowchart_page(scored: ScoredFlowchart, title: str) -> str:
         layout=layout.lay_out(chart),
         intake=[chart.task.schema.title(name) for name in dict.fromkeys(intake) if name in asked],
         found=[(chart.task.labels.plain[label], *shares) for label, shares in least_found],
-        table=rule_table(chart),
+        warning=warning(scored),
+        table=table[[*STEP_COLUMNS, *(name for name in _ALSO_SHOWN if table[name].any())]],
+        digests=table.iloc[0],
+    )
+
+
+def warning(scored: ScoredFlowchart) -> str | None:
+    """If the whole interval of its accuracy against the policy's is below zero."""
+    if (gain := scored.accuracy_gain).high >= 0:
+        return None
+    ours, theirs = (wording.percent(each.accuracy.value) for each in (scored.score, scored.policy))
+    return (
+        f"This flowchart is clearly less accurate than the full policy: {ours} against {theirs}. "
+        f"It loses {-100 * gain.value:.1f} points (95% interval {-100 * gain.high:.1f} to "
+        f"{-100 * gain.low:.1f}). Use the full policy where you can."
     )
 
 
@@ -95,4 +113,4 @@ def summary(scored: ScoredFlowchart) -> list[str]:
         )
     at = ", at the stated prevalence" if scored.weighted else ""
     gain = f"Accuracy against the policy{at}: {wording.points(scored.accuracy_gain)}."
-    return [*lines, gain, *caveats(scored)]
+    return [*filter(None, [warning(scored)]), *lines, gain, *caveats(scored)]

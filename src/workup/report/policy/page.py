@@ -8,8 +8,9 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from workup._utils.atomic import FilePath, write_file
+from workup.policy.rule_table.steps import STEP_COLUMNS
 from workup.report import wording
-from workup.report.policy import plots
+from workup.report.policy import plots, text
 from workup.report.policy.migrations import migrated
 from workup.report.rendering import inline_svg, render
 
@@ -53,11 +54,14 @@ def write_report(
         title=title,
         note=note,
         say=wording,
+        text=text,
+        step_columns=[*STEP_COLUMNS, "unit"],
         r=result,
         titled=partial(wording.titled, result),
         max_class_columns=_MAX_CLASS_COLUMNS,
         chart=partial(_chart, result),
-        can_refer=settings.get("refer_cost") is not None,
+        can_refer=settings.get("refer_cost") is not None
+        or bool(result["policy"]["referred"]["value"]),
         settings={
             SETTINGS.get(name, name.replace("_", " ").capitalize()): _plain(value)
             for name, value in settings.items()

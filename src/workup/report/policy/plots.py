@@ -32,6 +32,7 @@ _MAX_ROWS = 20
 _MAX_CURVES = 5
 _MAX_LINKS = 40
 _MAX_LABEL_LENGTH = 36
+_NO_PROBABILITIES = "A rule table states no probabilities, so there is nothing to draw."
 
 
 def plot_frontier(result: _Result, ax: Axes) -> None:
@@ -100,6 +101,8 @@ def _finish_frontier(ax: Axes) -> None:
 
 def plot_calibration(result: _Result, ax: Axes) -> None:
     """How often each disease was present, against the probability stated for it at stopping."""
+    if result["calibration"] is None:
+        raise InputError(_NO_PROBABILITIES)
     ax.plot([0, 1], [0, 1], color=_GREY, linestyle=":", label="Perfect")
     curves = [c for c in result["calibration"]["classes"] if c["label"] != result["healthy"]]
     for curve, (colour, marker, _) in zip(curves[:_MAX_CURVES], cycle(_STYLES.values())):
@@ -119,6 +122,8 @@ def plot_sensitivity(result: _Result, ax: Axes) -> None:
 
 def plot_net_benefit(result: _Result, ax: Axes) -> None:
     """The decision curve: treat when the chance of any disease reaches a threshold."""
+    if result["calibration"] is None:
+        raise InputError(_NO_PROBABILITIES)
     if (curves := result["net_benefit"]) is None:
         raise InputError("Net benefit needs the class without disease. Name it with healthy.")
     for name in ("policy", *result["rivals"]):
@@ -155,7 +160,7 @@ def plot_gaps(result: _Result, ax: Axes) -> None:
 def plot_shift(result: _Result, ax: Axes) -> None:
     """How far each column's results and gaps are from those in training. From `validate` only."""
     if "shift" not in result:
-        raise InputError("Only the result of validate has a shift to draw.")
+        raise InputError("Only the result of validate for a fitted model has a shift to draw.")
     result = migrated(result)
     rows = result["shift"]["columns"][:_MAX_ROWS]
     places = _name_rows(ax, [wording.titled(result, row["column"]) for row in rows])

@@ -6,10 +6,46 @@ from typing import Any
 from workup.report import wording
 
 
+def headline(result: Mapping[str, Any]) -> str:
+    text = wording.DECISIONS[result["decision"]["outcome"]]
+    return text.replace("policy", "rule table") if "rule_table" in result else text
+
+
+def origin(result: Mapping[str, Any]) -> str:
+    """Whose figures they are, and how far they can be trusted."""
+    if (rules := result.get("rule_table")) is None:
+        return wording.origin(result)
+    source = "It names no model that it came from."
+    if model := rules["model_digest"]:
+        source = f"It is unchanged since it was exported from the model {model[:19]}."
+        if not rules["as_exported"]:
+            source = f"It has been edited since it was exported from the model {model[:19]}."
+    return (
+        f"The policy here is the rule table {rules['digest'][:19]}. {source} If any of these cases "
+        "helped to write or edit it, the figures flatter it."
+    )
+
+
+def referrals(result: Mapping[str, Any]) -> str:
+    """How referred cases count."""
+    if "rule_table" not in result:
+        return wording.referrals(result)
+    policy = result["policy"]
+    return (
+        f"{wording.percent(policy['referred']['value'])} of cases are referred. They get no "
+        "diagnosis, so they lower the accuracy but are neither errors nor misses. Among the other "
+        f"cases accuracy is {wording.share(policy['accuracy_diagnosed'])}."
+    )
+
+
 def decision_lines(result: Mapping[str, Any]) -> list[str]:
     decision = result["decision"]
-    headline = f"Decision: {wording.DECISIONS[decision['outcome']]}"
-    return [headline, decision["reason"], *decision["remarks"], f"Next: {decision['next_step']}"]
+    return [
+        f"Decision: {headline(result)}",
+        decision["reason"],
+        *decision["remarks"],
+        f"Next: {decision['next_step']}",
+    ]
 
 
 def outcome_lines(result: Mapping[str, Any]) -> list[str]:
@@ -44,9 +80,9 @@ def figure_lines(result: Mapping[str, Any], subgroups: bool) -> list[str]:
             lines[-1] += wording.rounds(
                 *(strategy[n]["value"] for n in ("mean_rounds", "mean_wait"))
             )
-    lines.append(wording.origin(result))
+    lines.append(origin(result))
     if result["policy"]["referred"]["value"]:
-        lines.append(wording.referrals(result))
+        lines.append(referrals(result))
     lines += [
         f"Sensitivity for {str(row['label'])!r}: {wording.share(row['sensitivity'])}"
         for row in result["classes"]

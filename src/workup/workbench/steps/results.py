@@ -19,6 +19,7 @@ from workup.workbench.recipe import (
     REFLEX,
     REPORT,
     RULES,
+    SQL,
     Recipe,
 )
 from workup.workbench.steps.choice import ChoiceStep
@@ -77,7 +78,8 @@ class ResultsStep:
     def _chart_files(self) -> TagChild:
         if (done := self._chart.done()) is None:
             return None
-        links = download("chart", FLOWCHART, "Flowchart"), download("chart", RULES, "Rule table")
+        files = {FLOWCHART: "Flowchart", RULES: "Rule table", SQL: "SQL query"}
+        links = [download("chart", file, label) for file, label in files.items()]
         return TagList(tags.pre("\n".join(done.value)), tags.div(*links, class_="controls"))
 
 

@@ -1,0 +1,1 @@
+"""A rule table as a model of its own: its steps, the chart that they make, and its SQL."""
