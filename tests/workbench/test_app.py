@@ -214,6 +214,18 @@ def test_an_export_is_pivoted_and_a_saved_model_validated(analyst, tmp_path, mod
     report = analyst.download("Validation report").read_text(encoding="utf-8")
     assert f"{100 * model.score(X, y):.1f}%" in report
 
+    (rules := tmp_path / "rules.csv").write_text(
+        "step,action,tests,column,operator,value,if_yes,if_no,if_missing,diagnosis\n"
+        "1,ask,scan,scan,<,1,2,3,3,\n2,diagnose,,,,,,,,well\n3,refer,,,,,,,,\n"
+    )
+    analyst.upload("model", rules)
+    analyst.cell("Most missed (%): tumour").last.fill("20")
+    analyst.cell("Most missed (%): tumour").last.blur()
+    analyst.press("Validate")
+    expect(analyst.step("3. Validate")).to_contain_text("misses of 'tumour' of at most 20% (0 of")
+    assert 'c."scan"' in analyst.download("SQL query").read_text(encoding="utf-8")
+    analyst.page.screenshot(path="/tmp/rules-try/wb.png", full_page=True)
+
 
 def test_only_this_machines_page_is_served_and_uploads_go_at_the_end(analyst, running, ward):
     analyst.upload("cases", ward)

@@ -181,8 +181,8 @@ def _text(cell: Any) -> str:
 
 def _name(text: str) -> str:
     """`Step 2`, `02` and `2.0` are all step 2."""
-    number = re.fullmatch(r"(?:step ?)?0*(\d+)(?:[.,]0*)?", fold(text))
-    return number[1] if number else fold(text)
+    number = parse_number(fold(text).removeprefix("step"))
+    return fold(text) if number is None else number_text(number)
 
 
 def _list(text: str) -> tuple[str, ...]:
