@@ -219,17 +219,23 @@ def test_an_export_is_pivoted_and_a_saved_model_validated(analyst, tmp_path, mod
     report = analyst.download("Validation report").read_text(encoding="utf-8")
     assert f"{100 * model.score(X, y):.1f}%" in report
 
+
+@pytest.mark.slow
+def test_a_rule_table_is_certified_and_offered_as_sql(analyst, tmp_path):
+    X, y = clinic(120, seed=5, gaps=0)
+    X.assign(outcome=y).to_csv(site := tmp_path / "site.csv", index=False)
     (rules := tmp_path / "rules.csv").write_text(
         "step,action,tests,column,operator,value,if_yes,if_no,if_missing,diagnosis\n"
         "1,ask,scan,scan,<,1,2,3,3,\n2,diagnose,,,,,,,,well\n3,refer,,,,,,,,\n"
     )
+    analyst.page.get_by_role("tab", name="Validate a saved model").click()
     analyst.upload("model", rules)
-    analyst.cell("Most missed (%): tumour").last.fill("20")
-    analyst.cell("Most missed (%): tumour").last.blur()
+    analyst.upload("site_cases", site)
+    analyst.pick("site-labels-target", "outcome")
+    analyst.cell("Most missed (%): tumour").fill("20")
     analyst.press("Validate")
     expect(analyst.step("3. Validate")).to_contain_text("misses of 'tumour' of at most 20% (0 of")
     assert 'c."scan"' in analyst.download("SQL query").read_text(encoding="utf-8")
-    analyst.page.screenshot(path="/tmp/rules-try/wb.png", full_page=True)
 
 
 def test_only_this_machines_page_is_served_and_uploads_go_at_the_end(analyst, running, ward):

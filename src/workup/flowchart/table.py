@@ -78,7 +78,9 @@ def _asking(question: Question, column: Column) -> dict[str, object]:
         operator = "blank or " * question.holds_for_blanks(column) + question.operator
         value = number_text(question.cut)
         others = [BLANK] * (column.blank is not None and not question.holds_for_blanks(column))
+    hidden = column.words(map(int, question.unanswered))
     return {
+        "recode": joined("=".join(pair) for pair in column.reading.recode if pair[1] not in hidden),
         "column": column.name,
         "operator": operator,
         "value": value,

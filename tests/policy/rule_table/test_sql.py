@@ -203,6 +203,17 @@ def test_a_coded_category_is_found_in_a_column_of_any_type(kind):
     assert [row[2] for row in said] == ["yes", "no"]
 
 
+def test_recoded_cells_and_ranges_of_missing_codes():
+    for results, question, cells in (
+        ([2.0, 1.0, 9.0], ("in", "male"), {"other_values": "female", "recode": "1=female|2=male"}),
+        (["trace", "7", "950"], ("<", 5), {"recode": "trace=0.5", "missing_codes": "900.."}),
+    ):
+        sql, chart, values = one_question(*question, results, **cells)
+        said = answers(sql, pd.DataFrame({"x": results}))
+        assert said == verdicts(chart, values)
+        assert [row[2] for row in said] == ["yes", "no", "none"]
+
+
 def test_a_word_in_neither_list_is_no_result():
     results = ["Pos", "POS.", " neg", "équivoque", "failed"]
     for others, fourth in (("neg", "none"), ("", "no")):

@@ -12,8 +12,9 @@ import numpy as np
 
 from workup import __version__
 from workup.data.column import Column
-from workup.data.reading import BLANK, NOTHING_FOUND
+from workup.data.reading import BLANK
 from workup.data.values import TRUTHS, as_code, joined, number_text, parse_number
+from workup.data.vocabulary import NOTHING_FOUND
 from workup.errors import InputError
 from workup.policy.chart import Flowchart, Leaf, Node, Question, single_precision
 from workup.policy.rule_table.charting import FAILED, StepBox, answer_to, answer_to_a_blank
@@ -222,11 +223,12 @@ class _Asking:
         reading, answers = self.cell.column.reading, dict[str, _Answer]()
         if other is not None:
             answers |= dict.fromkeys((*_NO_RESULT, *reading.missing))
+        recoded = {cell: reading.word(cell) for cell, _ in reading.recode}
+        words |= {c: None if w is None else words.get(w, other) for c, w in recoded.items()}
         for word, answer in words.items():  # a typed column has its own text for a code
             if (code := as_code(word)) is not None and word.lower() in (*TRUTHS, number_text(code)):
                 truths = [truth for truth, digit in TRUTHS.items() if digit == number_text(code)]
                 answers |= dict.fromkeys([number_text(code), repr(code), *truths], answer)
-        answers |= {cell: words[word] for cell, word in reading.recode if word in words}
         yield from self._among(answers | words)
         yield "", self._to(other)
 
@@ -245,7 +247,7 @@ class _Asking:
         words = {
             word: self._answer(0) for word in sorted(NOTHING_FOUND) if reading.means_zero(word)
         }
-        words |= {cell: self._answer(parse_number(meaning)) for cell, meaning in reading.recode}
+        words |= {cell: self._answer(reading.number(cell)) for cell, _ in reading.recode}
         words |= {code: None for code in reading.missing if parse_number(code) is None}
         yield from self._among(words | blanks)
         first = f"SUBSTR(LTRIM({text}, {_text(_BEFORE_A_NUMBER)}), 1, 1)"
@@ -256,12 +258,13 @@ class _Asking:
 
         # Where there is no sign to strip, the stored number is used: its text may be rounded.
         bound, stored = (f"CAST({each} AS DOUBLE PRECISION)" for each in (bare, self.cell.raw))
+        for ends in reading.missing_ranges:
+            low, high = (_number(float(np.nan_to_num(end))) for end in ends)
+            yield f"{bound} BETWEEN {low} AND {high}", self._to(None)
         yield f"{text} LIKE '%=%'", self._either(self._holds(bound, operator))
         for sign, operators in _JUST_PAST.items():
             past = self._holds(bound, operators[operator[0]]) if self.step.limit else None
             yield f"{text} LIKE '{sign}%'", self._either(past) if past else self._to(False)
-        if reading.missing_numbers:
-            yield _one_of(stored, reading.missing_numbers), self._to(None)
         if self.step.limit and (twin := single_precision(cut := self._named[0])) != cut:
             yield _one_of(stored, [twin]), self._to(self._answer(cut))
         yield self._holds(stored, operator), self._to(True)
@@ -274,7 +277,7 @@ class _Asking:
         return [number for number in map(parse_number, texts) if number is not None]
 
     def _answer(self, number: float | None) -> _Answer:
-        if number is None or number in self.cell.column.reading.missing_numbers:
+        if number is None or np.isnan(number):
             return None
         if self.step.limit:
             return bool(COMPARE[self.step.operator](number, self._named[0]))

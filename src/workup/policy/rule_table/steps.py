@@ -17,6 +17,7 @@ from workup._utils.atomic import FilePath
 from workup._utils.limits import refuse_past
 from workup.data.arguments import Frame
 from workup.data.column import cell_text
+from workup.data.dictionary import readings_of
 from workup.data.frames import as_table
 from workup.data.reading import BLANK, ColumnReading
 from workup.data.values import fold, number_text, parse_number, split_joined, tidy
@@ -30,8 +31,8 @@ _QUESTION = ("column", "operator", "value")
 STEP_COLUMNS = ("step", "action", "tests", *_QUESTION, *LINKS, "diagnosis")
 COLUMNS = (
     *STEP_COLUMNS,
-    *("test_codes", "column_code", "unit", "other_values", "missing_codes", "new_draw"),
-    *("derived_from", "model_digest", "rule_digest"),
+    *("test_codes", "column_code", "unit", "other_values", "missing_codes", "recode"),
+    *("new_draw", "derived_from", "model_digest", "rule_digest"),
 )
 FIRST_STEP = "1"
 MAX_STEPS = 200
@@ -77,6 +78,7 @@ class Step:
     diagnosis: str
     unit: str
     missing_codes: tuple[str, ...]
+    recode: tuple[tuple[str, str], ...]
     new_draw: bool
     test_codes: tuple[str, ...]
     column_code: str
@@ -149,6 +151,7 @@ class RuleTable:
                 kind="category" if worded else None,
                 levels=words if worded else (),
                 missing=tuple(dict.fromkeys(code for step in steps for code in step.missing_codes)),
+                recode=tuple(dict(pair for step in steps for pair in step.recode).items()),
                 blank_is_result=any(BLANK in (*s.values, *s.other_values) for s in steps),
             )
         return {column: reading for column, reading in found.items() if reading.stated()}
@@ -223,6 +226,7 @@ def _step(row: Mapping[str, str]) -> Step:
             diagnosis=row["diagnosis"],
             unit=row["unit"],
             missing_codes=_list(row["missing_codes"]),
+            recode=readings_of([{n: row[n] for n in ("column", "recode")}])[row["column"]].recode,
             new_draw=new_draw in _YES,
             test_codes=tuple(split_joined(row["test_codes"])),
             column_code=row["column_code"],

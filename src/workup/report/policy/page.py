@@ -8,7 +8,6 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from workup._utils.atomic import FilePath, write_file
-from workup.policy.rule_table.steps import STEP_COLUMNS
 from workup.report import wording
 from workup.report.policy import plots, text
 from workup.report.policy.migrations import migrated
@@ -55,7 +54,6 @@ def write_report(
         note=note,
         say=wording,
         text=text,
-        step_columns=[*STEP_COLUMNS, "unit"],
         r=result,
         titled=partial(wording.titled, result),
         max_class_columns=_MAX_CLASS_COLUMNS,
