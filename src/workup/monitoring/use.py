@@ -9,7 +9,7 @@ from workup._utils.arrays import Bools, Floats, Ints
 from workup._utils.limits import MIN_PATIENTS_SHOWN
 from workup.data.reading import BLANK
 from workup.data.values import is_gap
-from workup.evaluation.rivals import _recorded_bills
+from workup.evaluation.rivals import recorded_bills
 from workup.policy.adherence import Advised
 from workup.policy.baseline import Tallies
 from workup.policy.fitted import FittedPolicy
@@ -38,7 +38,7 @@ class Use:
         recorded = ~np.isnan(values) & (advised.ordered | (values != _blanks(fitted.goal.task)))
         extra, spend = (recorded & ~advised.ordered).any(axis=1), advised.cost.copy()
         if (departed := extra | ~advised.on_course).any():
-            spend[departed] = _recorded_bills(fitted.goal.rules, recorded[departed])[:, 0]
+            spend[departed] = recorded_bills(fitted.goal.rules, recorded[departed])[:, 0]
         return cls(advised, patients, truth, extra, spend)
 
     def __len__(self) -> int:

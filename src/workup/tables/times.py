@@ -60,10 +60,11 @@ class _Shapes:
         for start in range(0, len(texts), _CHUNK):  # translating them as one text is far quicker
             shapes = "\0".join(texts[start : start + _CHUNK]).translate(_AS_ZEROS).split("\0")
             found += map(sys.intern, shapes)
-        self._codes, self._shapes = pd.factorize(np.array(found, object))
+        codes, self._shapes = pd.factorize(np.array(found, object))
+        self._codes: Ints = codes
 
     def where(self, holds: Callable[[str], object]) -> Bools:
-        return np.take([bool(holds(shape)) for shape in self._shapes], self._codes).astype(bool)
+        return np.array([bool(holds(shape)) for shape in self._shapes], bool)[self._codes]
 
 
 def is_written_as_date(text: str) -> bool:
