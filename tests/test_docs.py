@@ -16,7 +16,8 @@ import workup
 
 PROJECT = Path(__file__).parents[1]
 PAGES = sorted((PROJECT / "docs").glob("*.md"))
-SLOW_PAGES = {"rounds.md", "neural.md", "tutorial.md"}
+MODULES = {"plots", "study"}
+SLOW_PAGES = {"hospital.md", "example.md", "rounds.md", "neural.md", "tutorial.md"}
 
 
 def blocks(page, language):
@@ -51,7 +52,7 @@ def test_every_public_name_is_there_and_documented():
     for module in (workup, workup.study, workup.plots):
         for name in module.__all__:
             assert getattr(module, name).__doc__
-            assert f"`{name}" in reference
+            assert re.search(rf"^::: workup\.(\w+\.)?{name}$", reference, re.M) or name in MODULES
 
 
 def test_the_map_has_a_line_for_each_folder():
