@@ -8,7 +8,7 @@ from workup.errors import notify, without_notices
 
 
 def test_a_notice_points_at_the_callers_line():
-    with pytest.warns(Notice, match="want of a price") as notices:
+    with pytest.warns(Notice, match="has no price") as notices:
         Cascade({"scan": 1}, belief="gaussian", planner="greedy").fit(*clinic(40))
     assert {notice.filename for notice in notices} == {__file__}
 

@@ -73,3 +73,8 @@ def suggestion(name: object, known: Iterable[object]) -> str:
     if nearest:
         return f"Did you mean {choices[nearest[0]]!r}?"
     return f"The choices are {listed(choices.values())}."
+
+
+def counted(count: int, noun: str) -> str:
+    """As in "1 case" and "1,200 cases"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

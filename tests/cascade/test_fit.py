@@ -82,7 +82,7 @@ def awkward_tables():
     yield "huge", X * 1e300, y
 
 
-@pytest.mark.filterwarnings("error", "ignore:Left out. column 'x3'")
+@pytest.mark.filterwarnings("error", "ignore:Column 'x3' was left out")
 @pytest.mark.parametrize("belief", FITTERS)
 @pytest.mark.parametrize(
     ("name", "X", "y"), [*awkward_tables()], ids=lambda v: v if isinstance(v, str) else ""
@@ -98,7 +98,7 @@ def test_awkward_tables_work(belief, name, X, y):
 
 @pytest.mark.filterwarnings("error")
 def test_a_table_with_nothing_to_learn_gives_the_class_shares():
-    with pytest.warns(Notice, match="calls nearly everyone '0'"):
+    with pytest.warns(Notice, match="gives nearly everyone the diagnosis '0'"):
         model = Cascade().fit(np.ones((4, 1)), [0, 0, 0, 1])
     np.testing.assert_allclose(model.predict_proba([[1]]), [[0.75, 0.25]])
 

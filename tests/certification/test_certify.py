@@ -182,7 +182,7 @@ def test_the_search_stops_at_a_failure_and_picks_by_the_users_prices(model):
 
     assert chosen(terms) == line[1]
     assert chosen(replace(terms, goal=replace(terms.goal, mean_cost=5.0))) == line[2]
-    with pytest.raises(InputError, match="cheapest that passed spends 3"):
+    with pytest.raises(InputError, match="cheapest policy that passed spends 3"):
         chosen(replace(terms, goal=replace(terms.goal, mean_cost=2.0)))
 
 
@@ -210,7 +210,7 @@ def test_imagined_cases_resemble_the_training_cases(model):
     ("terms", "message"),
     [
         ({}, "nothing to certify"),
-        ({"max_referral": 0.2}, "nothing to certify"),
+        ({"max_referral": 0.2}, "not enough by itself"),
         ({"min_sensitivity": 0.9}, "label: floor"),
         ({"min_sensitivity": {"il": 0.9}}, "Did you mean 'ill'"),
         ({"min_sensitivity": {"ill": 90}}, "write 90% as 0.9"),

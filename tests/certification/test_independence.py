@@ -54,7 +54,7 @@ def test_a_few_training_cases_are_left_out_and_many_refused(model):
 
 def test_groups_cannot_be_forgotten(tmp_path):
     quick().fit(*draw(300, 0), np.arange(300) // 3).save(tmp_path / "model")
-    with pytest.raises(InputError, match="fitted with groups"):
+    with pytest.raises(InputError, match="several rows for some patients"):
         load(tmp_path / "model").certify(*draw(300, 1), **FLOOR)
 
 

@@ -15,7 +15,7 @@ def cases(tmp_path):
 def test_json_says_what_was_read_and_guessed(workup, cases):
     code, out, err = workup("check", cases, "--target", "ill", "--json")
     assert code == 0
-    assert "above row 2" in err
+    assert "starts in row 2" in err
     unstated = {"label": None, "unit": None, "missing_codes": [], "blank": "unknown"}
     unstated |= dict.fromkeys(["ordered", "ignored", "identifier"], False)
     words = ["\x1b[2J", ":smile:"]

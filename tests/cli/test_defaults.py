@@ -30,7 +30,7 @@ def test_visits_of_noise_get_no_certificate(fit):
     floors = ("--min-sensitivity", "ill=0.8", "--min-sensitivity", "well=0.8")
     code, out, err = fit(X.assign(patient_id=patients, state=y), "--error-cost", 200, *floors)
     assert (code, out) == (2, "")
-    assert "'patient_id' is taken as the patient" in err
+    assert "'patient_id' is taken to identify the patient" in err
 
 
 def test_a_question_about_the_patients_has_an_answer(fit):

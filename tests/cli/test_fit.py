@@ -22,7 +22,7 @@ def fit(workup, clinic, tmp_path, monkeypatch):
 def test_fit_saves_reports_and_sums_up(fit, tmp_path):
     flags = ("--menu", "costs.csv", "--error-cost", "500", "--refer-cost", "40", *QUICK)
     code, out, err = fit(*flags, "-o", "m.workup", "--report", "m.html")
-    assert (code, err.count("\n"), "'id' is taken as the patient" in err) == (0, 1, True)
+    assert (code, err.count("\n"), "'id' is taken to identify the patient" in err) == (0, 1, True)
     assert re.search(r"All tests +accuracy .*95% interval.*mean spend 32\.00 on 2\.0 tests", out)
     assert "are referred. Accuracy counts each" in out
     accuracy = re.search(r"This policy +accuracy (\S+)", out)[1]
@@ -43,7 +43,7 @@ def test_a_certificate_in_json_and_in_the_report(fit, workup, tmp_path):
     assert result["source"]["sha256"]["cases.csv"] == digest
     command = shlex.split(result["source"]["command"])
     assert json.loads(workup(*command[1:])[1]) == result
-    assert "voids the certificate" in workup("retarget", "m.workup", "--max-cost", 9, "-o", "n")[2]
+    assert "has no certificate" in workup("retarget", "m.workup", "--max-cost", 9, "-o", "n")[2]
     assert load("n").certificate_ is None
 
 

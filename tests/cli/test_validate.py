@@ -29,7 +29,7 @@ def test_the_summary_names_the_shift_and_the_subgroups(validate, tmp_path):
         "--by", "age>=50", "--dictionary", units, "--report", tmp_path / "r.html"
     )
     assert code == 0
-    assert "calls nearly everyone '=ill'" in err
+    assert "gives nearly everyone the diagnosis '=ill'" in err
     assert "150 cases of 75 patients" in out
     assert "shifted since training: 'Na+ [mmol/L]'." in out
     assert "'age>=50' 'yes'" in out
@@ -43,7 +43,7 @@ def test_json_with_the_sites_menu_and_prevalence(validate, clinic, site, tmp_pat
     assert (code, result["rivals"]["all_tests"]["mean_cost"]["value"]) == (0, 7)
     home = load(clinic / "model.workup")
     changes = {"menu": {"age>=50": 0, "scan": 7}, "prevalence": {"well": 0.9}}
-    with pytest.warns(match="Left out|keeps its stopping"):
+    with pytest.warns(match="left out|when to stop testing"):
         local = estimator_of(home, fitted_policy(home).at_site(changes))
     hits = pd.Series(local.predict(table) == table["outcome"]).groupby(table["outcome"]).mean()
     assert result["policy"]["accuracy"]["value"] == pytest.approx(hits @ [0.1, 0.9])

@@ -42,7 +42,7 @@ def with_every(step, value, cells=LEVELS):
         (with_every(10, 9, 1 + Y), "9 in 30 of"),
         (with_every(3, 201), "exactly 201 for 3.*filled in"),
         (with_every(10, 199.62), "exactly 199.62 for 10%"),
-        (with_every(3, 190 + 21 * Y), "exactly (190 or 211|211).*class by class"),
+        (with_every(3, 190 + 21 * Y), "exactly (190 or 211|211).*each diagnosis separately"),
         ([f"{n:.0f}/{n / 2:.0f}" for n in LEVELS], "two numbers.*two columns"),
     ],
 )
@@ -78,7 +78,7 @@ def test_ordinary_values_are_not(cells):
 )
 def test_an_identifier_is_left_out_unless_it_is_priced(name, cells):
     X = pd.DataFrame({name: cells, "platelets": RNG.integers(10**5, 10**6, 300)})
-    with pytest.warns(Notice, match=f"Left out as an identifier: column '{name}'\\."):
+    with pytest.warns(Notice, match=f"Column '{name}' was left out.*identifier"):
         assert Task.learn(X, Y, None).schema.names == ("platelets",)
     with without_notices():
         assert name in Task.learn(X, Y, dict.fromkeys(X, 1)).schema.names
@@ -87,9 +87,9 @@ def test_an_identifier_is_left_out_unless_it_is_priced(name, cells):
 def test_a_row_per_result_is_named_and_a_row_per_visit_is_not():
     case, turn = np.divmod(np.arange(300), 3)
     X = pd.DataFrame({"who": case, "what": np.array(["Na", "K", "CRP"])[turn], "found": LEVELS})
-    assert "row per result" not in notices_of(lambda: Task.learn(X, case % 2, None))
+    assert "row for each result" not in notices_of(lambda: Task.learn(X, case % 2, None))
     X["found"] *= np.array([1, 0.03, 0.2])[turn]
-    assert "row per result" in notices_of(lambda: Task.learn(X, case % 2, None))
+    assert "row for each result" in notices_of(lambda: Task.learn(X, case % 2, None))
 
 
 def test_results_far_from_training_get_a_notice_by_each_route():
@@ -135,8 +135,8 @@ def test_slips_in_labels_groups_and_order_are_named():
     with pytest.raises(InputError, match="in another order"):
         task.cases(X, y[::-1])
     assert notices_of(lambda: task.cases(X[::-1], y[::-1])) == ""
-    with pytest.warns(Notice, match="'Ill', 'ill' are different classes"):
+    with pytest.warns(Notice, match="'Ill', 'ill' look alike.*different classes"):
         labels = Task.learn(X, np.array(["Ill", "ill", "well"] * 100), None).labels
     assert labels.plain == ["Ill", "ill", "well"]
     rows = [{"test": group, "cost": 2, "group": group} for group in ("blood", "blood.", "urine")]
-    assert "'blood', 'blood.' each charge a fee" in notices_of(lambda: Menu(rows))
+    assert "'blood', 'blood.' have nearly the same name" in notices_of(lambda: Menu(rows))

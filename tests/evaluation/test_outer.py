@@ -138,7 +138,7 @@ def test_a_large_table_has_one_hold_out_and_follows_the_stated_prevalence(monkey
     assert [result["method"][name] for name in ("folds", "scored", "cases")] == [1, 30, 90]
     assert result["policy"]["accuracy"]["value"] == pytest.approx(0.95)
     assert result["policy"]["per_1000"]["misses"]["value"] == pytest.approx(50)
-    assert "calls nearly everyone '0'" in result["warnings"][0]["message"]
+    assert "gives nearly everyone the diagnosis '0'" in result["warnings"][0]["message"]
 
 
 def test_threads_change_nothing_and_folds_repeat_no_notice():

@@ -185,7 +185,7 @@ def test_a_certificate_counts_an_unrecorded_test_as_a_miss(model):
     assert certified.certificate_.claims[0].count == found.sum()
     assert trail["gaps"][y].map(len).any()
     floor["min_sensitivity"][False] = 0.8
-    with pytest.raises(InputError, match=r"at its worst.*all have 'a'"):
+    with pytest.raises(InputError, match=r"assume the worst.*all have 'a'"):
         model.certify(without(X, np.arange(1500) % 2 == 0, ["a"]), y, **floor)
 
 

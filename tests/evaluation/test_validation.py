@@ -99,7 +99,7 @@ def test_trained_at_30_percent_and_used_at_5():
 def test_a_sites_menu_needs_no_frontier_and_no_column_that_it_lacks(model):
     X, y = draw(100, 1)
     menu = {name: 2 * price for name, price in PRICES.items() if name != "scan"}
-    with pytest.warns(Notice, match="keeps its stopping threshold"):
+    with pytest.warns(Notice, match="keeps its rule for when to stop"):
         result = quickly(model.retarget(mean_cost=8), X.drop(columns="scan"), y, menu=menu)
     assert result["rivals"]["all_tests"]["mean_cost"]["value"] == 14
 

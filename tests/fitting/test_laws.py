@@ -114,7 +114,7 @@ def test_a_budget_is_a_ceiling_unless_it_is_to_be_used_up(rounds):
             assert capped.replay(X).equals(model.replay(X))
     assert model.retarget(X, y, mean_cost=3).replay(X)["cost"].mean() <= 3
     assert model.retarget(X, y, mean_cost=100, spend_budget=True).replay(X)["cost"].mean() > 30
-    with pytest.raises(InputError, match=r"no test can pay.*spend_budget"):
+    with pytest.raises(InputError, match=r"No test is worth its price.*spend_budget"):
         model.retarget(X, y, error_cost={0: 1, 1: 3}, mean_cost=100)
 
 
@@ -132,7 +132,7 @@ def test_a_policy_that_finds_no_one_says_so():
     rng = np.random.default_rng(0)
     y = (rng.random(3000) < 0.01).astype(int)
     X = rng.normal(size=(3000, 1)) + 2 * y[:, None]
-    with pytest.warns(Notice, match="price of a miss"):
+    with pytest.warns(Notice, match="price on a missed case"):
         Cascade(random_state=0).fit(X, y)
     with warnings.catch_warnings(action="error"):
         Cascade(error_cost={0: 100, 1: 5000}, random_state=0).fit(X, y)

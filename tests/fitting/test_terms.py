@@ -124,12 +124,12 @@ def test_retargeting_meets_the_terms_again_or_asks_for_cases(model):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"refer_cost": 5}, "needs error_cost, or terms"),
+        ({"refer_cost": 5}, "needs error_cost.*or a requirement"),
         ({"terms": {"max_miss": {"ill": 0.1}}}, "Did you mean 'max_missed'"),
         ({"terms": {"max_missed": 0.1}}, "label: ceiling"),
         ({"terms": {"max_missed": {"ill": 2}}}, "write 90% as 0.9"),
         ({"terms": [0.1]}, "terms must be like"),
-        ({"terms": PATHWAY, "max_cost": 5}, "No policy meets these terms.*raise the budget"),
+        ({"terms": PATHWAY, "max_cost": 5}, "No policy meets these requirements.*raise the budget"),
     ],
 )
 def test_bad_terms(settings, message):

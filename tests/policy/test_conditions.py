@@ -210,7 +210,7 @@ def test_limits_must_leave_room_for_a_needed_test():
     with pytest.raises(InputError, match="needed tests take 2 rounds"):
         Cascade(menu, max_rounds=1).fit(*abdomen(60))
     menu = abdomen_menu(ct=NEEDED, ultrasound={"needed_for": "well"})
-    with pytest.raises(InputError, match="more than mean_cost=20"):
+    with pytest.raises(InputError, match="more than the budget of 20"):
         Cascade(menu, mean_cost=20, **QUICK).fit(*abdomen(100))
 
 

@@ -89,12 +89,12 @@ def test_measurements_in_whole_numbers_raise_no_question(n_cases):
 
 
 def test_visits_of_noise_show_no_skill_and_the_identifier_is_no_test():
-    with pytest.warns(Notice, match="'patient_id' is taken as the patient"):
+    with pytest.warns(Notice, match="'patient_id' is taken to identify the patient"):
         model = Cascade(**QUICK).fit(X.assign(patient_id=PATIENT), Y)
     assert model.frontier_["accuracy"].max() < 0.7
     assert "patient_id" not in [test.name for test in model.menu_.tests]
     assert Cascade(**QUICK).fit(X, Y).frontier_["accuracy"].max() > 0.9  # what the column prevents
-    with pytest.raises(InputError, match="no test"):
+    with pytest.raises(InputError, match="cannot be a test"):
         Cascade({"a": 1, "patient_id": 0}).fit(X.assign(patient_id=PATIENT), Y)
 
 
@@ -108,7 +108,7 @@ def grouped(tmp_path_factory):
 def test_a_model_fitted_with_groups_asks_for_them(grouped):
     cases, labels, patients = visits(seed=1, first=100, shift=1)
     for use in (grouped.retarget, lambda *given: validate(grouped, *given, fixed_panel=False)):
-        with pytest.raises(InputError, match="fitted with groups"):
+        with pytest.raises(InputError, match="several rows for some patients"):
             use(cases, labels)
         assert use(cases, labels, patients)
         assert use(cases, labels, False)

@@ -144,7 +144,7 @@ def test_the_other_values_settle_a_separator(saved, cells, separator, first):
         ("x,illl\n5,0\n", "no column 'ill'.*Did you mean 'illl'"),
         ("x,x ,ill\n5,6,0\n", "two columns named 'x'"),
         (CLEAN.encode("utf-16-be"), "UTF-16.*--encoding"),
-        ('"x,ill"\n"5,0"\n"6,1"\n', "each line is quoted whole"),
+        ('"x,ill"\n"5,0"\n"6,1"\n', "each whole line is in quotes"),
         ("% class, class\n" * 150 + "@RELATION ward\n@attribute x numeric\n@data\n5,0\n", "ARFF"),
         ("id,redcap_repeat_instrument,x,ill\n1,,,0\n1,labs,5,\n", "REDCap.*row 3"),
         ("x,ill\n" + "".join(f"{n} {'mg' if n % 2 else 'g'},0\n" for n in range(30)), "mixes"),
@@ -244,7 +244,7 @@ def test_codes_that_look_like_numbers(saved):
     assert one_column(saved, ["0,5", "0,8", "1,2", "2"], ";").tolist() == [0.5, 0.8, 1.2, 2]
     codes = ["042", "42", "250.00", "250"] * 2
     for more in ([], range(100, 200)):
-        with pytest.warns(Notice, match="'042' has a leading zero.*--categorical"):
+        with pytest.warns(Notice, match="'042' starts with a zero.*--categorical"):
             one_column(saved, [*codes, *more])
     assert one_column(saved, codes, categorical="x").tolist() == codes
 
@@ -261,7 +261,7 @@ def test_names_that_differ_by_case_are_two_columns(saved):
 
 
 def test_summaries_after_an_empty_row_are_passed_over_if_they_have_no_label(saved):
-    with pytest.warns(Notice, match="passed over the rows from 8 on"):
+    with pytest.warns(Notice, match="the rows from 8 on were skipped"):
         frame = read_table(saved(CLEAN + ",,,\nlowest,-3.25,,\n70,1234.5,,\n"), target="ill")
     assert_frame_equal(frame, EXPECTED)
     with pytest.raises(InputError, match="row 7 has no label"):
@@ -280,7 +280,7 @@ def test_hidden_rows_are_read_with_a_notice(workbook):
 def test_a_lone_l_is_a_flag_a_litre_or_a_side(saved):
     with pytest.warns(Notice, match="without their flags"):
         assert one_column(saved, ["3.3 L", 4.1, 4.5]).tolist() == [3.3, 4.1, 4.5]
-    with pytest.warns(Notice, match="read as a gap: '1.5 L'"):
+    with pytest.warns(Notice, match="read as missing results: '1.5 L'"):
         assert one_column(saved, ["1.5 L", *range(1000, 1020)]).isna().sum() == 1
     assert one_column(saved, sides := ["1L", "2L", "1R", "2R"]).tolist() == sides
 

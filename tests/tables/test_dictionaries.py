@@ -65,7 +65,7 @@ def test_a_model_keeps_its_dictionary_without_the_file(saved, tmp_path):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([{"name": "bmi"}], "needs a column 'column'"),
+        ([{"name": "bmi"}], "the heading 'column'"),
         ([{"column": "bmi", "kind": "float"}], "'float' as its kind"),
         ([{"column": "bmi", "blank": "yes"}], "'yes' as its blank"),
         ([{"column": "bmi"}] * 2, "more than once"),

@@ -38,7 +38,7 @@ def serving():
 def clinic_model():
     X, y = clinic()
     settings = {"error_cost": 600, "refer_cost": 150, "belief": "gaussian", "planner": "greedy"}
-    with pytest.warns(match="want of a price"):
+    with pytest.warns(match="has no price"):
         return Cascade(clinic_menu(), random_state=0, **settings).fit(X.assign(bed=1.0), y)
 
 

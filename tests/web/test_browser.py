@@ -176,7 +176,7 @@ def test_rounds_are_entered_together_under_the_dictionarys_labels(browser, servi
     rows = [row for row in CLINIC_ROWS if row["test"] in ("Na+ [mmol/L]", "marker", "urine")]
     dictionary = pd.DataFrame([{"column": "marker", "label": "CA 19-9", "unit": "U/mL"}])
     model = Cascade(rows, error_cost=900, max_rounds=1, dictionary=dictionary, random_state=0)
-    with pytest.warns(match="want of a price"):
+    with pytest.warns(match="has no price"):
         model.fit(X, y)
     case, expected = cases.iloc[0].rename({"marker": "CA 19-9 (U/mL)"}), model.replay(cases).iloc[0]
     with serving(model) as address, visiting(browser, address) as user:

@@ -244,7 +244,8 @@ class Cascade(BaseCascade):
     def frontier_(self) -> pd.DataFrame:
         if (table := fitted_policy(self).frontier_table) is None:
             raise AttributeError(
-                "frontier_ did not hold for the new settings. Give retarget the cases to draw one."
+                "frontier_ does not apply to the new settings. Give retarget the training cases "
+                "to compute it again."
             )
         return table
 

@@ -49,7 +49,7 @@ def line_up(fitted: FittedPlanner, tests: ExactTests, class_counts: Ints) -> Lin
     seen: list[Prospect] = []
     search = Weighting(objective, partial(objective.rates, failed=extra, among=extra), seen)
     planning = diagnosing = search.start
-    for margin in track((0.0, *_MARGINS), "Lining up candidates", 1 + len(_MARGINS)):
+    for margin in track((0.0, *_MARGINS), "Preparing policies to certify", 1 + len(_MARGINS)):
         plan = search.plan(planning)
         ladder = _ladder(fitted, objective, plan, cases)
         diagnosing = search.best(plan, ladder, diagnosing, margin).log_weights

@@ -9,7 +9,7 @@ from workup._utils.arrays import Array, Ints
 from workup.certification.candidates import line_up
 from workup.certification.exact_tests import ExactTests
 from workup.certification.sequence import FixedSequence
-from workup.errors import InputError, notify, without_notices
+from workup.errors import InputError, counted, notify, without_notices
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.policy.certificate import Candidate
 from workup.policy.development import Development
@@ -73,9 +73,9 @@ def refuse_repeats(cases: Cases) -> None:
     if not cases.grouped and len(later) > _MAX_SHARE_DROPPED * len(cases):
         pairs = ", ".join(f"{row + 1} repeats {firsts[patient[row]] + 1}" for row in later[:3])
         raise InputError(
-            f"{len(later):,} of the {len(cases):,} cases are repeated rows (counting cases from 1: "
-            f"{pairs}), which would prove the same thing many times. Remove the repeats, or name "
-            "each case's patient with groups (--group)."
+            f"{len(later):,} of the {len(cases):,} cases are repeated rows (counting cases from "
+            f"1: {pairs}), and a certificate must not count the same patient twice. Remove the "
+            "repeats, or name each case's patient with groups (--group)."
         )
 
 
@@ -84,16 +84,18 @@ def _independent_rows(task: Task, cases: Cases, seed: int) -> Ints:
     if includes_training_cases(task, cases):
         raise InputError(
             "These cases include those that the model was fitted on, or their patients, so they "
-            "can certify nothing. Set some patients aside before the fit, and certify on those."
+            "cannot be used for a certificate. Set some patients aside before the fit, and "
+            "certify on those."
         )
     refuse_repeats(cases)
     if task.digests is None:
         notify(
-            "A saved model holds no cases, so workup cannot tell if just a few of these trained "
-            "it. The certificate holds only if none did."
+            "A certificate is valid only if none of these cases was used to fit the model. Please "
+            "check that yourself: a saved model holds no cases, so workup cannot notice an "
+            "overlap of just a few."
         )
     if seen.any():
-        notify(f"Left out {seen.sum():,} cases that are also in the training table.")
+        notify(f"Left out {counted(seen.sum(), 'case')} that the training table also has.")
     rows = one_for_each_patient(cases, seed)
     return rows[~seen[rows]]
 

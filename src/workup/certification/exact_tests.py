@@ -152,7 +152,8 @@ class ExactTests:
             elif term.kind == "predictive_value":
                 raise InputError(
                     f"Too few cases to certify {term} {at} and the stated prevalence: even a "
-                    f"faultless policy would fail on these {class_counts.sum():,} {unit}."
+                    f"policy that made no errors would fail on these {class_counts.sum():,} "
+                    f"{unit}."
                 )
             elif self._by_class(term):
                 # With referrals, the bound on the diagnosed share falls short of 1 as well.
@@ -189,8 +190,8 @@ class ExactTests:
         term = next((term for term in self._tested if not self._holds(term, counts)), None)
         if term is None:
             return (
-                "it was not shown to tell the classes apart better than chance. Giving everyone "
-                "one diagnosis, or a referral, earns no certificate."
+                "it was not shown to tell the classes apart better than chance. A policy that "
+                "gives everyone the same diagnosis, or refers everyone, cannot be certified."
             )
         claim, factor = claim_of(term, counts), 1.0
         while (factor := factor * 1.05) * max(claim.cases, 1) < _MAX_CASES_TO_SUGGEST:
@@ -199,7 +200,10 @@ class ExactTests:
                     f"{claim.observed} does not prove {term}. At that rate, about "
                     f"{math.ceil(claim.cases * factor):,} such cases are needed."
                 )
-        return f"{claim.observed} falls short of {term}. Ease the terms, or allow better tests."
+        return (
+            f"{claim.observed} falls short of {term}. Relax the requirements, or allow better "
+            "tests."
+        )
 
 
 def _false_alarms(counts: Array, label: int) -> Any:

@@ -20,7 +20,13 @@ def certified_rule(rule: RuleModel, cases: Cases, terms: Mapping[str, Any]) -> R
     """With its certificate, or with the reason why it has none."""
     tests, task = ExactTests.of(rule.goal, terms), rule.goal.task
     if rule.has_seen_the_cases:
-        return replace(rule, refusal="Cases that shaped a rule can certify nothing about it.")
+        return replace(
+            rule,
+            refusal=(
+                "These cases were used to make the rule, so they cannot certify it. Use other "
+                "patients."
+            ),
+        )
     refuse_repeats(cases)
     unit = "patients" if cases.grouped else "cases"
     cases = cases.take(one_for_each_patient(cases, seed=0))
@@ -42,12 +48,12 @@ def certified_rule(rule: RuleModel, cases: Cases, terms: Mapping[str, Any]) -> R
         certificate = RuleCertificate(tests.confidence, claims, *counts, rule.table.digest)
         return replace(rule, certificate=certificate)
     if not (tests.hold(best) and tests.has_skill(best)):
-        counted = ", with each unrecorded result at its best" * bool(unknown.any())
+        counted = ", even if every missing result were in the rule's favour" * bool(unknown.any())
         return replace(rule, refusal=f"On these {unit}{counted}, {tests.shortfall(best)}")
     columns = [task.schema.names[index] for index in np.flatnonzero(met.any(axis=0))]
     refusal = (
         f"For {unknown.sum():,} of the {len(cases):,} {unit}, the rule asks about a result that "
-        "was not recorded, and a certificate counts such a case at its worst. It needs randomly "
-        f"chosen patients who all have {listed(columns, 30)} on record."
+        "was not recorded, and a certificate must assume the worst for such a case. It needs "
+        f"randomly chosen patients who all have {listed(columns, 30)} on record."
     )
     return replace(rule, refusal=refusal)

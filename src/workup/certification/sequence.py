@@ -57,15 +57,19 @@ class FixedSequence:
             raise InputError(f"{failed}. {self._to_record(hoped)}")
         if not (passed := passed or hopeful):
             reason = self._shortfall()
-            raise InputError(f"{failed}. For the safest candidate, {reason}")
+            raise InputError(f"{failed}. For the safest policy that was tried, {reason}")
         if chosen is None:
             least = min(self._costs(candidate)[0] for candidate in passed)
             raise InputError(
-                f"{failed} within mean_cost={terms.goal.mean_cost:g}. The cheapest that passed "
-                f"spends {least:.4g}. Raise the budget, or ease the terms."
+                f"{failed} within the budget of {terms.goal.mean_cost:g}. The cheapest policy "
+                f"that passed spends {least:.4g} per case. Raise mean_cost (--mean-cost), or "
+                "relax the requirements."
             )
         if hoped and self._costs(hoped)[1] < _CLEARLY_BETTER * self._costs(chosen)[1]:
-            notify(f"A clearly better policy could not be certified. {self._to_record(hoped)}")
+            notify(
+                "The policy is certified, but missing results kept a clearly better one from "
+                f"being certified. {self._to_record(hoped)}"
+            )
         counts = self._tally(chosen)
         claims = tuple(claim_of(term, counts) for term in terms.terms)
         return Certificate(terms.confidence, claims, len(self._truth), chosen)
@@ -99,9 +103,9 @@ class FixedSequence:
         tests = [test for test, _ in Counter(chain(*map(dict.fromkeys, met))).most_common()]
         return (
             f"For {np.count_nonzero(met):,} of the {len(met):,} cases, the policy orders a test "
-            "that was not recorded, and a certificate counts such a case at its worst. Certify on "
-            f"randomly chosen patients who all have {listed(tests, 30)} on record, or fit without "
-            "the tests that are seldom done (min_coverage, --min-coverage)."
+            "that was not recorded, and a certificate must assume the worst for such a case. "
+            f"Certify on randomly chosen patients who all have {listed(tests, 30)} on record, or "
+            "fit without the tests that are seldom done by setting min_coverage (--min-coverage)."
         )
 
     def best(self, passed: list[Candidate]) -> Candidate | None:

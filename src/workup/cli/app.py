@@ -44,10 +44,10 @@ def _workup(
     """Diagnosis on a budget: which test to order next, when to stop, and when to refer."""
 
 
-app.command(short_help="See the whole job on bundled data.")(demo)
+app.command(short_help="See what workup does, on example data.")(demo)
 app.command("app")(workbench)
 app.command(short_help="Show how a table of cases is read.")(expanded(check))
-app.command(short_help="Turn a row per result into a row per case.")(pivot)
+app.command(short_help="Turn a laboratory export into a table of cases.")(pivot)
 app.command()(expanded(fit))
 app.command()(expanded(retarget))
 app.command("next")(advise)
@@ -55,6 +55,6 @@ app.command()(expanded(replay))
 app.command()(expanded(validate))
 app.command()(serve)
 app.command()(expanded(export))
-app.command(short_help="Watch a policy in use, period by period.")(expanded(monitor))
-app.command(short_help="Fit a saved model's settings to newer cases.")(expanded(refit))
+app.command(short_help="Check that a policy in use still works as expected.")(expanded(monitor))
+app.command(short_help="Fit a model again on newer cases, with the same settings.")(expanded(refit))
 app.add_typer(study, name="study")

@@ -21,11 +21,16 @@ def check(
     group: flags.Group = None,
     as_json: flags.Json = False,
     menu_template: Annotated[
-        Path | None, flags.option("FILE", "Write a CSV price list to fill in, a row per column.")
+        Path | None,
+        flags.option(
+            "FILE", "Write a CSV price list for you to fill in, with a row for each column."
+        ),
     ] = None,
     dictionary_template: Annotated[
         Path | None,
-        flags.option("FILE", "Write how each column is read, as a CSV file to correct."),
+        flags.option(
+            "FILE", "Write a CSV dictionary that says how each column is read, for you to correct."
+        ),
     ] = None,
     reading: flags.Reading,
 ) -> None:
@@ -35,8 +40,8 @@ def check(
     )
     if menu_template is not None:
         print(
-            f"Wrote {menu_template}. Fill in each cost (0 for what is known at intake), "
-            "and delete the rows of columns that are no tests.",
+            f"Wrote {menu_template}. Fill in each cost (0 for what is known at intake), and "
+            "delete the rows of columns that are not tests.",
             file=sys.stderr,
         )
     if dictionary_template is not None:
@@ -65,7 +70,7 @@ def _show(summary: dict[str, Any], frame: "pd.DataFrame", target: str | None) ->
     table = Table(box=None, pad_edge=False)
     table.add_column("Column", overflow="fold")
     table.add_column("Kind", no_wrap=True)
-    table.add_column("Gaps", justify="right", no_wrap=True)
+    table.add_column("Missing", justify="right", no_wrap=True)
     table.add_column("Values", overflow="fold")
     for name, column in summary["columns"].items():
         title = f"{name} ({column['label']})" if column["label"] else name

@@ -38,22 +38,39 @@ def fit(
     drop: Annotated[Texts, option("COL", "A column to leave out. Repeatable.")] = None,
     group: flags.Group = None,
     belief: Annotated[
-        str | None, option("NAME", "auto, or one belief, such as gaussian, subgroups or forest.")
+        str | None,
+        option(
+            "NAME",
+            "The statistical model of the results. The default, auto, combines several. Or name "
+            "one, such as gaussian, subgroups or forest.",
+        ),
     ] = None,
     method: Annotated[
         str | None,
         option(
             "NAME",
-            "Train a neural cascade: shared, network, diagonal, full, expected or janisch. "
-            "Needs --error-cost.",
+            "Train a neural network as the policy, by this method: shared, network, diagonal, "
+            "full, expected or janisch. Needs --error-cost.",
         ),
     ] = None,
     covariance: Annotated[
-        str | None, option("KIND", "diagonal, full or sparse, which learns a graph.")
+        str | None,
+        option(
+            "KIND",
+            "How the Gaussian model relates the columns: diagonal (not at all), full (every pair) "
+            "or sparse (only some pairs, which it learns).",
+        ),
     ] = None,
-    unlabelled: Annotated[Path | None, option("FILE", "More cases, without a diagnosis.")] = None,
+    unlabelled: Annotated[
+        Path | None, option("FILE", "More cases to learn from, whose diagnosis is not known.")
+    ] = None,
     min_coverage: Annotated[
-        float | None, option("SHARE", "Leave out a test that is on record for fewer of the cases.")
+        float | None,
+        option(
+            "SHARE",
+            "Leave out any test that was recorded for less than this share of the cases, such as "
+            "0.25.",
+        ),
     ] = None,
     seed: flags.Seed = 0,
     compute: flags.Jobs,

@@ -40,34 +40,54 @@ ModelOutput = Annotated[Path, output("FILE", "Where to save the model.")]
 Group = Annotated[
     str | None,
     option(
-        "COL", "Each case's patient, or `none` if every row is another one. Looked for by default."
+        "COL",
+        "The column that identifies the patient, or `none` if each row is a different patient. By "
+        "default, workup looks for such a column.",
     ),
 ]
 Prevalence = Annotated[
-    Texts, option("LABEL=SHARE", "A class's share where the model is used. Repeatable.")
+    Texts,
+    option(
+        "LABEL=SHARE",
+        "How common a diagnosis is where the model will be used, such as ill=0.05. Repeatable.",
+    ),
 ]
-Json = Annotated[bool, switch("--json", "Print JSON, for programs.")]
+Json = Annotated[bool, switch("--json", "Print the result as JSON, for other programs to read.")]
 Title = Annotated[str | None, option("TEXT", "The page's heading.")]
-Seed = Annotated[int, option("N", "Seed of all random choices.", min=0, max=2**32 - 1)]
+Seed = Annotated[
+    int,
+    option(
+        "N",
+        "The seed for random choices. The same seed gives the same result.",
+        min=0,
+        max=2**32 - 1,
+    ),
+]
 Scheduler = Annotated[
     str | None, option("ADDRESS", "Run the jobs on this Dask scheduler's cluster.")
 ]
 Sheet = Annotated[
-    str | None, option("NAME", "The workbook's sheet, by name or number. Found by default.")
+    str | None,
+    option("NAME", "The workbook's sheet, by name or number. By default, workup finds it."),
 ]
 Encoding = Annotated[
-    str | None, option("NAME", "If the text is not UTF-8, UTF-16 or Windows-1252.")
+    str | None,
+    option(
+        "NAME",
+        "The file's text encoding, such as cp1250. Not needed for UTF-8, UTF-16 or Windows-1252.",
+    ),
 ]
 Missing = Annotated[
     Texts,
     option(
         "WORD",
-        "A word or number that means no result, as ? and NA do. COL=WORD is for one column. "
-        "Repeatable.",
+        "A word or number that means a missing result, as ? and NA do. Write COL=WORD if that is "
+        "so in only one column. Repeatable.",
     ),
 ]
 Dictionary = Annotated[
-    Path | None, option("FILE", "A data dictionary: each column's unit, kind, levels and codes.")
+    Path | None,
+    option("FILE", "A data dictionary: a table of each column's unit, kind, categories and codes."),
 ]
 
 
@@ -76,7 +96,10 @@ def table_options(
     encoding: Encoding = None,
     no_header: Annotated[
         bool,
-        switch("--no-header", "The file has no row of names: call the columns 1, 2 and so on."),
+        switch(
+            "--no-header",
+            "The file has no row of column names. The columns are then called 1, 2 and so on.",
+        ),
     ] = False,
     categorical: Annotated[
         Texts, option("COL", "A column whose numbers are codes for categories. Repeatable.")
@@ -97,33 +120,51 @@ def goal_options(
         Texts,
         option(
             "PRICE",
-            "Price of a wrong diagnosis: one number, or TRUTH=PRICE or TRUTH:DIAGNOSIS=PRICE, "
-            "repeated.",
+            "The price of a wrong diagnosis, in the same money as the tests. Give one number, or "
+            "repeat the flag with TRUTH=PRICE for each true diagnosis. TRUTH:DIAGNOSIS=PRICE sets "
+            "the price of one particular mistake.",
         ),
     ] = None,
-    mean_cost: Annotated[str | None, option("PRICE", "Ceiling on the mean spend.")] = None,
+    mean_cost: Annotated[
+        str | None, option("PRICE", "The budget: the most to spend on tests per case, on average.")
+    ] = None,
     spend_budget: Annotated[
         bool | None,
         switch(
             "--spend-budget/--no-spend-budget",
-            "Use --mean-cost up, even on tests that do not repay their price.",
+            "Spend the whole of --mean-cost, even on tests that are not worth their price.",
         ),
     ] = None,
-    max_cost: Annotated[str | None, option("PRICE", "Hard cap for each case.")] = None,
+    max_cost: Annotated[
+        str | None, option("PRICE", "The most to spend on tests for any one case.")
+    ] = None,
     refer_cost: Annotated[
-        str | None, option("PRICE", "Price of a referral. Needs --error-cost, or terms.")
+        str | None,
+        option(
+            "PRICE",
+            "Allow doubtful cases to be referred, at this price each. Needs --error-cost, or a "
+            "requirement such as --max-missed.",
+        ),
     ] = None,
     prevalence: Prevalence = None,
     max_rounds: Annotated[
-        str | None, option("N", "Order sets of tests, at most this many times.")
+        str | None,
+        option("N", "Order tests in rounds, such as blood draws, and use at most this many."),
     ] = None,
     wait_cost: Annotated[
-        str | None, option("PRICE", "Price of an hour's wait for results. Needs --error-cost.")
+        str | None,
+        option("PRICE", "The price of waiting one hour for results. Needs --error-cost."),
     ] = None,
     intake: Annotated[
-        Texts, option("COL", "A column known for free at intake. Repeatable.")
+        Texts,
+        option("COL", "A column that is known for free before any test, such as age. Repeatable."),
     ] = None,
-    planner: Annotated[str | None, option("NAME", "auto, greedy, lookahead or reflex.")] = None,
+    planner: Annotated[
+        str | None,
+        option(
+            "NAME", "How the next test is chosen: auto (the default), greedy, lookahead or reflex."
+        ),
+    ] = None,
 ) -> GoalOptions:
     """A flag that was left out is absent, and the word `none` becomes None."""
     named = {"planner": planner, "spend_budget": spend_budget}
@@ -152,20 +193,45 @@ def report_options(
     context: typer.Context,
     report: Annotated[Path | None, option("HTML", "Also write a report to this file.")] = None,
     as_json: Json = False,
-    by: Annotated[Texts, option("COL", "A column that defines subgroups. Repeatable.")] = None,
+    by: Annotated[
+        Texts,
+        option(
+            "COL", "Also give figures for each subgroup in this column, such as sex. Repeatable."
+        ),
+    ] = None,
     healthy: Annotated[
-        str | None, option("LABEL", "The class without disease, unless its label says so.")
+        str | None,
+        option(
+            "LABEL",
+            "The label of the cases without disease. Not needed if it is a word such as healthy.",
+        ),
     ] = None,
     compare: Annotated[
-        Texts, option("COL", "A column of diagnoses, or a score, to compare with. Repeatable.")
+        Texts,
+        option(
+            "COL",
+            "Compare the policy with this column, such as the doctors' diagnoses or a risk score. "
+            "Repeatable.",
+        ),
     ] = None,
     margin: Annotated[
         float,
-        option("POINTS", "The accuracy within which a simpler rival is as good.", min=0, max=100),
+        option(
+            "POINTS",
+            "A simpler rule counts as equally good if its accuracy is within this many percentage "
+            "points.",
+            min=0,
+            max=100,
+        ),
     ] = 1.0,
     title: Title = None,
     confirm: Annotated[
-        Texts, option("COL", "A column that gives the label away, yet is a real test. Repeatable.")
+        Texts,
+        option(
+            "COL",
+            "Confirm that this column is a real test, although it seems to reveal the diagnosis. "
+            "Repeatable.",
+        ),
     ] = None,
 ) -> ReportOptions:
     command = _command_of(context)
@@ -200,7 +266,9 @@ def _command_of(context: typer.Context) -> str:
 
 
 def compute_options(
-    jobs: Annotated[int, option("N", "Cores to use; -1 for all.")] = ALL_CORES,
+    jobs: Annotated[
+        int, option("N", "The number of processor cores to use, or -1 for all.")
+    ] = ALL_CORES,
     scheduler: Scheduler = None,
 ) -> Compute:
     """On a cluster, the number of jobs is left to it."""

@@ -7,6 +7,7 @@ from workup import workflows
 from workup.cli import flags
 from workup.cli.console import beside
 from workup.cli.flags import Texts, option
+from workup.errors import counted
 from workup.tables.options import PivotOptions, TableOptions, pairs_of_units, rows_wanted
 
 
@@ -19,29 +20,49 @@ def pivot(
     output: Annotated[Path, flags.output("CSV", "Where to write the cases.")],
     id: Annotated[str | None, option("COL", "The column that names the case.")] = None,
     test: Annotated[
-        Texts, option("COL", "The column that names the test. Repeat it to add the specimen.")
+        Texts,
+        option(
+            "COL",
+            "The column that names the test. Repeat the flag to add another, such as the specimen.",
+        ),
     ] = None,
     value: Annotated[str | None, option("COL", "The column with the result.")] = None,
     time: Annotated[
-        Texts, option("COL", "The column of times. Repeat it for a date and a time of day.")
+        Texts,
+        option(
+            "COL",
+            "The column of times. Repeat the flag if the date and the time of day are in two "
+            "columns.",
+        ),
     ] = None,
     before: Annotated[
-        Texts, option("WHEN", "Keep only earlier results: a time, or a column of --join.")
+        Texts,
+        option(
+            "WHEN",
+            "Keep only the results from before this time. Give a time, or a column of the --join "
+            "table, such as the time of diagnosis.",
+        ),
     ] = None,
     where: Annotated[
         Texts, option("COL=A|B", "Keep only the rows with A or B in that column. Repeatable.")
     ] = None,
     comparator: Annotated[str | None, option("COL", "The column with signs such as <.")] = None,
-    unit: Annotated[str | None, option("COL", "The column of units, to check.")] = None,
+    unit: Annotated[
+        str | None,
+        option("COL", "The column of units. Each test is then checked to have only one."),
+    ] = None,
     same_unit: Annotated[
         Texts, option("A=B", "Two spellings of one unit, such as ng/mL=ug/L. Repeatable.")
     ] = None,
-    take: Annotated[str, option("WHICH", "Of a test's repeats, the first or the last.")] = "first",
+    take: Annotated[
+        str, option("WHICH", "Which result to keep if a test was repeated: first or last.")
+    ] = "first",
     repeats: Annotated[
         int, option("N", "Keep each test's first N results, each in its own column.", min=1)
     ] = 1,
     ignore: Annotated[
-        Texts, option("COL", "A column that makes no difference to the results. Repeatable.")
+        Texts,
+        option("COL", "Do not ask about this column, because it makes no difference. Repeatable."),
     ] = None,
     join: Annotated[
         Path | None, option("FILE", "A table with a row per case, such as their diagnoses.")
@@ -71,13 +92,14 @@ def pivot(
     known = done.cases[done.tests].notna()
     with beside(output, *templates):
         print(
-            f"Saved {len(known):,} cases to {output}: {known.sum().sum():,} results of "
-            f"{len(done.columns):,} tests. {(~known.any(axis=1)).sum():,} cases have none."
+            f"Saved {counted(len(known), 'case')} to {output}: "
+            f"{counted(known.sum().sum(), 'result')} of {counted(len(done.columns), 'test')}. "
+            f"Cases with no result: {(~known.any(axis=1)).sum():,}."
         )
         if menu_template is not None:
             print(
-                f"Wrote {menu_template}. Fill in each cost (0 for what is known at intake), "
-                "and delete the rows of the diagnosis and of other columns that are no tests."
+                f"Wrote {menu_template}. Fill in each cost (0 for what is known at intake), and "
+                "delete the rows of the diagnosis and of other columns that are not tests."
             )
         if dictionary_template is not None:
             print(f"Wrote {dictionary_template}. Check it, and give it to `fit` as --dictionary.")

@@ -15,10 +15,12 @@ def replay(
     model_file: flags.Model,
     cases: Annotated[Path, flags.argument("CASES", "Recorded cases, one in each row.")],
     *,
-    output: Annotated[Path, flags.output("CSV", "Where to write the trail.")],
+    output: Annotated[
+        Path, flags.output("CSV", "Where to write each case's tests, spend and diagnosis.")
+    ],
     keep: Annotated[
         flags.Texts,
-        flags.option("COL", "A column to copy into the trail, such as an ID. Repeatable."),
+        flags.option("COL", "A column to copy into the output, such as an ID. Repeatable."),
     ] = None,
     compute: flags.Jobs,
     reading: Annotated[TableOptions, FlagGroup(flags.table_options, "categorical")],
@@ -28,5 +30,5 @@ def replay(
         totals = workflows.replay_file(model_file, cases, reading, output, compute, keep or ())
     spend = money(totals.spend / totals.cases)
     with beside(output):
-        print(f"Saved the trail to {output}")
+        print(f"Saved each case's tests and diagnosis to {output}")
         print(f"Cases: {totals.cases:,}. Mean spend: {spend}. Referred: {totals.referred:,}.")

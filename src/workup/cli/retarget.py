@@ -12,20 +12,25 @@ from workup.errors import InputError
 from workup.report.wording import money, percent, rounds
 from workup.workflows.options import CasesFile
 
-_ONLY_VALIDATE = "For its figures, run workup validate on other cases."
+_ONLY_VALIDATE = "To see its accuracy and spend, run workup validate on other cases."
 
 
 def retarget(
     model_file: flags.Model,
     cases: Annotated[
-        Path | None, flags.argument("[CASES]", "Cases to draw a new frontier from.")
+        Path | None,
+        flags.argument(
+            "[CASES]", "The training cases. Larger changes need them, and the command says when."
+        ),
     ] = None,
     *,
     output: flags.ModelOutput,
     target: flags.OptionalTarget = None,
     goal: flags.Goal,
     limits: terms.Terms,
-    no_terms: Annotated[bool, flags.switch("--no-terms", "Clear the model's terms.")] = False,
+    no_terms: Annotated[
+        bool, flags.switch("--no-terms", "Remove the model's requirements, such as --max-missed.")
+    ] = False,
     group: flags.Group = None,
     compute: flags.Jobs,
     reading: flags.Reading,
@@ -49,15 +54,19 @@ def retarget(
 
 def _expectation(point: Mapping[str, float] | None) -> str:
     if point is None:
-        return "There are no figures for these settings. Give CASES and --target to get them."
+        return (
+            "The accuracy and spend under these settings are not known. To estimate them, give "
+            "CASES and --target."
+        )
     referred = (
-        f", {percent(point['referred'])} referred and counted by their best diagnosis"
+        f", {percent(point['referred'])} referred (the accuracy counts them by their best "
+        "diagnosis)"
         if point["referred"]
         else ""
     )
     pace = rounds(point["mean_rounds"], point["mean_wait"]) if "mean_wait" in point else ""
     return (
         f"Expected: accuracy {percent(point['accuracy'])}, mean spend {money(point['mean_cost'])} "
-        f"on {point['mean_tests']:.1f} tests{pace}{referred}.\n"
-        "These figures come from the frontier that chose this point, so they may flatter it."
+        f"on {point['mean_tests']:.1f} tests{pace}{referred}.\nThe same cases were used to choose "
+        "when to stop testing, so these figures may be a little too good."
     )

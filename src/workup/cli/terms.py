@@ -13,24 +13,33 @@ from workup.workflows.options import CERTIFY_SHARE, CertificateOptions
 def _terms(
     min_sensitivity: Annotated[
         Texts,
-        option("LABEL=FLOOR", "The share of a class to find, such as ill=0.9. Repeatable."),
+        option(
+            "LABEL=FLOOR",
+            "Require that at least this share of a class is found, such as ill=0.9. Repeatable.",
+        ),
     ] = None,
     max_missed: Annotated[
         Texts,
         option(
             "LABEL=SHARE",
-            "The share of a class that may get another diagnosis, such as ill=0.02. A referral is "
-            "no miss. Repeatable.",
+            "Require that at most this share of a class gets a wrong diagnosis, such as ill=0.02. "
+            "A referral does not count as a miss. Repeatable.",
         ),
     ] = None,
     min_predictive_value: Annotated[
         Texts,
-        option("LABEL=FLOOR", "Of those given a diagnosis, the share to have it. Repeatable."),
+        option(
+            "LABEL=FLOOR",
+            "Require that at least this share of the cases given a diagnosis really have it, such "
+            "as ill=0.8. Repeatable.",
+        ),
     ] = None,
     max_error: Annotated[
-        float | None, option("SHARE", "A ceiling on errors among diagnosed cases.")
+        float | None, option("SHARE", "Require that at most this share of the diagnoses are wrong.")
     ] = None,
-    max_referral: Annotated[float | None, option("SHARE", "A ceiling on referrals.")] = None,
+    max_referral: Annotated[
+        float | None, option("SHARE", "Require that at most this share of the cases are referred.")
+    ] = None,
 ) -> dict[str, Any]:
     """Those that were given."""
     given = {
@@ -50,14 +59,20 @@ Terms = Annotated[dict[str, Any], FlagGroup(_terms)]
 def _certificate_options(
     terms: Terms,
     confidence: Annotated[
-        float | None, option("SHARE", f"The certificate's confidence; {CONFIDENCE} by default.")
+        float | None,
+        option(
+            "SHARE",
+            "How sure the certificate must be that the requirements are met. The default is "
+            f"{CONFIDENCE}.",
+        ),
     ] = None,
     certify_share: Annotated[
         float | None,
         option(
             "SHARE",
-            f"The cases set aside to certify the terms; {CERTIFY_SHARE} by default. With 0, the "
-            "terms are met on held-out folds, with no certificate.",
+            "The share of the cases that is set aside to certify the requirements. The default is "
+            f"{CERTIFY_SHARE}. With 0, the policy meets them in cross-validation, and gets no "
+            "certificate.",
         ),
     ] = None,
 ) -> CertificateOptions | None:
@@ -69,8 +84,8 @@ def _certificate_options(
         }
         if given := [flag for flag, value in extras.items() if value is not None]:
             raise InputError(
-                f"--{given[0]} is for a certificate. Add a term: --min-sensitivity, --max-missed, "
-                "--min-predictive-value or --max-error."
+                f"--{given[0]} is for a certificate. Add a requirement: --min-sensitivity, "
+                "--max-missed, --min-predictive-value or --max-error."
             )
         return None
     share = CERTIFY_SHARE if certify_share is None else certify_share

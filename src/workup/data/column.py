@@ -98,8 +98,8 @@ class Column:
             return replace(self, categories=(), withheld=True)
         notify(
             f"Column {self.name!r} has {len(rare):,} words that fewer than {MIN_PATIENTS_SHOWN} "
-            "patients have. They count as unknown, and are not stored. To keep them, list the "
-            "column's 'levels' in a --dictionary."
+            "patients have. To protect those patients, these words are not stored, and they count "
+            "as missing results. To keep them, list the column's 'levels' in a --dictionary."
         )
         return replace(self, categories=tuple(sorted({*words} - {*rare})), withheld=True)
 
@@ -150,7 +150,10 @@ class Column:
             # As in a file, a whole column may show a unit or flags that training did not record.
             found = NumberCells(_as_cells(self.name, cells), self.reading)
             if found.reading != self.reading and len(found.units) < 2:
-                notify(f"Column {self.name!r}: read the numbers without their unit or flags.")
+                notify(
+                    f"Column {self.name!r}: some numbers have a unit or a flag, such as H, beside "
+                    "them. Only the numbers were read."
+                )
                 return replace(self, reading=found.reading).encode(cells, quiet=quiet)
         if strange and not quiet:
             notify(self.unreadable(strange))
@@ -202,19 +205,26 @@ class Column:
 
     def unreadable(self, words: list[str]) -> str:
         if self.categories is None:
-            return f"Column {self.name!r} holds numbers, so {listed(words)} counts as unknown."
+            return (
+                f"Column {self.name!r} holds numbers, so {listed(words)} counts as a missing "
+                "result."
+            )
         return (
-            f"Column {self.name!r} has a category that training did not see, which counts as "
-            f"unknown: {listed(words)}. Training saw {listed(self.offered) or 'no common one'}. "
-            "If they have an order, fit with a --dictionary that lists the 'levels' of the kind "
-            "'ordered'."
+            f"Column {self.name!r} has a category that the model has not seen, so it counts as a "
+            f"missing result: {listed(words)}. The training cases had "
+            f"{listed(self.offered) or 'no common one'}. Check the spelling. If the categories "
+            "have an order, fit again with a --dictionary that gives the column the kind "
+            "'ordered' and lists its 'levels'."
         )
 
     def refusal(self, cell: object) -> InputError:
         """For a typed result that a column of numbers cannot read."""
         amount, hint = self.parser.amount(str(cell)), ""
         if amount and amount.unit:
-            hint = " Training did not record its unit: check that, and give the number alone."
+            hint = (
+                " The model does not know which unit its training cases had. Check that yours is "
+                "the same, and give the number alone."
+            )
         elif amount and amount.point is not None and amount.comma is not None:
             both = f"{number_text(amount.point)} or {number_text(amount.comma)}"
             return InputError(f"Column {self.name!r}: {cell!r} could be {both}. Write one of them.")
@@ -233,7 +243,8 @@ class Column:
 
     def _infinite(self, where: str) -> InputError:
         return InputError(
-            f"Column {self.name!r} holds an infinite value{where}; give a number or a gap."
+            f"Column {self.name!r} holds an infinite value{where}. Give a number, or leave the "
+            "cell empty."
         )
 
 
@@ -248,7 +259,9 @@ def _is_number(cell: object) -> bool:
 def _factorize(name: str, cells: pd.Series) -> tuple[Ints, list[object]]:
     if cells.dtype.kind in "Mmc":
         kind = "complex numbers" if cells.dtype.kind == "c" else "dates or durations"
-        raise InputError(f"Column {name!r} holds {kind}; turn them into numbers, or drop it.")
+        raise InputError(
+            f"Column {name!r} holds {kind}. Turn them into numbers, or leave the column out."
+        )
     try:
         codes, distinct = pd.factorize(cells)
     except TypeError as error:

@@ -33,14 +33,20 @@ def entries(rows: Iterable[Mapping[Any, Any]]) -> list[dict[str, str]]:
     folded = [{fold(str(field)): _text(cell) for field, cell in row.items()} for row in rows]
     headers = dict.fromkeys(field for row in folded for field in row)
     if folded and "column" not in headers:
-        raise InputError(f"A dictionary needs a column 'column'; this one has {listed(headers)}.")
+        raise InputError(
+            "A dictionary needs a column with the heading 'column', which lists the names of your "
+            f"columns. This one has the headings {listed(headers)}."
+        )
     if unused := [field for field in headers if field not in FIELDS]:
         notify(
             f"The dictionary's column {listed(unused)} is not used. {suggestion(unused[0], FIELDS)}"
         )
     kept = [{field: row[field] for field in FIELDS if row.get(field)} for row in folded]
     if nameless := [row for row in kept if row and "column" not in row]:
-        raise InputError(f"The dictionary's row with {listed(nameless[0].values())} has no column.")
+        raise InputError(
+            f"The dictionary's row with {listed(nameless[0].values())} does not say which column "
+            "it describes. Fill in its 'column' cell."
+        )
     kept = [row for row in kept if row]
     if twice := repeated(row["column"] for row in kept):
         raise InputError(f"The dictionary lists {listed(twice)} more than once; keep one row.")
@@ -112,7 +118,9 @@ def _reading(row: Mapping[str, str]) -> ColumnReading:
             "codes, give the column the kind 'category'."
         )
     if twice := repeated([*levels, *dict.fromkeys(missing)]):
-        raise InputError(f"{where} has {listed(twice)} twice among its levels and missing codes.")
+        raise InputError(
+            f"{where} has {listed(twice)} twice among its levels and missing codes. Keep only one."
+        )
     return ColumnReading(
         kind,
         row.get("label"),

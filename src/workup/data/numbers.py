@@ -115,9 +115,9 @@ class NumberCells:
             return False
         if self._lists_codes():
             notify(
-                f"{where}: read as categories, since {next(t for t in texts if ',' in t)!r} looks "
-                "like a list of ticked boxes. If it is one number, give the column the kind "
-                "'number' in a --dictionary."
+                f"{where} was read as categories, because "
+                f"{next(t for t in texts if ',' in t)!r} looks like a list of ticked boxes. If "
+                "it is one number, give the column the kind 'number' in a --dictionary."
             )
             return False
         words = [code for code in self.words if _WORD.search(texts[code])]
@@ -139,9 +139,10 @@ class NumberCells:
         if not numeric and share >= 0.5:
             words += grades
             notify(
-                f"{where}: read as categories, since it has {listed((texts[w] for w in words), 3)} "
-                f"among its numbers (row {rows[self.cells.first(words[0])]}). "
-                "If that means no result, pass --missing."
+                f"{where} was read as categories, because it has "
+                f"{listed((texts[w] for w in words), 3)} among its numbers (row "
+                f"{rows[self.cells.first(words[0])]}). If such a word means that there is no "
+                "result, list it in --missing."
             )
         return numeric
 
@@ -255,9 +256,9 @@ class NumberColumn:
         both = (self.reading.amount(text) or ())[:2]
         return InputError(
             f"{self.place(row)}: {text!r} could be "
-            f"{' or '.join(number_text(number or 0) for number in both)}, and the other values do "
-            "not settle it. Save the numbers with no thousands separator, in a workbook or in a "
-            "comma-separated file with decimal points."
+            f"{' or '.join(number_text(number or 0) for number in both)}, and the other values "
+            "do not show which is meant. Save the numbers with no thousands separator, in a "
+            "workbook or in a comma-separated file with decimal points."
         )
 
     def adopt(self, reading: ColumnReading, units: Sequence[str]) -> None:
@@ -288,21 +289,29 @@ class NumberColumn:
                     f"pass --missing {f'{self.name}={word}'!r}."
                 )
         if strays and self.strays.n_cells:
-            notify(f"{where}: not a number, so read as a gap: {self.strays}.")
+            notify(
+                f"{where} holds numbers, so these words were read as missing results: "
+                f"{self.strays}."
+            )
         if self.zeros.n_cells and self.stated.zeros is None:
             notify(
-                f"{where}: read as 0: {self.zeros}. If it stands for another value, as it does "
-                "for a PCR's cycle count, say so under 'recode' in a --dictionary, as in "
-                f"{next(iter(self.zeros.rows))}=45. If it means no result, pass --missing."
+                f"{where}: these words were read as 0: {self.zeros}. If a word stands for another "
+                "value, as it does for a PCR's cycle count, say so under 'recode' in a "
+                f"--dictionary, as in {next(iter(self.zeros.rows))}=45. If it means that there is "
+                "no result, list it in --missing."
             )
         if self.reading.unit != self.stated.unit:
-            notify(f"{where}: read the numbers without their unit, {self.reading.unit!r}.")
+            notify(f"{where}: the numbers were read without their unit, {self.reading.unit!r}.")
         if self.reading.flags != self.stated.flags:
-            notify(f"{where}: read the numbers without their flags, such as H and L.")
+            notify(f"{where}: the numbers were read without their flags, such as H and L.")
         for text, number in self.grouped.values():
-            notify(f"{where}: read {text!r} as {number_text(number)}, going by the other values.")
+            notify(
+                f"{where}: {text!r} was read as {number_text(number)}, because of how the other "
+                "values are written."
+            )
         if self.padded and self.stated.kind is None and not ID_NAME.search(self.name):
             notify(
-                f"{where}: read as numbers, though {self.padded!r} has a leading zero, as codes "
-                "do. If these are codes, pass --categorical, which keeps them as written."
+                f"{where} was read as numbers, although {self.padded!r} starts with a zero, as "
+                "codes often do. If these are codes, pass --categorical, which keeps them as "
+                "written."
             )

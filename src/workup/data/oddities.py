@@ -35,21 +35,23 @@ def point_out_numbers(name: str, known: Floats, reading: ColumnReading) -> None:
         if _MISSING_CODE.fullmatch(code) and _stands_apart(distinct[end], n_cells, others, reading):
             notify(
                 f"Column {name!r} has {code} in {n_cells:,} of its cells, far from its other "
-                f"results ({others[0]:.6g} to {others[-1]:.6g}). If that is a code for missing, "
-                f"pass --missing '{name}={code}', or list it under 'missing' in a --dictionary."
+                f"results ({others[0]:.6g} to {others[-1]:.6g}). If that is a code for a missing "
+                f"result, pass --missing '{name}={code}', or list it under 'missing' in a "
+                "--dictionary."
             )
     if reading.unit == "%" and known[0] >= 0 and known[-1] <= 1:
         notify(
             f"Column {name!r} is in %, but no result is above 1. A workbook stores 47% as 0.47: "
-            "if these are such shares, save it as CSV, which keeps the 47%."
+            "if that happened here, save the table as CSV, which keeps the 47%."
         )
     if filled := spikes(distinct, counts):
         share = counts[filled].sum() / len(known)
         values = " or ".join(number_text(value) for value in distinct[filled[:3]])
         notify(
-            f"Column {name!r} is exactly {values} for {share:.0%} of its results, so its gaps were "
-            "probably filled in. Values filled in class by class give the label away. Restore the "
-            f"gaps, or pass --missing '{name}={number_text(distinct[filled[0]])}'."
+            f"Column {name!r} is exactly {values} for {share:.0%} of its results, so its missing "
+            "results were probably filled in. If that was done for each diagnosis separately, the "
+            "values reveal the diagnosis, and the policy will look better than it is. Empty those "
+            f"cells again, or pass --missing '{name}={number_text(distinct[filled[0]])}'."
         )
 
 
@@ -97,8 +99,8 @@ def point_out_words(name: str, words: Collection[str]) -> None:
     if len(pairs) > max(_MIN_DISTINCT / 2, len(words) / 2):
         notify(
             f"Column {name!r} holds two numbers in a cell, such as {min(pairs)!r}, so each pair "
-            "counts as a word of its own. Split it into two columns, or give it the kind 'ignore' "
-            "in a --dictionary."
+            "is read as a category and not as numbers. Split it into two columns, or give it the "
+            "kind 'ignore' in a --dictionary."
         )
 
 
@@ -137,9 +139,9 @@ def point_out_long_form(frame: pd.DataFrame, truth: Ints) -> None:
                     continue
                 if (ranks - ranks.groupby(codes[test]).transform("mean")).var() < ranks.var() / 2:
                     notify(
-                        f"This looks like a row per result: each {str(case)!r} has several rows, "
-                        f"with a {str(value)!r} for each {str(test)!r}. workup needs a row per "
-                        "case, which `workup pivot` makes."
+                        f"This table seems to have one row for each result: each {str(case)!r} "
+                        f"has several rows, with a {str(value)!r} for each {str(test)!r}. workup "
+                        "needs one row for each case. Use `workup pivot` to make such a table."
                     )
                     return
 

@@ -40,8 +40,8 @@ def outliers(columns: Sequence[Column], values: Floats) -> list[Outlier]:
             times = float(f"{max(factor, 1 / factor):.2g}")
             message = (
                 f"The results of {column.name!r} are about {times:,g} times as "
-                f"{'large' if factor > 1 else 'small'} as in {trained}: a likely change of unit "
-                "or scale."
+                f"{'large' if factor > 1 else 'small'} as in {trained}. The likely cause is a "
+                "change of unit or scale."
             )
             if "%" in unit:
                 message += " A workbook stores 47% as 0.47; saved as CSV, it keeps the 47%."

@@ -177,8 +177,8 @@ class ColumnReading:
     def check_unit(self, unit: str | None, what: str) -> None:
         if unit and self.unit and len(distinct_units([unit, self.unit])) > 1:
             raise InputError(
-                f"{what} is in {unit}, but the column's unit is {self.unit}. "
-                f"Convert the results to {self.unit}: workup converts nothing."
+                f"{what} is in {unit}, but the column's unit is {self.unit}. Convert the results "
+                f"to {self.unit}, because workup does not convert units."
             )
 
     def _is_missing_number(self, text: str) -> bool:

@@ -86,9 +86,9 @@ class Schema:
         for name, kind, message in outliers(self.columns, values):
             if kind == "scale" and table.names[positions[name]] not in table.unit_is_stated:
                 raise InputError(
-                    f"{message} Convert them to the unit of training. If they are already in it, "
-                    "state that unit in a --dictionary for these cases (in Python, give it to "
-                    "read_table, or give units to validate or replay)."
+                    f"{message} Convert them to the unit that the training cases had. If they are "
+                    "already in it, state that unit in a --dictionary for these cases (in Python, "
+                    "give it to read_table, or give units to validate or replay)."
                 )
             if singly or kind == "scale":
                 notify(message)

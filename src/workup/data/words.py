@@ -46,7 +46,10 @@ def words_in_one_spelling(cells: Cells, reading: ColumnReading, where: str) -> p
             commonest = list(chosen)[position]
         chosen |= dict.fromkeys(counts, truths.get(key, commonest))
     if merged := [word for word in chosen if chosen[word] != word]:
-        notify(f"{where}: read {listed(merged, 4)} as {listed(map(chosen.get, merged), 4)}.")
+        notify(
+            f"{where}: some words are spelled in several ways, so {listed(merged, 4)} was read as "
+            f"{listed(map(chosen.get, merged), 4)}."
+        )
     return _categorical([word and chosen[word] for word in words], cells.codes, reading)
 
 
@@ -74,7 +77,7 @@ def labels(cells: Cells, reading: ColumnReading, source: str, name: str, rows: I
     if len(unlabelled := rows[words.codes < 0]):
         others = f" (nor have {len(unlabelled) - 1} more)" if len(unlabelled) > 1 else ""
         held = cells.tidied()[words.codes < 0][0]
-        others = f", only {held!r}, which means a gap{others}" if held else others
+        others = f", only {held!r}, which means that it is missing{others}" if held else others
         raise InputError(
             f"{source}, row {unlabelled[0]} has no label in column {name!r}{others}. "
             "Fill in the label or remove the row."

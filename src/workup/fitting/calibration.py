@@ -102,7 +102,7 @@ def _winning_trees(training: TrainingSet, fold: Fold, judges: _Judges) -> Booste
     suits = training.n_classes == n_classes <= _MAX_CLASSES_FOR_BOOSTING
     if len(many) < _MIN_STEPS_TO_JUDGE_TREES or not suits:
         return None
-    (trees,) = parallel.run(grow, [(fold.training,)], 1, "Trying boosted trees")
+    (trees,) = parallel.run(grow, [(fold.training,)], 1, "Trying a second diagnosis model")
     without, with_trees = (
         Calibrator.fit(training.shares, evidence.take(many), judges.truth[many])[1]
         for evidence in (alone, judges.evidence(trees))

@@ -46,7 +46,10 @@ def _without_a_frontier(goal: Goal, old: Goal, point: OperatingPoint) -> Operati
         return point
     is_near = aim is Aim.of(old) is Aim.LEAST_TOTAL and goal.is_near(old, _SMALL_CHANGE)
     if not is_near or goal.budget_can_bind:
-        raise asking_for_cases("The stored frontier does not hold for these settings.")
+        raise asking_for_cases(
+            "The model's saved trade-off curve between spend and accuracy does not apply to these "
+            "settings."
+        )
     rate = 1 / goal.losses.scale
     if not same_rounds or old.mean_cost is not None:
         # Its threshold served other rounds, or a budget. Now a test must just repay its price.
@@ -65,8 +68,8 @@ def _check_budget_is_used(goal: Goal, frontier: Frontier, drawn_for_it: bool) ->
         raise _ends_too_soon(frontier)
     if not within.all() and goal.rounds is not None and not drawn_for_it:
         raise asking_for_cases(
-            "A frontier of rounds has only a few points, and the stored one has none near a mean "
-            f"spend of {goal.spend_limit:g}."
+            "A policy that orders in rounds is saved with only a few levels of spend, and none is "
+            f"near a mean spend of {goal.spend_limit:g}."
         )
 
 
@@ -78,7 +81,10 @@ def _check_total_is_least(goal: Goal, frontiers: Sequence[Frontier]) -> None:
         goal.rounds
         and not ((paybacks >= 1 / _SMALL_CHANGE) & (paybacks <= 2 * _SMALL_CHANGE)).any()
     ):
-        raise asking_for_cases("The stored frontier has no point near this error cost.")
+        raise asking_for_cases(
+            "The model's saved trade-off curve between spend and accuracy has no point near this "
+            "error cost."
+        )
     far_enough = paybacks[-1] <= 1 if goal.rounds else is_far_enough(goal, end.threshold, 0)
     if not far_enough and selector.select(goal, [first]) == end:
         raise _ends_too_soon(first)
@@ -90,19 +96,20 @@ def _check_total_is_least(goal: Goal, frontiers: Sequence[Frontier]) -> None:
     allowed = scores[~np.concatenate(barred)].min(initial=np.inf)
     if all(map(np.any, barred)) and allowed > _NEARLY_AS_GOOD * scores.min():
         raise asking_for_cases(
-            "The stored frontier was drawn with tests that cannot pay at this error cost."
+            "The model's saved trade-off curve uses tests that are not worth their price at this "
+            "error cost."
         )
 
 
 def _ends_too_soon(frontier: Frontier) -> InputError:
     return asking_for_cases(
-        f"The stored frontier ends at a mean spend of {frontier.mean_cost[-1]:.4g}, and these "
-        "settings may call for more."
+        f"The model's saved trade-off curve ends at a mean spend of {frontier.mean_cost[-1]:.4g}, "
+        "and these settings may call for more."
     )
 
 
 def asking_for_cases(cause: str) -> InputError:
     return InputError(
         f"{cause} Give retarget the training cases (CASES and --target on the command line), so "
-        "that it can choose where to stop."
+        "that it can choose again when to stop testing."
     )

@@ -45,7 +45,7 @@ def cross_fit(
         n_folds = _N_FOLDS_IF_MANY if many else _N_FOLDS
         parts = split(sample.truth, sample.groups, n_folds, settings.seed)
     jobs = [(task, sample.take(train), names, settings) for train, _ in parts]
-    fitted = parallel.run(fit_members, jobs, n_jobs, "Fitting folds")
+    fitted = parallel.run(fit_members, jobs, n_jobs, "Fitting on parts of the cases")
     return [Fold(*fit, sample.take(test)) for fit, (_, test) in zip(fitted, parts, strict=True)]
 
 

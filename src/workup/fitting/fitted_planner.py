@@ -99,7 +99,8 @@ class FittedPlanner:
         side_information = SideInformation.of(task, unlabelled, settings.prior, seed)
         if belief not in ("auto", "gaussian") and (side_information or covariance != "full"):
             raise InputError(
-                f"covariance, prior and unlabelled are for the Gaussian belief, not {belief!r}."
+                "covariance, prior and unlabelled apply only to the Gaussian belief, not to "
+                f"{belief!r}."
             )
         how, n_jobs = BeliefSettings(seed, covariance, side_information), settings.n_jobs
         with parallel.one_thread():
@@ -146,7 +147,9 @@ class FittedPlanner:
         """The same belief under these changes to the settings, from what is stored."""
         goal = self._goal_after(changes)
         if goal.terms:
-            raise asking_for_cases("Terms are met on held-out cases, which a model does not keep.")
+            raise asking_for_cases(
+                "To meet requirements on errors, workup needs cases, and a model file holds none."
+            )
         return self._aimed(changes, goal, *self._carried_over(goal)).checked_for_use()
 
     def redrawn(self, changes: Changes, X: Any, y: Any, groups: Any) -> Self:
@@ -181,19 +184,23 @@ class FittedPlanner:
         goal = self._goal_after(changes)
         if self.certificate is not None:
             notify(
-                "Another menu or prevalence voids the certificate, so these figures are for the "
-                "retargeted, uncertified policy. Leave both out to score the certified one."
+                "The certificate does not cover another price list or prevalence, so these "
+                "figures are for a changed policy that has no certificate. To score the certified "
+                "policy, leave out both settings."
             )
         if goal.terms:  # its weights were chosen for them, and only cases could choose others
-            notify("The policy keeps its weights and threshold, so it may not meet its terms here.")
+            notify(
+                "The policy was not tuned again for these prices or this prevalence, so it may "
+                "not meet its requirements here."
+            )
             return replace(self._aimed(changes, goal, self.point, ()), steering=self.steering)
         try:
             stored = self._carried_over(goal)
         except InputError:
             # A new frontier would have to be drawn from the very cases that are to be scored.
             notify(
-                "The policy keeps its stopping threshold, "
-                "so its mean spend can differ at this site."
+                "The policy keeps its rule for when to stop testing, so its mean spend can differ "
+                "at this site."
             )
             stored = self.point, ()
         return self._aimed(changes, goal, *stored)

@@ -11,7 +11,10 @@ def split(truth: Ints, groups: Ints | None, n_folds: int, seed: int) -> list[tup
     patient = np.arange(len(truth)) if groups is None else np.unique(groups, return_inverse=True)[1]
     n_patients = patient.max() + 1
     if n_patients < 2:
-        raise InputError("All cases belong to one group, so none can be held out.")
+        raise InputError(
+            "All cases belong to one patient, so none is left to test the policy on. Check that "
+            "groups (--group) names the column of patients."
+        )
     # A patient with cases of several classes is dealt with the rarest of them.
     rarity = np.argsort(np.argsort(np.bincount(truth), kind="stable"))[truth]
     stratum = np.full(n_patients, rarity.max())

@@ -86,8 +86,9 @@ def check_budget_covers_needs(goal: Goal, frontiers: Sequence[Frontier]) -> None
     """Where every verdict needs a test, the least spend is known only from the folds."""
     if goal.task.conditions.needed and not any(within_budget(goal, f).any() for f in frontiers):
         raise InputError(
-            f"The tests that the diagnoses need cost about {frontiers[0].spend.min():.3g} a case, "
-            f"more than mean_cost={goal.mean_cost:g}. Raise it, or let the policy refer."
+            f"The tests that the diagnoses need cost about {frontiers[0].spend.min():.3g} per "
+            f"case, which is more than the budget of {goal.mean_cost:g}. Raise mean_cost "
+            "(--mean-cost), or allow referrals with refer_cost (--refer-cost)."
         )
 
 

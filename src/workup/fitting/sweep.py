@@ -130,7 +130,7 @@ class Sweep:
     def _replayed(self, goal: Goal, point: OperatingPoint, own: Cases, n_cases: int) -> FoldReplays:
         samples = [own, *held_out_samples(self.folds, n_cases)]
         jobs = [(goal, point, *pair) for pair in zip(self.beliefs, samples, strict=True)]
-        trajectories = parallel.run(_follow, jobs, self.n_jobs, "Drawing the frontier")
+        trajectories = parallel.run(_follow, jobs, self.n_jobs, "Trying each level of spend")
         held_out = [
             HeldOutReplay(cases, path, belief, goal.rules)
             for cases, path, belief in zip(samples, trajectories, self.beliefs, strict=True)

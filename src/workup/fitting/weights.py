@@ -32,7 +32,7 @@ def choose_weights(task: Task, folds: list[Fold], n_jobs: int | None) -> dict[st
     goal = Goal.of(task, Settings())
     samples = held_out_samples(folds, max(_MIN_CASES, _CASES_TIMES_CLASSES // len(task.labels)))
     jobs = [(goal, fold, cases) for fold, cases in zip(folds, samples, strict=True)]
-    paths = Trajectories.joined(parallel.run(_survey, jobs, n_jobs, "Weighing beliefs"))
+    paths = Trajectories.joined(parallel.run(_survey, jobs, n_jobs, "Combining the models"))
     # (cases, steps, members): the probability that each member gave the true class
     right = paths.watched[np.arange(len(paths)), :, :, paths.truth][:, -_STEPS:]
     passed_over = {"forest", "compact", "tree"} - {_best_mixture(names, right)}

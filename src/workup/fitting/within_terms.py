@@ -92,7 +92,7 @@ def within_terms(trials: Trials, point: OperatingPoint) -> Choice:
 
     planning = diagnosing = search.start
     n_plans = _PLANS if goal.rounds is None else _PLANS_IN_ROUNDS
-    for number in track(range(n_plans), "Meeting the terms", n_plans):
+    for number in track(range(n_plans), "Meeting the requirements", n_plans):
         folds = _replayed(trials, plan := search.plan(planning), point)
         prospect = search.best(plan, folds.ladder, diagnosing, 0.0)
         tried.append((prospect if number else corrected(prospect, folds, 1), folds))
@@ -147,10 +147,10 @@ def _refusal(objective: Objective, tally: Floats) -> InputError:
         f"{1 - rate if term.kind in FLOORS else rate:.1%} where you ask for {term}"
         for term, rate in zip(objective.terms, rates, strict=True)
     )
-    ways = ["Ease the terms"]
+    ways = ["Relax the requirements"]
     ways += ["raise the budget"] * (goal.mean_cost is not None or goal.max_cost is not None)
-    ways += ["let it refer (refer_cost, --refer-cost)"] * (goal.losses.refer_cost is None)
+    ways += ["allow referrals with refer_cost (--refer-cost)"] * (goal.losses.refer_cost is None)
     return InputError(
-        f"No policy meets these terms on held-out cases. The closest has {figures}. "
+        f"No policy meets these requirements in cross-validation. The closest has {figures}. "
         f"{', '.join(ways)}, or allow better tests."
     )

@@ -80,8 +80,8 @@ def reading_model(path: FilePath) -> Iterator[StoredPlanner | StoredNetwork]:
 def _damaged(path: FilePath, error: Exception) -> InputError:
     cause = complaint(error) if isinstance(error, ValidationError) else error
     return InputError(
-        f"{path} is not a {FORMAT} file, or it is damaged or truncated ({cause}). "
-        "Copy it again, or fit the model anew."
+        f"{path} is not a {FORMAT} file, or it is damaged or truncated ({cause}). Copy it again, "
+        "or fit the model again."
     )
 
 

@@ -128,9 +128,9 @@ def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
         fitted = replace(fitted, planner_version=PLANNER_VERSION, baseline=restore_baseline(stored))
     else:
         notify(
-            f"Another version of workup made this model, and this one {change}. Its stored "
-            "figures are out of date, and so is its spend. Give retarget the training cases, or "
-            "fit it again."
+            f"Another version of workup made this model, and this one {change}. The model's saved "
+            "figures are out of date, and it may spend more or less than they say. Give retarget "
+            "the training cases, or fit it again."
         )
     if (entry := stored.certificate) is None:
         return fitted
@@ -140,8 +140,8 @@ def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
         return replace(fitted, certificate=certificate)
     notify(
         "This model's certificate needs renewal: another version of workup gave it, and this one "
-        f"{change or 'may order differently'}. The model keeps its class weights and threshold. "
-        "To certify it again, call `certify` with cases that it has not seen, or repeat its "
-        "`workup fit` command."
+        f"{change or 'may order differently'}. The model's settings are unchanged, but the "
+        "guarantee no longer applies. To certify it again, call `certify` with cases that it has "
+        "not seen, or repeat its `workup fit` command."
     )
     return replace(fitted, lapsed=replace(certificate, needs_renewal=True), voided=True)

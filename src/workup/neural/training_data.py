@@ -70,8 +70,8 @@ def _check_size(architecture: Architecture, task: Task) -> None:
     diagonal = architecture.covariance == "diagonal"
     if n_features > (limit := MAX_FEATURES if diagonal else MAX_CORRELATED_FEATURES):
         raise InputError(
-            f"With each category as a column there are {n_features} columns, and the limit for "
-            f"a {architecture.covariance} covariance is {limit}. Drop some"
+            f"When each category counts as a column, there are {n_features} columns, and the "
+            f"limit for a {architecture.covariance} covariance is {limit}. Drop some"
             + ("." if diagonal else ", or use a diagonal one.")
         )
 

@@ -48,7 +48,8 @@ def shares_by_class(hits: Bools, truth: Ints, n_classes: int) -> list[float]:
 
 def one_diagnosis_for_all(label: object) -> str:
     return (
-        f"The policy calls nearly everyone {str(label)!r}, and finds almost no case of any other "
-        "class. Its accuracy only reflects how common that class is. Give the price of a miss with "
-        "error_cost (--error-cost) or raise it, allow more spend, or ask for a minimum sensitivity."
+        f"The policy gives nearly everyone the diagnosis {str(label)!r}, and finds almost no case "
+        "of any other class. Its accuracy only reflects how common that class is. Put a higher "
+        "price on a missed case with error_cost (--error-cost), allow more spend, or set "
+        "min_sensitivity (--min-sensitivity)."
     )

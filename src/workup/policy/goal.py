@@ -35,8 +35,9 @@ class Goal:
         terms = read_terms(task.labels, {} if settings.terms is None else settings.terms)
         if settings.refer_cost is not None and settings.error_cost is None and not terms:
             raise InputError(
-                "refer_cost needs error_cost, or terms such as max_missed: a referral is weighed "
-                "against an error."
+                "refer_cost (--refer-cost) needs error_cost (--error-cost), or a requirement such "
+                "as max_missed (--max-missed). Without one, workup cannot tell when a referral is "
+                "better than the risk of a wrong diagnosis."
             )
         losses = Losses.from_settings(
             task.labels, task.shares, settings.error_cost, settings.refer_cost, settings.prevalence
@@ -66,11 +67,12 @@ class Goal:
             return
         if self.losses.never_pay(prices[prices > 0], 1 / self.losses.scale).all():
             raise InputError(
-                f"At this error_cost no test can pay for itself: the cheapest costs "
+                "No test is worth its price at this error_cost (--error-cost): the cheapest costs "
                 f"{prices[prices > 0].min():g}, and none can save more than "
-                f"{self.losses.worst_risk:g}. So mean_cost would go unused. Give the price of an "
-                "error in the same money as the tests. If your numbers only say how errors "
-                "compare with each other, set spend_budget (--spend-budget) to use the budget up."
+                f"{self.losses.worst_risk:g}. So the budget would not be used. Give the price of "
+                "an error in the same money as the tests. If your numbers only say how errors "
+                "compare with each other, set spend_budget (--spend-budget) to use the whole "
+                "budget."
             )
 
     @property

@@ -162,8 +162,8 @@ class Conditions:
                 if is_exact and not (column.low or 0) <= bar.number <= (column.high or 0):
                     raise InputError(
                         f"The price list's row for {tests[bar.test].name!r}: {value} is outside "
-                        f"the range of column {column.name!r} in training. If it is right, write "
-                        "the condition with < or >."
+                        f"the range of column {column.name!r} in the training cases. If it is "
+                        "right, write the condition with < or >."
                     )
             elif _named(column, bar.condition) not in known and (
                 is_exact or not _by_value(column, bar.condition)
@@ -171,7 +171,7 @@ class Conditions:
                 raise InputError(
                     f"The price list's row for {tests[bar.test].name!r}: column {column.name!r} "
                     f"has no result {value!r}, only {listed(column.offered) or 'rare ones'}. "
-                    "Respell it, or list it among the column's 'levels' in a dictionary."
+                    "Correct the spelling, or list it among the column's 'levels' in a dictionary."
                 )
 
 

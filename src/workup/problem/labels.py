@@ -48,7 +48,8 @@ class Labels:
             )
         for alike in near_twins(label for label in classes if isinstance(label, str)):
             notify(
-                f"The labels {listed(alike)} are different classes. If they are one, respell it."
+                f"The labels {listed(alike)} look alike, but they count as different classes. If "
+                "they are the same diagnosis, spell them the same way."
             )
         return cls(classes.astype(labels.dtype))
 

@@ -198,7 +198,10 @@ def _parse(row: Mapping[str, Any], place: str) -> Test:
     if discounted > cost > 0:
         raise InputError(f"The discounted_cost of {which} is above its cost; swap or correct them.")
     if discounted < cost and group is None:
-        raise InputError(f"The {which} has a discounted_cost but no group to share a fee with.")
+        raise InputError(
+            f"The {which} has a discounted_cost but no group. The discount applies after another "
+            "test of the same group, so fill in 'group'."
+        )
     required = fold(_text(row.get("required")))
     if required not in _YES | _NO:
         raise InputError(f"'required' is {required!r} for {which}; write yes or no.")
@@ -227,8 +230,8 @@ def awaited_by(test: Test, tests: Sequence[Test]) -> dict[str, str]:
         if not sources:
             raise InputError(
                 f"The row for {test.name!r} has the condition '{condition}', but no other test "
-                f"gives column {condition.column!r}. Respell it, or add it to the price list, at a "
-                "cost of 0 if it is known at intake."
+                f"gives column {condition.column!r}. Correct the spelling, or add that column to "
+                "the price list, at a cost of 0 if it is known at intake."
             )
         cheapest = min(
             sources, key=lambda each: (not each.at_intake, bool(each.conditions), each.cost)
@@ -259,7 +262,10 @@ def _linked(tests: list[Test]) -> tuple[Test, ...]:
     if twice := repeated(test.name for test in tests):
         raise InputError(f"The test {listed(twice)} is listed more than once; keep one row.")
     for alike in near_twins(test.group for test in tests if test.group):
-        notify(f"The groups {listed(alike)} each charge a fee. If they are one, respell it.")
+        notify(
+            f"The groups {listed(alike)} have nearly the same name, but each charges its own fee. "
+            "If they are the same group, spell them the same way."
+        )
     names = Names(test.name for test in tests)
     linked = tuple(
         replace(
@@ -277,5 +283,8 @@ def _linked(tests: list[Test]) -> tuple[Test, ...]:
         graphlib.TopologicalSorter(firsts).prepare()
     except graphlib.CycleError as error:
         circle = " before ".join(map(repr, error.args[1]))
-        raise InputError(f"The prerequisites go in a circle: {circle}.") from None
+        raise InputError(
+            f"The prerequisites go in a circle: {circle}. Remove one of them from the column "
+            "'after'."
+        ) from None
     return linked

@@ -15,8 +15,8 @@ from workup.data.oddities import ID_NAME, MAX_ROWS_JUDGED
 from workup.errors import InputError, notify
 
 HOW_TO_SAY = (
-    "Name the column of patients with groups (--group), or pass groups=False (--group none) if "
-    "each row is a different patient."
+    "Name the column that identifies the patient with groups (--group), or pass groups=False "
+    "(--group none) if each row is a different patient."
 )
 _PERSON = r"patient|subject|participant|person|individual|donor"
 _PATIENT_ID = re.compile(
@@ -92,8 +92,9 @@ def _found(table: CaseTable) -> pd.Series | None:
     if not found and (doubted := [cells for cells, verdict in verdicts if verdict is None]):
         cells = max(doubted, key=pd.Series.nunique)
         raise InputError(
-            f"Column {str(cells.name)!r} may name the patients: {_repeats(cells)}. A patient's "
-            f"rows must stay together, or every figure is too good. {HOW_TO_SAY}"
+            f"Column {str(cells.name)!r} may name the patients: {_repeats(cells)}. workup needs "
+            "to know, because a policy looks better than it is if it is trained and tested on the "
+            f"same patient. {HOW_TO_SAY}"
         )
     if not found:
         return None
@@ -104,8 +105,9 @@ def _found(table: CaseTable) -> pd.Series | None:
             f"{cells.isna().sum():,} of the cases. Fill it in. {HOW_TO_SAY}"
         )
     notify(
-        f"Column {str(cells.name)!r} is taken as the patient: {_repeats(cells)}. Each patient's "
-        "rows stay together. If that is wrong, say so with groups (--group)."
+        f"Column {str(cells.name)!r} is taken to identify the patient: {_repeats(cells)}. No "
+        "patient is then used both to train the policy and to test it. If this is the wrong "
+        "column, name the right one with groups (--group)."
     )
     return cells
 

@@ -37,7 +37,10 @@ class Rounds:
         ):
             raise InputError(f"max_rounds must be a whole number of 1 or more, not {most!r}.")
         if wait_cost is not None and settings.error_cost is None:
-            raise InputError("wait_cost needs error_cost: waiting is weighed against an error.")
+            raise InputError(
+                "wait_cost (--wait-cost) needs error_cost (--error-cost), because the price of "
+                "waiting is weighed against the price of a wrong diagnosis."
+            )
         paid = [test for test in tests if not test.at_intake]
         for test in (test for test in paid if isinstance(test.turnaround, str)):
             raise InputError(
@@ -46,7 +49,10 @@ class Rounds:
             )
         untimed = [test.name for test in paid if test.turnaround is None]
         if untimed and (wait_cost or len(untimed) < len(paid)):
-            notify(f"With no turnaround in the price list, {listed(untimed)} count as instant.")
+            notify(
+                f"The price list gives no turnaround for {listed(untimed)}, so no waiting time is "
+                "counted there. Fill it in if the wait matters."
+            )
         return cls(None if most is None else int(most), wait_cost or 0.0)
 
     @property

@@ -18,7 +18,7 @@ from workup.data.frames import as_table, check_pairing
 from workup.data.names import Names
 from workup.data.oddities import point_out_long_form
 from workup.data.schema import Schema
-from workup.errors import InputError, listed, notify
+from workup.errors import InputError, counted, listed, notify
 from workup.problem.conditions import Conditions
 from workup.problem.labels import Labels
 from workup.problem.menu import Menu, MenuLike, as_menu
@@ -107,8 +107,8 @@ class Task:
         task = cls.learn(table, y, settings.menu, settings.dictionary, patients)
         if groups is None and task.patient_column in task.priced:
             raise InputError(
-                f"Column {task.patient_column!r} names the patients, so it is no test. Take it off "
-                f"the price list. {HOW_TO_SAY}"
+                f"Column {task.patient_column!r} names the patients, so it cannot be a test. Take "
+                f"it off the price list. {HOW_TO_SAY}"
             )
         task = task.well_recorded(settings.min_coverage)
         cases = task.cases(table, y, patients)
@@ -137,8 +137,8 @@ class Task:
         priced = _revealed(prices)
         if len(priced) > MAX_PRICED_COLUMNS:
             raise InputError(
-                f"{len(priced)} columns are priced, and the limit is {MAX_PRICED_COLUMNS}; "
-                "drop some."
+                f"{len(priced)} columns have a price, and the limit is {MAX_PRICED_COLUMNS}. "
+                "Leave some out."
             )
         numbers = None if patients is False else pd.factorize(patients)[0]
         schema = Schema.learn(table, priced, numbers)
@@ -147,8 +147,8 @@ class Task:
             priced
         ):
             notify(
-                f"Left out as an identifier: column {listed(found)}. "
-                "If it is a result, name it in a price list."
+                f"Column {listed(found)} was left out, because it looks like an identifier. If it "
+                "is a test result, name it in a price list."
             )
             schema = replace(
                 schema, columns=tuple(c for c in schema.columns if c.name not in found)
@@ -157,8 +157,8 @@ class Task:
         for column in schema.columns:
             if column.withheld and not column.categories:
                 notify(
-                    f"Column {column.name!r} singles out patients, like an "
-                    "identifier. Nothing is learned from it, and none of it is stored."
+                    f"Column {column.name!r} could identify patients, as a name does. Nothing is "
+                    "learned from it, and none of it is stored."
                 )
         return cls(schema, labels, prices, np.bincount(truth), patient_column=source).checked()
 
@@ -204,7 +204,9 @@ class Task:
         """
         least = _RARELY if min_coverage is None else amount(min_coverage, "min_coverage")
         if least > 1:
-            raise InputError(f"min_coverage is a share, such as 0.25, not {least:g}.")
+            raise InputError(
+                f"min_coverage (--min-coverage) is a share, such as 0.25, not {least:g}."
+            )
         n_cases = self.class_counts.sum()
         recorded = {c.name: (n_cases - c.gaps) / n_cases for c in self.schema.columns}
         tests, rules = self.menu.tests, self.rules()
@@ -220,13 +222,20 @@ class Task:
         named += f" and {len(rare) - 8} more" * (len(rare) > 8)
         if min_coverage is None:
             notify(
-                f"Few training cases have a result for test {named}. Most of its results must be "
-                "estimated. min_coverage (--min-coverage) can leave it out."
+                f"Few training cases have a result for test {named}. The missing results must be "
+                "estimated, which makes the figures less certain. To leave such tests out, set "
+                "min_coverage (--min-coverage)."
             )
             return self
         if not kept:
-            raise InputError(f"min_coverage={least:g} leaves no test: {named}.")
-        notify(f"Left out, as on record for under {100 * least:g}% of the cases: test {named}.")
+            raise InputError(
+                f"min_coverage (--min-coverage) of {least:g} leaves no test, because too few "
+                f"cases have each result: {named}. Lower it."
+            )
+        notify(
+            f"Test {named} was left out, because under {100 * least:g}% of the cases have a "
+            "result for it."
+        )
         return replace(self, menu=Menu([tests[index] for index in sorted(kept)]))
 
     def encode(self, X: Any, singly: bool = True) -> Floats:
@@ -244,8 +253,8 @@ class Task:
         patients = patients_of(table, groups)
         if groups is None and self.grouped and patients is False:
             raise InputError(
-                "The model was fitted with groups, so a patient may have several cases here too. "
-                f"Give the groups of these cases. {HOW_TO_SAY}"
+                "The model was fitted on a table with several rows for some patients, so that may "
+                f"be true of these cases too. {HOW_TO_SAY}"
             )
         return patients
 
@@ -283,8 +292,9 @@ class Task:
         """With what later checks need to know of its training cases."""
         if not cases.grouped and (n_repeats := len(cases) - len(np.unique(cases.patients))):
             notify(
-                f"{n_repeats:,} rows repeat an earlier one exactly, so they count as one patient "
-                "with it: they stay together in every fold."
+                f"Found {counted(n_repeats, 'exact repeat')} of an earlier row. A row and its "
+                "repeats count as one patient, so that a row is never used to test a policy that "
+                "was trained on its copy."
             )
         rows = np.unique(digests(cases.values))
         task = replace(self, digests=rows, row_sketch=sketch_of(rows))
@@ -335,5 +345,8 @@ def _matched(
             "'ignore'. Change one or the other."
         )
     if unpriced := [name for name in results if name not in priced]:
-        notify(f"Left out for want of a price: column {listed(unpriced)}.")
+        notify(
+            f"Column {listed(unpriced)} was left out, because it has no price. To use a column, "
+            "add it to the price list."
+        )
     return spelled

@@ -103,8 +103,9 @@ def read_terms(labels: Labels, arguments: Mapping[str, Any]) -> tuple[Term, ...]
             terms.append(Term(kind, share(value, name)))
     if [term.kind for term in terms] == ["referral"]:
         raise InputError(
-            "With max_referral alone there is nothing to certify or to aim at: any policy could "
-            "just stop referring. Add a term on errors, such as max_missed."
+            "max_referral (--max-referral) is not enough by itself, because any policy could meet "
+            "it by referring nobody. Add a requirement on errors, such as max_missed "
+            "(--max-missed)."
         )
     return tuple(terms)
 

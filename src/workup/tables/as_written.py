@@ -79,8 +79,8 @@ def _without_thousands(
             raise column.ambiguous(min(texts))
         if mark == ",":
             notify(
-                f"{column.place()}: the point in {min(texts)!r} marks thousands, going by the "
-                "other values, so it was left out."
+                f"{column.place()}: the point in {min(texts)!r} was removed, because the other "
+                "values show that it separates thousands."
             )
             plain = [t.replace(".", "") if t in texts else t for t in cells[name].texts]
             changed[name] = replace(cells[name], texts=plain)

@@ -243,8 +243,8 @@ def _without_summaries(table: OpenTable, block: Block, label: str) -> Block:
     if not 0 < end < len(rows) <= end + _MAX_SUMMARY_ROWS or rows[end] == rows[end - 1] + 1:
         return block
     notify(
-        f"{table.source}: passed over the rows from {rows[end]} on, which follow an empty row "
-        "and have no label."
+        f"{table.source}: the rows from {rows[end]} on were skipped, because they follow an empty "
+        "row and have no label."
     )
     return Block(rows[:end], [cells.head(end) for cells in columns])
 

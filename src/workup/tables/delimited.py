@@ -28,7 +28,10 @@ def find_encoding(path: Path, streamed: bool = False) -> str:
     data += b"\0" * (len(data) % 2)  # a line of UTF-16 ends one byte after its line feed
     found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).original_encoding
     if (encoding := codecs.lookup(found or "utf-8").name) == "cp1252":
-        notify(f"{path} was read as Windows-1252. If its letters look wrong, pass --encoding.")
+        notify(
+            f"{path} was read as Windows-1252 text. If some letters look wrong, name the right "
+            "encoding with --encoding."
+        )
     elif not encoding.startswith("utf"):
         raise InputError(
             f"{path} is not a table in a known encoding. Save it as CSV UTF-8, "
@@ -64,18 +67,21 @@ def find_separator(path: Path, encoding: str, expected: set[str]) -> str:
 def _refuse_other_layouts(path: Path, head: list[str]) -> None:
     text = "".join(head)
     if '"resourceType"' in text and text.lstrip().startswith("{"):
-        raise InputError(f"{path} holds FHIR resources. `workup pivot` makes a table of them.")
+        raise InputError(
+            f"{path} holds FHIR resources. Use `workup pivot` to make a table of them."
+        )
     if re.match(r'\s*(<(!doctype|html|table|\?xml)|\[?\s*\{\s*"|\[ *\n)', text, re.I):
         raise InputError(f"{path} holds HTML, XML or JSON. Save the table as CSV or xlsx.")
     if head and head[0].count("\0") > len(head[0]) / 3:
         raise InputError(
-            f"{path} is no text, or is UTF-16 with no byte-order mark. "
-            "Save it as CSV UTF-8, or pass --encoding utf-16-le or utf-16-be."
+            f"{path} is not a text file, or is UTF-16 with no byte-order mark. Save it as CSV "
+            "UTF-8, or pass --encoding utf-16-le or utf-16-be."
         )
     if len(head) > 1 and all(map(_QUOTED_WHOLE.fullmatch, head)):
         raise InputError(
-            f"{path}: each line is quoted whole, so it is one cell. A spreadsheet does that to a "
-            "file that it opened as one column. Split it with Text to Columns, and save it again."
+            f"{path}: each whole line is in quotes, so it is read as one cell. A spreadsheet does "
+            "that to a file that it opened as one column. Split it with Text to Columns, and save "
+            "it again."
         )
 
 
@@ -100,8 +106,9 @@ class TextRows:
                     yield self.number, cells
         except csv.Error as error:
             raise InputError(
-                f"{self._path}, row {self.number + 1}: a quote is out of place or never closed, or "
-                f"a cell is too long ({error}). Mend that row, or save it from a spreadsheet."
+                f"{self._path}, row {self.number + 1}: a quote is out of place or never closed, "
+                f"or a cell is too long ({error}). Correct that row, or save it from a "
+                "spreadsheet."
             ) from None
 
     def peek(self, n_lines: int) -> list[str]:

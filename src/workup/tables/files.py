@@ -91,8 +91,8 @@ def open_table(
         mark = (start := stream.read(32))[:4]
     if mark.startswith(_OTHER_MARKS):
         raise InputError(
-            f"{file} is compressed or is no table. "
-            "Unpack it, or save it as CSV, TSV, xlsx, xls, ods or Parquet."
+            f"{file} is compressed or is not a table. Unpack it, or save it as CSV, TSV, xlsx, "
+            "xls, ods or Parquet."
         )
     if sheet is not None and mark not in _WORKBOOK_MARKS:
         notify(f"{file} is not a workbook, so the sheet {sheet!r} does not apply to it.")

@@ -53,7 +53,7 @@ def find_layout(rows: Iterator[Row], source: str, header: bool, expected: set[st
     start = _header_position(head, source, expected) if header else _first_wide(head, 0.0)
     if start:
         notify(
-            f"{source}: passed over the text above row {head[start][0]}, where the table starts."
+            f"{source}: the table starts in row {head[start][0]}, so the text above it was skipped."
         )
     number, cells = head[start]
     if not header:
@@ -68,7 +68,7 @@ def find_layout(rows: Iterator[Row], source: str, header: bool, expected: set[st
     check_names([name for name in names if name], source)
     below = head[start + 1 :]
     if below and _is_units_row(below[0][1], [cells for _, cells in below[1:_SAMPLE_ROWS]]):
-        notify(f"{source}: passed over row {below[0][0]}, which holds units or more headings.")
+        notify(f"{source}: row {below[0][0]} was skipped, because it holds units or more headings.")
         below = below[1:]
     body = _body(chain(below, rows), names, source, cells)
     return TableLayout([name for name in names if name], number, body, names)
@@ -136,7 +136,7 @@ def _header_position(head: list[Row], source: str, expected: set[str]) -> int:
     raise InputError(
         f"{source} seems to have no header: row {number} holds values ({listed(cells, 4)}), "
         "not names. Add a row of column names, or pass --no-header to call them 1, 2 and so on."
-        + ("" if expected else " If these are the names, point to one with --target.")
+        + ("" if expected else " If these are the names, give one of them as --target.")
     )
 
 
@@ -250,12 +250,18 @@ def _body(
         yield number, cells
     if passed := passed + [number for number, _ in summaries]:
         notify(
-            f"{source}: passed over a note, total or repeated header in {_places('row', passed)}."
+            f"{source}: a note, total or repeated header was skipped in {_places('row', passed)}."
         )
     if short:
-        notify(f"{source}: too few cells in {_places('row', short)}; the last ones count as empty.")
+        notify(
+            f"{source}: there are too few cells in {_places('row', short)}. The absent cells at "
+            "the end count as empty."
+        )
     if unnamed:
-        notify(f"{source}: left out {_places('column', sorted(unnamed))}, with values but no name.")
+        notify(
+            f"{source}: left out {_places('column', sorted(unnamed))}, with values but no name. "
+            "To use a column, give it a name."
+        )
 
 
 def _places(noun: str, numbers: list[int]) -> str:

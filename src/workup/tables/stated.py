@@ -85,7 +85,7 @@ def _split_code(code: str, names: list[str]) -> tuple[str | None, str]:
             return names[position], code[place + 1 :]
     if signs and (name := code[: signs[-1]])[-1:].isalnum():
         notify(
-            f"There is no column {name!r}, so all of {code!r} counts as a code for missing. "
-            f"{suggestion(name, names)}"
+            f"There is no column {name!r}, so the whole text {code!r} counts as a code for a "
+            f"missing result. {suggestion(name, names)}"
         )
     return None, code

@@ -143,8 +143,8 @@ def _offset(zone: re.Match[str], where: str) -> float:
         return float(f"{zone['sign']}60") * (60 * int(zone["hours"]) + int(zone["minutes"] or 0))
     if zone["name"].upper() not in ("Z", "UTC", "GMT"):
         raise InputError(
-            f"{where}: {zone.string!r} names its time zone, and such names are not unique. "
-            "Write the zone as +01:00, or leave it out everywhere."
+            f"{where}: {zone.string!r} names its time zone, and such a name can mean several "
+            "zones. Write the zone as +01:00, or leave it out everywhere."
         )
     return 0.0
 
@@ -180,6 +180,6 @@ def _is_day_first(cells: pd.Series, one: pd.Series, two: pd.Series, where: str) 
     if len(swappable) and max(one.max(), two.max()) <= 12:
         raise InputError(
             f"{where}: in {swappable.iloc[0]!r} the day and the month could be swapped, and no "
-            "other date settles it. Write the dates as 2024-03-31."
+            "other date shows which comes first. Write the dates as 2024-03-31."
         )
     return bool((one > 12).any())

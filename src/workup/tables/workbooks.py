@@ -26,7 +26,7 @@ from workup._utils.limits import MAX_CELLS, MAX_WORKBOOK_BYTES, refuse_past
 from workup.data.cells import POINT_OR_THOUSANDS
 from workup.data.reading import UNKNOWN
 from workup.data.values import clock_text, fold, is_gap, number_text
-from workup.errors import InputError, listed, notify, suggestion
+from workup.errors import InputError, counted, listed, notify, suggestion
 from workup.tables.layout import HEAD_ROWS, Row
 from workup.tables.ods import Outline, Range, outlines
 
@@ -57,8 +57,8 @@ def open_sheet(path: Path, name: str | int | None, expected: set[str]) -> Sheet:
         sheets = [book.get_sheet_by_name(one) for one in names]
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, ExpatError) as error:
         raise InputError(
-            f"{path} is damaged, has a password or is no workbook ({error}). "
-            "Save the table again as xlsx or CSV."
+            f"{path} is damaged, has a password or is not a workbook ({error}). Save the table "
+            "again as xlsx or CSV."
         ) from None
     filled = [sheet for sheet in sheets if sheet.height]
     chosen = _choose(path, filled, expected) if name is None else sheets[0]
@@ -94,8 +94,9 @@ def sheet_rows(sheet: Sheet, source: str) -> Generator[Row]:
                 cells[left] = rows[top][left]
     if sheet.n_hidden_rows:
         notify(
-            f"{source} has {sheet.n_hidden_rows:,} hidden rows, which are read like the others. "
-            "To leave them out, delete them, or copy the visible rows to a new sheet."
+            f"{source} has {counted(sheet.n_hidden_rows, 'hidden row')}. Hidden rows are read "
+            "like the others. To leave them out, delete them, or copy the visible rows to a new "
+            "sheet."
         )
     errors = [
         (number, cell.value)
@@ -186,7 +187,12 @@ def _choose(path: Path, sheets: list[CalamineSheet], expected: set[str]) -> Cala
         return rivals[0]
     names = listed(sheet.name for sheet in rivals)
     if max(found):
-        raise InputError(f"{path}: the sheets {names} could each be the table. Pass --sheet.")
+        raise InputError(
+            f"{path}: the sheets {names} could each be the table. Choose one with --sheet."
+        )
     largest = max(rivals, key=lambda sheet: sheet.height * sheet.width)
-    notify(f"{path} has the sheets {names}. Read the largest, {largest.name!r}; see --sheet.")
+    notify(
+        f"{path} has the sheets {names}. The largest, {largest.name!r}, was read. To read "
+        "another, name it with --sheet."
+    )
     return largest

@@ -92,10 +92,13 @@ def fit_and_judge(
         else Names(())
     )
     if priced.match(compared):
-        raise InputError("A column to --compare with is never a test. Take it off the price list.")
+        raise InputError(
+            "A column that is named in --compare cannot also be a test. Take it off the price list."
+        )
     if table.groups is not False and priced.match([name := str(table.groups.name)]):
         raise InputError(
-            f"Column {name!r} names the patients, so it is no test. Take it off the price list."
+            f"Column {name!r} names the patients, so it cannot be a test. Take it off the price "
+            "list."
         )
     model = NeuralCascade(**arguments) if neural else Cascade(**arguments, n_jobs=compute.n_jobs)
     more = partial(_read_unlabelled, unlabelled, cases.reading) if unlabelled else None

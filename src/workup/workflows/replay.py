@@ -59,7 +59,10 @@ def replay_file(
 
 def _for_csv(trail: pd.DataFrame, kept: pd.DataFrame) -> pd.DataFrame:
     if clashes := [name for name in kept.columns if name in trail.columns]:
-        raise InputError(f"--keep: the trail has its own column {listed(clashes)}. Rename yours.")
+        raise InputError(
+            f"--keep cannot copy column {listed(clashes)}, because the output has its own column "
+            "of that name. Rename yours."
+        )
     if "rounds" in trail:
         trail = trail.assign(rounds=trail["rounds"].map(lambda path: ";".join(map("|".join, path))))
     return kept.join(

@@ -53,5 +53,8 @@ def retarget_model(
         retargeted = model.retarget(*table, **changes, n_jobs=compute.n_jobs)
     retargeted.save(output)
     if model.certificate_:
-        notify("Retargeting voids the certificate: the new model has none, nor its class weights.")
+        notify(
+            "The new model has no certificate, and no longer keeps to the certified requirements. "
+            "To get a certificate for the new settings, fit again with them."
+        )
     return chosen_point(fitted_policy(retargeted))

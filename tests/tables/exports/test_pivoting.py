@@ -91,7 +91,7 @@ def test_each_kind_of_time_is_ordered_and_cut_strictly(times, before):
         (long([1, 2], u=["g/L", "G/L"]), {"unit": "u"}, "in the units"),
         (long(["1:00", "soon"]), {}, "'soon' is not a time"),
         (long(["1:00"]), {"before": 12}, "elapsed times.*numbers"),
-        (long(["1:00"]), {"before": "diagnosed"}, "no column of the joined table"),
+        (long(["1:00"]), {"before": "diagnosed"}, "not a column of the joined table"),
         (
             long([1, 2], u=["mg/dL", "mmol/L"]),
             {"unit": "u"},
@@ -108,13 +108,17 @@ def test_each_kind_of_time_is_ordered_and_cut_strictly(times, before):
         (long([20240301, 20240302, 20241302]), {}, "'20241302' is not a time"),
         (long([1]), {"where": {"test": "K"}}, "No row has 'K' in column 'test'"),
         (long([1], value="<4", c=">"), {"comparator": "c"}, "'<4' has the comparator '>'"),
-        (long([1, 2], value=["Failed", "POS"]), {}, "in place of others: 'Failed'"),
-        (long([1, 2], value=["2 tubes, 1 broken", "4"]), {}, "in place of others"),
+        (long([1, 2], value=["Failed", "POS"]), {}, "in place of other results: 'Failed'"),
+        (long([1, 2], value=["2 tubes, 1 broken", "4"]), {}, "in place of other results"),
         (long([]), {}, "No result is left"),
         (long([1], c="H"), {"comparator": "c"}, "'H' is not a comparator"),
         (long([1]), {"repeats": 2, "take": "last"}, "keeps the first"),
         (long([1, 2, 3], test=["K", "K", "K #2"]), {"repeats": 2}, "named like a column"),
-        (long([1, 2], value=["Probe fehlt", "4.1"]), {}, "in place of others: 'Probe fehlt'"),
+        (
+            long([1, 2], value=["Probe fehlt", "4.1"]),
+            {},
+            "in place of other results: 'Probe fehlt'",
+        ),
         (
             long([1, 2, 3, 4], test=list("aabb"), u=["s", "sec", "g/dL", "g/L"]),
             {"unit": "u"},
@@ -242,5 +246,5 @@ def test_numbered_columns_lists_and_float32_are_taken_as_they_are():
 
 def test_only_results_lose_a_point_that_marks_thousands(saved):
     path = saved("who\ttest\tvalue\ttime\tref\n1.234\tCK\t1.440\t1\t1.005\n1.234\tK\t4,1\t1\t\n")
-    with pytest.warns(Notice, match="'1.440' marks thousands"):
+    with pytest.warns(Notice, match="'1.440' was removed.*thousands"):
         assert pivot(path, **COLUMNS).iloc[0].tolist() == ["1.234", 1440, "4,1"]

@@ -16,7 +16,7 @@ from workup.data.cells import LONG_NUMBER, PADDED
 from workup.data.frames import carrying, is_frame
 from workup.data.names import Names, near_twins
 from workup.data.reading import ColumnReading
-from workup.errors import InputError, listed, notify, repeated
+from workup.errors import InputError, counted, listed, notify, repeated
 from workup.tables.exports.opening import open_export
 from workup.tables.exports.questions import ask_about_other_columns, ask_about_words
 from workup.tables.exports.results import Results, results_of, rewritten
@@ -172,18 +172,21 @@ def _check_tests(names: list[str], cases: pd.DataFrame) -> None:
 def _report_choice(results: Results) -> None:
     options, choice = results.options, results.choice
     for alike in near_twins(results.tests.texts):
-        notify(f"The tests {listed(alike)} each get a column. If they are one, respell it.")
+        notify(
+            f"The tests {listed(alike)} have nearly the same name, but each gets its own column. "
+            "If they are the same test, spell them the same way."
+        )
     if n_dropped := len(results.rows) - len(choice.rows):
         which = "result" if options.repeats == 1 else f"{options.repeats} results"
         notify(
-            f"Kept each case's {options.take} {which} of each test, and dropped {n_dropped:,} "
-            "repeats."
+            f"Some cases had a test more than once. Kept each case's {options.take} {which} of "
+            f"each test, and left out the other {n_dropped:,}."
         )
     if len(choice.disputes):
         kept, other = choice.disputes[0]
         notify(
-            f"{len(choice.disputes):,} results disagree with another of the same test, case and "
-            f"time. For example, {results.describe(kept)} was kept in place of "
+            f"Found {counted(len(choice.disputes), 'disagreement')} between results of the same "
+            f"test, case and time. For example, {results.describe(kept)} was kept in place of "
             f"{results.values.at(other)!r}, because its row comes {options.take} in the export. "
             "Check whether one of the two was a correction or another specimen."
         )

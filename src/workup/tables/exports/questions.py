@@ -191,10 +191,10 @@ def ask_about_words(results: Results) -> None:
     if (row := _first_kept(results, doubted)) is not None:
         kept = values.take(results.choice.rows[doubted[results.choice.rows]]).texts
         raise InputError(
-            f"Words that may be no result would be kept in place of others: {listed(kept)}, "
-            f"first in {results.describe(row)}. For a word that means no result, pass --missing "
-            f"{values.at(row)!r}. Or give the test a kind in a --dictionary: 'number' passes over "
-            "all its words, and 'category' keeps them."
+            "Some words may mean that there is no result, but they would be kept in place of "
+            f"other results: {listed(kept)}, first in {results.describe(row)}. For a word that "
+            f"means no result, pass --missing {values.at(row)!r}. Or give the test a kind in a "
+            "--dictionary: 'number' skips all its words, and 'category' keeps them."
         )
 
 

@@ -13,7 +13,7 @@ from workup.data.names import Names
 from workup.data.reading import BLANK, UNKNOWN, ColumnReading
 from workup.data.values import PLAIN_NUMBER, fold, is_gap
 from workup.data.vocabulary import is_placeholder
-from workup.errors import InputError, about, listed, notify
+from workup.errors import InputError, about, counted, listed, notify
 from workup.tables.exports.choosing import Choice, choose
 from workup.tables.exports.coded import Coded
 from workup.tables.exports.terms import STATUS, are_statuses, is_correction, with_sign
@@ -110,18 +110,18 @@ def results_of(
     def keep(wanted: Bools, fault: str, shown: Coded | None = None) -> None:
         if n_lost := np.count_nonzero(lost := kept & ~wanted):
             examples = listed(filter(None, shown.take(lost).texts), 4) if shown else ""
-            notify(f"Left out {n_lost:,} rows that {fault}{examples and f' ({examples})'}.")
+            notify(f"Left out {counted(n_lost, 'row')} {fault}{examples and f' ({examples})'}.")
         kept[lost] = False
 
     for name, wanted in options.where.items():
         column = column_of(table, name)
-        keep(_matching(column, name, wanted), f"have something else in column {name!r}", column)
-    keep(case >= 0, "belong to no case" + (" of the joined table" if joined else ""), ids)
-    keep(tests.where(bool), "name no test")
+        keep(_matching(column, name, wanted), f"with another value in column {name!r}", column)
+    keep(case >= 0, "with no case" + (" in the joined table" if joined else ""), ids)
+    keep(tests.where(bool), "with no test")
     values, is_result = _read_by_test(values, tests, readings)
     has_blanks = tests.where(lambda test: test and readings[test].blank_is_result)
     unknown = has_blanks & ~is_result & values.where(bool)
-    keep(is_result | unknown, "hold no result", values)
+    keep(is_result | unknown, "with no result", values)
     times = None
     if options.time and kept.any():
         # A row that does not count may have any time.
@@ -129,7 +129,10 @@ def results_of(
         times = times.take(np.cumsum(kept) - 1)
         keep(~np.isnan(times.values), "have no time")
         if options.before and kept.any():
-            keep(_is_before(options.before, joined, times, case), "come too late")
+            keep(
+                _is_before(options.before, joined, times, case),
+                "at or after the time given by --before",
+            )
     if unknown.any():
         cell = case.astype(np.int64) * len(tests.texts) + tests.codes
         kept &= ~(unknown & np.isin(cell, cell[kept & ~unknown]))
@@ -208,14 +211,16 @@ def _cases(
     strangers = [ids.texts[code] for code in np.flatnonzero(found < 0) if ids.texts[code]]
     if joined is not None and strangers and (found < 0).all():
         raise InputError(
-            f"No id of the results is in the joined table. The results have ids such as "
-            f"{strangers[0]!r}, and the joined table such as {listed(own[:1])}. Write them alike."
+            "No id of the results is in the joined table. The results have ids such as "
+            f"{strangers[0]!r}, and the joined table such as {listed(own[:1])}. Write them the "
+            "same way in both files."
         )
     lost = {_bare(text): text for text in strangers}
     if twin := next((text for text in own if _bare(text) in lost), None):
         notify(
             f"The ids {lost[_bare(twin)]!r} and {twin!r} differ only by zeros, so they do not "
-            "match. A spreadsheet changes those in a number: store ids as text."
+            "match. A spreadsheet adds or drops zeros when it takes an id for a number. Store the "
+            "ids as text."
         )
     return cases.reset_index(drop=True), own, found[ids.codes]
 
@@ -257,17 +262,18 @@ def _is_before(before: Sequence[str], joined: CaseTable | None, times: Times, ca
         limits = moments_in(joined, [joined.names[at] for at in found.values()]).times(before[0])
         if n_open := np.isnan(limits.values).sum():
             notify(
-                f"{n_open:,} cases have no time in column {said}, so none of their results "
-                "can be shown to come before it. They get none; fill it in to keep them."
+                f"Column {said} has no time for {counted(n_open, 'case')}. Such a case gets no "
+                "results, because none can be shown to come before that time. Fill in the time to "
+                "keep them."
             )
     else:
-        where = "before (--before) is no column of the joined table"
+        where = "before (--before) is not a column of the joined table"
         limits, case = read_times([" ".join(before)], where), np.zeros_like(case)
     if (latest := comparable(times, limits)) is None:
         zone = " A time with a zone is written as 2024-03-31T14:30+01:00."
         raise InputError(
-            f"The results have {times.kind}, but {said} gives {limits.kind}. Use one kind."
-            + zone * (ZONED_DATES in (times.kind, limits.kind))
+            f"The results have {times.kind}, but {said} gives {limits.kind}. Write both in the "
+            "same way." + zone * (ZONED_DATES in (times.kind, limits.kind))
         )
     return np.asarray(latest < limits.values[case])
 

@@ -43,12 +43,15 @@ def are_statuses(texts: Iterable[str]) -> bool:
 def with_sign(value: str, comparator: str) -> str:
     if (sign := SIGN_OF.get(fold(comparator))) is None:
         raise InputError(
-            f"{comparator!r} is not a comparator. Those are <, <=, >, >= and =. If it means that "
-            "there is none, list it under 'missing' for that column in a --dictionary."
+            f"{comparator!r} is not a comparator. The comparators are <, <=, >, >= and =. If it "
+            "means that there is none, list it under 'missing' for that column in a --dictionary."
         )
     own = re.match(r"[<>=≤≥]*", value)
     if not sign or own is None or SIGN_OF.get(own[0]) == sign:
         return value
     if own[0]:
-        raise InputError(f"The result {value!r} has the comparator {comparator!r}. Correct one.")
+        raise InputError(
+            f"The result {value!r} has the comparator {comparator!r}. They disagree, so correct "
+            "one of them."
+        )
     return sign + value
