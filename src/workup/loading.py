@@ -12,7 +12,23 @@ from workup.policy.fitted import FittedPolicy
 
 
 def load(path: FilePath) -> Cascade | NeuralCascade:
-    """The fitted estimator that `save` wrote. No code in the file is run."""
+    """Open a saved model. No code in the file is run.
+
+    Parameters
+    ----------
+    path : str or path
+        A file from `save` or from ``workup fit``.
+
+    Returns
+    -------
+    Cascade or NeuralCascade
+        The fitted model.
+
+    Raises
+    ------
+    InputError
+        If the file is not a model, is damaged, or comes from a newer release.
+    """
     with reading_model(path) as stored:
         model: Cascade | NeuralCascade
         if isinstance(stored, StoredPlanner):

@@ -50,14 +50,21 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         Parameters
         ----------
         X : array, pandas or Polars frame
-            Numbers, words and gaps.
-        y : labels
+            A row for each case and a column for each result. Cells may be numbers, words or empty.
+        y : array or series
+            Each case's true diagnosis.
         groups : array, column name or False, optional
-            Each case's patient, not a weight. Cases are held out by whole patients. By default a
-            column such as ``patient_id`` is used if it repeats, and in doubt an `InputError` asks.
-            False says that each row is a different patient.
+            Each case's patient, so that no patient is used both to train and to test. This is not
+            a sample weight. By default, a column such as ``patient_id`` is used if its values
+            repeat, and if that is in doubt an `InputError` asks you to say. False says that each
+            row is a different patient.
         unlabelled : array or frame, optional
-            More cases, with the same columns and no diagnosis, for the Gaussians to learn from.
+            More cases, with the same columns and no diagnosis. Only Gaussian models use them.
+
+        Returns
+        -------
+        self
+            The fitted model.
         """
         settings = settings_of(self)
         task, cases = Task.with_cases(settings, X, y, groups)
@@ -75,35 +82,72 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         Parameters
         ----------
         results : mapping
-            The results so far, by column. None or NaN is a test that was paid for and failed.
+            The results so far, by column name. None or NaN means that the test was ordered and
+            paid for, but gave no result.
         ordered : list of str, optional
-            The tests bought so far, in order. By default, the cheapest that cover the results.
-            For a policy of rounds, a list of rounds; a flat list is one round.
-        unavailable : list of str
-            Tests that cannot be ordered for this case.
+            The names of the tests ordered so far, in order. By default, workup assumes the
+            cheapest tests that give these results. If the policy orders in rounds, give a list of
+            rounds. A flat list then counts as one round.
+        unavailable : list of str, optional
+            The names of tests that cannot be ordered for this case.
+
+        Returns
+        -------
+        Advice
+            Whether to order, wait, diagnose or refer, with the reason and the probabilities.
         """
         return advise(fitted_policy(self), results, ordered, unavailable)
 
     def replay(self, X: TableLike, *, units: Mapping[str, str] | None = None) -> pd.DataFrame:
         """Run the policy on recorded cases, showing it only the results that it orders.
 
-        A column that seems to be in another unit is refused, unless `units` states its unit.
+        Parameters
+        ----------
+        X : array, pandas or Polars frame
+            A row for each case, with the columns that the model was fitted on.
+        units : {column: unit}, optional
+            The units of these cases' results. A column that seems to be in another unit than in
+            training is refused, unless you state its unit here.
 
         Returns
         -------
         DataFrame
-            A row per case: ``diagnosis``, ``referred``, ``cost``, ``tests`` (in the order bought),
-            ``gaps`` (those of them with a result that nobody recorded) and ``p_<class>``.
-            A policy of rounds adds ``rounds`` and ``wait``, in minutes.
+            A row for each case, with ``diagnosis``, ``referred``, ``cost``, ``tests`` (in the order
+            that they were ordered), ``gaps`` (the ordered tests that had a missing result) and
+            ``p_<class>`` (the final probability of each class). A policy that orders in rounds
+            adds ``rounds`` and ``wait``, in minutes.
         """
         return replay_table(fitted_policy(self), as_table(X).in_units(units), jobs_of(self))
 
     def predict_proba(self, X: TableLike) -> Floats:
-        """The class probabilities where each case stops, in the order of `classes_`."""
+        """Give each class's probability after the tests that the policy orders.
+
+        Parameters
+        ----------
+        X : array, pandas or Polars frame
+            A row for each case, with the columns that the model was fitted on.
+
+        Returns
+        -------
+        ndarray of shape (cases, classes)
+            The probabilities, with the classes in the order of `classes_`.
+        """
         return self._paths(X).probs
 
     def predict(self, X: TableLike) -> Array:
-        """The diagnosis of least loss where each case stops, even if the case is referred."""
+        """Diagnose each case from the tests that the policy orders.
+
+        Parameters
+        ----------
+        X : array, pandas or Polars frame
+            A row for each case, with the columns that the model was fitted on.
+
+        Returns
+        -------
+        ndarray of shape (cases,)
+            The diagnosis with the lowest expected cost of error, even for a case that is referred.
+            If errors have unequal prices, it may not be the most likely one.
+        """
         diagnosis, _ = self._paths(X).verdicts(self._fitted.losses)
         return np.asarray(self.classes_[diagnosis])
 
@@ -112,14 +156,20 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return replay_in_jobs(self._fitted.policy(), values, jobs_of(self))
 
     def save(self, path: FilePath) -> None:
-        """Write the model to one file, which `workup.load` opens."""
+        """Write the model to one file, which `workup.load` opens.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write, such as ``model.workup``. An existing file is replaced.
+        """
         if (name := type(self).__name__) != (kind := fitted_policy(self).estimator):
             notify(f"The file will open as a {kind}, without anything that {name} adds to it.")
         write_model(path, self._stored())
 
     @property
     def partial_correlations_(self) -> pd.DataFrame:
-        """The learned graph, if `covariance` is "sparse"."""
+        """Each pair of columns' correlation given all the others, if `covariance` is "sparse"."""
         if (graph := fitted_policy(self).graph) is None:
             raise AttributeError('partial_correlations_ needs covariance="sparse".')
         names = list(self._fitted.goal.task.schema.names)

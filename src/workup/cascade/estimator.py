@@ -36,63 +36,79 @@ _RETARGETABLE = tuple(Changes.__annotations__)
 class Cascade(BaseCascade):
     """Learn which test to order next for each case, when to stop, and when to refer.
 
-    With no `error_cost`, `mean_cost` or `max_cost`, it takes the cheapest point of the frontier
-    that is within one standard error of the best.
+    With no `error_cost`, `mean_cost` or `max_cost`, it chooses the cheapest policy whose accuracy
+    is within one standard error of the best.
 
     Parameters
     ----------
     menu : Menu, optional
         The price list. Without one, each column is a test that costs 1.
     error_cost : number, {truth: price} or {truth: {diagnosis: price}}, optional
-        The price of a wrong diagnosis, in the menu's money. The policy minimises spend + errors.
+        The price of a wrong diagnosis, in the same money as the tests. Give one price, a price for
+        each true diagnosis, or a price for each particular mistake. The policy minimises the spend
+        on tests plus the cost of its errors.
     mean_cost : number, optional
-        A ceiling on the average spend. With an `error_cost`, the policy spends less if that is
-        cheaper in all.
+        The budget: the most to spend per case, on average. With an `error_cost`, the policy spends
+        less if further tests are not worth their price.
     spend_budget : bool
-        Use `mean_cost` up, even on tests that do not repay their price. `error_cost` then only
-        says how the errors compare with each other.
+        Spend the whole of `mean_cost`, even on tests that are not worth their price. `error_cost`
+        then only says how the errors compare with each other.
     max_cost : number, optional
-        A hard cap for each case. Alone, it orders while a test that fits has any information.
+        The most to spend on any one case. With no other goal, the policy keeps ordering as long as
+        a test that it can afford gives any information.
     refer_cost : number, optional
         The price of referring a case in place of a diagnosis. Needs `error_cost` or `terms`.
     terms : dict, optional
-        Floors and ceilings to meet on held-out folds, with no certificate. The keys are the
-        arguments of `certify`, as in ``{"max_missed": {"ill": 0.02, "well": 0.05}}``. Within
-        them the policy minimises spend + referrals, and errors too if those have a price.
+        Requirements on the errors, as in ``{"max_missed": {"ill": 0.02, "well": 0.05}}``. The keys
+        are the arguments of `certify`. The policy meets them in cross-validation, which is not a
+        guarantee: use `certify` for that. Within them it minimises the cost of tests and referrals,
+        and of errors too if those have a price.
     prevalence : {label: share}, optional
         How common each class is where the model will be used.
     max_rounds : int, optional
-        Order sets of tests, at most this many times. A fee is then paid in each round.
+        Order tests in rounds, such as blood draws, and use at most this many. A fee that several
+        tests share is then paid in each round.
     wait_cost : number, optional
-        The price of an hour's wait for results. It also orders in rounds. Needs `error_cost`.
+        The price of waiting one hour for results. With it, the policy orders in rounds. Needs
+        `error_cost`.
     belief : {"auto", "gaussian", "subgroups", "forest", "tree", "compact"}
-        The model of the results. "auto" pools them, with weights chosen out of fold.
+        The statistical model of the results. "auto" combines them, with weights that are chosen by
+        cross-validation.
     planner : {"auto", "greedy", "lookahead", "reflex"}
-        "auto" looks ahead where the belief finds tests that pay off only together. "reflex" orders
-        the required tests, and then all the others if the case is still uncertain.
+        How the next test is chosen. "greedy" takes the test that tells most for its price.
+        "lookahead" also considers the tests that could follow it. "auto" looks ahead if some tests
+        are useful only together. "reflex" orders the required tests, and then all the others if
+        the case is still uncertain.
     covariance : {"full", "diagonal", "sparse"}
-        Of the Gaussian belief. "sparse" learns a graph of the columns.
+        How the Gaussian belief relates the columns: every pair, not at all, or only some pairs,
+        which it learns.
     prior : {label: {"mean": ..., "sd" or "covariance": ..., "worth": cases}}, optional
-        An expert's moments for the Gaussian belief, in the columns' own units.
+        An expert's estimate of each class's results, in the columns' own units, for the Gaussian
+        belief. "worth" is the number of cases that the estimate counts as.
     min_coverage : float, optional
-        A test that is on record for a smaller share of the training cases is left out.
+        Leave out any test that was recorded for less than this share of the training cases.
     dictionary : path or frame, optional
-        A data dictionary: each column's unit, kind, levels and codes for missing.
+        A data dictionary: each column's unit, kind, categories and codes for a missing result.
     random_state : int, RandomState or None
+        The seed for random choices. The same integer gives the same model.
     n_jobs : int, optional
-        Threads for folds and replays. The result does not depend on it.
+        The number of processor cores to use, or -1 for all. The result does not depend on it.
 
     Attributes
     ----------
     classes_ : ndarray
+        The diagnoses, as they were spelled in `y`.
     menu_ : Menu
-        The price list in force.
+        The price list that the model uses.
     belief_weights_ : dict
-        The weight of each belief in use.
+        The weight of each statistical model that is in use.
     frontier_ : DataFrame
-        Out-of-fold figures for each operating point. Absent once `retarget` has voided it.
+        The trade-off curve: the accuracy at each level of spend, from cross-validation. It is
+        absent after a `retarget` to settings for which it does not apply.
+    certificate_ : Certificate or None
+        What `certify` guaranteed, if it has been called.
     partial_correlations_ : DataFrame
-        The learned graph, if `covariance` is "sparse".
+        Each pair of columns' correlation given all the others, if `covariance` is "sparse".
 
     Examples
     --------
@@ -157,11 +173,28 @@ class Cascade(BaseCascade):
         groups: Groups | None = None,
         **settings: Unpack[Changes],
     ) -> Self:
-        """A new fitted model with other prices, budgets or prevalence, and the same belief.
+        """Make a copy of the model for other prices, budgets or prevalence, without a new fit.
 
-        An omitted setting is kept, and one set to None is cleared. Without cases the model moves
-        along its stored frontier, or keeps its stopping rule after a small change. Any other change
-        raises an `InputError` that asks for the training cases, from which it draws a new frontier.
+        Small changes need no cases. For a larger one, workup has to choose again when to stop
+        testing, and raises an `InputError` that asks for the training cases.
+
+        Parameters
+        ----------
+        X : array, pandas or Polars frame, optional
+            The training cases.
+        y : array or series, optional
+            Their true diagnoses. Give both `X` and `y`, or neither.
+        groups : array, column name or False, optional
+            Each case's patient, as for `fit`.
+        **settings
+            New values for `menu`, `error_cost`, `mean_cost`, `spend_budget`, `max_cost`,
+            `refer_cost`, `terms`, `prevalence`, `max_rounds`, `wait_cost`, `planner` or `n_jobs`.
+            A setting that you leave out stays as it is, and None clears one.
+
+        Returns
+        -------
+        Cascade
+            A new fitted model, which has no certificate. This one is not changed.
         """
         check_is_fitted(self)
         for name in settings:
@@ -189,35 +222,45 @@ class Cascade(BaseCascade):
         max_referral: float | None = None,
         confidence: float = CONFIDENCE,
     ) -> Self:
-        """A new model whose floors and ceilings hold for the whole policy, with this confidence.
+        """Make a copy of the model that is guaranteed, with this confidence, to meet requirements.
 
-        Of the class weights and stopping thresholds that pass exact tests, it takes those with
-        the least total. `certificate_` has the result; `retarget` voids it. If no term is given,
-        those of the model's own `terms` are certified.
+        workup tries several ways to weigh the errors and to stop testing. Of those that pass exact
+        statistical tests on these cases, it takes the one with the lowest total cost. If you give
+        no requirement, the model's own `terms` are certified.
 
         Parameters
         ----------
-        X, y : cases and their labels
-            These must have played no part in `fit` or in any other choice.
+        X : array, pandas or Polars frame
+            Cases that played no part in `fit` or in any other choice.
+        y : array or series
+            Their true diagnoses.
         groups : array, column name or False, optional
             Each case's patient, as for `fit`. One case of each patient, drawn at random, is used.
-        min_sensitivity : {label: floor}, optional
-            The share of a class that must get its diagnosis. A referred case is not found.
-            With two classes, a floor on the healthy label is a floor on specificity.
-        max_missed : {label: ceiling}, optional
-            The share of a class that may get another diagnosis. A referral is no miss.
-        min_predictive_value : {label: floor}, optional
-            Of the cases that get this diagnosis, the share that must have it.
+        min_sensitivity : {label: share}, optional
+            At least this share of the class must get its diagnosis. A referred case does not count
+            as found. With two classes, the sensitivity for the healthy label is the specificity.
+        max_missed : {label: share}, optional
+            At most this share of the class may get a wrong diagnosis. A referral does not count as
+            a miss.
+        min_predictive_value : {label: share}, optional
+            At least this share of the cases that get this diagnosis must really have it.
         max_error : float, optional
-            A ceiling on the share of wrong diagnoses among the cases that are not referred.
+            At most this share of the cases that are not referred may get a wrong diagnosis.
         max_referral : float, optional
-            A ceiling on the share of referred cases. Only a model with a `refer_cost` refers.
+            At most this share of the cases may be referred. Only a model with a `refer_cost`
+            refers.
         confidence : float
+            How sure the certificate must be that all the requirements are met, such as 0.95.
+
+        Returns
+        -------
+        Cascade
+            A new model, whose `certificate_` states the guarantee. `retarget` removes it.
 
         Raises
         ------
         InputError
-            If the cases are too few or no candidate passes. It says how many cases are needed.
+            If there are too few cases, or no policy passes. The message says what is needed.
         """
         check_is_fitted(self)
         goal = self._fitted.goal
@@ -237,11 +280,12 @@ class Cascade(BaseCascade):
 
     @property
     def certificate_(self) -> Certificate | None:
-        """What `certify` showed, or None. One from an earlier workup may have `needs_renewal`."""
+        """What `certify` guaranteed, or None. If another version gave it, see `needs_renewal`."""
         return fitted_policy(self).certificate or self._fitted.lapsed
 
     @property
     def frontier_(self) -> pd.DataFrame:
+        """The trade-off curve: the accuracy at each level of spend, from cross-validation."""
         if (table := fitted_policy(self).frontier_table) is None:
             raise AttributeError(
                 "frontier_ does not apply to the new settings. Give retarget the training cases "
@@ -251,6 +295,7 @@ class Cascade(BaseCascade):
 
     @property
     def belief_weights_(self) -> dict[str, float]:
+        """The weight of each statistical model that is in use."""
         check_is_fitted(self)
         return dict(self._fitted.belief_weights)
 

@@ -80,7 +80,8 @@ def pivot(
 ) -> None:
     """Turn an export with a row per result into a table with a row per case.
 
-    A table needs --id, --test and --value. FHIR R4 Observations need none of them.
+    For a table, name its columns with --id, --test and --value. FHIR R4 Observations need none
+    of these flags.
     """
     options = PivotOptions(
         *(id, test or (), value, time or (), before or (), take, unit, comparator),

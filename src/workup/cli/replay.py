@@ -25,7 +25,7 @@ def replay(
     compute: flags.Jobs,
     reading: Annotated[TableOptions, FlagGroup(flags.table_options, "categorical")],
 ) -> None:
-    """Run the policy on recorded cases, and write what it did to each."""
+    """Run the policy on recorded cases, and write each one's tests and diagnosis."""
     with progress_bars():
         totals = workflows.replay_file(model_file, cases, reading, output, compute, keep or ())
     spend = money(totals.spend / totals.cases)

@@ -35,10 +35,12 @@ def retarget(
     compute: flags.Jobs,
     reading: flags.Reading,
 ) -> None:
-    """Change a model's prices, budget or prevalence without refitting.
+    """Change a model's prices, budget or prevalence without fitting it again.
 
-    A setting that you leave out stays as it is. The word `none` clears one: --max-cost none.
-    Terms replace all of the model's own. They need CASES, and give no certificate.
+    A setting that you leave out stays as it is. To clear one, write `none`, as in --max-cost none.
+
+    Requirements such as --max-missed replace all those that the model had. They need CASES, and
+    the new model has no certificate.
     """
     if (cases is None) != (target is None):
         raise InputError("CASES and --target go together. Give both, or neither.")

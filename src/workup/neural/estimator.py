@@ -15,7 +15,7 @@ from workup.problem.settings import CovarianceName, Prior, Seed
 
 
 class NeuralCascade(BaseCascade):
-    """The probabilistic cascade of Shpakova and Sokolovska (2021), or one of its five rivals.
+    """The probabilistic cascade of Shpakova and Sokolovska (2021), and five related methods.
 
     It learns by trial and error what each test is worth at one set of prices. Fitting needs the
     extra ``neural``; a fitted model does not.
@@ -25,41 +25,48 @@ class NeuralCascade(BaseCascade):
     menu : Menu, optional
         The price list. Without one, each column is a test that costs 1.
     error_cost : number, {truth: price} or {truth: {diagnosis: price}}
-        The price of a wrong diagnosis, in the menu's money. Required.
+        The price of a wrong diagnosis, in the same money as the tests. Required.
     max_cost : number, optional
-        A hard cap for each case.
+        The most to spend on any one case.
     method : {"shared", "network", "diagonal", "full", "expected", "janisch"}
-        "shared" is the paper's: its classifier and rejector read and update the same Gaussians.
+        "shared" is the paper's method. Its classifier, which diagnoses, and its rejector, which
+        decides whether to test further, use and update the same Gaussian model of the results.
     covariance : {"diagonal", "full", "sparse"}
-        Of the Gaussians of "shared" and "expected". The method "full" also takes "sparse".
+        How the Gaussian model of "shared" and "expected" relates the columns: not at all, every
+        pair, or only some pairs. The method "full" also takes "sparse".
     prior : {label: {"mean": ..., "sd" or "covariance": ..., "worth": ...}}, optional
-        What an expert knows of each class, and how many cases that is worth.
+        An expert's estimate of each class's results, and the number of cases that it counts as.
     density : {"conditioned", "outside"}
-        What the rejector's first layer integrates over: the learned Gaussians given the results so
-        far, or the fixed ones that `unlabelled` cases or a `prior` gave.
+        How the rejector averages over results that are not yet known. "conditioned" uses the
+        learned Gaussian model, given the results so far. "outside" uses a fixed one, from
+        `unlabelled` cases or a `prior`.
     n_rounds : int
-        The length of training, rounded up to a multiple of 25.
+        The number of training rounds, rounded up to a multiple of 25.
     learning_rate : float
+        The size of each training step. Lower it if training diverges.
     epsilon_decay : float
         The chance of a random action is multiplied by this each round, down to 0.2.
     early_stopping : bool, optional
         Hold out a sixth of the cases, and keep the weights that did best on them. By default
         only "janisch" does.
     min_coverage : float, optional
-        A test that is on record for a smaller share of the training cases is left out.
+        Leave out any test that was recorded for less than this share of the training cases.
     dictionary : path or frame, optional
-        A data dictionary: each column's unit, kind, levels and codes for missing.
+        A data dictionary: each column's unit, kind, categories and codes for a missing result.
     random_state : int, RandomState or None
+        The seed for random choices. The same integer gives the same model.
 
     Attributes
     ----------
     classes_ : ndarray
+        The diagnoses, as they were spelled in `y`.
     menu_ : Menu
+        The price list that the model uses.
     learning_curve_ : DataFrame
         A row per checkpoint. Its costs are those of training cases, or of the held-out ones that
-        chose the weights, so they flatter the model.
+        chose the weights, so they are lower than they would be on new cases.
     partial_correlations_ : DataFrame
-        The learned graph, with ``covariance="sparse"``.
+        Each pair of columns' correlation given all the others, if `covariance` is "sparse".
     """
 
     _fitted: FittedNetwork
@@ -101,6 +108,7 @@ class NeuralCascade(BaseCascade):
 
     @property
     def learning_curve_(self) -> pd.DataFrame:
+        """The costs at each checkpoint of training. They are lower than on new cases."""
         check_is_fitted(self)
         return pd.DataFrame(self._fitted.network.learning_curve)
 

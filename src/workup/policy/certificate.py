@@ -67,10 +67,19 @@ def weighable(stated: Losses) -> Floats:
 
 @dataclass(frozen=True)
 class Claim:
-    """One certified term, with its `label` if it is about a class.
+    """One requirement that was certified.
 
-    `count` of `cases` certifying cases were found, missed, right, wrong or referred. These cases
-    also chose the policy, so the guarantee is the `limit`, not their ratio.
+    Attributes
+    ----------
+    kind : {"sensitivity", "missed", "predictive_value", "error", "referral"}
+        What is limited.
+    label : label or None
+        The class, if the requirement is about one.
+    limit : float
+        The share that is guaranteed.
+    count, cases : int
+        Of `cases` certifying cases, `count` were found, missed, right, wrong or referred. These
+        cases also chose the policy, so quote the `limit` and not this ratio.
     """
 
     kind: Kind
@@ -96,15 +105,16 @@ class Certificate:
     Attributes
     ----------
     confidence : float
+        How sure the guarantee is, such as 0.95.
     claims : tuple of Claim
-        Each has `kind`, `label`, `limit`, `count` and `cases`.
+        The requirements that were met. Each has `kind`, `label`, `limit`, `count` and `cases`.
     n_cases : int
-        The independent cases that it rests on: one for each patient.
+        The number of cases that it was tested on, one for each patient.
     policy : Candidate
         The `class_weights` and the stopping `threshold` that were certified.
     needs_renewal : bool
         True if an earlier workup gave it, and the model may now order differently. It is then
-        only a record, which guarantees nothing and counts as false in an ``if``.
+        only a record, which guarantees nothing and it counts as false in an ``if``.
     """
 
     confidence: float

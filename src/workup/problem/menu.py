@@ -69,6 +69,11 @@ class Menu:
         ``group``, ``discounted_cost``, ``required``, ``after``, ``turnaround``, ``not_if``,
         ``needed_for`` and ``code``.
 
+    Attributes
+    ----------
+    tests : tuple of Test
+        One record for each row. It has the fields above, with the test's name as ``name``.
+
     Examples
     --------
     >>> menu = Menu([
@@ -90,7 +95,22 @@ class Menu:
     def read(
         cls, path: FilePath, *, sheet: str | None = None, encoding: str | None = None
     ) -> "Menu":
-        """Read a price list from a CSV file or a workbook."""
+        """Read a price list from a CSV file or a workbook.
+
+        Parameters
+        ----------
+        path : str or path
+            The file, with a row for each test and at least the columns ``test`` and ``cost``.
+        sheet : str, optional
+            The workbook's sheet. By default, workup finds it.
+        encoding : str, optional
+            A text file's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+
+        Returns
+        -------
+        Menu
+            The price list.
+        """
         from workup.tables.prices import read_price_list
 
         rows = read_price_list(path, sheet=sheet, encoding=encoding)
@@ -98,7 +118,18 @@ class Menu:
             return cls(rows)
 
     def price(self, tests: Iterable[str]) -> float:
-        """What these tests cost when bought in this order."""
+        """Add up what these tests cost.
+
+        Parameters
+        ----------
+        tests : list of str
+            The names of the tests, in the order in which they are ordered.
+
+        Returns
+        -------
+        float
+            The total. After the first test of a group, the others cost their discounted price.
+        """
         names = Names(test.name for test in self.tests)
         positions = [names.require(name, "test") for name in tests]
         return float(Tariff(self.tests).bill(np.zeros((1, len(self)), bool), positions)[0])

@@ -52,27 +52,28 @@ def read_table(
     path : str or path
         The file. Its content decides the format, not its suffix.
     target : str, optional
-        The column of labels, which the frame then holds under this very spelling. Whole numbers
-        come as integers, other labels as words. It also helps to find the sheet and the header.
+        The column with the diagnosis, which gets exactly this name in the frame. Labels that are
+        whole numbers become integers, and others words. It also helps to find the sheet and the
+        header row.
     sheet : str or int, optional
         A workbook's sheet, by name or by number from 1.
     encoding : str, optional
         A text file's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
     header : bool
         If false, the file has no row of names, and the columns are called "1", "2" and so on.
-    categorical : names
+    categorical : list of str, optional
         Columns whose numbers are codes for categories.
-    missing : words or numbers
-        What else means that there is no result, besides an empty cell, `?`, `NA` and the like.
-        ``"COL=VALUE"`` is a code for that column alone.
+    missing : list of words or numbers, optional
+        Further values that mean a missing result, besides an empty cell, `?`, `NA` and the like.
+        ``"COL=VALUE"`` applies to that column alone.
     dictionary : path or frame, optional
         A data dictionary, with a row per column. Columns of the kind "ignore" are left out.
 
     Returns
     -------
     pandas.DataFrame
-        A row per case. Numbers are float64, words are categories of str, and gaps are NaN.
-        Its `attrs` carry each column's reading, such as its unit, into `fit`.
+        A row per case. Numbers are float64, words are categories of str, and missing results are
+        NaN. Its `attrs` tell `fit` how each column was read, such as its unit.
 
     Raises
     ------
@@ -82,7 +83,7 @@ def read_table(
     Warns
     -----
     Notice
-        For what was passed over or read as something else, such as a stray word among numbers.
+        If something was skipped or read as something else, such as a word in a column of numbers.
     """
     options = TableOptions(sheet, encoding, header, categorical, missing, dictionary)
     table = as_table(inspect_table(path, target, options).frame)

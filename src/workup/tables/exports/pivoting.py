@@ -70,19 +70,22 @@ def pivot(
     results : frame, path or paths
         A pandas or Polars frame, a table's file, or files or a folder of FHIR R4 Observations.
     id, test, value : column names
-        The case, the name of the test, and its result. Several columns may name the test, such as
-        analyte and specimen. FHIR needs none of these; its `id` is "patient" or "encounter".
+        The columns with the case, the name of the test, and its result. Several columns may name
+        the test, such as analyte and specimen. FHIR needs none of these, but `id` may be "patient"
+        or "encounter".
     time : column name, optional
-        Dates with times, elapsed ``h:mm``, or numbers. Without it, the rows are in order of time.
-        Give a list of two where the date and the time of day have a column each, as for `before`.
+        When each result was taken: a date with a time, an elapsed ``h:mm``, or a number. Without
+        it, the rows are taken to be in order of time. If the date and the time of day are in two
+        columns, give a list of both, and do the same for `before`.
     before : a time, or a column of `join`, optional
-        Only results strictly before it count.
+        Keep only the results from strictly before this time, such as the time of diagnosis.
     take : {"first", "last"}
         Which of a case's results of one test to keep.
     unit : column name, optional
-        A test in two units is then an error, and the frame carries each unit into `fit`.
+        The column of units. A test with two units is then an error, and `fit` learns each unit.
     join : frame or path, optional
-        A row per case, with the column `id`. Its cases and columns are those of the new frame.
+        A table with a row per case and the same id column, such as the diagnoses. The new frame
+        has this table's cases and columns.
     where : mapping, optional
         Keep only the rows with one of these values, as in ``{"status": ["final", "corrected"]}``.
     comparator : column name, optional
@@ -95,6 +98,11 @@ def pivot(
         Other spellings of a unit, as in ``{"ng/mL": "ug/L"}``.
     missing, dictionary : optional
         As for `read_table`. They may name a column of either table, or a test.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per case, with its id, any columns of `join`, and a column per test.
 
     Raises
     ------
