@@ -127,7 +127,7 @@ def results_of(
         # A row that does not count may have any time.
         times = moments_in(table, options.time).take(kept).times(options.time[0])
         times = times.take(np.cumsum(kept) - 1)
-        keep(~np.isnan(times.values), "have no time")
+        keep(~np.isnan(times.values), "with no time")
         if options.before and kept.any():
             keep(
                 _is_before(options.before, joined, times, case),
