@@ -10,7 +10,7 @@ from workup.beliefs.protocol import State, take
 from workup.planners.gain_estimator import GainEstimator
 from workup.planners.greedy import Greedy
 from workup.planners.ranking import STOP, RoundRanking
-from workup.planners.rounds import Tolls
+from workup.planners.rounds import Penalties
 from workup.planners.uncertainty import measure
 from workup.problem.ordering import Orders
 
@@ -24,7 +24,7 @@ class _Node:
     tried: frozenset[int]
     may_stop: bool
     rounds: list[Ints]
-    tolls: Floats
+    penalties: Floats
     after: list["_Node"]
 
 
@@ -35,11 +35,11 @@ def is_small(gain_estimator: GainEstimator) -> bool:
 
 
 class ExactRounds:
-    """value(bought, results) = min(risk now, min over rounds of toll + E[value after])."""
+    """value(bought, results) = min(risk now, min over rounds of penalty + E[value after])."""
 
     def __init__(self, gain_estimator: GainEstimator, threshold: float) -> None:
         self._estimator, self._rules = gain_estimator, gain_estimator.rules
-        self._tolls = Tolls(self._rules, threshold, gain_estimator.losses.scale)
+        self._penalties = Penalties(self._rules, threshold, gain_estimator.losses.scale)
         self._risk = measure("risk", gain_estimator.losses)
         self._nodes: dict[tuple[bytes, float, float], _Node] = {}
 
@@ -75,10 +75,10 @@ class ExactRounds:
             joint = summed(table, node)
             chance = np.tensordot(self._estimator.losses.shift, joint, 1)
             found = [self._risk(joint) + (0 if node.may_stop else np.inf)]
-            for toll, after in zip(node.tolls, node.after, strict=True):
+            for penalty, after in zip(node.penalties, node.after, strict=True):
                 if after not in values:
                     values[after] = np.min(options(after), axis=0)
-                found.append(toll * chance + summed(values[after], node))
+                found.append(penalty * chance + summed(values[after], node))
             return found
 
         totals = np.reshape(options(root), (-1, len(orders)))
@@ -103,8 +103,8 @@ class ExactRounds:
         return table.reshape(shape)
 
     def _node(self, orders: Orders) -> _Node:
-        rules, tolls = self._rules, self._tolls
-        left = min(tolls.limit - orders.n_rounds[0], (~orders.ordered).sum())
+        rules, penalties = self._rules, self._penalties
+        left = min(penalties.limit - orders.n_rounds[0], (~orders.ordered).sum())
         key = (
             orders.ordered.tobytes() + orders.tried.tobytes() + orders.barred.tobytes(),
             left,
@@ -117,16 +117,16 @@ class ExactRounds:
             sets = [[*required, *s] for n in range(len(free) + 1) for s in combinations(free, n)]
             tests = stacked([np.array([each or [STOP]]) for each in sets])
             after = rules.buy_round(orders.take(np.zeros(len(sets), int)), tests)[0]
-            toll = tolls.of_money * (after.spent - orders.spent) + tolls.of_minute * rules.waits(
-                tests
-            )
+            penalty = penalties.of_money * (
+                after.spent - orders.spent
+            ) + penalties.of_minute * rules.waits(tests)
             fits = rules.fits(after.spent) & (rules.room(after) >= 0)
-            kept = [i for i in toll.argsort(kind="stable") if sets[i] and fits[i]]
+            kept = [i for i in penalty.argsort(kind="stable") if sets[i] and fits[i]]
             self._nodes[key] = _Node(
                 frozenset(np.flatnonzero(orders.tried[0]).tolist()),
                 not (required and kept),
                 [np.array(sets[index]) for index in kept],
-                toll[kept],
+                penalty[kept],
                 [self._node(after.take(np.array([index]))) for index in kept],
             )
         return self._nodes[key]

@@ -1,4 +1,4 @@
-"""Under a cap, keep a thrifty order from shutting out a better use of the money.
+"""Under a cap, keep a cheap order from shutting out a better use of the money.
 
 Two plans fill what is left of the cap: one by gain for the price, starting with the planner's
 choice, and one by gain alone. Where the second has no room for that choice and is worth more as a
@@ -20,23 +20,30 @@ _OVERRATING = 0.05
 
 
 def keep_room(
-    gain_estimator: GainEstimator, state: State, orders: Orders, ranking: Ranking, toll: Floats
+    gain_estimator: GainEstimator, state: State, orders: Orders, ranking: Ranking, min_rate: Floats
 ) -> None:
-    """Changes `ranking` in place. `toll` is (histories,): the gain that money must buy."""
+    """Changes `ranking` in place. `min_rate` is (histories,): the least gain for its price."""
     rules, choice, every = gain_estimator.rules, ranking.best, np.arange(len(orders))
-    bold = _filled(rules, orders, ranking.gain, toll, by_rate=False)
-    shuts_out = ~bold.ordered[every, choice] & (ranking.best_rate > 0)
-    shuts_out &= ~rules.orderable(bold)[every, choice]
+    gain_plan = _filled(rules, orders, ranking.gain, min_rate, by_rate=False)
+    shuts_out = ~gain_plan.ordered[every, choice] & (ranking.best_rate > 0)
+    shuts_out &= ~rules.orderable(gain_plan)[every, choice]
     if not len(rows := np.flatnonzero(shuts_out)):
         return
-    now, bold, choice, gain = orders.take(rows), bold.take(rows), choice[rows], ranking.gain[rows]
-    sequel, thrifty = ranking.unlocks[rows, choice], rules.buy(now, choice)
-    possible = rules.chain_prices(thrifty)[np.arange(len(rows)), sequel] < np.inf
-    thrifty = rules.buy_chains(thrifty, np.where(possible, sequel, STOP))
+    now, gain_plan, choice, gain = (
+        orders.take(rows),
+        gain_plan.take(rows),
+        choice[rows],
+        ranking.gain[rows],
+    )
+    sequel, rate_plan = ranking.unlocks[rows, choice], rules.buy(now, choice)
+    possible = rules.chain_prices(rate_plan)[np.arange(len(rows)), sequel] < np.inf
+    rate_plan = rules.buy_chains(rate_plan, np.where(possible, sequel, STOP))
     # A plan that branches on a result can gain more than its likeliest tests would alone.
-    bonus = ranking.rate[rows, choice] * (thrifty.spent - now.spent)
-    bonus = (bonus - (gain * (thrifty.ordered & ~now.ordered)).sum(axis=1)).clip(0) * (sequel >= 0)
-    thrifty = _filled(rules, thrifty, gain, toll[rows], by_rate=True)
+    bonus = ranking.rate[rows, choice] * (rate_plan.spent - now.spent)
+    bonus = (bonus - (gain * (rate_plan.ordered & ~now.ordered)).sum(axis=1)).clip(0) * (
+        sequel >= 0
+    )
+    rate_plan = _filled(rules, rate_plan, gain, min_rate[rows], by_rate=True)
 
     worth = gain_estimator.worth(state)[rows]
 
@@ -46,22 +53,26 @@ def keep_room(
         trust = columns.sum(axis=1).clip(1) ** -_OVERRATING
         together, saved = trust * np.array(gain_estimator.panel_gains(state, rows, columns))
         together = np.maximum(together, (gain * (plan.ordered & ~now.ordered)).max(axis=1))
-        return np.asarray((together + saved / worth) / 2 - toll[rows] * (plan.spent - now.spent))
+        return np.asarray(
+            (together + saved / worth) / 2 - min_rate[rows] * (plan.spent - now.spent)
+        )
 
-    wins = value(bold) > _MIN_LEAD * (value(thrifty) + bonus).clip(0)
+    wins = value(gain_plan) > _MIN_LEAD * (value(rate_plan) + bonus).clip(0)
     rows, rate = rows[wins], ranking.rate[rows[wins]]
-    ranking.rate[rows] = ranking.merit[rows] = np.where(bold.ordered[wins], rate, rate.clip(max=0))
+    ranking.rate[rows] = ranking.merit[rows] = np.where(
+        gain_plan.ordered[wins], rate, rate.clip(max=0)
+    )
 
 
 def _filled(
-    rules: OrderingRules, orders: Orders, gain: Floats, toll: Floats, by_rate: bool
+    rules: OrderingRules, orders: Orders, gain: Floats, min_rate: Floats, by_rate: bool
 ) -> Orders:
-    """The orders after buying, in turn, the best test that fits and pays its toll."""
+    """The orders after buying, in turn, the best test that fits and whose rate is above `min_rate`."""
     for _ in range(_MAX_PLAN):
         price = rules.chain_prices(orders)
         adds = (~orders.tried[:, rules.columns] & (rules.columns >= 0)).any(axis=2)
         net = np.where(
-            adds & (price < np.inf), gain - toll[:, None] * np.nan_to_num(price, posinf=0), 0
+            adds & (price < np.inf), gain - min_rate[:, None] * np.nan_to_num(price, posinf=0), 0
         )
         # In single precision, so that rounding in the last digits cannot reorder equals.
         merit = np.where(net > 0, rates(gain, price) if by_rate else net, 0).astype(np.float32)

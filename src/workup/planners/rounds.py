@@ -20,7 +20,7 @@ _NOVELTY = 0.8
 _RISK_PER_NAT = 0.4
 
 
-class Tolls:
+class Penalties:
     """Money and waiting, in the average errors that they must save."""
 
     def __init__(self, rules: OrderingRules, threshold: float, error_price: float) -> None:
@@ -33,7 +33,7 @@ class Tolls:
 
 class _Round(NamedTuple):
     tests: Ints  # (histories, width), in the order in which they were chosen
-    worth: Floats  # (histories,): the fall in risk, with that of what can follow, net of tolls
+    worth: Floats  # (histories,): the fall in risk now and later, net of penalties
 
 
 class RoundBuilder:
@@ -42,22 +42,24 @@ class RoundBuilder:
     def __init__(self, gain_estimator: GainEstimator, threshold: float) -> None:
         self._estimator, self._greedy = gain_estimator, Greedy(gain_estimator)
         self._rules = rules = gain_estimator.rules
-        self._tolls = Tolls(rules, threshold, gain_estimator.losses.scale)
-        self._own_tolls = self._tolls.of_money * rules.tariff.discounted_cost
+        self._penalties = Penalties(rules, threshold, gain_estimator.losses.scale)
+        self._own_penalties = self._penalties.of_money * rules.tariff.discounted_cost
 
     def rank(self, state: State, orders: Orders) -> RoundRanking:
         alone = self._ranking(state, orders)
         promise = _promise(alone)
         tests, worth = self._grown(state, orders, promise, by_rate=True)
         # A cheap test can crowd out an expensive one that would have made it needless.
-        net = np.where(promise > 0, promise - self._tolls.of_money * alone.price, -np.inf)
+        net = np.where(promise > 0, promise - self._penalties.of_money * alone.price, -np.inf)
         outdone = net.max(axis=1) > net[np.arange(len(net)), tests[:, 0]].clip(0) + 1e-9
         if len(rows := np.flatnonzero(outdone)):
-            bold = self._grown(take(state, rows), orders.take(rows), promise[rows], by_rate=False)
+            by_gain = self._grown(
+                take(state, rows), orders.take(rows), promise[rows], by_rate=False
+            )
             source = np.arange(len(net))
-            wins = np.flatnonzero(bold.worth > worth[rows] + 1e-9)
+            wins = np.flatnonzero(by_gain.worth > worth[rows] + 1e-9)
             source[rows[wins]] = len(net) + wins
-            tests = stacked([tests, bold.tests])[source]
+            tests = stacked([tests, by_gain.tests])[source]
         return RoundRanking(**vars(alone), planned=tests)
 
     def _ranking(self, state: State, orders: Orders) -> Ranking:
@@ -67,23 +69,25 @@ class RoundBuilder:
     def _grown(self, state: State, orders: Orders, promise: Floats, *, by_rate: bool) -> _Round:
         """A first test may carry a fee and a wait that only the whole round repays. So tests are
         added while they repay their own part, and the round is cut where it was worth the most."""
-        rules, tolls, n = self._rules, self._tolls, len(orders)
+        rules, penalties, n = self._rules, self._penalties, len(orders)
         n_draws = DRAWS if orders.tried.any() else _DRAWS_FOR_ALL
         outcomes = PossibleResults(state, np.arange(n), np.arange(n), np.ones(n))
         live, slots = np.arange(n), list[Ints]()
-        at_stake, width = self._estimator.risk(state), np.zeros(n, int)  # less the tolls so far
+        at_stake, width = self._estimator.risk(state), np.zeros(n, int)  # net of penalties
         best, longest = np.zeros((2, n))
         while True:
-            toll = tolls.of_money * rules.prices(orders)
-            toll += tolls.of_minute * (rules.turnaround - longest[live, None]).clip(0)
-            merit = np.minimum(promise / toll.clip(1e-300), 1e30) if by_rate else promise - toll
+            penalty = penalties.of_money * rules.prices(orders)
+            penalty += penalties.of_minute * (rules.turnaround - longest[live, None]).clip(0)
+            merit = (
+                np.minimum(promise / penalty.clip(1e-300), 1e30) if by_rate else promise - penalty
+            )
             pick, required = self._pick(orders, promise, merit)
             slots.append(np.full(n, STOP))
             slots[-1][live] = pick
             if not (going := pick != STOP).any():
                 break
             live, pick, required = live[going], pick[going], required[going]
-            at_stake[live] -= toll[going, pick] * ~required
+            at_stake[live] -= penalty[going, pick] * ~required
             longest[live] = np.maximum(longest[live], rules.turnaround[pick])
             orders, outcomes = orders.take(going), outcomes.of_owners(going)
             columns, orders = rules.new_columns(orders, pick), rules.buy(orders, pick)
@@ -102,7 +106,7 @@ class RoundBuilder:
         """Each history's next test or `STOP`, and whether that test is required."""
         rules = self._rules
         orderable = rules.orderable(orders)
-        required, pays = rules.next_required(orderable), orderable & (promise > self._own_tolls)
+        required, pays = rules.next_required(orderable), orderable & (promise > self._own_penalties)
         if rules.max_cost < np.inf:  # keep the money for required tests of later rounds
             awaited = (~orders.ordered & rules.allowed(orders))[:, rules.required]
             pays &= ~awaited.any(axis=1, keepdims=True)
@@ -114,10 +118,14 @@ class RoundBuilder:
     def _follow_up(self, state: State, orders: Orders, gain: Floats) -> Floats:
         """(histories,): the net worth of the later rounds, from each test's gain alone.
 
-        They hold the best single test, or the thriftiest few, each of which removes its share of
+        They hold the best single test, or the few of best rate, each of which removes its share of
         the entropy that others leave. Over r rounds, about (r + 1) / 2r of those are bought.
         """
-        rules, tolls, left = self._rules, self._tolls, self._tolls.limit - orders.n_rounds[:, None]
+        rules, penalties, left = (
+            self._rules,
+            self._penalties,
+            self._penalties.limit - orders.n_rounds[:, None],
+        )
         if not left.any():
             return np.zeros(len(orders))
         price = rules.chain_prices(orders)
@@ -125,7 +133,7 @@ class RoundBuilder:
         risk = self._estimator.risk(state)[:, None] + 1e-300
         power = self._estimator.worth(state)[:, None] / _RISK_PER_NAT
         alone = risk * (1 - (1 - gain / risk).clip(0) ** power)
-        alone -= tolls.of_money * price + tolls.of_minute * rules.turnaround
+        alone -= penalties.of_money * price + penalties.of_minute * rules.turnaround
 
         own = (price - rules.tariff.fee).clip(0)
         order = np.argsort(-rates(gain, own).astype(np.float32), axis=1, kind="stable")
@@ -136,10 +144,14 @@ class RoundBuilder:
             np.maximum.accumulate(each[order], axis=1)
             for each in (rules.tariff.fee, rules.turnaround)
         )
-        overhead = tolls.of_money * fee + tolls.of_minute * wait
+        overhead = penalties.of_money * fee + penalties.of_minute * wait
         saved = (spend - spend[:, :1]) * (1 - 1 / left.clip(1)) / 2
-        toll = tolls.of_money * spend + overhead - (tolls.of_money * saved - overhead / 2).clip(0)
-        several = np.where(rules.fits(orders.spent[:, None] + spend + fee), together - toll, 0)
+        penalty = (
+            penalties.of_money * spend
+            + overhead
+            - (penalties.of_money * saved - overhead / 2).clip(0)
+        )
+        several = np.where(rules.fits(orders.spent[:, None] + spend + fee), together - penalty, 0)
         return np.asarray(np.maximum(alone, several).max(axis=1).clip(0))
 
 

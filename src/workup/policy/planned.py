@@ -79,8 +79,8 @@ class PlannedPolicy:
         bar = None if threshold is None or self._keeps_room else threshold / worth
         ranking = planner.rank(state, orders, bar)
         if self._keeps_room:
-            toll = self._point.break_even / worth
-            keep_room(planner.gain_estimator, state, orders, ranking, toll)
+            min_rate = self._point.break_even / worth
+            keep_room(planner.gain_estimator, state, orders, ranking, min_rate)
         return ranking.scaled(worth)
 
     def _is_last(self, orders: Orders) -> Bools:
