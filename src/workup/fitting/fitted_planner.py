@@ -62,7 +62,7 @@ class FittedPlanner:
     graph: Floats | None
     point: OperatingPoint
     frontiers: tuple[Frontier, ...]
-    keys: tuple[int, ...] | None  # of the lookahead planner, found once
+    lookahead_tests: tuple[int, ...] | None  # found once
     certificate: Certificate | None = None
     steering: Candidate | None = None  # followed in place of the goal's losses and the point
     voided: bool = False
@@ -123,7 +123,7 @@ class FittedPlanner:
             frontiers = draw_frontiers(trials := Trials(sweep, by_fold, goal))
         point, learned = select(goal, frontiers), (seed, final, weights, calibrator, graph)
         kept = settings.kept(task.menu)
-        fitted = cls(kept, goal, *learned, point, frontiers, _keys(final, goal, point))
+        fitted = cls(kept, goal, *learned, point, frontiers, _lookahead_tests(final, goal, point))
         return fitted.settled(trials, strict), trials
 
     def refit(
@@ -263,7 +263,7 @@ class FittedPlanner:
     def policy(self, rules: OrderingRules | None = None) -> Policy:
         rules, point = rules or self.goal.rules, self._point_in_force
         planning = self.steering.planning_losses(self.goal.losses) if self.steering else self.losses
-        planned = planned_policy(self.belief, rules, planning, point, self.keys)
+        planned = planned_policy(self.belief, rules, planning, point, self.lookahead_tests)
         return CalibratedPolicy(planned, self.calibrator, self.losses)
 
     @property
@@ -315,13 +315,15 @@ class FittedPlanner:
         """At a new point, and without a certificate, which rested on the old one."""
         settings = replace(self.settings, **changes).kept(goal.task.menu)
         learned = self.seed, self.belief, self.belief_weights, self.calibrator, self.graph
-        keys = _keys(self.belief, goal, point)
+        lookahead_tests = _lookahead_tests(self.belief, goal, point)
         voided = self.voided or self.certificate is not None
-        return type(self)(settings, goal, *learned, point, frontiers, keys, voided=voided)
+        return type(self)(
+            settings, goal, *learned, point, frontiers, lookahead_tests, voided=voided
+        )
 
 
-def _keys(belief: Belief, goal: Goal, point: OperatingPoint) -> tuple[int, ...] | None:
+def _lookahead_tests(belief: Belief, goal: Goal, point: OperatingPoint) -> tuple[int, ...] | None:
     if point.planner != "lookahead" or goal.rounds is not None:
         return None
     with parallel.one_thread():
-        return Lookahead(GainEstimator(belief, goal.rules, goal.losses, point.gain)).keys
+        return Lookahead(GainEstimator(belief, goal.rules, goal.losses, point.gain)).lookahead_tests

@@ -10,7 +10,7 @@ from workup.fitting.round_frontier import frontier_of_rounds
 from workup.fitting.selector import Aim
 from workup.fitting.sweep import FoldReplays, Sweep
 from workup.planners.gain_estimator import GainEstimator
-from workup.planners.lookahead import KEY_ADVANTAGE, Lookahead
+from workup.planners.lookahead import MIN_ADVANTAGE, Lookahead
 from workup.policy.frontier import THOROUGH, Frontier, OperatingPoint
 from workup.policy.goal import Goal
 from workup.policy.trajectories import Trajectories
@@ -58,7 +58,7 @@ def draw_frontiers(trials: Trials) -> tuple[Frontier, ...]:
     lookahead = Lookahead(GainEstimator(sweep.beliefs[0], goal.rules, goal.losses, THOROUGH.gain))
     planner = goal.planner
     if planner == "auto":
-        planner = "lookahead" if lookahead.advantages.max() > KEY_ADVANTAGE else "greedy"
+        planner = "lookahead" if lookahead.advantages.max() > MIN_ADVANTAGE else "greedy"
     plain = replace(THOROUGH, planner=planner)
     first = scored(plain).by_threshold()
     caps = [scored(replace(plain, cap=cap)).at_the_end() for cap in _caps_to_try(goal, first)]

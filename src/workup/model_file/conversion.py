@@ -104,7 +104,8 @@ def store_planner(fitted: FittedPlanner) -> schema.StoredPlanner:
         claims = [schema.StoredClaim.of(claim, label=pack(claim.label)) for claim in given.claims]
         certificate = schema.StoredCertificate.of(given, claims=claims)
     parts = {"binning": belief.binning, "belief": belief.stored(), "certificate": certificate}
-    return schema.StoredPlanner.of(fitted, **store_common(fitted), **parts)
+    renamed = {"keys": fitted.lookahead_tests}
+    return schema.StoredPlanner.of(fitted, **store_common(fitted), **parts, **renamed)
 
 
 def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
@@ -117,6 +118,7 @@ def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
         calibrator=stored.calibrator.build(Calibrator, trees=trees and trees.build(BoostedTrees)),
         point=stored.point.build(OperatingPoint),
         frontiers=tuple(frontier.build(Frontier) for frontier in stored.frontiers),
+        lookahead_tests=stored.keys,
         certificate=None,
         lapsed=None,
         measured=restore_development(stored),

@@ -15,18 +15,19 @@ from workup.problem.ordering import Orders
 
 # On a menu this short every test is followed, and three deep if the outcomes are this few.
 _FEW_TESTS, _FEW_OUTCOMES = 6, 20
-_MAX_KEYS = 4
+_MAX_LOOKAHEAD_TESTS = 4
 _MAX_SCOUTED_CELLS = 4000  # of tests x columns
 _SCOUTED_STEPS = 3
-# A key's plan beats the best single test by this factor, and removes this share of the uncertainty.
-KEY_ADVANTAGE, _KEY_SHARE = 1.5, 0.03
+# A test is followed if its plan beats the best single test by this factor, and removes this share
+# of the uncertainty.
+MIN_ADVANTAGE, _MIN_GAIN_SHARE = 1.5, 0.03
 _MIN_FEE_SHARE = 0.5
 _RATE_STEPS = 4
 
 
 class Lookahead:
     """Following every test for every case would cost hundreds of greedy steps. So, unless the menu
-    is short, only the *keys* are followed: tests that paid off that way in a few typical beliefs.
+    is short, only `lookahead_tests` are followed, which paid off so in a few typical beliefs.
 
     A test's rate is the most gain per unit of price of any plan that starts with it, which does
     not depend on the threshold. Where `break_even`, the rate at which a test just pays for itself,
@@ -37,10 +38,10 @@ class Lookahead:
         self,
         gain_estimator: GainEstimator,
         break_even: float = 0.0,
-        keys: Sequence[int] | None = None,
+        lookahead_tests: Sequence[int] | None = None,
     ) -> None:
         self.gain_estimator, self.greedy = gain_estimator, Greedy(gain_estimator)
-        self.break_even, self._known_keys = break_even, keys
+        self.break_even, self._known_tests = break_even, lookahead_tests
         rules, binning = gain_estimator.rules, gain_estimator.belief.binning
         n_bins = np.where(rules.columns < 0, 1.0, binning.n_bins[rules.columns])
         self._n_outcomes = n_bins[:, :DRAWS].prod(axis=1).clip(max=DRAWS) * ~rules.intake
@@ -53,7 +54,7 @@ class Lookahead:
     def rank(self, state: State, orders: Orders, threshold: Floats | None = None) -> Ranking:
         starts = np.full(len(self._n_outcomes), self._is_short)
         if not self._is_short:
-            starts[list(self.keys)] = True
+            starts[list(self.lookahead_tests)] = True
         orderable = self.gain_estimator.rules.orderable(orders)
         ahead = (orderable & starts).any(axis=1)
         for members in self._bundles:
@@ -67,14 +68,14 @@ class Lookahead:
         return ranking
 
     @cached_property
-    def keys(self) -> tuple[int, ...]:
-        if self._known_keys is not None:
-            return tuple(self._known_keys)
+    def lookahead_tests(self) -> tuple[int, ...]:
+        if self._known_tests is not None:
+            return tuple(self._known_tests)
         advantage = self.advantages.copy()
-        least = max(KEY_ADVANTAGE, min(advantage.max() / 2, 2))
+        least = max(MIN_ADVANTAGE, min(advantage.max() / 2, 2))
         for members in self._bundles:
             advantage[members] = 0
-        best = np.argsort(-advantage, kind="stable")[:_MAX_KEYS]
+        best = np.argsort(-advantage, kind="stable")[:_MAX_LOOKAHEAD_TESTS]
         return tuple(int(test) for test in best if advantage[test] > least)
 
     @cached_property
@@ -94,7 +95,7 @@ class Lookahead:
             ranking, single, gain = self._rank_ahead(state, orders, starts, 2, with_panels=False)
             if ranking.best_rate[0] == -np.inf:
                 break
-            matters = gain[0] > _KEY_SHARE * gain_estimator.uncertainty(state)[0]
+            matters = gain[0] > _MIN_GAIN_SHARE * gain_estimator.uncertainty(state)[0]
             ratio = ranking.rate[0].clip(0) / max(single.best_rate[0], 1e-100)
             advantage = np.maximum(advantage, (matters * ratio).round(6))
             state = self._hardest_outcome(state, rules.new_columns(orders, single.best))

@@ -29,9 +29,9 @@ class PlannedPolicy:
         rules: OrderingRules,
         losses: Losses,
         point: OperatingPoint,
-        keys: Sequence[int] | None = None,
+        lookahead_tests: Sequence[int] | None = None,
     ) -> None:
-        """`keys` spares the lookahead planner from finding its keys again."""
+        """`lookahead_tests` spares the planner from finding them again."""
         self.belief, self.rules, self.losses = belief, rules, losses
         self.threshold = point.threshold
         too_dear = losses.never_pay(rules.optional_prices, point.break_even)
@@ -43,7 +43,7 @@ class PlannedPolicy:
         self.planner: Greedy | Lookahead = Greedy(gains)
         if point.planner == "lookahead":
             exact = point.break_even if point.gain == "risk" else 0.0
-            self.planner = Lookahead(gains, exact, keys)
+            self.planner = Lookahead(gains, exact, lookahead_tests)
             # Plans that are weighed whole, at the true prices, have already allowed for the cap.
             self._keeps_room &= not (self.planner.is_thorough and exact)
 
@@ -115,11 +115,11 @@ def planned_policy(
     rules: OrderingRules,
     losses: Losses,
     point: OperatingPoint,
-    keys: Sequence[int] | None = None,
+    lookahead_tests: Sequence[int] | None = None,
 ) -> PlannedPolicy:
     kind = PlannedPolicy if rules.rounds is None else PolicyOfRounds
     kind = ReflexPolicy if point.planner == "reflex" else kind
-    return kind(belief, rules, losses, point, keys)
+    return kind(belief, rules, losses, point, lookahead_tests)
 
 
 class CalibratedPolicy:
