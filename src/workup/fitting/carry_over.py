@@ -89,7 +89,7 @@ def _check_total_is_least(goal: Goal, frontiers: Sequence[Frontier]) -> None:
     if not far_enough and selector.select(goal, [first]) == end:
         raise _ends_too_soon(first)
     barred, every = (
-        [selector.reckless(goal, each) for each in frontiers],
+        [selector.allows_waste(goal, each) for each in frontiers],
         Frontier.joined(frontiers),
     )
     scores = selector.score(goal, every)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from workup._utils.arrays import Array, Floats, Ints
-from workup.fitting.selector import steady_loss
+from workup.fitting.selector import smoothed_loss
 from workup.planners.ranking import STOP
 from workup.policy.development import shares_by_class
 from workup.policy.frontier import Frontier, OperatingPoint
@@ -109,9 +109,9 @@ class Scoreboard:
 
 
 def with_better_caps(by_threshold: Frontier, capped: Sequence[Frontier]) -> Frontier:
-    """The frontier, with each capped point that beats the dearest point which spends no more."""
+    """The frontier, with each capped point that beats the last point which spends no more."""
     every = Frontier.joined([by_threshold, *capped])
-    has_cap, loss = np.arange(len(every.cap)) >= len(by_threshold.cap), steady_loss(every)
+    has_cap, loss = np.arange(len(every.cap)) >= len(by_threshold.cap), smoothed_loss(every)
     kept: list[int] = []
     for index in np.lexsort((loss, has_cap, every.spend.round(MONEY_DECIMALS))).tolist():
         if not has_cap[index] or (kept and loss[index] < loss[kept[-1]]):

@@ -47,7 +47,7 @@ def select(goal: Goal, frontiers: Sequence[Frontier]) -> OperatingPoint:
         return _for_a_budget(goal, frontiers)
     if budget_to_meet(goal, frontiers) is None:
         return _least_total(goal, frontiers)
-    allowed = [within_budget(goal, each) & ~reckless(goal, each) for each in frontiers]
+    allowed = [within_budget(goal, each) & ~allows_waste(goal, each) for each in frontiers]
     return _best(goal, frontiers, allowed)
 
 
@@ -65,7 +65,7 @@ def budget_to_meet(goal: Goal, frontiers: Sequence[Frontier]) -> float | None:
     return None if met else goal.mean_cost
 
 
-def steady_loss(frontier: Frontier) -> Floats:
+def smoothed_loss(frontier: Frontier) -> Floats:
     """(points,), in average errors."""
     return (1 - _EXPECTED_SHARE) * frontier.loss + _EXPECTED_SHARE * frontier.expected_loss
 
@@ -73,9 +73,9 @@ def steady_loss(frontier: Frontier) -> Floats:
 def score(goal: Goal, frontier: Frontier) -> Floats:
     """(points,): spend + errors + waiting, or the errors alone where they have no price."""
     if not goal.trades_spend_for_errors:
-        return steady_loss(frontier)
+        return smoothed_loss(frontier)
     waiting = price_of_waiting(goal.rounds, frontier.mean_wait)
-    return np.asarray(frontier.mean_cost + goal.losses.scale * steady_loss(frontier) + waiting)
+    return np.asarray(frontier.mean_cost + goal.losses.scale * smoothed_loss(frontier) + waiting)
 
 
 def within_budget(goal: Goal, frontier: Frontier) -> Bools:
@@ -92,7 +92,7 @@ def check_budget_covers_needs(goal: Goal, frontiers: Sequence[Frontier]) -> None
         )
 
 
-def reckless(goal: Goal, frontier: Frontier) -> Bools:
+def allows_waste(goal: Goal, frontier: Frontier) -> Bools:
     """(points,): where a test could be ordered that costs more than any case can lose."""
     losses, prices = goal.losses, goal.rules.optional_prices
     on_offer = ~losses.never_pay(prices, frontier.break_even)
@@ -103,17 +103,17 @@ def reckless(goal: Goal, frontier: Frontier) -> Bools:
 
 def _least_total(goal: Goal, frontiers: Sequence[Frontier]) -> OperatingPoint:
     """Budget aside."""
-    return _best(goal, frontiers, [~reckless(goal, each) for each in frontiers], steady=True)
+    return _best(goal, frontiers, [~allows_waste(goal, each) for each in frontiers], steady=True)
 
 
 def _for_a_budget(goal: Goal, frontiers: Sequence[Frontier]) -> OperatingPoint:
-    """The candidates are each frontier's dearest threshold and dearest cap within the budget."""
+    """Of each frontier, try the threshold and the cap that spend most within the budget."""
     allowed = []
     for frontier in frontiers:
         within, places = within_budget(goal, frontier), np.arange(len(frontier.cap))
         kinds = (within & (np.isinf(frontier.cap) == kind) for kind in (True, False))
-        dearest = np.isin(places, [places[each].max(initial=-1) for each in kinds])
-        allowed.append(dearest & (not frontier.break_even))
+        most_expensive = np.isin(places, [places[each].max(initial=-1) for each in kinds])
+        allowed.append(most_expensive & (not frontier.break_even))
     point, first = _best(goal, frontiers, allowed), frontiers[0]
     rules = goal.rules.capped(goal.spend_limit)
     affordable = rules.orderable(rules.buy_all(rules.start(), rules.required)).any()
