@@ -137,7 +137,7 @@ def test_a_file_of_each_format_version_opens_whole_and_answers_as_it_did(version
     assert (model.error_cost, model.planner) == ({"ill": 200, "well": 100}, "lookahead")
     assert model.menu_.price(["grade", "labs"]) == 8
     assert model.partial_correlations_.shape == (4, 4)
-    assert fitted_policy(model).steering is not None  # though its panel cost it the certificate
+    assert fitted_policy(model).tuned is not None  # though its panel cost it the certificate
     assert len(model.frontier_) > 1
     if version == 2:
         assert model.retarget(mean_cost=4).frontier_["chosen"].sum() == 1

@@ -281,7 +281,7 @@ class Cascade(BaseCascade):
     @property
     def certificate_(self) -> Certificate | None:
         """What `certify` guaranteed, or None. If another version gave it, see `needs_renewal`."""
-        return fitted_policy(self).certificate or self._fitted.lapsed
+        return fitted_policy(self).certificate or self._fitted.outdated_certificate
 
     @property
     def frontier_(self) -> pd.DataFrame:

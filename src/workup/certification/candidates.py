@@ -98,9 +98,9 @@ def _is_tight(tests: ExactTests, safest: Prospect, class_counts: Ints) -> bool:
 
 def _ladder(fitted: FittedPlanner, objective: Objective, plan: Candidate, cases: Cases) -> Ladder:
     """One replay serves every threshold. Rounds need one each, so they get fewer."""
-    goal, steered = fitted.goal, fitted.following(plan)
+    goal, tuned = fitted.goal, fitted.following(plan)
     most = _reach(fitted)
-    whole = follow(steered.policy(goal.task.rules(goal.max_cost)), cases, max_tests=most)
+    whole = follow(tuned.policy(goal.task.rules(goal.max_cost)), cases, max_tests=most)
     thresholds = thresholds_of(whole, _THRESHOLDS if goal.rounds is None else _ROUND_THRESHOLDS)
     if whole.rate.shape[1] > most:  # lower down, most cases would run off their ends
         lowest = np.median(whole.rate[:, -2])

@@ -64,9 +64,9 @@ class FittedPlanner:
     frontiers: tuple[Frontier, ...]
     lookahead_tests: tuple[int, ...] | None  # found once
     certificate: Certificate | None = None
-    steering: Candidate | None = None  # followed in place of the goal's losses and the point
+    tuned: Candidate | None = None  # followed in place of the goal's losses and the point
     voided: bool = False
-    lapsed: Certificate | None = None  # given under a planner that ordered otherwise
+    outdated_certificate: Certificate | None = None  # from a planner that ordered otherwise
     planner_version: int = PLANNER_VERSION  # an older one if the frontiers are out of date
     measured: Development | None = None  # where the stored frontier does not tell
     baseline: Baseline | None = None
@@ -139,8 +139,8 @@ class FittedPlanner:
             settings = replace(settings, mean_cost=budget, spend_budget=True)
         fit = partial(self.fit, strict=False)
         refitted = fit_on_part(fit, settings, self.goal.task, cases, unlabelled)
-        if self.steering and (self.certificate or self.lapsed) is not None:
-            return refitted.following(self.steering)
+        if self.tuned and (self.certificate or self.outdated_certificate) is not None:
+            return refitted.following(self.tuned)
         return refitted.held_to(spend)
 
     def retargeted(self, changes: Changes) -> Self:
@@ -193,7 +193,7 @@ class FittedPlanner:
                 "The policy was not tuned again for these prices or this prevalence, so it may "
                 "not meet its requirements here."
             )
-            return replace(self._aimed(changes, goal, self.point, ()), steering=self.steering)
+            return replace(self._aimed(changes, goal, self.point, ()), tuned=self.tuned)
         try:
             stored = self._carried_over(goal)
         except InputError:
@@ -214,7 +214,7 @@ class FittedPlanner:
 
     def held_to(self, spend: float) -> Self:
         """At the point nearest to this mean spend on its own cases."""
-        if self.frontier is None or self.steering or Aim.of(self.goal) is Aim.USE_CAP:
+        if self.frontier is None or self.tuned or Aim.of(self.goal) is Aim.USE_CAP:
             return self
         by_budget = budget_to_meet(self.goal, [self.frontier]) is not None
         frontier = self.frontier if by_budget or self.point.cap < np.inf else self.frontier.uncapped
@@ -225,30 +225,30 @@ class FittedPlanner:
         return replace(self, point=points[len(points) // 2], baseline=None)
 
     def following(self, candidate: Candidate) -> Self:
-        return replace(self, steering=candidate, baseline=None)
+        return replace(self, tuned=candidate, baseline=None)
 
     @property
     def as_candidate(self) -> Candidate:
         """The policy as it is."""
         point, weights = self.point, (1.0,) * len(self.losses.matrix)
         stop, refer = (point.threshold, point.cap, point.break_even), self.losses.refer_cost
-        return self.steering or Candidate(weights, refer, point.gain, *stop, weights, refer)
+        return self.tuned or Candidate(weights, refer, point.gain, *stop, weights, refer)
 
     def certified(self, certificate: Certificate, development: Development) -> Self:
         following = self.following(certificate.policy).judged(development)
         if self.planner_version != PLANNER_VERSION:
             following = replace(following, frontiers=(), planner_version=PLANNER_VERSION)
-        return replace(following, certificate=certificate, voided=False, lapsed=None)
+        return replace(following, certificate=certificate, voided=False, outdated_certificate=None)
 
     @property
     def development(self) -> Development | None:
-        if self.measured or self.steering or not self.frontier:
+        if self.measured or self.tuned or not self.frontier:
             return self.measured
         return self.frontier.development(self.point)
 
     @cached_property
     def losses(self) -> Losses:
-        return self.goal.losses if self.steering is None else self.steering.losses(self.goal.losses)
+        return self.goal.losses if self.tuned is None else self.tuned.losses(self.goal.losses)
 
     @property
     def frontier(self) -> Frontier | None:
@@ -262,13 +262,13 @@ class FittedPlanner:
 
     def policy(self, rules: OrderingRules | None = None) -> Policy:
         rules, point = rules or self.goal.rules, self._point_in_force
-        planning = self.steering.planning_losses(self.goal.losses) if self.steering else self.losses
+        planning = self.tuned.planning_losses(self.goal.losses) if self.tuned else self.losses
         planned = planned_policy(self.belief, rules, planning, point, self.lookahead_tests)
         return CalibratedPolicy(planned, self.calibrator, self.losses)
 
     @property
     def _point_in_force(self) -> OperatingPoint:
-        return self.point if self.steering is None else self.steering.point(self.point)
+        return self.point if self.tuned is None else self.tuned.point(self.point)
 
     def settled(self, trials: Trials, strict: bool) -> Self:
         """Within any terms, and with the folds' figures, even if it is past the frontier's end."""

@@ -100,11 +100,11 @@ def restore_development(stored: schema.StoredModel) -> Development | None:
 
 def store_planner(fitted: FittedPlanner) -> schema.StoredPlanner:
     belief, certificate = fitted.belief, None
-    if (given := fitted.certificate or fitted.lapsed) is not None:
+    if (given := fitted.certificate or fitted.outdated_certificate) is not None:
         claims = [schema.StoredClaim.of(claim, label=pack(claim.label)) for claim in given.claims]
         certificate = schema.StoredCertificate.of(given, claims=claims)
     parts = {"binning": belief.binning, "belief": belief.stored(), "certificate": certificate}
-    renamed = {"keys": fitted.lookahead_tests}
+    renamed = {"keys": fitted.lookahead_tests, "steering": fitted.tuned}
     return schema.StoredPlanner.of(fitted, **store_common(fitted), **parts, **renamed)
 
 
@@ -120,10 +120,10 @@ def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
         frontiers=tuple(frontier.build(Frontier) for frontier in stored.frontiers),
         lookahead_tests=stored.keys,
         certificate=None,
-        lapsed=None,
+        outdated_certificate=None,
         measured=restore_development(stored),
         baseline=None,
-        steering=stored.steering and stored.steering.build(Candidate),
+        tuned=stored.steering and stored.steering.build(Candidate),
     )
     change = change_since(stored.planner_version, goal.rules, fitted.point)
     if change is None:
@@ -146,4 +146,6 @@ def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
         "guarantee no longer applies. To certify it again, call `certify` with cases that it has "
         "not seen, or repeat its `workup fit` command."
     )
-    return replace(fitted, lapsed=replace(certificate, needs_renewal=True), voided=True)
+    return replace(
+        fitted, outdated_certificate=replace(certificate, needs_renewal=True), voided=True
+    )

@@ -19,7 +19,7 @@ _MIN_REGRET = 1e-3
 class Candidate:
     """A way to use a belief: a weight for each class's errors, and where to stop and refer.
 
-    `refer_cost` is on the scale of the weighted errors. It steers the policy and is not money.
+    `refer_cost` is on the scale of the weighted errors. It guides the policy and is not money.
     It diagnoses by those two, and orders by their `planning` counterparts.
     """
 

@@ -40,7 +40,7 @@ class FittedPolicy(Protocol):
 
     @property
     def losses(self) -> Losses:
-        """What it steers by. A certified policy weighs errors otherwise than the goal does."""
+        """What it decides by. A certified policy weighs errors otherwise than the goal does."""
 
     @property
     def certificate(self) -> Certificate | None: ...
