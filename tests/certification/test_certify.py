@@ -14,8 +14,8 @@ from workup import Cascade, InputError, load
 from workup.cascade.base import fitted_policy
 from workup.certification.certify import sequence_for
 from workup.certification.exact_tests import ExactTests, upper_bound
-from workup.certification.imagined import imagine
 from workup.certification.sequence import FixedSequence, Line
+from workup.certification.simulated import simulate
 from workup.policy.certificate import Candidate
 from workup.policy.goal import Goal
 from workup.policy.trail import Outcomes
@@ -199,8 +199,8 @@ def test_a_referring_policy_with_a_budget_advises_as_it_replays():
     assert "certified policy" in advice.reason
 
 
-def test_imagined_cases_resemble_the_training_cases(model):
-    cases = imagine(fitted_policy(model).belief, fitted_policy(model).goal.task, 500, 0)
+def test_simulated_cases_resemble_the_training_cases(model):
+    cases = simulate(fitted_policy(model).belief, fitted_policy(model).goal.task, 500, 0)
     scan = cases.values[:, list(PRICES).index("scan")]
     assert [np.nanmedian(scan[cases.truth == k]) for k in (0, 1)] == pytest.approx([3, 0], abs=0.4)
     assert not np.isnan(scan).any()  # in use, a test comes back

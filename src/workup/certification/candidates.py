@@ -12,8 +12,8 @@ from scipy.special import ndtr, ndtri
 from workup._utils.arrays import Floats, Ints
 from workup._utils.progress import track
 from workup.certification.exact_tests import ExactTests, faultless_tally
-from workup.certification.imagined import imagine
 from workup.certification.sequence import Line
+from workup.certification.simulated import simulate
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.fitting.weighting import Ladder, Prospect, Stops, Weighting, thresholds_of
 from workup.policy.certificate import Candidate
@@ -23,11 +23,11 @@ from workup.problem.rounds import price_of_waiting
 from workup.problem.task import Cases
 
 MAX_CANDIDATES = 40
-_IMAGINED_CASES = 600
+_SIMULATED_CASES = 600
 # The search is made at each of these margins on the terms. The last is out of reach.
 _MARGINS = (0.0, 0.06, 0.12, 0.25, 1.0)
 _THRESHOLDS, _ROUND_THRESHOLDS, _MAX_TESTS = 24, 4, 24
-# Imagined spend is only a guide to real spend, so candidates are kept on both sides of a budget.
+# Simulated spend is only a guide to real spend, so candidates are kept on both sides of a budget.
 _BUDGET_FACTORS = (0.6, 0.8, 1.0, 1.25)
 # A belief is too sure of the cases that it imagines, so odds beyond these count by their root.
 _TRUSTED_ODDS = 20
@@ -43,7 +43,7 @@ def line_up(fitted: FittedPlanner, tests: ExactTests, class_counts: Ints) -> Lin
     """
     goal, n_classes = fitted.goal, len(fitted.goal.task.labels)
     objective, n_cases = tests.objective, class_counts.sum()
-    cases = imagine(fitted.belief, goal.task, max(_IMAGINED_CASES // n_classes, 4), fitted.seed)
+    cases = simulate(fitted.belief, goal.task, max(_SIMULATED_CASES // n_classes, 4), fitted.seed)
     # A policy must not look safe by leaving too few cases to count for a term.
     extra = np.array([1e-9 if term.is_of_one_class else 1 / n_cases for term in objective.terms])
     seen: list[Prospect] = []
@@ -152,7 +152,7 @@ def _given_class(likelihoods: Floats) -> Floats:
     """(cases, classes): each case's share of each class.
 
     Counting a case by its likelihoods is far smoother than by its label: a candidate that missed
-    no imagined case can still be told from a safer one.
+    no simulated case can still be told from a safer one.
     """
     shares = likelihoods / likelihoods.sum(axis=1, keepdims=True) + 1e-12
     return np.asarray(shares / shares.sum(axis=0))

@@ -20,7 +20,7 @@ _DEFAULT_WORTH = 30
 
 @dataclass(frozen=True)
 class SideInformation:
-    """Weighted cases, with NaN for gaps. A prior is imagined cases with exactly its moments."""
+    """Weighted cases, with NaN for gaps. A prior is pseudo-cases with exactly its moments."""
 
     values: Floats
     truth: Ints
@@ -38,13 +38,15 @@ class SideInformation:
                 raise InputError('prior must be {label: {"mean": ..., "sd" or "covariance": ...}}.')
             for label, stated in sorted(task.labels.by_class(prior, "prior").items()):
                 what = f"prior for {str(task.labels.plain[label])!r}"
-                values, worth = _imagine(task, stated, what, rng)
+                values, worth = _pseudo_cases(task, stated, what, rng)
                 n_cases = len(values)
                 parts.append((values, np.full(n_cases, label), np.full(n_cases, worth / n_cases)))
         return cls(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
 
 
-def _imagine(task: Task, stated: Any, what: str, rng: np.random.Generator) -> tuple[Floats, float]:
+def _pseudo_cases(
+    task: Task, stated: Any, what: str, rng: np.random.Generator
+) -> tuple[Floats, float]:
     keys = set(stated) if isinstance(stated, Mapping) else set()
     for key in keys:
         one_of(key, ("mean", "sd", "covariance", "worth"), f"entry of the {what}:")

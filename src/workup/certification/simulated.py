@@ -1,4 +1,4 @@
-"""Cases imagined by a belief. They order the candidates, so that no real case is spent on it."""
+"""Cases drawn from a belief. They order the candidates, so that no real case is spent on it."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from workup.unrecorded.support import paid_columns
 _LINKED_COLUMNS = 24
 
 
-def imagine(belief: Belief, task: Task, per_class: int, seed: int) -> Cases:
+def simulate(belief: Belief, task: Task, per_class: int, seed: int) -> Cases:
     """Equally many cases of each class, with gaps at intake as often as in training."""
     rng, binning = np.random.default_rng(seed), belief.binning
     truth = np.repeat(np.arange(len(task.labels)), per_class)
