@@ -8,7 +8,7 @@ from workup.beliefs.mixture import Mixture
 from workup.beliefs.pool import Pool
 from workup.beliefs.protocol import take
 from workup.beliefs.registry import FITTERS
-from workup.data.binning import GAP
+from workup.data.binning import MISSING
 from workup.planners.gain_estimator import GainEstimator
 from workup.problem.losses import Losses
 from workup.problem.task import Task
@@ -72,7 +72,7 @@ def test_the_order_of_evidence_is_irrelevant(belief, cases):
 
 def test_a_gap_changes_nothing(belief, cases):
     levels = cases.levels[:10].copy()
-    levels[:, 5] = GAP
+    levels[:, 5] = MISSING
     with_gap, without = after(belief, levels, [1, 5, 2]), after(belief, levels, [1, 2])
     np.testing.assert_allclose(belief.joint(with_gap), belief.joint(without), atol=1e-12)
 

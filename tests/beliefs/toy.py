@@ -8,7 +8,7 @@ import numpy as np
 from workup._utils.arrays import Floats
 from workup._utils.records import axes
 from workup.beliefs.protocol import StoredBelief
-from workup.data.binning import GAP, Binning
+from workup.data.binning import MISSING, Binning
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Toy:
 
     def observe(self, state, rows, columns, levels):
         likelihood = self.chances[:, columns, self.binning.level_bins[columns, levels]].T
-        probs = state[0][rows] * np.where(levels[:, None] == GAP, 1, likelihood)
+        probs = state[0][rows] * np.where(levels[:, None] == MISSING, 1, likelihood)
         return (probs / probs.sum(axis=1, keepdims=True),)
 
     def class_probs(self, state):
@@ -54,6 +54,6 @@ class StoredToy(StoredBelief):
 
 def fit_toy(training):
     counts = np.tile(1.0 * training.binning.used, (training.n_classes, 1, 1))
-    cases, columns = np.nonzero(training.bins != GAP)
+    cases, columns = np.nonzero(training.bins != MISSING)
     np.add.at(counts, (training.truth[cases], columns, training.bins[cases, columns]), 1)
     return Toy(training.binning, training.shares, counts / counts.sum(axis=2, keepdims=True))

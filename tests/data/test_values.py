@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from workup.data.values import fold, is_gap, parse_number
+from workup.data.values import fold, is_missing, parse_number
 
 quick = settings(max_examples=150, deadline=None, derandomize=True, database=None)
 
@@ -87,8 +87,8 @@ def test_fold_ignores_case_but_not_punctuation():
 
 
 def test_gap_words():
-    assert all(map(is_gap, ["", " ", "\t?", "NA", "n/a", "NaN", "NULL", "#DIV/0!"]))
-    assert not any(map(is_gap, ["None", "neg", "-", "0", "Na", "unknown"]))
+    assert all(map(is_missing, ["", " ", "\t?", "NA", "n/a", "NaN", "NULL", "#DIV/0!"]))
+    assert not any(map(is_missing, ["None", "neg", "-", "0", "Na", "unknown"]))
 
 
 def test_values_come_without_pandas():

@@ -4,7 +4,7 @@ from samples import clinic, training
 from scipy.special import softmax
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 
-from workup.data.binning import GAP
+from workup.data.binning import MISSING
 from workup.diagnosis.boosting import fit_bagged_trees, from_boosting
 
 
@@ -33,13 +33,13 @@ def test_with_gaps_they_equal_a_plain_recursion():
         sides = tree.children_left[node], tree.children_right[node]
         if sides[0] < 0:
             return reference.learning_rate * tree.value[node].item()
-        if (result := case[tree.feature[node]]) != GAP:
+        if (result := case[tree.feature[node]]) != MISSING:
             return expected(tree, sides[int(result > tree.threshold[node])], case)
         counts = tree.n_node_samples
         return sum(counts[side] * expected(tree, side, case) for side in sides) / counts[node]
 
-    cases = np.where(np.random.default_rng(1).random((30, 3)) < 0.4, GAP, levels[:30])
-    cases[0] = GAP
+    cases = np.where(np.random.default_rng(1).random((30, 3)) < 0.4, MISSING, levels[:30])
+    cases[0] = MISSING
     plain = np.array(
         [sum(expected(t.tree_, 0, c) for (t,) in reference.estimators_) for c in cases]
     )

@@ -15,7 +15,7 @@ from workup._utils.arrays import Floats, Ints
 from workup.beliefs.mixture import Mixture
 from workup.beliefs.smoothing import kernels
 from workup.beliefs.training import TrainingSet
-from workup.data.binning import GAP
+from workup.data.binning import MISSING
 from workup.data.cuts import MAX_BINS
 
 _COMPONENTS = 96
@@ -44,17 +44,17 @@ def fit_compact(training: TrainingSet) -> Mixture:
 
 
 def _filled_by_class(training: TrainingSet, rng: np.random.Generator) -> Ints:
-    """Bins with the results of other cases of the class in the gaps.
+    """Bins, with missing results filled in from other cases of the class.
 
     Or the mixture would learn to tell the classes apart by which results they have.
     """
     bins, overall = training.bins.copy(), training.binning.table_bins(training.filled)
-    for index in np.flatnonzero((bins == GAP).any(axis=0)):
-        column, gaps = bins[:, index], bins[:, index] == GAP
-        for label in np.unique(training.truth[gaps]):
+    for index in np.flatnonzero((bins == MISSING).any(axis=0)):
+        column, missing = bins[:, index], bins[:, index] == MISSING
+        for label in np.unique(training.truth[missing]):
             own = training.truth == label
-            known = column[own & ~gaps] if (own & ~gaps).any() else overall[:, index]
-            column[own & gaps] = rng.choice(known, (own & gaps).sum())
+            known = column[own & ~missing] if (own & ~missing).any() else overall[:, index]
+            column[own & missing] = rng.choice(known, (own & missing).sum())
     return bins
 
 

@@ -12,7 +12,7 @@ from workup.beliefs.moments import estimate
 from workup.beliefs.protocol import PANEL_DRAWS, State, StoredBelief
 from workup.beliefs.sparse import sparse_precision
 from workup.beliefs.training import TrainingSet
-from workup.data.binning import GAP, Binning
+from workup.data.binning import MISSING, Binning
 from workup.problem.side_information import UNLABELLED
 
 _MIN_VARIANCE = 1e-9
@@ -44,8 +44,8 @@ class Gaussian:
         factors[:, :-1] = state[3][rows]
         every = np.arange(len(rows))
 
-        # Zero for a gap, which then changes nothing.
-        scale = (levels != GAP) / np.sqrt(variances[every, columns].clip(_MIN_VARIANCE))
+        # Zero for a missing result, which then changes nothing.
+        scale = (levels != MISSING) / np.sqrt(variances[every, columns].clip(_MIN_VARIANCE))
         score = self.binning.level_scores[columns, levels]
         surprise = (score[:, None] - means[every, :, columns]) * scale[:, None]
         log_weights -= 0.5 * surprise**2
@@ -134,7 +134,7 @@ def normal_cdf(z: Floats) -> Floats:
 
 
 def fit_gaussian(training: TrainingSet) -> Gaussian:
-    """scores | class k ~ N(means[k], covariance), by EM over the gaps."""
+    """scores | class k ~ N(means[k], covariance), by EM over the missing results."""
     binning, settings = training.binning, training.settings
     rows = training.sample(_MAX_CELLS // len(binning))
     levels, truth, weight = training.levels[rows], training.truth[rows], np.ones(len(rows))

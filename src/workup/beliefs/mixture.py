@@ -11,7 +11,7 @@ import numpy as np
 from workup._utils.arrays import Floats, Ints
 from workup._utils.records import axes
 from workup.beliefs.protocol import PANEL_DRAWS, State, StoredBelief
-from workup.data.binning import GAP, Binning
+from workup.data.binning import MISSING, Binning
 from workup.data.cuts import MAX_BINS
 
 # Added to each weight: smaller ones would turn subnormal in single precision, which is slow.
@@ -48,7 +48,7 @@ class Mixture:
         likelihood = self.histograms[
             self.binning.offsets[columns] + self.binning.level_bins[columns, levels]
         ]
-        likelihood[levels == GAP] = 1
+        likelihood[levels == MISSING] = 1
         weights = state[0][rows]
         weights *= likelihood
         by_class = np.add.reduceat(weights, self.class_starts, axis=1)

@@ -18,7 +18,7 @@ _MIN_VARIANCE = 1e-4
 def estimate(
     scores: Floats, truth: Ints, weight: Floats, shares: Floats, *, diagonal: bool = False
 ) -> tuple[Floats, Floats]:
-    """(classes, columns) means and their covariance, from weighted scores with NaN for gaps."""
+    """(classes, columns) means and their covariance, from weighted scores with NaN if missing."""
     n_classes = len(shares)
     n_known = (~np.isnan(scores)).sum(axis=0).clip(1)
     centre = np.nansum(scores, axis=0) / n_known
@@ -59,20 +59,20 @@ def estimate(
 def complete(
     residuals: Floats, covariance: Floats, weight: Floats | None = None
 ) -> tuple[Floats, Floats]:
-    """(cases, columns) residuals with their conditional means in the gaps, and the (columns,
+    """(cases, columns) residuals with conditional means for the missing ones, and the (columns,
     columns) weighted sum of the conditional covariances.
     """
-    gaps = np.isnan(residuals)
+    missing = np.isnan(residuals)
     hidden = np.zeros(covariance.size)
-    if gaps.any():
+    if missing.any():
         precision = np.linalg.inv(covariance)
-        residuals = np.where(gaps, 0, residuals)
+        residuals = np.where(missing, 0, residuals)
         pull = residuals @ precision
-        n_gaps = gaps.sum(axis=1)
-        for size in np.unique(n_gaps[n_gaps > 0]):
-            alike = np.flatnonzero(n_gaps == size)
+        n_missing = missing.sum(axis=1)
+        for size in np.unique(n_missing[n_missing > 0]):
+            alike = np.flatnonzero(n_missing == size)
             for rows in np.array_split(alike, 1 + len(alike) * size**2 // 2_000_000):
-                columns = np.nonzero(gaps[rows])[1].reshape(len(rows), size)
+                columns = np.nonzero(missing[rows])[1].reshape(len(rows), size)
                 cells = columns[:, :, None] * len(covariance) + columns[:, None, :]
                 conditional = np.linalg.inv(precision.take(cells))
                 shift = np.einsum("nij,nj->ni", conditional, pull[rows[:, None], columns])

@@ -55,7 +55,7 @@ class Belief(Protocol):
     def observe(self, state: State, rows: Ints, columns: Ints, levels: Ints) -> State:
         """New beliefs: belief `rows[i]` after `columns[i]` came out at `levels[i]`.
 
-        A level of `GAP` changes nothing. A column is observed at most once.
+        A level of `MISSING` changes nothing. A column is observed at most once.
         """
 
     def class_probs(self, state: State) -> Floats:

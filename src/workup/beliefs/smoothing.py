@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workup._utils.arrays import Floats, Ints
-from workup.data.binning import GAP, Binning
+from workup.data.binning import MISSING, Binning
 from workup.data.cuts import MAX_BINS
 
 _WIDTHS = (0.15, 0.3, 0.6, 1.2)  # of the kernel, in normal scores
@@ -18,7 +18,7 @@ def count(bins: Ints, components: Ints, n_components: int) -> Floats:
     """(columns, components, MAX_BINS) counts of the results that are known."""
     n_columns, slots = bins.shape[1], MAX_BINS + 1
     counts = np.zeros(n_columns * n_components * slots)
-    column_starts = np.arange(n_columns) * n_components * slots - GAP
+    column_starts = np.arange(n_columns) * n_components * slots - MISSING
     block = max(1, 500_000 // n_columns)
     for start in range(0, len(bins), block):
         cells = components[start : start + block, None] * slots + column_starts

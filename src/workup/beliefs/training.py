@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from workup._utils.arrays import Floats, Ints
-from workup.data.binning import GAP, Binning
+from workup.data.binning import MISSING, Binning
 from workup.data.cuts import filled
 from workup.problem.side_information import UNLABELLED, SideInformation
 from workup.problem.task import Cases, Task
@@ -51,8 +51,10 @@ class TrainingSet:
 
     @cached_property
     def filled(self) -> Ints:
-        """`levels` with other cases' results in the gaps, so that no tree can split on a gap."""
-        return filled(self.levels, self.levels == GAP, np.random.default_rng(self.settings.seed))
+        """`levels` filled in from other cases, so that no tree can split on what is missing."""
+        return filled(
+            self.levels, self.levels == MISSING, np.random.default_rng(self.settings.seed)
+        )
 
     def sample(self, most: int) -> Ints:
         """The rows of at most this many cases, with an even allowance for each class."""

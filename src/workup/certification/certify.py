@@ -46,12 +46,12 @@ def sequence_for(
     def run(candidate: Candidate) -> Outcomes:
         return Outcomes.of(fitted.following(candidate).policy(), paths(candidate))
 
-    def gaps(candidate: Candidate) -> Array:
+    def missing(candidate: Candidate) -> Array:
         return named_tests(rules, with_gaps(rules, unknown, paths(candidate).tests))
 
     with parallel.one_thread():
         line = line_up(fitted, terms, class_counts)
-    return FixedSequence(terms, line, cases.truth, run, gaps), rows
+    return FixedSequence(terms, line, cases.truth, run, missing), rows
 
 
 def certified_by(fitted: FittedPlanner, sequence: FixedSequence, cases: Cases) -> FittedPlanner:

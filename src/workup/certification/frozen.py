@@ -36,10 +36,10 @@ def certified_rule(rule: RuleModel, cases: Cases, terms: Mapping[str, Any]) -> R
         return replace(rule, refusal=str(error))
 
     # Only a result that a step asks about could have changed the verdict.
-    gaps, met = unrecorded(task, cases), np.zeros(cases.values.shape, bool)
+    missing, met = unrecorded(task, cases), np.zeros(cases.values.shape, bool)
     for node, rows in walk(rule.chart.root, cases.values):
         if isinstance(node, StepBox) and node.step.action == "ask":
-            met[rows, node.question.column] = gaps[rows, node.question.column]
+            met[rows, node.question.column] = missing[rows, node.question.column]
     done, unknown = rule.chart.outcomes(cases.values), np.asarray(met.any(axis=1))
     worst, best = (tally_of(done, cases.truth, unknown, len(task.labels), b) for b in (False, True))
     if tests.hold(worst) and tests.has_skill(worst):

@@ -33,7 +33,7 @@ class Line(NamedTuple):
 class FixedSequence:
     """`run` replays a candidate on the cases whose classes are `truth`.
 
-    `gaps` gives, for each of those cases, the names of the ordered tests that lacked a result.
+    `missing` gives, for each of those cases, the names of the ordered tests that lacked a result.
     """
 
     def __init__(
@@ -42,9 +42,9 @@ class FixedSequence:
         line: Line,
         truth: Ints,
         run: Callable[[Candidate], Outcomes],
-        gaps: Callable[[Candidate], Array] | None = None,
+        missing: Callable[[Candidate], Array] | None = None,
     ) -> None:
-        self._gaps = cache(gaps or (lambda _: np.zeros(len(truth), object)))
+        self._missing = cache(missing or (lambda _: np.zeros(len(truth), object)))
         self._terms, self._truth, (self._line, self._both_ends) = terms, truth, line
         self.run = cache(run)
 
@@ -99,7 +99,7 @@ class FixedSequence:
         return [(self._terms, self._line)]
 
     def _to_record(self, hoped: Candidate) -> str:
-        met = sum(map(self._gaps, self._line[: self._line.index(hoped)]), self._gaps(hoped))
+        met = sum(map(self._missing, self._line[: self._line.index(hoped)]), self._missing(hoped))
         tests = [test for test, _ in Counter(chain(*map(dict.fromkeys, met))).most_common()]
         return (
             f"For {np.count_nonzero(met):,} of the {len(met):,} cases, the policy orders a test "
@@ -120,5 +120,5 @@ class FixedSequence:
         return float(np.mean(weights * done.cost)), float(np.mean(weights * totals))
 
     def _tally(self, candidate: Candidate, at_best: bool = False) -> Ints:
-        unknown, n_classes = self._gaps(candidate).astype(bool), len(candidate.class_weights)
+        unknown, n_classes = self._missing(candidate).astype(bool), len(candidate.class_weights)
         return tally_of(self.run(candidate), self._truth, unknown, n_classes, at_best)

@@ -4,7 +4,7 @@ import numpy as np
 
 from workup._utils.arrays import Floats, Ints
 from workup.beliefs.protocol import Belief, take
-from workup.data.binning import GAP, Binning
+from workup.data.binning import MISSING, Binning
 from workup.problem.task import Cases, Task
 from workup.unrecorded.support import paid_columns
 
@@ -13,7 +13,7 @@ _LINKED_COLUMNS = 24
 
 
 def simulate(belief: Belief, task: Task, per_class: int, seed: int) -> Cases:
-    """Equally many cases of each class, with gaps at intake as often as in training."""
+    """Equally many cases of each class, with missing results at intake as often as in training."""
     rng, binning = np.random.default_rng(seed), belief.binning
     truth = np.repeat(np.arange(len(task.labels)), per_class)
     rows = np.arange(len(truth))
@@ -24,13 +24,13 @@ def simulate(belief: Belief, task: Task, per_class: int, seed: int) -> Cases:
         chances = belief.column_joint(state, rows, asked)[truth, rows] * binning.used[index]
         below = np.cumsum(chances, axis=1)
         bins = (below < rng.random((len(rows), 1)) * below[:, -1:]).sum(axis=1)
-        recorded = rng.random(len(rows)) >= column.gaps / task.class_counts.sum()
-        recorded |= paid[index] & (column.gaps < task.class_counts.sum())
+        recorded = rng.random(len(rows)) >= column.n_missing / task.class_counts.sum()
+        recorded |= paid[index] & (column.n_missing < task.class_counts.sum())
         levels = binning.bin_levels[index, bins]
         examples = _example_values(binning, index, column.categories)
         values[:, index] = np.where(recorded, examples[levels], np.nan)
         if rank < _LINKED_COLUMNS:
-            state = belief.observe(state, rows, asked, np.where(recorded, levels, GAP))
+            state = belief.observe(state, rows, asked, np.where(recorded, levels, MISSING))
     return Cases(values, truth)
 
 
@@ -51,5 +51,5 @@ def _example_values(binning: Binning, column: int, categories: tuple[str, ...] |
         values = np.arange(len(categories), dtype=float)
     levels = binning.levels(np.full(len(values), column), values)
     examples = np.full(binning.level_bins.shape[1], np.nan)
-    examples[levels[levels != GAP]] = values[levels != GAP]
+    examples[levels[levels != MISSING]] = values[levels != MISSING]
     return examples

@@ -1,1 +1,1 @@
-"""What a cell means: numbers, words and gaps, the schema of the columns, and their bins."""
+"""What a cell means: a number, a word or a missing result. Also the columns, and their bins."""

@@ -18,7 +18,7 @@ class SeriesLike(Protocol):
 
 # Of pandas, Polars, or another library that Narwhals reads.
 Frame: TypeAlias = pd.DataFrame | IntoDataFrame
-# A row per case: numbers, words and gaps.
+# A row per case: numbers, words and missing results.
 TableLike: TypeAlias = Frame | Array | Sequence[Sequence[Any]]
 Label: TypeAlias = Hashable
 # An entry per case.

@@ -15,7 +15,7 @@ from workup.data.cuts import MAX_BINS, bin_cuts, level_cuts, tree_cuts, valley_c
 from workup.data.normal_scores import normal_scores
 from workup.data.schema import Schema
 
-GAP = -1
+MISSING = -1
 _RARE_CATEGORY = 10
 MANY_COLUMNS, _BINS_IF_MANY = 150, 10  # each step of a policy weighs every bin
 
@@ -80,7 +80,7 @@ class Binning:
         return len(self.edges)
 
     def levels(self, columns: Ints, values: Floats) -> Ints:
-        """The level of each value in its own column; `GAP` for a gap or for column -1."""
+        """The level of each value in its own column; `MISSING` for NaN or for column -1."""
         if self.is_category.any():
             words = self.is_category[columns] & ~np.isnan(values) & (columns >= 0)
             values = values.copy()
@@ -92,7 +92,7 @@ class Binning:
         while step:
             position += step * (values > edges.take(position + (step - 1)))
             step //= 2
-        return np.where(np.isnan(values) | (columns < 0), GAP, position - first).astype(np.int8)
+        return np.where(np.isnan(values) | (columns < 0), MISSING, position - first).astype(np.int8)
 
     def table_levels(self, values: Floats) -> Ints:
         """`levels` for a whole (cases, columns) table."""
@@ -103,16 +103,16 @@ class Binning:
         return levels
 
     def table_bins(self, levels: Ints) -> Ints:
-        """The (cases, columns) bins of a table of levels. `GAP` stays `GAP`."""
+        """The (cases, columns) bins of a table of levels. `MISSING` stays `MISSING`."""
         bins = np.empty_like(levels)
-        with_gap = np.pad(self.level_bins, ((0, 0), (0, 1)), constant_values=GAP)
+        with_missing = np.pad(self.level_bins, ((0, 0), (0, 1)), constant_values=MISSING)
         for part in _blocks(levels):
-            bins[part] = with_gap[np.arange(len(self)), levels[part]]
+            bins[part] = with_missing[np.arange(len(self)), levels[part]]
         return bins
 
     def scores(self, levels: Ints) -> Floats:
-        """The normal scores of a table of levels, with NaN for gaps."""
-        return np.where(levels == GAP, np.nan, self.level_scores[np.arange(len(self)), levels])
+        """The normal scores of a table of levels, with NaN if missing."""
+        return np.where(levels == MISSING, np.nan, self.level_scores[np.arange(len(self)), levels])
 
     @cached_property
     def n_bins(self) -> Ints:

@@ -36,7 +36,7 @@ class Column:
     """`categories` is None for a number, and empty if they single out patients.
 
     `counts` holds the training cases in each category, or in each interval that `edges` mark off;
-    with `gaps` and the range they describe the training cases to later checks of new data.
+    with `n_missing` and the range they describe the training cases to later checks of new data.
     Among numbers, `blank` is the value, below them all, that stands for a blank that is a result.
     """
 
@@ -47,7 +47,7 @@ class Column:
     high: float | None
     edges: Floats
     counts: Ints
-    gaps: int
+    n_missing: int
     blank: float | None = None
     rare: tuple[str, ...] = ()  # the categories that too few patients have for a page to show them
     withheld: bool = False  # whether some of its words were not kept at all
@@ -69,8 +69,8 @@ class Column:
         categories = column.categories
         values = column.encode(cells, quiet=True)
         known = values[np.isfinite(values)]
-        gaps = cells.isna() if categories == () else np.isnan(values)
-        column = replace(column, gaps=int(gaps.sum()))
+        missing = cells.isna() if categories == () else np.isnan(values)
+        column = replace(column, n_missing=int(missing.sum()))
         if categories is not None:
             counts = np.bincount(known.astype(np.intp), minlength=len(categories))
             return replace(column, counts=counts)
@@ -134,7 +134,7 @@ class Column:
             if np.isinf(values).any():
                 raise self._infinite(f" in row {cells.index[np.isinf(values).argmax()]}")
             # As float32, 99.9 equals the code 99.9. Widened, it does not.
-            coded = self.reading.is_missing(
+            coded = self.reading.are_missing_codes(
                 cells.to_numpy() if cells.dtype == np.float32 else values
             )
             values = values if empty is None else np.where(np.isnan(values), empty, values)
@@ -162,7 +162,7 @@ class Column:
     def read(self, cell: object) -> float | None:
         """One result: a number or `BLANK_MARK`, or a category's position.
 
-        NaN for a gap, and None if it means nothing in this column.
+        NaN if missing, and None if it means nothing in this column.
         """
         if not types.is_scalar(cell):
             raise InputError(f"Column {self.name!r} holds {cell!r}; give one number or word.")
@@ -176,7 +176,7 @@ class Column:
                 return BLANK_MARK if self.parser.is_blank(text) else self.parser.number(text)
         if math.isinf(value := float(cell)):  # type: ignore[arg-type]
             raise self._infinite("")
-        return math.nan if self.reading.is_missing(value) else value
+        return math.nan if self.reading.are_missing_codes(value) else value
 
     def placed(self, values: Floats) -> Floats:
         """With `blank` for each `BLANK_MARK`, and no number that could be taken for it."""
@@ -185,7 +185,7 @@ class Column:
         return np.where(values == BLANK_MARK, self.blank, np.maximum(values, self.low or 0))
 
     def measured(self, values: Floats) -> Floats:
-        """These values, less the gaps and the blanks among numbers."""
+        """These values, less the missing results and the blanks among numbers."""
         return np.asarray(values[np.isfinite(values) & (values != self.blank)])
 
     def is_below_all(self, cut: float) -> bool:
@@ -309,7 +309,7 @@ def _as_cells(name: str, cells: pd.Series) -> Cells:
 def _categories(
     name: str, cells: pd.Series, reading: ColumnReading
 ) -> tuple[tuple[str, ...], Array]:
-    """A column's words, and each case's, which is None for a gap."""
+    """A column's words, and each case's, which is None if missing."""
     codes, distinct = _factorize(name, cells)
     texts = [*map(cell_text, distinct), *[""] * bool((codes < 0).any())]
     read = np.array([*map(reading.word, texts)], object)

@@ -65,11 +65,11 @@ def grown_tree(codes: Ints, truth: Ints) -> Any:
     return tree.fit(codes.astype(np.float32), truth).tree_
 
 
-def filled(codes: Ints, gaps: Bools, rng: np.random.Generator) -> Ints:
-    """With other cases' results in the gaps, so that no tree can split on a gap."""
+def filled(codes: Ints, missing: Bools, rng: np.random.Generator) -> Ints:
+    """Filled in from other cases, so that no tree can split on what is missing."""
     codes = codes.copy()
-    for index in np.flatnonzero(gaps.any(axis=0)):
-        column, empty = codes[:, index], gaps[:, index]
+    for index in np.flatnonzero(missing.any(axis=0)):
+        column, empty = codes[:, index], missing[:, index]
         column[empty] = 0 if empty.all() else rng.choice(column[~empty], empty.sum())
     return codes
 

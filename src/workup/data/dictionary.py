@@ -83,7 +83,7 @@ def written(readings: Mapping[str, ColumnReading]) -> pd.DataFrame:
     """The reverse of `readings_of`."""
     rows = []
     for name, reading in readings.items():
-        levels = joined(w for w in reading.levels if w != BLANK and not reading.is_gap(w))
+        levels = joined(w for w in reading.levels if w != BLANK and not reading.is_missing(w))
         blank = "result" if reading.blank_is_result else "unknown"
         facts = reading.label, reading.unit, reading.kind, levels, joined(reading.missing), blank
         rows.append((name, *facts, joined(map("=".join, reading.recode)), reading.code))

@@ -41,12 +41,12 @@ class CaseTable:
         return self.readings.get(name, ColumnReading())
 
     def has_lost_results(self, position: int, reading: ColumnReading) -> bool:
-        """Whether the file's reader made gaps of what this reading would have told apart."""
+        """Whether the file's reader took as missing what this reading would have told apart."""
         if self.as_read is None:
             return False
         then = self.as_read.get(self.names[position], ColumnReading())
         lost = reading.blank_is_result > then.blank_is_result or any(
-            map(then.is_gap, reading.levels)
+            map(then.is_missing, reading.levels)
         )
         return lost and bool(self.column(position).isna().any())
 

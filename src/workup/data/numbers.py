@@ -54,7 +54,7 @@ class NumberCells:
         self._present = [
             code
             for code, text in enumerate(cells.texts)
-            if not reading.is_gap(text) and not reading.is_blank(text)
+            if not reading.is_missing(text) and not reading.is_blank(text)
         ]
         self._amounts = self._read()
         if not reading.flags and self._has_flags():
@@ -197,7 +197,7 @@ class NumberCells:
         if self.reading.blank_is_result:
             by_text[np.fromiter(map(self.reading.is_blank, texts), bool)] = empty = BLANK_MARK
         numbers = self._spread(by_text, empty)
-        numbers[self.reading.is_missing(numbers)] = np.nan
+        numbers[self.reading.are_missing_codes(numbers)] = np.nan
         padded = (texts[code] for code in self._amounts if PADDED.match(texts[code]))
         if (code_like := next(padded, None)) and len(np.unique(numbers)) < 0.98 * len(numbers):
             column.padded = code_like

@@ -62,7 +62,7 @@ def _is_a_selection(column: Column, known: Floats, n_cases: int) -> bool:
 
     The median of a part f of the results lies between their quantiles f / 2 and 1 - f / 2.
     """
-    part = len(known) / n_cases * (1 + column.gaps / column.counts.sum())
+    part = len(known) / n_cases * (1 + column.n_missing / column.counts.sum())
     marks = (half := min(part, 1 / part) / 2, 0.5, 1 - half)
     before, now = _quantiles(column, marks), np.quantile(known, marks)
     whole, selected = (before, now) if part < 1 else (now, before)

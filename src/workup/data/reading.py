@@ -12,7 +12,7 @@ import numpy as np
 from workup._utils.arrays import Bools, Floats
 from workup.data.cells import PADDED
 from workup.data.names import Names
-from workup.data.values import as_code, fold, is_gap, parse_number, readings, tidy
+from workup.data.values import as_code, fold, is_missing, parse_number, readings, tidy
 from workup.data.vocabulary import NOTHING_FOUND
 from workup.errors import InputError
 
@@ -20,7 +20,7 @@ Kind = Literal["number", "category", "ordered", "ignore"]
 
 BLANK = "(blank)"  # an empty cell that is itself a result
 BLANK_MARK = -math.inf  # such a blank among numbers. No cell can be read as this.
-UNKNOWN = "#N/A"  # a gap in a column where NaN would be taken for such a blank
+UNKNOWN = "#N/A"  # a missing result in a column where NaN would be taken for such a blank
 
 # A digit in a unit is a power, as in kg/m2 or x10^9/L: dates, ratios and codes do not match.
 _WITH_UNIT = re.compile(
@@ -49,7 +49,7 @@ class ColumnReading:
     label: str | None = None
     unit: str | None = None
     levels: tuple[str, ...] = ()
-    missing: tuple[str, ...] = ()  # codes and ranges, besides the usual words for a gap
+    missing: tuple[str, ...] = ()  # codes and ranges, besides the usual words for a missing result
     blank_is_result: bool = False
     zeros: tuple[str, ...] | None = None  # the words that meant 0; None until that is settled
     flags: bool = False  # whether results came with flags
@@ -83,7 +83,7 @@ class ColumnReading:
         """The numbers that mean no result. A single code is a range from itself to itself."""
         return [ends for ends in map(_range, self.missing) if ends is not None]
 
-    def is_missing(self, numbers: Floats | float) -> Bools:
+    def are_missing_codes(self, numbers: Floats | float) -> Bools:
         found = np.zeros(np.shape(numbers), bool)
         for low, high in self.missing_ranges:
             found |= (low <= numbers) & (numbers <= high) & (numbers != BLANK_MARK)
@@ -110,10 +110,10 @@ class ColumnReading:
             return False
         return fold(text) in self._missing_words or self._is_missing_number(text)
 
-    def is_gap(self, text: str) -> bool:
+    def is_missing(self, text: str) -> bool:
         if self.is_missing_code(text):
             return True
-        if not is_gap(text) or self.is_blank(text):
+        if not is_missing(text) or self.is_blank(text):
             return False
         return tidy(text) not in self.levels and tidy(self.recoded(text)) not in self.recoded_as
 
@@ -121,8 +121,8 @@ class ColumnReading:
         return self.zeros != () and fold(self.recoded(text)) in NOTHING_FOUND
 
     def word(self, text: str) -> str | None:
-        """The cell as a category, spelled as its level is if it has one. None for a gap."""
-        if self.is_gap(text):
+        """The cell as a category, spelled as its level is if it has one. None if missing."""
+        if self.is_missing(text):
             return None
         if self.is_blank(text):
             return BLANK
@@ -155,8 +155,8 @@ class ColumnReading:
         return None if both == (None, None) else Amount(*both, unit, flag)
 
     def number(self, text: str) -> float | None:
-        """The cell in a column of numbers: NaN for a gap, and None if it means nothing there."""
-        if self.is_gap(text):
+        """The cell in a column of numbers: NaN if missing, and None if it means nothing there."""
+        if self.is_missing(text):
             return math.nan
         if self.means_zero(text):
             return 0.0
@@ -166,7 +166,7 @@ class ColumnReading:
         number = amount.comma if amount.point is None else amount.point
         if None not in amount[:2] and amount.point != amount.comma:
             number = {".": amount.point, ",": amount.comma, None: None}[self.decimal_mark(text)]
-        return math.nan if number is not None and self.is_missing(number) else number
+        return math.nan if number is not None and self.are_missing_codes(number) else number
 
     def decimal_mark(self, text: str) -> str | None:
         """For `1,234` or `1.234`, going by training."""
@@ -184,7 +184,7 @@ class ColumnReading:
     def _is_missing_number(self, text: str) -> bool:
         """Among codes, 042 is not 42."""
         number = parse_number(text)
-        if number is None or not self.is_missing(number):
+        if number is None or not self.are_missing_codes(number):
             return False
         spellings = [text, *(code for code in self.missing if parse_number(code) == number)]
         return not (self.holds_words and any(map(PADDED.match, spellings)))

@@ -1,4 +1,4 @@
-"""One value as a person types it: a number, a word or a gap."""
+"""One value as a person types it: a number, a word or a missing result."""
 
 import math
 import re
@@ -10,7 +10,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _PLAIN_SIGNS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
     ord(fancy): ord(plain) for fancy, plain in zip("\u2212\u2013\u2019", "--'", strict=True)
 }
-_GAPS = frozenset(
+_MISSING_WORDS = frozenset(
     {"", "?", ".", "na", "n/a", "n.a.", "nan", "null", "<na>", "\\n"}
     | {
         "#n/a",
@@ -65,9 +65,9 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", folded).replace("\u2019", "'").split())
 
 
-def is_gap(text: str) -> bool:
+def is_missing(text: str) -> bool:
     """Whether the text says that there is no result. `None`, `neg` and `-` are results."""
-    return fold(text) in _GAPS and text.strip() != "Na"  # sodium
+    return fold(text) in _MISSING_WORDS and text.strip() != "Na"  # sodium
 
 
 def readings(text: str) -> tuple[float | None, float | None]:

@@ -67,12 +67,12 @@ def in_order(words: Iterable[str], reading: ColumnReading) -> list[str]:
     others = sorted(found - {*reading.levels, BLANK})
     if reading.kind == "ordered":
         others.sort(key=lambda word: parse_number(word) or 0)
-    levels = [level for level in reading.levels if not reading.is_gap(level)]
+    levels = [level for level in reading.levels if not reading.is_missing(level)]
     return [*found & {BLANK} - {*levels}, *levels, *others]
 
 
 def labels(cells: Cells, reading: ColumnReading, source: str, name: str, rows: Ints) -> Array:
-    """The target column: integers or else words, with no gaps."""
+    """The target column: integers or else words, with no missing results."""
     words = words_in_one_spelling(cells, reading, f"{source}, column {name!r}")
     if len(unlabelled := rows[words.codes < 0]):
         others = f" (nor have {len(unlabelled) - 1} more)" if len(unlabelled) > 1 else ""

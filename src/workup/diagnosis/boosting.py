@@ -1,7 +1,7 @@
 """Boosted or bagged trees that score the classes from whichever results are known.
 
-An unknown result sends a case down both branches, in the shares that training saw, so a gap is
-never evidence.
+An unknown result sends a case down both branches, in the shares that training saw, so its absence
+is never evidence.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ import numpy as np
 
 from workup._utils.arrays import Floats, Ints
 from workup.beliefs.training import TrainingSet
-from workup.data.binning import GAP, Binning
+from workup.data.binning import MISSING, Binning
 
 _MAX_CELLS = 1_000_000
 _TREES = 60
@@ -42,7 +42,7 @@ class BoostedTrees:
 
     @cached_property
     def _unmoved(self) -> Floats:
-        return self._expected_values(np.full((1, self.column.max(initial=0) + 1), GAP))
+        return self._expected_values(np.full((1, self.column.max(initial=0) + 1), MISSING))
 
     def _expected_values(self, levels: Ints) -> Floats:
         results = np.ascontiguousarray(levels.T)
@@ -51,7 +51,7 @@ class BoostedTrees:
             splits = slice(start, end)
             result, arriving = results[self.column[splits]], reach[self.parent[splits]]
             left = np.where(
-                result == GAP, self.left_share[splits, None], result <= self.level[splits, None]
+                result == MISSING, self.left_share[splits, None], result <= self.level[splits, None]
             )
             left *= arriving
             reach[2 * start + 1 : 2 * end + 1 : 2] = left

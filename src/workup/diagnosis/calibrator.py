@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from workup._utils.arrays import CaseArrays, Floats, Ints
-from workup.data.binning import GAP, Binning
+from workup.data.binning import MISSING, Binning
 from workup.diagnosis.boosting import BoostedTrees
 
 # The weights are linear in the logarithm of the number of results between these.
@@ -36,7 +36,7 @@ class ClassEvidence(CaseArrays):
     def of(
         cls, probs: Floats, levels: Ints, binning: Binning, trees: BoostedTrees | None
     ) -> "ClassEvidence":
-        n_results = np.count_nonzero(levels[:, binning.n_bins > 1] != GAP, axis=1)
+        n_results = np.count_nonzero(levels[:, binning.n_bins > 1] != MISSING, axis=1)
         boosted = np.zeros_like(probs)
         if trees is not None and (many := n_results > trees.silent_up_to).any():
             boosted[many] = trees.scores(levels[many])

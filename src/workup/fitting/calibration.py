@@ -9,7 +9,7 @@ from workup._utils import parallel
 from workup._utils.arrays import Floats, Ints
 from workup.beliefs.protocol import Belief, take
 from workup.beliefs.training import TrainingSet
-from workup.data.binning import GAP
+from workup.data.binning import MISSING
 from workup.diagnosis.boosting import BoostedTrees, few_results, fit_bagged_trees, fit_boosted_trees
 from workup.diagnosis.calibrator import Calibrator, ClassEvidence
 from workup.fitting.crossfit import Fold
@@ -49,7 +49,7 @@ def _with_many_results(belief: Belief, values: Floats, seed: int) -> Iterator[tu
     orders = (
         np.random.default_rng(seed).random(values.shape).argsort(axis=1)[:, : max(_MANY_RESULTS)]
     )
-    state, shown = take(belief.start(), 0 * rows), np.full_like(levels, GAP)
+    state, shown = take(belief.start(), 0 * rows), np.full_like(levels, MISSING)
     for count, columns in enumerate(orders.T, start=1):
         state = belief.observe(state, rows, columns, levels[rows, columns])
         shown[rows, columns] = levels[rows, columns]

@@ -9,7 +9,7 @@ import numpy as np
 from workup._utils import parallel
 from workup.beliefs.pool import pooled
 from workup.beliefs.protocol import Belief
-from workup.data.binning import GAP, MANY_COLUMNS
+from workup.data.binning import MANY_COLUMNS, MISSING
 from workup.diagnosis.boosting import BoostedTrees
 from workup.diagnosis.calibrator import Calibrator, ClassEvidence
 from workup.fitting.crossfit import Fold, held_out_samples
@@ -60,7 +60,7 @@ class HeldOutReplay:
                 revealed_at[shown] = number
         case, step = np.nonzero(self.trajectories.reached)
         levels = binning.table_levels(self.cases.values)[case]
-        levels[revealed_at.astype(np.float32)[case] > step[:, None]] = GAP
+        levels[revealed_at.astype(np.float32)[case] > step[:, None]] = MISSING
         return ClassEvidence.of(self.trajectories.watched[case, step], levels, binning, trees)
 
     def reported(self, calibrator: Calibrator, losses: Losses) -> Trajectories:

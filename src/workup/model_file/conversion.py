@@ -39,7 +39,7 @@ def store_common(fitted: FittedPolicy) -> dict[str, Any]:
         task,
         inputs=task.schema.inputs,
         named=task.schema.named,
-        columns=task.schema.columns,
+        columns=[schema.StoredColumn.of(each, gaps=each.n_missing) for each in task.schema.columns],
         classes=classes,
         tests=tests,
     )
@@ -79,7 +79,10 @@ def restore_baseline(stored: schema.StoredModel) -> Baseline | None:
 
 def restore_common(stored: schema.StoredModel, kind: type[SettingsT]) -> tuple[SettingsT, Goal]:
     entry = stored.goal.task
-    read = (each.build(Column, reading=each.reading.build(ColumnReading)) for each in entry.columns)
+    read = (
+        each.build(Column, reading=each.reading.build(ColumnReading), n_missing=each.gaps)
+        for each in entry.columns
+    )
     columns = entry.build(Schema, columns=tuple(read))
     menu = Menu([test.build(Test) for test in entry.tests])
     if np.shape(classes := unpack(entry.classes)) != entry.class_counts.shape:

@@ -8,7 +8,7 @@ import pandas as pd
 from workup._utils.arrays import Bools, Floats, Ints
 from workup._utils.limits import MIN_PATIENTS_SHOWN
 from workup.data.reading import BLANK
-from workup.data.values import is_gap
+from workup.data.values import is_missing
 from workup.evaluation.rivals import recorded_bills
 from workup.policy.adherence import Advised
 from workup.policy.baseline import Tallies
@@ -79,7 +79,7 @@ def outcomes_of(cells: pd.Series, labels: Labels) -> Ints:
     codes, distinct = pd.factorize(cells)
     what = "outcome (leave it blank if it is not known):"
     found = [
-        UNKNOWN if word not in labels.plain and is_gap(str(word)) else labels.index(word, what)
+        UNKNOWN if word not in labels.plain and is_missing(str(word)) else labels.index(word, what)
         for word in distinct
     ]
     return np.asarray(np.array([*found, UNKNOWN])[codes])

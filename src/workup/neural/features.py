@@ -43,7 +43,7 @@ class Features:
         return len(self.column)
 
     def encode(self, values: Floats) -> Floats:
-        """(cases, features), with NaN for gaps."""
+        """(cases, features), with NaN if missing."""
         scores = (_raw(values, self.column, self.category) - self.centre) / self.scale
         return np.where(np.isinf(self.scale), np.nan, scores.clip(-self.max_score, self.max_score))
 

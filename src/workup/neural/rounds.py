@@ -277,7 +277,7 @@ def _advantages(rules: RuleMatrices, states: States, values: Values) -> tuple[Te
     allowed = (states.ordered == 0) & (states.spent[:, None] + price <= rules.cap)
     if rules.needs is not None:
         allowed &= (1 - states.ordered) @ rules.needs == 0
-    # A test is learned from the cases that have its result, so a gap does not count against it.
+    # A test is learned from the cases that have its result, so the others do not count against it.
     new = ~jnp.isnan(states.x) & (states.ordered @ rules.reveals == 0)
     offered = allowed & ((new @ rules.reveals.T > 0) | (rules.opens_others > 0))
     must_order = jnp.zeros(len(allowed), dtype=bool)

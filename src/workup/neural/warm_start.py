@@ -20,7 +20,7 @@ def warm_start(
 ) -> tuple[Weights, Weights]:
     """θ, and `fixed` with what the covariance needs.
 
-    `x` is (cases, features) with NaN for gaps; `truth` and `weight` are (cases,).
+    `x` is (cases, features) with NaN if missing; `truth` and `weight` are (cases,).
     """
     shares, floor = np.exp(fixed["log_shares"]), fixed["floor"]
     unlabelled = truth == UNLABELLED

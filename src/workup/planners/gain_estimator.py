@@ -7,7 +7,7 @@ import numpy as np
 
 from workup._utils.arrays import Bools, Floats, Ints, distinct_rows
 from workup.beliefs.protocol import Belief, State, n_histories, take
-from workup.data.binning import GAP
+from workup.data.binning import MISSING
 from workup.data.cuts import MAX_BINS
 from workup.planners.uncertainty import Gain, measure
 from workup.problem.losses import Losses
@@ -188,7 +188,7 @@ class GainEstimator:
     ) -> PossibleResults:
         kept = weight > 0
         parent, column, bins, weight = parent[kept], column[kept], bins[kept], weight[kept]
-        levels = np.where(column < 0, GAP, self.belief.binning.bin_levels[column, bins])
+        levels = np.where(column < 0, MISSING, self.belief.binning.bin_levels[column, bins])
         state = self.belief.observe(outcomes.state, outcomes.rows[parent], column.clip(0), levels)
         return PossibleResults(state, np.arange(len(parent)), outcomes.owner[parent], weight)
 

@@ -67,13 +67,12 @@ def keep_room(
 def _filled(
     rules: OrderingRules, orders: Orders, gain: Floats, min_rate: Floats, by_rate: bool
 ) -> Orders:
-    """The orders after buying, in turn, the best test that fits and whose rate is above `min_rate`."""
+    """The orders after buying, in turn, the best test that fits and beats `min_rate`."""
     for _ in range(_MAX_PLAN):
         price = rules.chain_prices(orders)
         adds = (~orders.tried[:, rules.columns] & (rules.columns >= 0)).any(axis=2)
-        net = np.where(
-            adds & (price < np.inf), gain - min_rate[:, None] * np.nan_to_num(price, posinf=0), 0
-        )
+        net = gain - min_rate[:, None] * np.nan_to_num(price, posinf=0)
+        net = np.where(adds & (price < np.inf), net, 0)
         # In single precision, so that rounding in the last digits cannot reorder equals.
         merit = np.where(net > 0, rates(gain, price) if by_rate else net, 0).astype(np.float32)
         if not merit.any():

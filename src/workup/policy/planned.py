@@ -7,7 +7,7 @@ import numpy as np
 
 from workup._utils.arrays import Array, Bools, Floats, Ints
 from workup.beliefs.protocol import Belief, State, take
-from workup.data.binning import GAP
+from workup.data.binning import MISSING
 from workup.diagnosis.calibrator import Calibrator, ClassEvidence
 from workup.planners.exact_rounds import ExactRounds, is_small
 from workup.planners.gain_estimator import GainEstimator
@@ -132,11 +132,13 @@ class CalibratedPolicy:
         self.threshold = planned.threshold
 
     def start(self) -> State:
-        return self.planned.start(), np.full((1, len(self.planned.belief.binning)), GAP, np.int8)
+        return self.planned.start(), np.full(
+            (1, len(self.planned.belief.binning)), MISSING, np.int8
+        )
 
     def observe(self, state: State, rows: Ints, columns: Ints, readings: Array) -> State:
         levels, cells = state[1][rows], (np.arange(len(rows)), columns)
-        levels[cells] = np.where(readings == GAP, levels[cells], readings)
+        levels[cells] = np.where(readings == MISSING, levels[cells], readings)
         return self.planned.observe(state[0], rows, columns, readings), levels
 
     def class_probs(self, state: State) -> Floats:

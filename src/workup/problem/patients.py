@@ -180,6 +180,6 @@ def likeness(cells: pd.Series, ranks: pd.DataFrame) -> float:
 
 
 def _codes(cells: pd.Series) -> Ints:
-    """Positions in sorted order, and -1 for a gap."""
+    """Positions in sorted order, and -1 if missing."""
     plain = cells if types.is_numeric_dtype(cells.dtype) else cells.astype(str).where(cells.notna())
     return np.asarray(pd.factorize(plain, sort=True)[0])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from workup._utils.arrays import Floats
 from workup._utils.checks import optional_amount
-from workup.data.values import clock_minutes, fold, is_gap, parse_number
+from workup.data.values import clock_minutes, fold, is_missing, parse_number
 from workup.errors import InputError, listed, notify
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def price_of_waiting(rounds: Rounds | None, minutes: Floats | float) -> Any:
 
 def read_turnaround(text: str) -> float | str | None:
     """Minutes. A text that is no time is kept, since it matters only once rounds are asked for."""
-    if is_gap(text) or text == "-":
+    if is_missing(text) or text == "-":
         return None
     if (minutes := clock_minutes(text)) is not None and minutes >= 0:
         return minutes

@@ -20,7 +20,7 @@ _DEFAULT_WORTH = 30
 
 @dataclass(frozen=True)
 class SideInformation:
-    """Weighted cases, with NaN for gaps. A prior is pseudo-cases with exactly its moments."""
+    """Weighted cases, with NaN if missing. A prior is pseudo-cases with exactly its moments."""
 
     values: Floats
     truth: Ints

@@ -208,7 +208,7 @@ class Task:
                 f"min_coverage (--min-coverage) is a share, such as 0.25, not {least:g}."
             )
         n_cases = self.class_counts.sum()
-        recorded = {c.name: (n_cases - c.gaps) / n_cases for c in self.schema.columns}
+        recorded = {c.name: (n_cases - c.n_missing) / n_cases for c in self.schema.columns}
         tests, rules = self.menu.tests, self.rules()
         coverage = [max(recorded[name] for name in test.reveals) for test in tests]
         vital = [test.required or test.needed_for for test in tests]

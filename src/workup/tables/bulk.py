@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from workup.data.cells import Cells
-from workup.data.values import is_gap
+from workup.data.values import is_missing
 from workup.tables.layout import TableLayout, may_be_no_case
 
 # Before 3.1 pandas may miss a number's last digit unless asked; from 3.1 on, asking is deprecated.
@@ -29,8 +29,8 @@ def parse_regular(
     if {line.count(separator) for line in lines} != {layout.width - 1} or "\0" in text:
         return None
     has_commas = any(cells.n_commas for cells in earlier)
-    gaps = {
-        place: ["", *filter(is_gap, cells.texts)]
+    missing = {
+        place: ["", *filter(is_missing, cells.texts)]
         for place, cells in zip(layout.places, earlier, strict=True)
         if (cells.n_commas if has_commas else (cells.numbers % 1 > 0).any())
     }
@@ -43,8 +43,8 @@ def parse_regular(
             skip_blank_lines=False,
             keep_default_na=False,
             low_memory=False,
-            na_values=gaps,
-            dtype={place: object for place in range(layout.width) if place not in gaps},
+            na_values=missing,
+            dtype={place: object for place in range(layout.width) if place not in missing},
             decimal="," if has_commas and separator != "," else ".",
             **_EXACT_FLOATS,
         )

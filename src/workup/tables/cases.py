@@ -218,7 +218,7 @@ def _as_text(readings: Mapping[str, ColumnReading]) -> set[str]:
 
 
 def _number_column(numbers: Floats, reading: ColumnReading) -> Any:
-    """Where a blank is a result, blanks and gaps are both spelled out: NaN could be either."""
+    """Where a blank is a result, it and a missing result are spelled out: NaN could be either."""
     if not reading.blank_is_result or np.isfinite(numbers).all():
         return numbers
     cells = pd.Series(numbers, dtype=object)

@@ -8,7 +8,7 @@ from statistics import median_high
 from typing import TypeAlias
 
 from workup._utils.limits import MAX_COLUMNS, refuse_past
-from workup.data.values import fold, is_gap, readings, tidy
+from workup.data.values import fold, is_missing, readings, tidy
 from workup.errors import InputError, listed, notify, repeated
 
 Row: TypeAlias = tuple[int, list[str]]  # the number in the file, from 1, and the cells
@@ -141,7 +141,7 @@ def _header_position(head: list[Row], source: str, expected: set[str]) -> int:
 
 
 def _column(rows: list[list[str]], place: int) -> list[str]:
-    return [cells[place] for cells in rows if place < len(cells) and not is_gap(cells[place])]
+    return [cells[place] for cells in rows if place < len(cells) and not is_missing(cells[place])]
 
 
 def _is_like_data(cells: list[str], below: list[list[str]]) -> bool:
@@ -168,7 +168,7 @@ def _is_units_row(cells: list[str], below: list[list[str]]) -> bool:
         if fold(cell) in map(fold, column):
             return False
         if column and all(map(_is_number, column)):
-            worded.append(not is_gap(cell))
+            worded.append(not is_missing(cell))
         elif cell.strip()[:1].isalnum() and fold(cell) not in ("unit", "units", "text"):
             named = True
     # A row with a name of its own and a stray word or two is a case, or a test with a bad price.
@@ -178,7 +178,7 @@ def _is_units_row(cells: list[str], below: list[list[str]]) -> bool:
 def _is_note(cells: list[str], width: int) -> bool:
     """Whether the row is a comment or a footnote rather than a case with few results."""
     filled = _filled(cells)
-    if width < 2 or is_gap(filled[0]):
+    if width < 2 or is_missing(filled[0]):
         return False
     if filled[0].startswith("#") and len(cells) < width:
         return True

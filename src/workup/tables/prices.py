@@ -13,7 +13,7 @@ from workup._utils.limits import MAX_TESTS
 from workup.data.cells import Cells
 from workup.data.numbers import Marks, NumberCells, NumberColumn
 from workup.data.reading import ColumnReading
-from workup.data.values import fold, is_gap, number_text, readings
+from workup.data.values import fold, is_missing, number_text, readings
 from workup.errors import InputError, listed
 from workup.tables.files import OpenTable, open_table
 from workup.tables.layout import check_names
@@ -83,7 +83,7 @@ def _prices(
     for name, cells in texts.items():
         bare = np.full(len(cells), "", object)
         for place, text in enumerate(cells):
-            if is_gap(text) or (name != "cost" and text in ("-", "\u2013")):
+            if is_missing(text) or (name != "cost" and text in ("-", "\u2013")):
                 continue
             if (price := split_price(text)) is None:
                 raise InputError(

@@ -59,7 +59,7 @@ class Declared(NamedTuple):
     value_labels: dict[str, str]
 
     def labelled(self, cells: Cells, reading: ColumnReading) -> Cells:
-        """With each code's label in its place, unless `reading` takes the code for a gap."""
+        """With each code's label in its place, unless `reading` takes the code as missing."""
         cells, words = cells.as_texts(), self._of_results(reading)
         return replace(cells, texts=[words.get(text) or text for text in cells.texts])
 
@@ -76,7 +76,7 @@ class Declared(NamedTuple):
 
     def _of_results(self, reading: ColumnReading) -> dict[str, str]:
         labels = self.value_labels.items()
-        return {code: label for code, label in labels if label and not reading.is_gap(code)}
+        return {code: label for code, label in labels if label and not reading.is_missing(code)}
 
 
 def reader_of(start: bytes) -> tuple[str, str] | None:
@@ -140,7 +140,7 @@ def _column(
         missing=tuple(_range_text(*ends) for ends in ranges),
     )
     if reading.kind and meta.variable_measure.get(name) == "ordinal":
-        levels = dict.fromkeys(word for code, word in words.items() if not reading.is_gap(code))
+        levels = dict.fromkeys(word for code, word in words.items() if not reading.is_missing(code))
         reading = replace(reading, kind="ordered", levels=tuple(levels))
     shown = meta.original_variable_types[name] or ""
     clock = next((each for form, each in _CLOCKS[format].items() if re.match(form, shown)), None)

@@ -12,7 +12,7 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from workup._utils.arrays import Bools, Floats, Ints
-from workup.data.values import clock_minutes, is_gap, parse_number
+from workup.data.values import clock_minutes, is_missing, parse_number
 from workup.errors import InputError
 
 DATES, ZONED_DATES, ELAPSED = "dates", "dates with a time zone", "elapsed times"
@@ -42,8 +42,8 @@ _HOW_TO_WRITE = "Write a date as 2024-03-31 14:30, an elapsed time as 36:00, or 
 
 
 class Times(NamedTuple):
-    values: Floats  # NaN for a gap. Dates are in seconds, and in UTC if they have a zone
-    kind: str | None  # None if all are gaps
+    values: Floats  # NaN if missing. Dates are in seconds, and in UTC if they have a zone
+    kind: str | None  # None if all are missing
     latest: Floats  # that each could be: a date with no time lasts all day
     local: Floats  # by the clock on the wall
 
@@ -81,8 +81,8 @@ def is_written_as_time(text: str) -> bool:
 def read_times(texts: Sequence[str], where: str) -> Times:
     """All must be of one kind."""
     shapes = _Shapes(texts)
-    if not (given := list(compress(texts, ~shapes.where(is_gap)))):
-        return Times(gaps := np.full(len(texts), np.nan), None, gaps, gaps)
+    if not (given := list(compress(texts, ~shapes.where(is_missing)))):
+        return Times(missing := np.full(len(texts), np.nan), None, missing, missing)
     long_numbers = compress(texts, shapes.where(lambda shape: shape.startswith("0" * 8)))
     stamps = list(filter(_STAMP.fullmatch, long_numbers))
     first = (stamps if 2 * len(stamps) > len(given) else given)[0]
@@ -101,7 +101,7 @@ def read_times(texts: Sequence[str], where: str) -> Times:
         spelled = list(map(_spelled_out, texts)) if stamps else texts
         times = _dates(spelled, _Shapes(spelled) if stamps else shapes, where)
     for place in np.flatnonzero(np.isnan(times.values)).tolist():
-        if not is_gap(texts[place]):
+        if not is_missing(texts[place]):
             like = "" if texts[place] == first else f" of the same kind as {first!r}"
             raise InputError(f"{where}: {texts[place]!r} is not a time{like}. {_HOW_TO_WRITE}")
     return times

@@ -25,7 +25,7 @@ from python_calamine import (
 from workup._utils.limits import MAX_CELLS, MAX_WORKBOOK_BYTES, refuse_past
 from workup.data.cells import POINT_OR_THOUSANDS
 from workup.data.reading import UNKNOWN
-from workup.data.values import clock_text, fold, is_gap, number_text
+from workup.data.values import clock_text, fold, is_missing, number_text
 from workup.errors import InputError, counted, listed, notify, suggestion
 from workup.tables.layout import HEAD_ROWS, Row
 from workup.tables.ods import Outline, Range, outlines
@@ -126,7 +126,7 @@ def _text(cell: object) -> str:
     if isinstance(cell, str | float):
         return cell if isinstance(cell, str) else number_text(cell)
     if isinstance(cell, CellError):
-        return cell.value if is_gap(cell.value) else UNKNOWN
+        return cell.value if is_missing(cell.value) else UNKNOWN
     if isinstance(cell, date) and (cell.year, cell.month) == (1900, 1):  # 24 hours or more, as h:mm
         cell = datetime.fromisoformat(cell.isoformat()) - _DAY_ZERO
     return clock_text(cell.total_seconds()) if isinstance(cell, timedelta) else str(cell)

@@ -51,16 +51,16 @@ class Completion:
                 self._draw(*step, features, cases.truth, np.isnan(cases.values[:, column]), rng)
 
     def donors(self, values: Floats, truth: Ints, seed: int) -> Ints:
-        """(cases, columns): the training case that gives each gap its result, or else -1.
+        """(cases, columns): the training case that fills in each missing result, or else -1.
 
         With one seed, a case's draws change little when more of its results are hidden.
         """
         rng, donors = np.random.default_rng(seed), np.full(values.shape, -1, np.int32)
         if self._order:
-            features, gaps = self._features(values)[0], np.isnan(values)
+            features, missing = self._features(values)[0], np.isnan(values)
             for column, regression in self._steps:
-                picked = self._draw(column, regression, features, truth, gaps[:, column], rng)
-                donors[gaps[:, column], column] = self._rows[picked]
+                picked = self._draw(column, regression, features, truth, missing[:, column], rng)
+                donors[missing[:, column], column] = self._rows[picked]
         return donors
 
     def _features(self, values: Floats) -> tuple[Floats, Ints]:
@@ -74,12 +74,12 @@ class Completion:
         regression: Regression,
         features: Floats,
         truth: Ints,
-        gaps: Bools,
+        missing: Bools,
         rng: np.random.Generator,
     ) -> Ints:
-        """A donor for each of the column's gaps, whose result also goes into `features`."""
-        rows, donors = np.flatnonzero(gaps), self._donors[column]
-        chances = rng.random((N_CHANCES, len(gaps)))[:, rows]
+        """A donor for each missing result of the column, whose value also goes into `features`."""
+        rows, donors = np.flatnonzero(missing), self._donors[column]
+        chances = rng.random((N_CHANCES, len(missing)))[:, rows]
         picked = donors.pick(regression(features, rows, truth), truth[rows], regression, chances)
         own = np.flatnonzero(self._owner == column)
         features[rows[:, None], own] = donors.features(self._cases.values[picked, column])

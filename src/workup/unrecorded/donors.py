@@ -34,7 +34,7 @@ class Donors(ABC):
 
     @abstractmethod
     def features(self, values: Floats) -> Floats:
-        """(cases, features) for these results. A gap gets the average."""
+        """(cases, features) for these results. A missing result gets the average."""
 
     @abstractmethod
     def pick(self, expected: Floats, truth: Ints, learned: Regression, chances: Floats) -> Ints:

@@ -17,7 +17,7 @@ def is_enough(recorded: Array | int, patients: Array | int) -> Bools:
 
 
 def paid_columns(task: Task) -> Bools:
-    """(columns,): those that only a paid test reveals. A gap at intake is a gap in use too."""
+    """(columns,): those that only a paid test reveals. What intake lacks is missing in use too."""
     rules = task.rules()
     return np.asarray(rules.reveals.any(axis=0) & ~rules.start().tried[0])
 
@@ -27,22 +27,22 @@ def unrecorded(task: Task, cases: Cases) -> Bools:
     return np.asarray(np.isnan(cases.values) & paid_columns(task))
 
 
-def gaps_like(gaps: Bools, classes: Ints, truth: Ints, seed: int) -> Bools:
-    """For each case of `truth`, a random row of `gaps` among those whose class is its own."""
-    rng, like = np.random.default_rng(seed), np.zeros((len(truth), gaps.shape[1]), bool)
+def gaps_like(missing: Bools, classes: Ints, truth: Ints, seed: int) -> Bools:
+    """For each case of `truth`, a random row of `missing` among those whose class is its own."""
+    rng, like = np.random.default_rng(seed), np.zeros((len(truth), missing.shape[1]), bool)
     for label in np.unique(classes):
-        like[truth == label] = rng.choice(gaps[classes == label], (truth == label).sum())
+        like[truth == label] = rng.choice(missing[classes == label], (truth == label).sum())
     return like
 
 
 def unlearnable(task: Task, cases: Cases) -> Bools:
     """(columns,): on record for some, but not for enough of two classes to tell them apart."""
-    gaps, n_classes = unrecorded(task, cases), len(task.labels)
-    found: Bools = np.asarray(gaps.any(axis=0) & ~gaps.all(axis=0))
+    missing, n_classes = unrecorded(task, cases), len(task.labels)
+    found: Bools = np.asarray(missing.any(axis=0) & ~missing.all(axis=0))
     bare = Cases(cases.values[:, :0], cases.truth, cases.patients)
     everyone = bare.patients_by_class(n_classes)
     for column in np.flatnonzero(found):
-        recorded = bare.take(np.flatnonzero(~gaps[:, column])).patients_by_class(n_classes)
+        recorded = bare.take(np.flatnonzero(~missing[:, column])).patients_by_class(n_classes)
         found[column] = (is_enough(recorded, everyone) & (everyone > 0)).sum() < 2
     return found
 
@@ -50,7 +50,9 @@ def unlearnable(task: Task, cases: Cases) -> Bools:
 def unknown_columns(task: Task) -> Bools:
     """(columns,): those of which a fitted model saw too few results to have learned anything."""
     n_cases = int(task.class_counts.sum())
-    return ~is_enough(n_cases - np.array([column.gaps for column in task.schema.columns]), n_cases)
+    return ~is_enough(
+        n_cases - np.array([column.n_missing for column in task.schema.columns]), n_cases
+    )
 
 
 def without_unlearnable(task: Task, cases: Cases) -> Cases:

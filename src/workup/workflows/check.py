@@ -94,7 +94,7 @@ def _summary(
         "columns": {
             column.name: {
                 "kind": "number" if column.categories is None else "category",
-                "missing": column.gaps,
+                "missing": column.n_missing,
                 "label": column.reading.label,
                 "unit": column.reading.unit,
                 "levels": column.categories,

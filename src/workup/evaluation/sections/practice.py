@@ -11,7 +11,7 @@ from workup._utils.arrays import Array, Bools, Floats, Ints
 from workup.data.column import Column
 from workup.data.names import Names
 from workup.data.reading import ColumnReading
-from workup.data.values import is_gap, parse_number
+from workup.data.values import is_missing, parse_number
 from workup.errors import InputError
 from workup.evaluation.findings import Difference, ErrorsPer1000, RecordedFigures, ScoreFigures
 from workup.evaluation.metrics import Estimate, Sample
@@ -43,10 +43,10 @@ def on_record(
         codes, distinct = pd.factorize(cells)
         what = f"diagnosis in column {name!r} (leave a cell blank where there is none):"
         try:
-            known = [-1 if is_gap(str(word)) else labels.index(word, what) for word in distinct]
+            known = [-1 if is_missing(str(word)) else labels.index(word, what) for word in distinct]
             found[name] = np.array([*known, -1])[codes]
         except InputError:
-            words = [str(word) for word in distinct if not is_gap(str(word))]
+            words = [str(word) for word in distinct if not is_missing(str(word))]
             if None in map(parse_number, words):
                 raise
             found[name] = _scores(name, cells, healthy)

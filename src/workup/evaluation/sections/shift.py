@@ -35,13 +35,13 @@ def shifts(task: Task, cases: Cases, completed: Floats) -> Shift:
             continue
         known = values[~np.isnan(values)]
         # If training had the test for only a part of those who get it here, the rest may differ.
-        then, now = 1 - column.gaps / n_before, len(known) / len(values)
+        then, now = 1 - column.n_missing / n_before, len(known) / len(values)
         explained = 1 - then / now if paid and now > then else 0
         distance, moved = compare(column.counts, column.binned(values), explained)
         if moved and paid:  # nor must it come from who is tested here
             moved = compare(column.counts, now * column.binned(drawn), explained)[1]
         _, gaps_moved = compare(
-            np.array([column.gaps, n_before - column.gaps]),
+            np.array([column.n_missing, n_before - column.n_missing]),
             np.array([len(values) - len(known), len(known)]),
         )
         outside = None
@@ -56,7 +56,7 @@ def shifts(task: Task, cases: Cases, completed: Floats) -> Shift:
                 gaps_shifted=gaps_moved,
                 distance=distance,
                 outside_range=outside,
-                gaps_in_training=column.gaps / n_before,
+                gaps_in_training=column.n_missing / n_before,
                 gaps_here=1 - len(known) / len(values),
             )
         )

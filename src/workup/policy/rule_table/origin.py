@@ -12,7 +12,7 @@ def mark_of(task: Task, column: Column) -> str:
     """A digest of the counts that a task keeps of its classes and of this column."""
     counts = column.counts[column.counts > 0].tolist()
     numbers = [column.low, column.high, *column.edges.tolist()]
-    summary = sorted(task.class_counts.tolist()), column.gaps, sorted(counts), numbers
+    summary = sorted(task.class_counts.tolist()), column.n_missing, sorted(counts), numbers
     return f"x{hashlib.sha256(repr(summary).encode()).hexdigest()[:12]}"  # never a number to Excel
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from workup._utils.arrays import Bools
 from workup.data.frames import CaseTable
 from workup.data.reading import UNKNOWN, ColumnReading, distinct_units
-from workup.data.values import PLAIN_NUMBER, fold, is_gap, joined
+from workup.data.values import PLAIN_NUMBER, fold, is_missing, joined
 from workup.data.vocabulary import is_finding, is_placeholder
 from workup.errors import InputError, listed
 from workup.tables.exports import terms
@@ -107,7 +107,11 @@ def _mixed(
     def objection(name: str, cells: Coded, results: Results) -> str | None:
         for test, texts in cells.by(results.tests).items():
             if (
-                len(found := distinct([t for t in texts if not is_gap(t)], results.readings[test]))
+                len(
+                    found := distinct(
+                        [t for t in texts if not is_missing(t)], results.readings[test]
+                    )
+                )
                 > 1
             ):
                 how = remedy.format(name=repr(name), one=repr(f"{name}={found[0]}"))

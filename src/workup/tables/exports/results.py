@@ -11,7 +11,7 @@ from workup._utils.arrays import Bools, Floats, Ints
 from workup.data.frames import CaseTable
 from workup.data.names import Names
 from workup.data.reading import BLANK, UNKNOWN, ColumnReading
-from workup.data.values import PLAIN_NUMBER, fold, is_gap
+from workup.data.values import PLAIN_NUMBER, fold, is_missing
 from workup.data.vocabulary import is_placeholder
 from workup.errors import InputError, about, counted, listed, notify
 from workup.tables.exports.choosing import Choice, choose
@@ -72,14 +72,18 @@ def sample_of(table: CaseTable, name: str) -> list[str]:
         texts = Coded.of(cells).texts
     except TypeError:
         return []
-    return [text for text in texts if not is_gap(text)]
+    return [text for text in texts if not is_missing(text)]
 
 
 def moments_in(table: CaseTable, names: Sequence[str]) -> Coded:
     """Each row's time as text. A second column has the time of day for the first one's date."""
 
     def join(day: str, clock: str) -> str:
-        return day if is_gap(day) or is_gap(clock) else f"{day.removesuffix(' 00:00:00')} {clock}"
+        return (
+            day
+            if is_missing(day) or is_missing(clock)
+            else f"{day.removesuffix(' 00:00:00')} {clock}"
+        )
 
     return reduce(partial(Coded.beside, join=join), (column_of(table, name) for name in names))
 
@@ -88,7 +92,7 @@ def tests_in(table: CaseTable, names: Iterable[str]) -> Coded:
     """Each row's test. A second column, such as the specimen, is added in brackets."""
 
     def join(test: str, detail: str) -> str:
-        return f"{test} ({detail})" if test and not is_gap(detail) else test
+        return f"{test} ({detail})" if test and not is_missing(detail) else test
 
     return reduce(partial(Coded.beside, join=join), (column_of(table, name) for name in names))
 
@@ -145,7 +149,7 @@ def results_of(
         with about(f"Column {options.comparator!r}"):
             signs = column_of(table, options.comparator).take(rows)
             values = values.beside(
-                signs, lambda v, sign: with_sign(v, "" if is_gap(sign) else sign)
+                signs, lambda v, sign: with_sign(v, "" if is_missing(sign) else sign)
             )
     parts = rows, case[rows], tests.take(rows), values, times and times.take(rows)
     return Results(table, options, readings, cases, own, *parts)
@@ -187,7 +191,7 @@ def _is_result(text: str, reading: ColumnReading, among_numbers: bool) -> bool:
         return True
     if reading.kind == "number":
         return reading.amount(text) is not None or reading.means_zero(text)
-    return not (is_gap(text) or is_placeholder(text, among_numbers))
+    return not (is_missing(text) or is_placeholder(text, among_numbers))
 
 
 def _cases(
@@ -227,7 +231,7 @@ def _cases(
 
 def _is_id(text: str) -> bool:
     """Rows whose id is NULL are not one case."""
-    return text[:1].isdigit() or not is_gap(text)
+    return text[:1].isdigit() or not is_missing(text)
 
 
 def _bare(id: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from workup.data.reading import ColumnReading, distinct_units
-from workup.data.values import is_gap
+from workup.data.values import is_missing
 from workup.errors import InputError, listed
 
 _MAX_TESTS_SHOWN = 100
@@ -17,7 +17,7 @@ def one_unit_each(
     """From the units that are written for each test. A reading's own unit is the one to keep."""
     units, mixed, same = {}, [], list(same)
     for test, texts in written.items():
-        found = [*(text for text in texts if not is_gap(text)), readings[test].unit or ""]
+        found = [*(text for text in texts if not is_missing(text)), readings[test].unit or ""]
         for one, other in same * len(same):  # as often as a chain of them may need
             found = [
                 one if len(distinct_units([other, unit])) == 1 and unit else unit for unit in found
