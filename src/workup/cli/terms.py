@@ -14,7 +14,7 @@ def _terms(
     min_sensitivity: Annotated[
         Texts,
         option(
-            "LABEL=FLOOR",
+            "LABEL=SHARE",
             "Require that at least this share of a class is found, such as ill=0.9. Repeatable.",
         ),
     ] = None,
@@ -29,7 +29,7 @@ def _terms(
     min_predictive_value: Annotated[
         Texts,
         option(
-            "LABEL=FLOOR",
+            "LABEL=SHARE",
             "Require that at least this share of the cases given a diagnosis really have it, such "
             "as ill=0.8. Repeatable.",
         ),
