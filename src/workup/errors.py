@@ -77,4 +77,4 @@ def suggestion(name: object, known: Iterable[object]) -> str:
 
 def counted(count: int, noun: str) -> str:
     """As in "1 case" and "1,200 cases"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -82,7 +82,7 @@ def awkward_tables():
     yield "huge", X * 1e300, y
 
 
-@pytest.mark.filterwarnings("error", "ignore:Column 'x3' was left out")
+@pytest.mark.filterwarnings("error", "ignore:A column with too few results.*'x3'")
 @pytest.mark.parametrize("belief", FITTERS)
 @pytest.mark.parametrize(
     ("name", "X", "y"), [*awkward_tables()], ids=lambda v: v if isinstance(v, str) else ""

@@ -78,7 +78,7 @@ def test_ordinary_values_are_not(cells):
 )
 def test_an_identifier_is_left_out_unless_it_is_priced(name, cells):
     X = pd.DataFrame({name: cells, "platelets": RNG.integers(10**5, 10**6, 300)})
-    with pytest.warns(Notice, match=f"Column '{name}' was left out.*identifier"):
+    with pytest.warns(Notice, match=f"identifier is left out: '{name}'\\."):
         assert Task.learn(X, Y, None).schema.names == ("platelets",)
     with without_notices():
         assert name in Task.learn(X, Y, dict.fromkeys(X, 1)).schema.names

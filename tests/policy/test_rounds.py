@@ -228,7 +228,7 @@ def test_a_rarely_recorded_test_is_pointed_out_or_left_out():
     rare = X.assign(marker=X["marker"].where(np.arange(300) < 30))
     with pytest.warns(Notice, match=r"Few training cases.*'marker' \(\d+%\)"):
         Cascade(ROWS, belief="gaussian").fit(rare, Y)
-    with pytest.warns(Notice, match="'marker'.*left out, because under 50%"):
+    with pytest.warns(Notice, match="under 50%.*left out.*'marker'"):
         fitted = Cascade(ROWS, error_cost=400, min_coverage=0.5, belief="gaussian").fit(rare, Y)
     for each in (fitted, fitted.retarget(menu=ROWS)):
         assert {row["test"] for row in ROWS} - {test.name for test in each.menu_.tests} == {

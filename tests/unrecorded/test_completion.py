@@ -71,6 +71,6 @@ def test_a_test_that_only_the_ill_had_is_left_out():
     y = rng.random(500) < 0.3
     X = pd.DataFrame({"screen": rng.normal(y), "biopsy": rng.normal(3 * y)})
     seen = X.assign(biopsy=X["biopsy"].where(y | (np.arange(500) < 6)))
-    with pytest.warns(Notice, match="Column 'biopsy' was left out"):
+    with pytest.warns(Notice, match="too few results is left out: 'biopsy'"):
         model = Cascade(error_cost=500, random_state=0).fit(seen, y)
     assert set(model.replay(X)["tests"]) == {("screen",)}

@@ -158,7 +158,7 @@ def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, 
         expect(control).to_have_value(text)
         control.fill("")
     expect(analyst.step("2. Prices")).to_contain_text(
-        "Column 'ferritin', 'saturation' was left out"
+        "no price is left out: 'ferritin', 'saturation'"
     )
     analyst.press("Fit")
     expect(page.locator("progress")).to_be_visible()

@@ -152,7 +152,7 @@ class Column:
             if found.reading != self.reading and len(found.units) < 2:
                 notify(
                     f"Column {self.name!r}: some numbers have a unit or a flag, such as H, beside "
-                    "them. Only the numbers were read."
+                    "them. The numbers were read without their unit or flag."
                 )
                 return replace(self, reading=found.reading).encode(cells, quiet=quiet)
         if strange and not quiet:

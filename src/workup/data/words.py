@@ -47,8 +47,8 @@ def words_in_one_spelling(cells: Cells, reading: ColumnReading, where: str) -> p
         chosen |= dict.fromkeys(counts, truths.get(key, commonest))
     if merged := [word for word in chosen if chosen[word] != word]:
         notify(
-            f"{where}: some words are spelled in several ways, so {listed(merged, 4)} was read as "
-            f"{listed(map(chosen.get, merged), 4)}."
+            f"{where}: some words are spelled in several ways, so workup read {listed(merged, 4)} "
+            f"as {listed(map(chosen.get, merged), 4)}."
         )
     return _categorical([word and chosen[word] for word in words], cells.codes, reading)
 

@@ -147,8 +147,8 @@ class Task:
             priced
         ):
             notify(
-                f"Column {listed(found)} was left out, because it looks like an identifier. If it "
-                "is a test result, name it in a price list."
+                f"A column that looks like an identifier is left out: {listed(found)}. If it is a "
+                "test result, name it in a price list."
             )
             schema = replace(
                 schema, columns=tuple(c for c in schema.columns if c.name not in found)
@@ -157,8 +157,8 @@ class Task:
         for column in schema.columns:
             if column.withheld and not column.categories:
                 notify(
-                    f"Column {column.name!r} could identify patients, as a name does. Nothing is "
-                    "learned from it, and none of it is stored."
+                    f"Column {column.name!r} looks like a name or another identifier of patients. "
+                    "Nothing is learned from it, and none of it is stored."
                 )
         return cls(schema, labels, prices, np.bincount(truth), patient_column=source).checked()
 
@@ -233,8 +233,8 @@ class Task:
                 f"cases have each result: {named}. Lower it."
             )
         notify(
-            f"Test {named} was left out, because under {100 * least:g}% of the cases have a "
-            "result for it."
+            f"A test that was recorded for under {100 * least:g}% of the cases is left out: "
+            f"{named}."
         )
         return replace(self, menu=Menu([tests[index] for index in sorted(kept)]))
 
@@ -346,7 +346,7 @@ def _matched(
         )
     if unpriced := [name for name in results if name not in priced]:
         notify(
-            f"Column {listed(unpriced)} was left out, because it has no price. To use a column, "
-            "add it to the price list."
+            f"A column that has no price is left out: {listed(unpriced)}. To use one, add it to "
+            "the price list."
         )
     return spelled

@@ -60,8 +60,8 @@ def without_unlearnable(task: Task, cases: Cases) -> Cases:
     if not (columns := unlearnable(task, cases)).any():
         return cases
     notify(
-        f"Column {listed(np.array(task.schema.names)[columns].tolist())} was left out, because it "
-        "has too few results. To learn from a test, workup needs its result for at least "
-        f"{ENOUGH} patients in each of two classes."
+        "A column with too few results is left out: "
+        f"{listed(np.array(task.schema.names)[columns].tolist())}. To learn from a test, workup "
+        f"needs its result for at least {ENOUGH} patients in each of two classes."
     )
     return replace(cases, values=np.where(columns, np.nan, cases.values))

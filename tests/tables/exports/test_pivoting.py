@@ -158,7 +158,7 @@ def test_results_of_one_day_are_separate_repeats():
 
 def test_results_of_one_time_that_disagree_are_pointed_out_unless_one_is_a_correction():
     results = long([1, 1, 1, 2, 2], value=[140, 140, 151, 1, 2])
-    with pytest.warns(Notice, match="1 results disagree.*'140' of 'Na' for '007'.*'151'"):
+    with pytest.warns(Notice, match="1 disagreement.*'140' of 'Na' for '007'.*'151'"):
         assert pivot(results, **COLUMNS)["Na"][0] == 140
     with warnings.catch_warnings(record=True, action="always") as said:
         cases = pivot(results.assign(status=list("FFCFF")), **COLUMNS)
