@@ -196,7 +196,7 @@ def test_a_referring_policy_with_a_budget_advises_as_it_replays():
     row = int(trail["referred"].argmax())
     tests, advice = walk(certified, X.iloc[row])
     assert (tests, advice.action) == (trail["tests"][row], "refer")
-    assert "certified policy" in advice.reason
+    assert "certified error limits" in advice.reason
 
 
 def test_imagined_cases_resemble_the_training_cases(model):

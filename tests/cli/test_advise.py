@@ -38,3 +38,9 @@ def test_failed_and_unavailable_tests(advise):
 def test_bad_results(advise, arguments, message):
     code, out, err = advise(*arguments)
     assert (code, out, message in err) == (2, "", True)
+
+
+def test_a_test_that_failed_is_paid_for_and_needs_to_have_been_ordered(advise):
+    advice = json.loads(advise("--ordered", "scan", "--failed", "scan", "--json")[1])
+    assert advice == json.loads(advise("scan=", "--ordered", "scan", "--json")[1])
+    assert "List every test that was ordered" in advise("--failed", "scan")[2]

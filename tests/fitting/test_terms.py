@@ -89,7 +89,7 @@ def test_a_model_with_terms_is_saved_advises_and_is_certified(model, tmp_path):
     assert loaded.replay(X).equals(trail)
     tests, advice = walk(loaded, X.iloc[row := int(trail["referred"].argmax())])
     assert (tests, advice.action) == (trail["tests"][row], "refer")
-    assert "meets the terms" in advice.reason
+    assert "the error limits that were set" in advice.reason
     certified = loaded.certify(X, y)
     trail = certified.replay(X)
     missed = (trail["diagnosis"] != y) & ~trail["referred"]

@@ -68,9 +68,9 @@ def test_auto_finds_tests_that_pay_off_only_together(parity_model):
     assert model.score(X, y) == 1
     first = model.advise({})
     second = model.advise({first.test: 1})
-    assert "unlocks" in first.reason
+    assert "likely to follow" in first.reason
     assert second.test in first.reason
-    assert "unlocks" not in second.reason
+    assert "likely to follow" not in second.reason
     assert model.retarget(planner="greedy").score(X, y) == 0.5
 
 

@@ -78,10 +78,10 @@ def test_advice_says_what_a_condition_did():
     assert model.advise(sure).test == "egfr"
     advice = model.advise(sure | {"egfr": 60})
     assert advice.test == "ct"
-    assert "'ill' is not diagnosed until 'ct' is done" in advice.reason
+    assert "'ill' may only be diagnosed after ct" in advice.reason
     advice = model.advise(sure | {"egfr": "<30"})
     assert (advice.action, advice.diagnosis) == ("diagnose", "ill")
-    assert "needs 'ct', which cannot be done" in advice.reason
+    assert "needs ct, which cannot be done" in advice.reason
     assert "ct must not be ordered, because egfr < 30." in advice.notices
     refers = Cascade(menu, error_cost=3000, refer_cost=400, **QUICK).fit(X, y)
     assert refers.advise(sure | {"egfr": 20}).action == "refer"

@@ -69,10 +69,10 @@ def test_a_weight_is_the_log_likelihood_ratio(signs):
 
 def test_an_order_says_what_the_test_could_settle(signs):
     assert signs.advise({"weak": True}).reason == (
-        "strong costs 5.00. It could change the diagnosis from 'ill' to 'well'."
+        "strong costs 5.00. The result could change the diagnosis from 'ill' to 'well'."
     )
     reason = signs.advise({"strong": True}).reason
-    assert "No single result would change the diagnosis. It settles how sure 'ill' is" in reason
+    assert "This result alone will not change the diagnosis" in reason
     span = [float(share) for share in re.findall(r"([\d.]+)%", reason)]
     assert span == pytest.approx([100 * 36 / 42, 100 * 54 / 58], abs=2.5)
 
@@ -82,7 +82,7 @@ def test_a_stop_says_what_the_best_test_left_would_cost_and_could_gain(signs, li
     advice = signs.retarget(**limit).advise(
         {"strong": True, "weak": True}, ordered=["strong", "weak"]
     )
-    saving = re.search(r"sure, would cost 300.00 and could save about ([\d.]+)", advice.reason)
+    saving = re.search(r"sure, costs 300.00.* It could save about ([\d.]+)", advice.reason)
     # It would remove the whole risk, though no belief takes a test to be perfect.
     assert 0.7 < float(saving[1]) / (200 * 4 / 58) < 1.1
 
@@ -90,8 +90,8 @@ def test_a_stop_says_what_the_best_test_left_would_cost_and_could_gain(signs, li
 def test_a_stop_names_the_cap_that_rules_out_a_test_which_would_pay(signs):
     menu = {"strong": 5, "weak": 4, "sure": 6}
     reason = signs.retarget(menu=menu, max_cost=10).advise({"strong": True}).reason
-    assert reason.startswith("No test that fits within the cap of 10 gains enough.")
-    assert re.search(r"sure, would cost 6.00 .* but would pass the cap\.$", reason)
+    assert "No test that fits within the spending cap of 10.00 for one case would help" in reason
+    assert "sure, costs 6.00, which would pass the cap." in reason
 
 
 @pytest.mark.parametrize("n_idle", [12, 40])

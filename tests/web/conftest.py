@@ -2,6 +2,8 @@ import threading
 from contextlib import contextmanager
 
 import httpx
+import numpy as np
+import pandas as pd
 import pytest
 from samples import clinic, clinic_menu
 from web import hospital
@@ -57,3 +59,32 @@ def clinic_address(clinic_model):
 def client(clinic_address):
     with httpx.Client(base_url=clinic_address, trust_env=False, timeout=60) as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def ward_model():
+    """Two panels that overlap, a fee for each draw, a code for missing, and a price on waiting."""
+    rng = np.random.default_rng(0)
+    died = rng.random(600) < 0.15
+    shifts = {"urea": 0.7, "sodium": 0.3, "albumin": 0.3, "lactate": 0.9, "culture": 0.9}
+    X = pd.DataFrame({c: rng.normal(10 + s * died).round(1) for c, s in shifts.items()})
+    menu = [
+        {"test": test, "cost": cost, "discounted_cost": cost - 9, "group": "blood"}
+        | {"reveals": reveals, "turnaround": minutes}
+        for test, cost, reveals, minutes in [
+            ("chemistry", 12, "urea|sodium", 45),
+            ("comprehensive", 90, "urea|sodium|albumin", 90),
+            ("lactate", 13, "lactate", 30),
+            ("culture", 19, "culture", 2880),
+        ]
+    ]
+    dictionary = pd.DataFrame([{"column": "lactate", "missing": "999"}])
+    settings = {"error_cost": {"died": 5000, "lived": 500}, "wait_cost": 20, "max_rounds": 2}
+    model = Cascade(menu, dictionary=dictionary, belief="gaussian", random_state=0, **settings)
+    return model.fit(X, np.where(died, "died", "lived"))
+
+
+@pytest.fixture(scope="session")
+def ward_address(ward_model):
+    with _serving(ward_model, name="ward") as address:
+        yield address

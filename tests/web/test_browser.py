@@ -29,7 +29,7 @@ def test_a_whole_case_with_undo_and_an_unavailable_test_follows_replay(
     assert len(expected["tests"]) >= 2
     with visiting(browser, clinic_address) as user:
         assert "Not an approved medical device" in user.page.inner_text("header")
-        assert user.read("headline") == ["Known at intake"]
+        assert user.read("headline") == ["Known at the start"]
         user.enter(case)
         first = expected["tests"][0]
         assert user.read("headline") == [first]
@@ -54,9 +54,8 @@ def test_a_whole_case_with_undo_and_an_unavailable_test_follows_replay(
         assert drawn == pytest.approx(chances, abs=0.01)
 
         user.press("New case")
-        assert user.read("headline", "spent", "history") == ["Known at intake", "0.00", ""]
-        user.page.once("dialog", lambda question: question.accept())
-        user.press("Bring back the previous case")
+        assert user.read("headline", "spent", "history") == ["Known at the start", "0.00", ""]
+        user.click("No label, started")
         assert user.read("kicker", "headline", "spent") == shown
 
 
@@ -69,24 +68,21 @@ def test_any_result_can_be_entered_queried_failed_and_removed(browser, clinic_ad
         assert "needs a number" in page.inner_text("#error")
         page.fill("#field-0", "")
         user.enter({"Na+ [mmol/L]": 14.1})
-        assert "is 14.1, but the training cases" in page.inner_text("#query")
+        assert "is 14.1, but the model has only seen" in page.inner_text("#query")
         assert user.read("spent") == ["0.00"]
         page.keyboard.press("Enter")  # corrects it
         user.enter({"Na+ [mmol/L]": 141})
         open_test("marker")
         user.enter({"marker": 9999})
         user.press("It is right: keep it")
-        assert "Outside the range" in history()[1]
+        assert "has only seen results from" in history()[1]
         assert user.read("spent") == [money(6 + 7)]
 
         user.press("Remove marker")
         open_test("renal panel")
-        assert "Already known: 141" in page.inner_text("#field-0-hint")
+        assert "Already known from Na+ [mmol/L]: 141" in page.inner_text("#field-0-hint")
         user.press("Failed")
-        assert history() == [
-            "Na+ [mmol/L]: 141",
-            "renal panel: Na+ [mmol/L] 141, urine no result, noise no result",
-        ]
+        assert history() == ["Na+ [mmol/L]: 141", "renal panel: failed"]
         assert user.read("spent") == [money(6 + 7)]
 
         page.route("**/api/advise", lambda route: route.abort())
@@ -104,9 +100,9 @@ def test_a_barred_test_is_not_advised_and_opening_it_warns(browser, serving):
     with serving(model) as address, visiting(browser, address) as user:
         user.enter(case)
         assert "ct" not in user.finish(case)
-        assert barred in user.read("why")[0]
+        assert barred in user.read("warnings")[0]
         user.open("ct")
-        assert user.read("reason") == [barred]
+        assert user.read("warnings") == [barred]
 
 
 def test_users_text_stays_text_and_a_referral_is_explained_on_a_phone(browser, serving):
@@ -125,7 +121,7 @@ def test_users_text_stays_text_and_a_referral_is_explained_on_a_phone(browser, s
     ):
         assert user.read("name", "headline") == ["<u>m</u>", "<b>x</b>"]
         assert (
-            "If <b>x</b> is <i>y</i>, the best diagnosis becomes “<b>ill</b>”"
+            "If <b>x</b> is <i>y</i>, the best diagnosis becomes '<b>ill</b>'"
             in user.read("why")[0]
         )
         user.page.select_option("#field-0", "$a$")
@@ -135,9 +131,9 @@ def test_users_text_stays_text_and_a_referral_is_explained_on_a_phone(browser, s
         user.press("Open")
         user.enter({"__proto__": 0.5})
         headline, reason, history = user.read("headline", "reason", "history")
-        assert (headline, "Referral costs 20" in reason) == ("Refer this case", True)
+        assert (headline, "A referral costs 20.00" in reason) == ("Refer this patient", True)
         assert "<b>x</b>: $a$" in history
-        assert user.page.locator("i, u, b:not(.price b)").count() == 0
+        assert user.page.locator("i, u, b:not(.price b, #cases button > b)").count() == 0
         assert user.page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
@@ -180,16 +176,16 @@ def test_rounds_are_entered_together_under_the_dictionarys_labels(browser, servi
         model.fit(X, y)
     case, expected = cases.iloc[0].rename({"marker": "CA 19-9 (U/mL)"}), model.replay(cases).iloc[0]
     with serving(model) as address, visiting(browser, address) as user:
-        assert user.read("kicker") == ["Order together"]
+        assert user.read("kicker") == ["Order together (round 1)"]
         assert set(user.read("headline")[0].split(" + ")) == {"Na+ [mmol/L]", "CA 19-9", "urine"}
         user.press("urine is unavailable")
         assert "urine" not in user.read("headline")[0]
         user.press("Undo")
         user.enter(case.mask(case.index == "urine"))
-        assert "No result yet for urine" in user.read("error")[0]
-        user.press("The rest failed")
-        assert "urine: no result" in user.read("history")[0]
-        user.press("Undo")
+        assert user.read("kicker", "headline") == ["Waiting for", "urine"]
+        user.press("Failed")
+        assert "urine: failed" in user.read("history")[0]
+        user.press("New case")
         user.enter(case)
         assert user.read("headline", "spent") == [expected["diagnosis"], money(expected["cost"])]
         assert f"Round 1 · CA 19-9: {cases['marker'].iloc[0]} U/mL" in user.read("history")[0]

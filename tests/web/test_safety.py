@@ -39,7 +39,7 @@ def wide_address(serving):
         yield address
 
 
-def test_a_reload_keeps_the_case_for_this_tab_only(user):
+def test_a_reload_keeps_the_case_and_its_label_is_never_sent(user):
     sent = []
     user.page.on("request", lambda request: sent.append(request.post_data or request.url))
     user.page.fill("#label", "Bed 12")
@@ -49,7 +49,7 @@ def test_a_reload_keeps_the_case_for_this_tab_only(user):
     user.reload()
     assert user.read("history", "headline", "spent") == before
     assert user.page.input_value("#label") == "Bed 12"
-    assert "“Bed 12” that was open in this tab" in user.read("notice")[0]
+    assert "“Bed 12”, which was open in this tab" in user.read("notice")[0]
     assert len(sent) > 3
     assert not any("Bed" in each for each in sent)
     with user.page.context.expect_page() as other_tab:
@@ -58,42 +58,6 @@ def test_a_reload_keeps_the_case_for_this_tab_only(user):
     assert other_tab.value.inner_text("#history") == ""
     user.press("Undo")
     assert user.history() == [f"{SODIUM}: 141"]
-    user.press("New case")
-    assert user.page.evaluate("sessionStorage.length") == 0
-
-
-def test_another_patients_results_come_back_only_after_a_question(user):
-    user.page.fill("#label", "Bed 12")
-    give(user, "marker", 3)
-    user.press("New case")
-    asked = []
-    user.page.once("dialog", lambda question: (asked.append(question.message), question.dismiss()))
-    user.press("Bring back the previous case")
-    assert "“Bed 12”" in asked[0]
-    give(user, SODIUM, 141)
-    user.press("Undo")
-    assert user.page.is_disabled("#undo")
-    assert (user.history(), user.page.input_value("#label")) == ([], "")
-
-
-def test_another_model_on_the_same_port_is_noticed(browser, serving, clinic_model):
-    page = browser.new_page()
-    with serving(clinic_model, digest="first") as address:
-        page.goto(address)
-        page.click("#record")
-        page.get_by_text("Order next").wait_for()
-        page.select_option("#any-test", label="marker")
-        page.press("#open", "Enter")
-        page.fill("#field-0", "3")
-    with serving(
-        clinic_model.retarget(max_cost=9), digest="second", port=int(address[:-1].split(":")[2])
-    ):
-        page.press("#field-0", "Enter")
-        page.get_by_text("The server now has another model").wait_for()
-        page.get_by_role("button", name="Start again with it").click()
-        page.get_by_text("the case starts again. It had: marker 3.").wait_for()
-        assert page.inner_text("#cap") == " of 9.00"
-    page.close()
 
 
 @pytest.mark.parametrize("button", ["#failed", "#unavailable"])
@@ -122,13 +86,13 @@ def test_a_double_tap_is_one_action(browser, wide_address, button):
 def test_an_empty_field_keeps_what_an_earlier_test_gave(user):
     give(user, SODIUM, 141)
     user.open("renal panel")
-    assert "Already known: 141" in user.read("field-0-hint")[0]
+    assert f"Already known from {SODIUM}: 141" in user.read("field-0-hint")[0]
     user.press("Record")
     assert "Enter a result" in user.read("error")[0]
     user.page.select_option("#field-1", "trace")
     user.press("Record")
-    assert user.history()[0] == f"{SODIUM}: 141"
-    assert f"{SODIUM} 141, urine trace" in user.history()[1]
+    assert user.history()[0] == f"{SODIUM}: 141"  # and is not replaced
+    assert f"{SODIUM} no result, urine trace" in user.history()[1]
 
 
 def test_a_result_goes_with_the_test_that_gave_it(user):
@@ -148,21 +112,6 @@ def test_a_result_goes_with_the_test_that_gave_it(user):
     assert f"{SODIUM} no result, urine trace" in user.history()[0]
 
 
-def test_a_test_of_ones_own_choice_says_which_round_it_takes(browser, serving, clinic_model):
-    with (
-        serving(clinic_model.retarget(max_rounds=1)) as address,
-        visiting(browser, address) as user,
-    ):
-        user.press("Continue")
-        give(user, "marker", 3)
-        user.open(SODIUM)
-        assert user.read("reason") == ["As a new draw it is round 2, past the limit of 1."]
-        user.page.fill("#field-0", "141")
-        user.page.check("#joins")
-        user.press("Record")
-        assert user.history() == ["Round 1 · marker: 3", f"Round 1 · {SODIUM}: 141"]
-
-
 def test_what_was_typed_survives_another_test_an_undo_and_a_reload(user):
     user.open("marker")
     user.page.fill("#field-0", "3.25")
@@ -174,7 +123,10 @@ def test_what_was_typed_survives_another_test_an_undo_and_a_reload(user):
     user.open("marker")
     assert user.page.input_value("#field-0") == "3.25"
     user.press("Record")
-    assert (user.history(), user.read("drafts")) == (["marker: 3.25"], [""])
+    assert (user.history(), user.read("drafts")) == (
+        ["marker: 3.25"],
+        [f"Typed, but not recorded: {SODIUM} 141Discard"],
+    )
 
 
 def test_each_unusual_value_is_corrected_in_its_own_field(browser, wide_address):
@@ -191,16 +143,18 @@ def test_a_test_is_found_by_typing_and_shows_what_it_does_to_the_cap(browser, wi
         user.page.fill("#search", "ASSAY 19")
         assert user.read("found") == ["12 of 201 tests match."]
         user.page.press("#search", "Enter")
+        user.wait()
         assert user.read("headline", "price", "reason") == ["assay 19", "Price 10.00", ""]
         user.page.fill("#search", "pai")
         user.page.press("#search", "Enter")
-        excess = "This takes the case 15.00 over the cap of 25.00."
-        assert user.read("price", "reason", "spent") == ["Price 30.00", excess, "10.00"]
+        user.wait()
+        excess = "This takes the case 15.00 over the spending cap of 25.00."
+        assert user.read("price", "warnings", "spent") == ["Price 30.00", excess, "10.00"]
 
 
 def test_a_request_that_hangs_shows_a_wait_and_then_a_retry(user):
-    user.page.route("**/api/advise", lambda route: None, times=1)
     user.open("marker")
+    user.page.route("**/api/advise", lambda route: None, times=1)
     user.page.fill("#field-0", "3")
     user.page.press("#field-0", "Enter")
     user.page.get_by_text("Waiting for the server").wait_for()
@@ -216,7 +170,6 @@ def test_a_number_that_reads_two_ways_is_offered_both_ways(user):
 
 
 def test_a_finished_case_has_its_evidence_and_a_summary_to_copy_and_print(user, clinic_model):
-    user.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     user.page.fill("#label", "Bed 12")
     give(user, "scan", 4)
     user.finish(pd.Series({SODIUM: 140, "marker": 9, "urine": "trace", "noise": 0}))
@@ -226,9 +179,7 @@ def test_a_finished_case_has_its_evidence_and_a_summary_to_copy_and_print(user, 
     assert len(moves) == 2 + len(user.history())
     assert sum(moves) == pytest.approx(now, abs=0.03)
 
-    user.press("Copy summary")
-    user.page.get_by_text("Copied.").wait_for()
-    summary = user.page.evaluate("navigator.clipboard.readText()")
+    summary = user.copied()
     diagnosis, spent = user.read("headline", "spent")
     for part in (
         "Bed 12",

@@ -69,6 +69,7 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         *,
         ordered: Iterable[str] | Iterable[Iterable[str]] | None = None,
         unavailable: Iterable[str] = (),
+        by_test: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> Advice:
         """Say what to do next for one case.
 
@@ -81,8 +82,11 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             For a policy of rounds, a list of rounds; a flat list is one round.
         unavailable : list of str
             Tests that cannot be ordered for this case.
+        by_test : mapping, optional
+            More results, as ``{test: {column: value}}``, for when two `ordered` tests measure the
+            same column. The later result counts. ``{}`` is a test that failed.
         """
-        return advise(fitted_policy(self), results, ordered, unavailable)
+        return advise(fitted_policy(self), results, ordered, unavailable, by_test)
 
     def replay(self, X: TableLike, *, units: Mapping[str, str] | None = None) -> pd.DataFrame:
         """Run the policy on recorded cases, showing it only the results that it orders.

@@ -11,26 +11,32 @@ from workup.errors import InputError, notify
 from workup.report.wording import money, probability
 
 if TYPE_CHECKING:
-    from workup.policy.advice import Advice, Evidence
+    from workup.policy.advice import Advice, Evidence, Option
 
-MAX_OPTIONS = 5
+MAX_OPTIONS = MAX_CLASSES = 5
 
 
 def advise(
     model_file: Model,
     results: Annotated[
-        Texts, argument("[COL=VALUE ...]", "Results so far. COL= is a failed test.")
+        Texts,
+        argument(
+            "[COL=VALUE ...]", "The results so far. Write COL= for a test that gave no result."
+        ),
     ] = None,
     ordered: Annotated[
         Texts,
         option(
             "TEST",
-            "A test that was bought, or a round of them joined by |. Repeatable. "
-            "Default: the cheapest for the results.",
+            "A test that was ordered, or the tests of one round joined by |. Repeat it for each. "
+            "Without it, workup assumes the cheapest tests that give the results.",
         ),
     ] = None,
     unavailable: Annotated[
-        Texts, option("TEST", "A test that cannot be ordered. Repeatable.")
+        Texts, option("TEST", "A test that cannot be ordered for this case. Repeat it for each.")
+    ] = None,
+    failed: Annotated[
+        Texts, option("TEST", "One of the --ordered tests that gave no result. Repeat it for each.")
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -39,7 +45,10 @@ def advise(
     known = parse_results(results or [], columns)
     names = {test.name for test in model.menu_.tests}
     rounds = [[text] if text in names else text.split("|") for text in ordered or ()]
-    advice = model.advise(known, ordered=rounds or None, unavailable=unavailable or ())
+    by_test: dict[str, dict[str, str]] = {test: {} for test in failed or ()}
+    advice = model.advise(
+        known, ordered=rounds or None, unavailable=unavailable or (), by_test=by_test or None
+    )
     for notice in advice.notices:
         notify(notice)
     if as_json:
@@ -77,36 +86,46 @@ def parse_results(pairs: list[str], columns: Sequence[str]) -> dict[str, str]:
 
 
 def describe(advice: "Advice") -> str:
+    from workup.policy.reasons import about_best_so_far
+
     headlines = {
         "order": f"Order: {', '.join(advice.tests)}",
-        "wait": "Wait",
+        "wait": f"Wait for: {', '.join(advice.awaited)}",
         "diagnose": f"Diagnose: {advice.diagnosis}",
-        "refer": "Refer",
+        "refer": "Refer this patient",
     }
     lines = [headlines[advice.action], advice.reason, ""]
     if advice.action != "diagnose":
         lines.append(f"Best diagnosis so far: {advice.diagnosis}")
+    lines += filter(None, [about_best_so_far(advice)])
     ranked = sorted(advice.probabilities.items(), key=lambda pair: -pair[1])
-    lines.append("Probabilities: " + ", ".join(f"{c} ({probability(p)})" for c, p in ranked))
-    lines.append(f"Spent: {money(advice.spent)}")
+    chances = [f"{label} ({probability(chance)})" for label, chance in ranked[:MAX_CLASSES]]
+    rest = f" and {len(ranked) - MAX_CLASSES} less likely" if len(ranked) > MAX_CLASSES else ""
+    lines += [f"Probabilities: {', '.join(chances)}{rest}", f"Spent so far: {money(advice.spent)}"]
     if advice.evidence is not None and advice.evidence.steps:
         lines += ["", *_evidence(advice.evidence)]
-    if options := advice.options[:MAX_OPTIONS]:
-        width = max(len("Test"), *(len(option.test) for option in options))
-        lines += ["", f"{'Test':<{width}}  {'Price':>9}  {'Gain':>9}  {'Gain/price':>10}"]
-        lines += [
-            f"{o.test:<{width}}  {money(o.price):>9}  {o.gain:>9.3g}  {o.gain_per_cost:>10.3g}"
-            for o in options
-        ]
+    # Once testing has stopped, the best of the rest would look worth ordering.
+    if advice.tests and len(advice.options) > 1:
+        lines += ["", *_options(advice.options)]
     return "\n".join(lines)
 
 
+def _options(options: Sequence["Option"]) -> list[str]:
+    best, shown = max(option.gain_per_cost for option in options), options[:MAX_OPTIONS]
+    width = max(len("Test"), *(len(option.test) for option in shown))
+    lines = [f"{'Test':<{width}}  {'Price':>9}  Value for money (the best is 100%)"]
+    for each in shown:
+        share = max(each.gain_per_cost, 0) / best if best > 0 else 0
+        lines.append(f"{each.test:<{width}}  {money(each.price):>9}  {share:>4.0%}")
+    return lines
+
+
 def _evidence(evidence: "Evidence") -> list[str]:
-    steps = [(step.test or "(intake)", step.weight) for step in evidence.steps]
-    rows = [("(prior)", evidence.prior), *steps, ("(now)", evidence.log_odds)]
+    steps = [(step.test or "Known at the start", step.weight) for step in evidence.steps]
+    rows = [("Before any result", evidence.prior), *steps, ("Total", evidence.log_odds)]
     width = max(len(name) for name, _ in rows)
     return [
-        f"Log-odds of {evidence.leading} against {evidence.runner_up} "
-        "(the amounts depend on the order):",
+        f"Evidence: + favours {evidence.leading}, - favours {evidence.runner_up}. "
+        "Each 0.7 doubles the odds.",
         *(f"  {name:<{width}}  {amount:>+z6.2f}" for name, amount in rows),
     ]

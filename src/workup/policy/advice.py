@@ -45,6 +45,15 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Round:
+    """Tests that are ordered together, what they cost, and the `minutes` until all are back."""
+
+    tests: list[str]
+    price: float
+    minutes: float
+
+
+@dataclass(frozen=True)
 class Advice:
     """Order `tests`, wait for them, diagnose, or refer.
 
@@ -70,6 +79,12 @@ class Advice:
     notices : tuple of str
         What to check in this case's results: one that is far from any in training or is not
         used, or intake that is absent.
+    price : float
+        What `tests` will add to `spent`.
+    rounds : tuple of Round
+        For a policy of rounds, those that were ordered so far.
+    awaited : tuple of str
+        The tests that are ordered and not back yet, if the action is to wait.
     """
 
     action: Action
@@ -82,6 +97,9 @@ class Advice:
     tests: tuple[str, ...] = ()
     evidence: Evidence | None = None
     notices: tuple[str, ...] = ()
+    price: float = 0.0
+    rounds: tuple[Round, ...] = ()
+    awaited: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON can hold them; labels that are keys become text."""
@@ -97,6 +115,8 @@ class Advice:
             "tests": list(self.tests),
             "evidence": evidence,
             "notices": list(self.notices),
+            "rounds": [asdict(each) for each in self.rounds],
+            "awaited": list(self.awaited),
         }
 
 

@@ -1,82 +1,38 @@
 """Put one case's results before a policy, and say what it chooses."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from workup._utils.arrays import Bools, Floats
-from workup._utils.checks import Keyed
-from workup.data.names import Names
-from workup.data.ranges import outliers
+from workup._utils.arrays import Bools, Floats, Ints
 from workup.errors import InputError, listed, notify
 from workup.planners.ranking import STOP
-from workup.policy.advice import Advice, Option
+from workup.policy.advice import Advice, Option, Round
 from workup.policy.course import Course
 from workup.policy.decision import decide
+from workup.policy.entry import (
+    UNSTATED,
+    Entry,
+    combined,
+    positions_of_tests,
+    read_by_test,
+    read_results,
+    read_rounds,
+)
 from workup.policy.fitted import FittedPolicy
 from workup.policy.outcomes import Outcome, outcomes_of_column
-from workup.policy.reasons import Reasons, held_back
+from workup.policy.reasons import Reasons, assumed_rounds, for_wait, held_back
 from workup.problem.cover import charge
 from workup.problem.ordering import OrderingRules, Orders
+from workup.problem.pricing import MONEY_DECIMALS
 from workup.problem.task import Task
 
+__all__ = ["Consultation", "advise", "consult", "read_results"]
+
 MAX_COLUMNS_EXPLAINED = 32
-
-
-def positions_of_tests(task: Task, tests: Any) -> list[int]:
-    names = Names(test.name for test in task.menu.tests)
-    return [names.require(name, "test") for name in (tests if _is_list(tests) else [tests])]
-
-
-def _is_list(names: object) -> bool:
-    return isinstance(names, Iterable) and not isinstance(names, str)
-
-
-def _rounds_of(task: Task, ordered: Iterable[Any]) -> list[list[int]]:
-    """A flat list of names is one round."""
-    items = list(ordered) if _is_list(ordered) else [ordered]
-    rounds = items if any(map(_is_list, items)) else [items]
-    return [positions_of_tests(task, tests) for tests in rounds]
-
-
-class Entry(NamedTuple):
-    """One case's results."""
-
-    as_read: Floats  # (columns,), as `Column.read` gives them
-    entered: list[int]  # the columns that were given, in order
-    notices: list[str]
-
-
-def read_results(task: Task, results: Any) -> Entry:
-    if not isinstance(results, Keyed):
-        raise InputError(f"results must be {{column: value}}, not {type(results).__name__}.")
-    schema = task.schema
-    values, entered = np.full(len(schema.names), np.nan), list[int]()
-    inputs = Names(schema.inputs)
-    unused, notices = [], []
-    for key, cell in results.items():
-        name = schema.inputs[inputs.require(key, "column")]
-        if name not in task.priced:
-            unused.append(name)
-            continue
-        index = schema.names.index(name)
-        if index in entered:
-            raise InputError(f"Column {name!r} is given twice; keep one result.")
-        column = schema.columns[index]
-        entered.append(index)
-        if (value := column.read(cell)) is not None:
-            values[index] = value
-        elif column.categories is None:
-            raise column.refusal(cell)
-        else:
-            notices.append(column.unreadable([str(cell)]))
-    if unused:
-        notices.append(f"Column {listed(unused)} has no price in this model, so it is not used.")
-    notices += [outlier.message for outlier in outliers(schema.columns, values[None])]
-    return Entry(values, entered, notices)
 
 
 class Consultation(NamedTuple):
@@ -93,12 +49,15 @@ def advise(
     results: Any,
     ordered: Iterable[Any] | None = None,
     unavailable: Iterable[str] = (),
+    by_test: Any = None,
 ) -> Advice:
     """The arguments are those of `Cascade.advise`."""
-    entry = read_results(fitted.goal.task, results)
-    for notice in entry.notices:
+    task, rules = fitted.goal.task, fitted.goal.rules
+    entry = read_results(task, results)
+    entries = None if by_test is None else read_by_test(task, rules, by_test)
+    for notice in _notices(entry, entries):
         notify(notice)
-    return consult(fitted, entry, ordered, unavailable).advice
+    return consult(fitted, entry, ordered, unavailable, entries).advice
 
 
 def consult(
@@ -106,32 +65,49 @@ def consult(
     entry: Entry,
     ordered: Iterable[Any] | None,
     unavailable: Iterable[str],
+    by_test: Mapping[int, Entry] | None = None,
 ) -> Consultation:
     """The notices are in the advice alone: warnings belong to the process, not to one case."""
-    task = fitted.goal.task
-    (values,) = task.schema.placed(entry.as_read[None])
+    task, stated = fitted.goal.task, by_test or {}
     rules = fitted.goal.rules.without(positions_of_tests(task, unavailable))
-    course = Course(policy := fitted.policy(rules), values)
-    bought = None if ordered is None else _rounds_of(task, ordered)
-    orders, rounds, awaited = _follow(course, entry.entered, bought)
+    rounds = [] if ordered is None else read_rounds(task, ordered)
+    _check_sources(task, rules, entry, stated, rounds)
+    given = np.isin(np.arange(rules.reveals.shape[1]), entry.entered)
+    awaited = _awaited(rules, rounds, given, by_test)
+    # A round's results are used once all of them are back.
+    complete = list(takewhile(set(awaited).isdisjoint, rounds))
+    used, sources = combined(entry, stated, complete)
+    values, latest = task.schema.placed(np.array([used, combined(entry, stated, rounds)[0]]))
+    course = Course(policy := fitted.policy(rules), values, _gives(rules, stated, sources))
+    if ordered is None and rules.rounds is not None:
+        rounds = complete = _own_rounds(course, given)
+    is_told = ordered is not None or rules.rounds is not None
+    orders = charge(rules, given, _as_billed(rules, rounds) if is_told else None)
+    history = _itemised(rules, rounds, orders)
+    course.take_in(chain(*complete))
+    if not awaited:
+        course.take_in(_implied(rules, orders, entry.entered))
+    orders = course.judged(rules.closed(orders))
     best, referred = policy.losses.diagnose(course.probs)
-    # A round that is not back has no results to judge yet.
-    barred = held_back(task, rules, orders, values) if not awaited else {}
-    waiting = Advice(
+    barred = held_back(task, rules, orders, latest)
+    so_far = Advice(
         "wait",
         None,
         task.labels.plain[best],
         dict(zip(task.labels.plain, course.probs.tolist(), strict=True)),
         float(orders.spent[0]),
-        f"The round is not back yet: waiting for {', '.join(rules.names[t] for t in awaited)}.",
+        "",
         (),
         evidence=course.evidence(task.labels.plain, int(best)),
-        notices=(*entry.notices, *_about_intake(task, rules, values)),
+        notices=(*_notices(entry, by_test), *_about_intake(task, rules, latest)),
+        rounds=history,
+        awaited=tuple(rules.names[test] for test in awaited),
     )
     offers = zip(rules.names, rules.prices(orders)[0].tolist(), orders.ordered[0], strict=True)
     prices = {name: price for name, price, done in offers if not done}
     if awaited:
-        return Consultation(waiting, [], prices, barred)
+        reason = for_wait(fitted.goal, history, so_far.awaited)
+        return Consultation(replace(so_far, reason=reason), [], prices, barred)
 
     (padded,), _, ranking = decide(policy, course.state, orders, explained=True)
     assert ranking is not None
@@ -142,15 +118,16 @@ def consult(
         for column in new[:MAX_COLUMNS_EXPLAINED].tolist()
         for outcome in outcomes_of_column(task, policy, course.state, course.probs, column)
     ]
-    reasons = Reasons(fitted, course, orders, ranking)
+    reasons = Reasons(fitted, course, orders, ranking, history)
+    billed = rules.tariff.cheapest_order(tests)
+    price = round(float(rules.buy_all(orders, billed).spent[0]) - so_far.spent, MONEY_DECIMALS)
     if tests:
-        reason = reasons.for_order(tests, len(new), outcomes)
+        reason = reasons.for_order(tests, price, len(new), outcomes)
     else:
         best, referred = policy.losses.diagnose(course.probs, rules.needs(orders)[0])
         reason = reasons.for_stop(bool(referred))
-    if ordered is None and orders.n_rounds[0] > 1 and rules.rounds is not None:
-        assumed = "; ".join(" + ".join(rules.names[test] for test in each) for each in rounds)
-        reason += f" The rounds were taken to be: {assumed}. If not, say what was ordered."
+    if ordered is None and len(history) > 1:
+        reason += f" {assumed_rounds(task, history)}"
     ranked = sorted(
         np.flatnonzero(ranking.rate[0] > -np.inf),
         key=lambda t: (t not in tests, -ranking.merit[0, t]),
@@ -158,50 +135,105 @@ def consult(
     figures = np.stack([ranking.price[0], ranking.gain[0], ranking.rate[0]], axis=1).tolist()
     final = [why for test, why in barred.items() if orders.barred[0, rules.names.index(test)]]
     advice = replace(
-        waiting,
+        so_far,
         action="order" if tests else "refer" if referred else "diagnose",
         test=rules.names[tests[0]] if tests else None,
         tests=tuple(rules.names[test] for test in tests),
         diagnosis=task.labels.plain[best],
         evidence=course.evidence(task.labels.plain, int(best)),
         reason=reason,
-        notices=(*waiting.notices, *final),
+        price=price,
+        notices=(*so_far.notices, *final),
         options=tuple(Option(rules.names[t], *figures[t]) for t in ranked),
     )
     return Consultation(advice, outcomes, prices, barred)
+
+
+def _notices(entry: Entry, by_test: Mapping[int, Entry] | None) -> list[str]:
+    return list(
+        dict.fromkeys(n for each in (entry, *(by_test or {}).values()) for n in each.notices)
+    )
 
 
 def _about_intake(task: Task, rules: OrderingRules, values: Floats) -> list[str]:
     columns = (
         task.schema.columns[i] for i in np.flatnonzero(rules.start().tried[0] & np.isnan(values))
     )
-    if absent := [column.name for column in columns if column.categories != ()]:
+    if absent := [column.title for column in columns if column.categories != ()]:
         return [
-            f"There is no result for {listed(absent)}, which should be known at intake. "
-            "The advice does without it."
+            f"There is no result for {listed(absent)}, which should be known before any test is "
+            "ordered. Enter it if you can: the advice may change."
         ]
     return []
 
 
-def _follow(
-    course: Course, entered: list[int], bought: list[list[int]] | None
-) -> tuple[Orders, list[list[int]], list[int]]:
-    """Take in the results that are back. Gives the orders, their rounds, and the awaited tests."""
-    rules = course.policy.rules
-    given = np.isin(np.arange(rules.reveals.shape[1]), entered)
-    rounds, awaited = bought or [], list[int]()
-    if rules.rounds is not None:
-        rounds = _own_rounds(course, given) if bought is None else list(filter(None, bought))
-        bought = [rules.tariff.cheapest_order(tests) for tests in rounds]
-        known = rules.buy_rounds(rules.start(), bought[:-1]).tried[0]
-        awaited = _not_back(rules, bought[-1] if bought else [], known, given)
-    orders = charge(rules, given, bought)
-    course.take_in(chain(*(rounds[:-1] if awaited else rounds)))
-    if not awaited:  # then the tests that only the results point to, as those were entered
-        rest = np.flatnonzero(orders.pending[0])
-        first = np.pad(rules.reveals[rest][:, entered], ((0, 0), (0, 1)), constant_values=True)
-        course.take_in(rest[first.argmax(axis=1).argsort(kind="stable")].tolist())
-    return course.judged(rules.closed(orders)), rounds, awaited
+def _check_sources(
+    task: Task,
+    rules: OrderingRules,
+    entry: Entry,
+    by_test: Mapping[int, Entry],
+    rounds: list[list[int]],
+) -> None:
+    ordered = set(chain(*rounds))
+    if unordered := [rules.names[t] for t in by_test if t not in ordered or rules.intake[t]]:
+        raise InputError(
+            f"Test {listed(unordered)} is said to have results or to have failed, but it is not "
+            "among the paid tests that were ordered. List every test that was ordered."
+        )
+    others = [*(ordered - by_test.keys()), *np.flatnonzero(rules.intake)]
+    unclear = rules.reveals[list(by_test)].any(axis=0) & ~rules.reveals[others].any(axis=0)
+    if columns := np.flatnonzero(unclear & ~np.isnan(entry.as_read)).tolist():
+        raise InputError(
+            f"It is not clear which test gave {listed(task.schema.names[c] for c in columns)}. "
+            "List that test among those that were ordered, or give the result under its name."
+        )
+
+
+def _awaited(
+    rules: OrderingRules, rounds: list[list[int]], given: Bools, by_test: Mapping[int, Entry] | None
+) -> list[int]:
+    """Where no result names its test, all rounds but the last are taken to be back."""
+    if rules.rounds is None or not rounds:
+        return []
+    if by_test is None:
+        return _not_back(
+            rules, rounds[-1], rules.buy_rounds(rules.start(), rounds[:-1]).tried[0], given
+        )
+    back = rules.intake | (rules.reveals & given & ~rules.start().tried[0]).any(axis=1)
+    return [test for test in chain(*rounds) if test not in by_test and not back[test]]
+
+
+def _gives(rules: OrderingRules, by_test: Mapping[int, Entry], sources: Ints) -> Bools:
+    """(tests, columns): the tests that each result in use may have come from."""
+    gives = rules.reveals & (sources == UNSTATED)
+    for test in by_test:
+        gives[test] = sources == test
+    return np.asarray(gives)
+
+
+def _as_billed(rules: OrderingRules, rounds: list[list[int]]) -> list[list[int]]:
+    return rounds if rules.rounds is None else list(map(rules.tariff.cheapest_order, rounds))
+
+
+def _itemised(rules: OrderingRules, rounds: list[list[int]], final: Orders) -> tuple[Round, ...]:
+    """The last round is the one that is pending in the `final` orders."""
+    if rules.rounds is None:
+        return ()
+    orders, items = rules.start(), []
+    for number, tests in enumerate(_as_billed(rules, rounds) or [[]], 1):
+        after = final if number >= len(rounds) else rules.buy_all(rules.closed(orders), tests)
+        price = round(float(after.spent[0] - orders.spent[0]), MONEY_DECIMALS)
+        if len(new := np.flatnonzero(after.pending[0])):
+            items.append(Round([rules.names[t] for t in new], price, float(rules.waits(new))))
+        orders = after
+    return tuple(items)
+
+
+def _implied(rules: OrderingRules, orders: Orders, entered: list[int]) -> list[int]:
+    """The pending tests, which only the results may point to, as those were entered."""
+    rest = np.flatnonzero(orders.pending[0])
+    first = np.pad(rules.reveals[rest][:, entered], ((0, 0), (0, 1)), constant_values=True)
+    return list(rest[first.argmax(axis=1).argsort(kind="stable")].tolist())
 
 
 def _own_rounds(course: Course, given: Bools) -> list[list[int]]:

@@ -15,21 +15,27 @@ from workup.problem.ordering import Orders
 class Course:
     """Starts with what is known at intake. `state` and `probs` follow the tests taken in so far."""
 
-    def __init__(self, policy: Policy, values: Floats) -> None:
-        """`values` is (columns,), with NaN where there is no result."""
+    def __init__(self, policy: Policy, values: Floats, gives: Bools | None = None) -> None:
+        """`values` is (columns,), with NaN where there is no result.
+
+        `gives` is (tests, columns): which tests each result may have come from, if not from all
+        that measure it.
+        """
+        rules = policy.rules
+        self._gives = rules.reveals if gives is None else gives
         self.policy, self._values, self._unread = policy, values, ~np.isnan(values)
         self.state = policy.start()
         self.probs: Floats = policy.class_probs(self.state)[0]
         self._prior, self._after = self.probs, dict[str | None, Floats]()
-        if (at_intake := policy.rules.start().tried[0]).any():
-            self._read(None, at_intake)
+        if rules.intake.any():
+            self._read(None, np.asarray(self._gives[rules.intake].any(axis=0)))
 
     def take_in(self, tests: Iterable[int]) -> None:
         """In this order. A column counts for the first test that gives it."""
         rules = self.policy.rules
         for test in tests:
             if not rules.intake[test] and rules.names[test] not in self._after:
-                self._read(rules.names[test], rules.reveals[test])
+                self._read(rules.names[test], self._gives[test])
 
     def judged(self, orders: Orders) -> Orders:
         """The one history of `orders`, with the tests that its results bar."""

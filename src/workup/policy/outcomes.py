@@ -10,15 +10,20 @@ from workup._utils.arrays import Floats
 from workup.beliefs.protocol import State
 from workup.data.column import Column
 from workup.data.round_numbers import decimals_of
+from workup.policy.chances import chances_of_results
 from workup.policy.protocol import Policy
 from workup.problem.task import Task
 
 _STEPS_PER_INTERVAL = 24
+RARE = 0.02  # a result with less chance than this is called rare. No advice depends on it
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """Results of one column that lead to the same verdict, and the diagnosis's probability."""
+    """Results of one column that lead to the same verdict, and the diagnosis's probability.
+
+    `chance` is how likely this case is to have such a result.
+    """
 
     column: str
     categories: list[str] | None
@@ -29,6 +34,11 @@ class Outcome:
     changes: bool
     probability_low: float
     probability_high: float
+    chance: float
+
+    @property
+    def matters(self) -> bool:
+        return self.changes and self.chance >= RARE
 
 
 def outcomes_of_column(
@@ -47,6 +57,7 @@ def outcomes_of_column(
     # A referral is one verdict, whichever diagnosis is best behind it.
     verdict = np.where(referred, -1, diagnosis)
     before, verdict, probs = verdict[0], verdict[1:], probs[1:]
+    chances = chances_of_results(task, policy, state, index, values, probs / now.clip(1e-300))
     if (words := column.categories and _common_words(column)) is None:
         runs = np.split(np.arange(len(values)), np.flatnonzero(np.diff(verdict)) + 1)
     else:
@@ -65,6 +76,7 @@ def outcomes_of_column(
                 changes=bool(verdict[run[0]] != before),
                 probability_low=float(probs[run, best].min()),
                 probability_high=float(probs[run, best].max()),
+                chance=float(chances[run].sum()),
             )
         )
     return outcomes

@@ -46,7 +46,7 @@ def create_app(bedside: Bedside, hosts: Hosts, hooks: Hooks | None = None) -> Fa
         try:
             case = read_case(await request.body())
             if case.model not in (None, bedside.facts.digest):
-                return problem(409, "The server now has another model than this case began with.")
+                return problem(409, "The server's model has changed since this case began.")
             answer = bedside.answer(case)
         except InputError as error:
             return problem(422, str(error))

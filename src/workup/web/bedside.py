@@ -1,21 +1,25 @@
 """A model's answers in the API's terms."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from workup._utils.arrays import Floats
 from workup._utils.atomic import digest_of
 from workup.data.names import Names
 from workup.errors import InputError, suggestion
 from workup.loading import load_policy
-from workup.policy.advising import consult, read_results
+from workup.policy.advising import consult
+from workup.policy.entry import Entry, read_by_test, read_results, read_rounds
 from workup.policy.fitted import FittedPolicy
 from workup.problem.menu import Test
+from workup.web import display
 from workup.web.messages import Answer, Case, ColumnFacts, ModelFacts, Query, TestFacts
+from workup.web.offer import offer
+from workup.web.record import CaseRecord, Typed
 
 # "<0.1" is read as a little under 0.1, which is no reason to query it when 0.1 is the lowest.
 _RANGE_TOLERANCE = 1e-5
@@ -65,16 +69,29 @@ class Bedside:
         return cls(load_policy(model_file), name, note, digest_of(model_file) or "")
 
     def answer(self, case: Case) -> Answer:
-        if case.results or case.ordered or case.unavailable:
+        if case.results or case.ordered or case.unavailable or case.by_test or case.choice:
             return self._work_out(case)
         return self._opening
 
     def _work_out(self, case: Case) -> Answer:
-        results, unused = self._sift(case)
-        entry = read_results(self._task, results)
-        advice, outcomes, prices, barred = consult(
-            self.fitted, entry, case.ordered, case.unavailable
+        task, rules, unused = self._task, self.fitted.goal.rules, list[str]()
+        results = self._sift(case.results, unused)
+        of_tests = {test: self._sift(own, unused) for test, own in (case.by_test or {}).items()}
+        entry, by_test = read_results(task, results), read_by_test(task, rules, of_tests)
+        stated = None if case.by_test is None else by_test
+        consultation = consult(self.fitted, entry, case.ordered, case.unavailable, stated)
+        advice, outcomes, prices, barred = consultation
+        record = CaseRecord(
+            task,
+            Typed(results, entry),
+            {t: Typed(own, by_test[t]) for t, own in zip(by_test, of_tests.values(), strict=True)},
+            read_rounds(task, case.ordered or []),
+            case.unavailable,
         )
+        queries = self._queries(None, entry)
+        queries += [
+            q for test, own in by_test.items() for q in self._queries(rules.names[test], own)
+        ]
         fields: dict[str, Any] = advice.to_dict() | {"diagnosis": str(advice.diagnosis)}
         for side in ("leading", "runner_up"):
             fields["evidence"][side] = str(fields["evidence"][side])
@@ -83,15 +100,16 @@ class Bedside:
             outcomes=outcomes,
             prices=prices,
             barred=barred,
-            queries=self._queries(entry.as_read),
+            queries=queries,
             unused=unused,
+            offer=case.choice and offer(self.fitted, case.choice, record, consultation),
+            display=display.of_case(self.fitted.goal, consultation, record),
         )
 
-    def _sift(self, case: Case) -> tuple[dict[str, object], list[str]]:
-        """The results that the model uses, and the names of the others."""
+    def _sift(self, cells: Mapping[str, object], unused: list[str]) -> dict[str, object]:
+        """The results that the model uses. The names of the others are added to `unused`."""
         results: dict[str, object] = {}
-        unused = []
-        for key, cell in case.results.items():
+        for key, cell in cells.items():
             name = self._task.schema.inputs[self._inputs.require(key, "column")]
             column = self._columns.get(name)
             if column is None or (column.categories == () and cell is not None):
@@ -102,21 +120,23 @@ class Bedside:
                 raise InputError(f"Column {name!r} has no category {cell!r}. {hint}")
             elif column.categories is None and isinstance(cell, bool):
                 raise InputError(f"Column {name!r} needs a number, not {str(cell).lower()}.")
+            elif name in results:
+                raise InputError(f"Column {name!r} is given twice; keep one result.")
             else:
-                results[key] = cell
-        return results, unused
+                results[name] = cell
+        return results
 
-    def _queries(self, values: Floats) -> list[Query]:
-        queries = []
+    def _queries(self, test: str | None, entry: Entry) -> list[Query]:
+        queries, values = [], entry.as_read
         for index in np.flatnonzero(np.isfinite(values)):
             column, value = self._task.schema.columns[index], float(values[index])
             if column.low is None or column.high is None:
                 continue
             nearest = min(max(value, column.low), column.high)
             if not math.isclose(value, nearest, rel_tol=_RANGE_TOLERANCE):
-                queries.append(
-                    Query(column=column.name, value=value, low=column.low, high=column.high)
-                )
+                place: dict[str, Any] = {"test": test, "column": column.name, "value": value}
+                message = display.out_of_range(column, value)
+                queries.append(Query(**place, low=column.low, high=column.high, message=message))
         return queries
 
 

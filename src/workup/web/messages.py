@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidato
 
 from workup._utils.records import Record, complaint, without_repeats
 from workup.errors import InputError
-from workup.policy.advice import Action, Evidence, Option
+from workup.policy.advice import Action, Evidence, Option, Round
 from workup.policy.outcomes import Outcome
 
 MAX_TEXT_LENGTH = 1000
@@ -28,6 +28,13 @@ def _one_complaint(value: Any, validate: Any) -> Any:
 Result = Annotated[Text | float | bool | None, WrapValidator(_one_complaint)]
 
 
+class Choice(Record):
+    """A test that the user is about to enter, and wants the price of."""
+
+    test: Text
+    in_last_round: bool = False
+
+
 class Case(Record):
     """One case so far. A result of null is a test that was paid for and failed."""
 
@@ -37,6 +44,8 @@ class Case(Record):
     ordered: list[Text | list[Text]] | None = None
     unavailable: list[Text] = Field(default=[])
     model: Text | None = None  # the `digest` of the model that the case was begun with
+    by_test: dict[Text, dict[Text, Result]] | None = None
+    choice: Choice | None = None
 
 
 class Query(BaseModel):
@@ -46,6 +55,37 @@ class Query(BaseModel):
     value: float
     low: float
     high: float
+    test: str | None  # under which it was given
+    message: str
+
+
+class Offer(BaseModel):
+    """What the user's `choice` would be charged, and what else they should know of it."""
+
+    price: float
+    about: str
+    warnings: list[str]
+
+
+class Line(BaseModel):
+    """One test of the case, or else one `column` that was given without its test."""
+
+    test: str | None
+    column: str | None
+    text: str
+
+
+class Display(BaseModel):
+    """The words of the page and of its summary. They may be reworded in any release."""
+
+    heading: str
+    headline: str
+    hints: list[str]
+    warnings: list[str]
+    about_diagnosis: str
+    record: list[Line]
+    known: dict[str, Line]  # by column: the result that counts
+    rounds: list[str]
 
 
 class Answer(BaseModel):
@@ -64,6 +104,11 @@ class Answer(BaseModel):
     prices: dict[str, float]
     notices: list[str]
     barred: dict[str, str]  # the tests that a condition holds back, each with the reason
+    price: float
+    rounds: list[Round]
+    awaited: list[str]
+    offer: Offer | None
+    display: Display
 
 
 class ColumnFacts(BaseModel):

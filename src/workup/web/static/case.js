@@ -1,68 +1,50 @@
 // One case as a value. Every change returns a new one, so undo is a stack of old cases.
 
-const AT_INTAKE = null;
-
-// `entries` has a [test, column, text] for all that was recorded, with null for no result.
-// `ordered` is a list of rounds, each a list of tests.
-export const NEW_CASE = { entries: [], ordered: [], unavailable: [], pastIntake: false };
+// `results` pairs each test that is back with its [column, text] pairs, with null for no result.
+// Intake is the test null. `ordered` is a list of rounds, each a list of tests.
+export const NEW_CASE = { results: [], ordered: [], unavailable: [] };
 
 const without = (names, name) => names.filter((other) => other !== name);
-const entriesBut = (current, names) => current.entries.filter(([test]) => !names.includes(test));
 
-/** Column to text, or to null. Of two tests that gave a column, the later one counts. */
-export function resultsOf({ entries, ordered }) {
-  const [results, tests] = [new Map(), ordered.flat()];
-  for (const [, column, text] of [...entries].sort(([a], [b]) => tests.indexOf(a) - tests.indexOf(b))) {
-    results.set(column, text ?? results.get(column) ?? null);
-  }
-  return results;
-}
+/** Column to text, for what this test gave. */
+export const resultsOf = (current, name) => new Map(new Map(current.results).get(name));
 
-/** The results of these tests alone, or by default of intake. */
-export const resultsFrom = (current, names = [AT_INTAKE]) =>
-  resultsOf({ ...current, entries: current.entries.filter(([test]) => names.includes(test)) });
+export const isBack = (current, name) => new Map(current.results).has(name);
 
-/** The results of all but these tests. */
-export const resultsBesides = (current, names) => resultsOf({ ...current, entries: entriesBut(current, names) });
-
-/** `entered` pairs columns with text, or with null where there is no result. */
-export function withIntake(current, entered) {
-  const given = entered.filter(([, text]) => text !== null).map((pair) => [AT_INTAKE, ...pair]);
-  return { ...current, entries: [...entriesBut(current, [AT_INTAKE]), ...given], pastIntake: true };
-}
-
-/** The `tests` that are new make a round, or join the last one. */
-export function withResults(current, tests, entered, joinsLast = false) {
-  const names = tests.map((test) => test.name);
-  const given = tests.flatMap(({ name, reveals }) =>
-    entered.filter(([column]) => reveals.includes(column)).map((pair) => [name, ...pair]),
-  );
+/** The tests that are new make a round, or join the last one. */
+export function withOrder(current, names, inLastRound = false) {
   const ordered = [...current.ordered];
-  const round = names.filter((name) => !ordered.flat().includes(name));
-  if (round.length) ordered.push([...(joinsLast ? ordered.pop() : []), ...round]);
+  const round = names.filter((name) => name !== null && !ordered.flat().includes(name));
+  if (round.length) ordered.push([...(inLastRound ? ordered.pop() : []), ...round]);
+  return { ...current, ordered, unavailable: current.unavailable.filter((name) => !names.includes(name)) };
+}
+
+/** `results` is as in a case. A test with none has failed. */
+export const withResults = (current, results) => ({ ...current, results: [...new Map([...current.results, ...results])] });
+
+export function withUnavailable(current, name) {
+  const cleared = withoutTest(current, name);
+  return { ...cleared, unavailable: [...cleared.unavailable, name] };
+}
+
+export const withoutTest = (current, name) => ({
+  results: current.results.filter(([test]) => test !== name),
+  ordered: current.ordered.map((round) => without(round, name)).filter((round) => round.length),
+  unavailable: without(current.unavailable, name),
+});
+
+/** A [test, column, text] for each result of the tests that were recorded since the case `before`. */
+export const recordedSince = (before, current) =>
+  current.results
+    .filter(([test, pairs]) => JSON.stringify(pairs) !== JSON.stringify([...resultsOf(before, test)]))
+    .flatMap(([test, pairs]) => pairs.filter(([, text]) => text).map((pair) => [test, ...pair]));
+
+export function asRequest(current) {
+  const ofTests = current.results.filter(([test]) => test !== null);
   return {
-    ...current,
-    entries: [...entriesBut(current, names), ...given],
-    ordered,
-    unavailable: current.unavailable.filter((name) => !names.includes(name)),
-  };
-}
-
-/** The test is paid for. */
-export function withFailure(current, test, joinsLast) {
-  return withResults(current, [test], test.reveals.map((column) => [column, null]), joinsLast);
-}
-
-export function withUnavailable(current, test) {
-  const cleared = withoutTest(current, test);
-  return { ...cleared, unavailable: [...cleared.unavailable, test.name] };
-}
-
-export function withoutTest(current, { name }) {
-  return {
-    ...current,
-    entries: entriesBut(current, [name]),
-    ordered: current.ordered.map((round) => without(round, name)).filter((round) => round.length),
-    unavailable: without(current.unavailable, name),
+    results: Object.fromEntries([...resultsOf(current, null)].filter(([, text]) => text)),
+    by_test: Object.fromEntries(ofTests.map(([test, pairs]) => [test, Object.fromEntries(pairs)])),
+    ordered: current.ordered,
+    unavailable: current.unavailable,
   };
 }

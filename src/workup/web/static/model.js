@@ -1,30 +1,25 @@
 // The model that is served, and the requests to it.
 
-import { resultsOf } from "./case.js";
+import { asRequest } from "./case.js";
 
 const PATIENCE_SECONDS = 8;
 
-export const INTAKE = { name: "Known at intake", reveals: [] };
+export const INTAKE = { name: null, reveals: [] };
 export let model, columns, tests;
 
 /** A column, or the test that is named after it, under its label in the data dictionary. */
-export const title = (name) => columns.get(name)?.label ?? name;
-
-/** An entry of the advice about one column, with that column's title and unit. */
-export const described = (entry) => ({ ...entry, column: title(entry.column), unit: columns.get(entry.column).unit });
+export const title = (name) => (name === null ? "Known at the start" : (columns.get(name)?.label ?? name));
 
 export async function loadModel() {
   model = await ask("api/model");
   columns = new Map(model.columns.map((column) => [column.name, column]));
-  tests = new Map(model.tests.map((test) => [test.name, test]));
+  tests = new Map([INTAKE, ...model.tests].map((test) => [test.name, test]));
   INTAKE.reveals = [...new Set(model.tests.flatMap((test) => (test.intake ? test.reveals : [])))];
 }
 
-export function adviceOn(step) {
-  const { ordered, unavailable } = step;
-  const request = { results: Object.fromEntries(resultsOf(step)), ordered, unavailable, model: model.digest };
-  return ask("api/advise", JSON.stringify(request));
-}
+/** With a `choice`, the answer has the offer for that test. */
+export const adviceOn = (step, choice) =>
+  ask("api/advise", JSON.stringify({ ...asRequest(step), choice, model: model.digest }));
 
 /** A failure has the answer's `status`, or 0 if none came. */
 async function ask(route, body) {
@@ -35,7 +30,7 @@ async function ask(route, body) {
     response = await fetch(route, { ...post, signal: AbortSignal.timeout(1000 * PATIENCE_SECONDS) });
     text = await response.text();
   } catch {
-    throw failure(0, "The server does not answer. The case is unchanged.");
+    throw failure(0, "The server does not answer. Nothing in this case has changed.");
   }
   const answer = response.headers.get("Content-Type") === "application/json" ? JSON.parse(text) : null;
   if (response.ok && answer) return answer;

@@ -1,8 +1,8 @@
-// Where a case stands: its probabilities, the evidence for them, and a summary to take away.
+// Where a case stands: its results, its probabilities, and the evidence for them.
 
-import { resultsFrom, resultsOf } from "./case.js";
-import { $, bar, element } from "./dom.js";
-import { INTAKE, columns, model, tests, title } from "./model.js";
+import { $, bar, element, link } from "./dom.js";
+import { INTAKE, model, title } from "./model.js";
+import { draftText } from "./summary.js";
 import * as say from "./wording.js";
 
 const MOST_BARS = 8;
@@ -24,21 +24,18 @@ export function showProbabilities(advice) {
       ),
     ),
   );
-  const unlikely = chance(likeliest[0]) - chance(advice.diagnosis) > 1e-9;
-  $("best").textContent = unlikely
-    ? `“${advice.diagnosis}” is not the likeliest, but is the best diagnosis given the price of each error.`
-    : "";
+  $("best").textContent = advice.display.about_diagnosis;
 }
 
 /** A waterfall: each bar starts where the one above ended. */
 export function showEvidence({ leading, runner_up: runnerUp, prior, steps, log_odds: now }) {
   let reached = 0;
-  const moves = [["Before any result", prior], ...steps.map((s) => [title(s.test ?? INTAKE.name), s.weight])];
-  const spans = [...moves.map(([name, weight]) => [name, reached, (reached += weight)]), ["Now", 0, now]];
+  const moves = [["Before any result", prior], ...steps.map((s) => [title(s.test), s.weight])];
+  const spans = [...moves.map(([name, weight]) => [name, reached, (reached += weight)]), ["Total", 0, now]];
   const ends = spans.flatMap(([, ...both]) => both);
   const [low, high] = [Math.min(-0.5, ...ends), Math.max(0.5, ...ends)];
   const place = (amount) => (amount - low) / (high - low);
-  $("evidence-title").textContent = `Log-odds of “${leading}” against “${runnerUp}”`;
+  $("evidence-title").textContent = `A plus favours '${leading}', and a minus favours '${runnerUp}'.`;
   $("evidence-rows").style.setProperty("--even", `${100 * place(0)}%`);
   $("evidence-rows").replaceChildren(
     ...spans.map(([name, from, to]) => {
@@ -48,43 +45,25 @@ export function showEvidence({ leading, runner_up: runnerUp, prior, steps, log_o
   );
 }
 
-/** A line for each entry of the case: its `text`, its `test` if it has one, and the columns `shown`. */
-export function entries(current) {
-  const inUse = resultsOf(current);
-  const result = (column, own) => {
-    const [used, mine] = [inUse, own].map((results) => say.result(results.get(column), columns.get(column).unit));
-    return own.get(column) == null || mine === used ? used : `${mine} (replaced by ${used})`;
+/** `open` and `remove` take the name of a test. */
+export function showRecord({ display, queries, spent }, open, remove) {
+  const row = ({ test, column, text }) => {
+    const unusual = queries.filter((query) => query.test === test && (column ?? query.column) === query.column);
+    const name = title(test ?? column);
+    const buttons = [link("Change", `Change ${name}`, () => open(test))];
+    if (test !== INTAKE.name) buttons.push(link("Remove", `Remove ${name}`, () => remove(test)));
+    return element("li", {}, element("span", {}, text, ...unusual.map((q) => element("small", {}, q.message))), ...buttons);
   };
-  const atIntake = resultsFrom(current);
-  const intake = [...atIntake.keys()].map((c) => ({ text: `${title(c)}: ${result(c, atIntake)}`, shown: [c] }));
-  const ordered = current.ordered.flat().map((test) => {
-    const round = model.in_rounds ? `Round ${1 + current.ordered.findIndex((r) => r.includes(test))} · ` : "";
-    const [shown, own] = [tests.get(test).reveals, resultsFrom(current, [test])];
-    const parts = shown.map((c) => (shown.length > 1 ? `${title(c)} ` : "") + result(c, own));
-    return { text: `${round}${title(test)}: ${parts.join(", ")}`, test, shown };
-  });
-  const blocked = current.unavailable.map((test) => ({ text: `${title(test)}: unavailable`, test, shown: [] }));
-  return [...intake, ...ordered, ...blocked];
+  $("history").replaceChildren(...display.record.map(row));
+  $("empty").hidden = display.record.length > 0;
+  $("rounds").replaceChildren(...display.rounds.map((text) => element("li", {}, text)));
+  $("spent").textContent = say.money(spent);
 }
 
-export function summary(label, current, advice) {
-  const chance = `probability ${say.probability(advice.probabilities[advice.diagnosis])}`;
-  const verdicts = {
-    diagnose: `Diagnosis: ${advice.diagnosis} (${chance})`,
-    refer: `Referred, with no diagnosis. The best so far is ${advice.diagnosis} (${chance})`,
+export function showDrafts(drafts, discard) {
+  const row = (draft) => {
+    const note = element("small", {}, `Typed, but not recorded: ${draftText(draft)}`);
+    return element("li", {}, element("span", {}, note), link("Discard", `Discard ${title(draft[1])}`, () => discard(draft)));
   };
-  const unusual = advice.queries.map((query) => title(query.column)).join(", ");
-  const date = new Date().toLocaleString("sv", { dateStyle: "short", timeStyle: "short" }); // year first
-  return [
-    label && `Case: ${label}`,
-    verdicts[advice.action] ?? "Not finished: more tests are advised",
-    "Results:",
-    ...entries(current).map(({ text }) => `  ${text}`),
-    unusual && `Outside the range of the training cases: ${unusual}`,
-    `Spent: ${say.money(advice.spent)}`,
-    `Model: ${model.name} (${model.digest.slice(0, 12)})`,
-    say.certificate(model.certificate),
-    `Date: ${date}`,
-    "From workup, which is not an approved medical device.",
-  ].filter(Boolean).join("\n");
+  $("drafts").replaceChildren(...drafts.map(row));
 }

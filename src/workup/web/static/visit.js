@@ -1,30 +1,26 @@
-// One patient's visit, which this tab keeps over a reload.
+// One patient's visit: the case after each step, for Undo, and what was typed and not recorded.
 
 import { NEW_CASE } from "./case.js";
 
-const KEY = `workup ${location.pathname}`;
+/** `drafts` has a [test, column, text] each. `status` and `summary` are those last shown. */
+export const newVisit = (digest) => ({
+  id: crypto.getRandomValues(new Uint32Array(2)).join("-"),
+  digest,
+  started: Date.now(),
+  label: "",
+  steps: [NEW_CASE],
+  drafts: [],
+  status: "",
+  summary: "",
+  isIncomplete: false, // whether the browser refused to store a change
+});
 
-/** `steps` has the case after each step, for Undo. `drafts` has what was typed and not recorded. */
-export const newVisit = (digest) => ({ digest, label: "", steps: [NEW_CASE], drafts: new Map() });
+export const isEmpty = (visit) => visit.steps.length < 2 && !visit.label && !visit.drafts.length;
 
-export const isEmpty = (visit) => visit.steps.length < 2 && !visit.label && !visit.drafts.size;
+export const draftOf = (visit, test, column) => visit.drafts.find(([t, c]) => t === test && c === column)?.[2];
 
-/** False if the browser will not keep it. */
-export function keep(visit) {
-  try {
-    sessionStorage.removeItem(KEY); // first, so that a failure leaves no older state to come back
-    if (!isEmpty(visit)) sessionStorage.setItem(KEY, JSON.stringify({ ...visit, drafts: [...visit.drafts] }));
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-export function kept() {
-  try {
-    const visit = JSON.parse(sessionStorage.getItem(KEY));
-    return { ...visit, drafts: new Map(visit.drafts) };
-  } catch {
-    return null;
-  }
+/** A draft without text is dropped. */
+export function withDrafts(visit, drafts) {
+  const others = visit.drafts.filter(([test, column]) => !drafts.some(([t, c]) => t === test && c === column));
+  return { ...visit, drafts: [...others, ...drafts.filter(([, , text]) => text)] };
 }

@@ -1,0 +1,47 @@
+// A case as text, to copy or print. It says what the page says.
+
+import { model, title } from "./model.js";
+import { explanation } from "./step.js";
+import * as say from "./wording.js";
+
+const MOST_CLASSES = 8;
+
+export const draftText = ([, column, text]) => `${title(column)} ${text}`;
+
+export function summary({ label, drafts, started }, advice) {
+  const { heading, headline, reason, hints, warnings } = explanation(advice);
+  const list = (name, items) => (items.length ? [`${name}:`, ...items.map((item) => `  ${item}`)] : []);
+  const likeliest = Object.entries(advice.probabilities).sort(([, a], [, b]) => b - a).slice(0, MOST_CLASSES);
+  return [
+    label && `Case: ${label}`,
+    (advice.tests.length || advice.awaited.length) && "This case is not finished.",
+    `${heading}: ${headline}`,
+    reason,
+    ...hints,
+    ...list("Warnings", [...warnings, ...advice.queries.map((query) => query.message)]),
+    ...list("Probabilities", likeliest.map(([name, chance]) => `${name}: ${say.probability(chance)}`)),
+    advice.display.about_diagnosis,
+    ...list("Results", advice.display.record.map((line) => line.text)),
+    ...list("Typed, but not recorded", drafts.map(draftText)),
+    ...advice.display.rounds,
+    `Spent: ${say.money(advice.spent)}`,
+    `Model: ${model.name} (${model.digest.slice(0, 12)})`,
+    say.certificate(model.certificate),
+    `Case started: ${say.time(started)}`,
+    "From workup, which is not an approved medical device.",
+  ].filter(Boolean).join("\n");
+}
+
+export const dated = (text) => `${text}\nDate: ${say.time(Date.now())}`;
+
+/** Copies the text of `source`, and says in `status` how that went. */
+export async function copy(source, status) {
+  try {
+    await navigator.clipboard.writeText(source.textContent);
+    status.textContent = "Copied.";
+  } catch {
+    source.classList.add("shown");
+    getSelection().selectAllChildren(source);
+    status.textContent = "The browser would not copy the summary. It is selected: copy it yourself.";
+  }
+}
