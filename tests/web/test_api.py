@@ -122,6 +122,8 @@ def test_a_column_without_a_price_is_reported_to_its_own_request_and_not_warned_
         (b'{"results": []}', "results: Input should be a valid dictionary"),
         (b'{"ordered": "scan"}', "ordered: Input should be a valid list"),
         (b'{"ordered": ["scam"]}', "Did you mean 'scan'?"),
+        (b'{"choice": {"test": "scan"}}', "choice needs ordered"),
+        (b'{"ordered": ["scan"], "by_test": {"scan": {"scan": "3o"}}}', "needs a number"),
         (b'{"unavailable": [1]}', "unavailable.0"),
         (b'{"results": {"markr": 1}}', "Did you mean 'marker'?"),
         (b'{"results": {"marker": "high"}}', "needs a number, not 'high'"),

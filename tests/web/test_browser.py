@@ -55,7 +55,7 @@ def test_a_whole_case_with_undo_and_an_unavailable_test_follows_replay(
 
         user.press("New case")
         assert user.read("headline", "spent", "history") == ["Known at the start", "0.00", ""]
-        user.click("No label, started")
+        user.click("No label")
         assert user.read("kicker", "headline", "spent") == shown
 
 

@@ -74,6 +74,8 @@ class Bedside:
         return self._opening
 
     def _work_out(self, case: Case) -> Answer:
+        if case.choice and case.ordered is None:
+            raise InputError("choice needs ordered: a test's price depends on those before it.")
         task, rules, unused = self._task, self.fitted.goal.rules, list[str]()
         results = self._sift(case.results, unused)
         of_tests = {test: self._sift(own, unused) for test, own in (case.by_test or {}).items()}

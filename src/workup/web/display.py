@@ -18,6 +18,8 @@ def of_case(goal: Goal, consultation: Consultation, record: CaseRecord) -> Displ
     likeliest = sorted((o for o in consultation.outcomes if o.matters), key=lambda o: -o.chance)
     hints = [_hint(schema.columns[schema.names.index(o.column)], o) for o in likeliest[:_MAX_HINTS]]
     hints += ["Other results could change it too."] * (len(likeliest) > _MAX_HINTS)
+    if hints and len({outcome.column for outcome in consultation.outcomes}) > 1:
+        hints.insert(0, "Taking each result on its own:")
     # The page asks about an unusual result in its own words, and marks it in the record.
     entries = (record.loose.entry, *record.entries.values())
     of_results = {notice for entry in entries for notice in entry.notices}

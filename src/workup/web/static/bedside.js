@@ -4,13 +4,13 @@ import * as cases from "./case.js";
 import { $, ignoreSecondTaps } from "./dom.js";
 import * as form from "./form.js";
 import { INTAKE, adviceOn, loadModel, model, title } from "./model.js";
-import { INCOMPLETE, closeCases, showOfAnotherModel, showOpenCases } from "./open-cases.js";
+import { closeCases, showOfAnotherModel, showOpenCases } from "./open-cases.js";
 import * as others from "./others.js";
 import { attempt, showError, whenIdle } from "./requests.js";
 import { showDrafts, showEvidence, showProbabilities, showRecord } from "./standing.js";
 import { showStep } from "./step.js";
 import * as storage from "./storage.js";
-import { copy, dated, summary } from "./summary.js";
+import { copy, marked, summary } from "./summary.js";
 import { isEmpty, newVisit, withDrafts } from "./visit.js";
 import * as say from "./wording.js";
 
@@ -59,7 +59,7 @@ function show(next, answer, own = null, picked = null) {
   [visit, advice, choice] = [next, answer, own];
   $("label").value = visit.label;
   $("search").value = "";
-  tell(visit.isIncomplete ? INCOMPLETE : "");
+  tell(visit.isIncomplete ? say.INCOMPLETE : "");
   showStep(advice, inHand(), choice);
   form.showFields(inHand(), visit, advice.display, { fail, block });
   form.showQueries([]);
@@ -75,6 +75,8 @@ function show(next, answer, own = null, picked = null) {
   if ($("step").getBoundingClientRect().top < 0) $("step").scrollIntoView();
 }
 
+const showList = () => showOpenCases(visit.id, resume, showList);
+
 function tell(message) {
   $("notice").textContent = message;
   $("notice").hidden = !message;
@@ -88,10 +90,10 @@ function showVisit(next = visit) {
   if (visit.id !== next.id) tell("Another tab changed this case at the same time. Yours is saved as a second case: check both, and close one.");
   const discard = ([test, column]) => showVisit(withDrafts(visit, [[test, column, ""]]));
   showDrafts(visit.drafts.filter(([test]) => !inHand().includes(test)), discard);
-  showOpenCases(visit.id, resume);
+  showList();
   $("undo").disabled = visit.steps.length < 2;
   $("restart").disabled = $("close").disabled = isEmpty(visit);
-  $("summary").textContent = dated(visit.summary);
+  $("summary").textContent = `${marked(visit)}\nDate: ${say.time(Date.now())}`;
   $("summary").classList.remove("shown");
   $("copied").textContent = "";
 }
@@ -134,7 +136,8 @@ function undo() {
   const drafts = cases.recordedSince(before, undone);
   const [test] = drafts[0] ?? [];
   const hasJoined = undone.ordered.length === before.ordered.length && !before.ordered.flat().includes(test);
-  goTo(withDrafts({ ...visit, steps: visit.steps.slice(0, -1) }, drafts), drafts.length ? { test, inLastRound: test !== null && hasJoined } : null);
+  const picked = drafts.length ? { test, inLastRound: test !== INTAKE.name && hasJoined } : null;
+  goTo(withDrafts({ ...visit, steps: visit.steps.slice(0, -1) }, drafts), picked);
 }
 
 function startNew(message = "") {
@@ -159,7 +162,7 @@ function resume(id, message = "") {
 }
 
 function followOtherTabs() {
-  showOpenCases(visit.id, resume);
+  showList();
   if (storage.changedElsewhere(visit.id)) resume(visit.id, "This case was changed in another tab. You see it as it is now.");
 }
 
@@ -218,7 +221,7 @@ attempt(async () => {
     $("main").hidden = $("tools").hidden = $("open-cases").hidden = false;
     storage.take(first.id, text);
     show(first, answer);
-    if (last && last !== first) showOfAnotherModel(last, showVisit);
+    if (last && last !== first) showOfAnotherModel(last, showList);
     else if (last && !last.isIncomplete) tell(`This is the case “${say.caseName(last)}”, which was open in this tab. For another patient, press “New case”.`);
   };
 });

@@ -33,11 +33,11 @@ export const withoutTest = (current, name) => ({
   unavailable: without(current.unavailable, name),
 });
 
-/** A [test, column, text] for each result of the tests that were recorded since the case `before`. */
+/** A [test, column, text] for each result that was recorded since the case `before`. */
 export const recordedSince = (before, current) =>
   current.results
-    .filter(([test, pairs]) => JSON.stringify(pairs) !== JSON.stringify([...resultsOf(before, test)]))
-    .flatMap(([test, pairs]) => pairs.filter(([, text]) => text).map((pair) => [test, ...pair]));
+    .flatMap(([test, pairs]) => pairs.map((pair) => [test, ...pair]))
+    .filter(([test, column, text]) => text && text !== resultsOf(before, test).get(column));
 
 export function asRequest(current) {
   const ofTests = current.results.filter(([test]) => test !== null);

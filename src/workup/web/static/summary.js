@@ -32,7 +32,8 @@ export function summary({ label, drafts, started }, advice) {
   ].filter(Boolean).join("\n");
 }
 
-export const dated = (text) => `${text}\nDate: ${say.time(Date.now())}`;
+/** The summary that a visit was stored with, under a warning if it may lack a change. */
+export const marked = (visit) => (visit.isIncomplete ? `${say.INCOMPLETE}\n` : "") + visit.summary;
 
 /** Copies the text of `source`, and says in `status` how that went. */
 export async function copy(source, status) {

@@ -20,7 +20,9 @@ export const signed = (amount) => (amount < -0.005 ? "−" : "+") + Math.abs(amo
 /** With the year first. */
 export const time = (moment) => new Date(moment).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
 
-export const caseName = ({ label, started }) => label || `No label, started ${time(started)}`;
+export const caseName = ({ label, started }) => label || `No label (${time(started)})`;
+
+export const INCOMPLETE = "The browser could not save the last changes to this case. Check that all its results are here.";
 
 export const certificate = (claims) =>
   claims
