@@ -96,9 +96,15 @@ def test_only_a_result_outside_the_training_range_is_queried(client):
     X, _ = clinic()
     low, high = X["Na+ [mmol/L]"].agg(["min", "max"])
     answer = ask(client, results={"na+ [mmol/l] ": "14,1", "marker": 1})
-    assert answer["queries"] == [
-        {"column": "Na+ [mmol/L]", "value": 14.1, "low": low, "high": high}
-    ]
+    (query,) = answer["queries"]
+    assert f"from {low} to {high}" in query.pop("message")
+    assert query == {
+        "test": None,
+        "column": "Na+ [mmol/L]",
+        "value": 14.1,
+        "low": low,
+        "high": high,
+    }
     for result in (low, high, f"<{low}", None):
         assert ask(client, results={"Na+ [mmol/L]": result})["queries"] == []
     assert len(ask(client, results={"scan": 1e308, "marker": -1e308})["queries"]) == 2

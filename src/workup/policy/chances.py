@@ -51,4 +51,4 @@ def _in_training(column: Column, values: Floats) -> Floats:
     at_most = dict(zip([values[0], *column.edges], [1, *column.counts.cumsum()], strict=False))
     at_most[values[-1]] = n_cases
     shares = np.array([*at_most.values()]) / (n_cases + 1)
-    return np.diff(expit(np.interp(values, [*at_most], logit(shares))), prepend=0)
+    return np.asarray(np.diff(expit(np.interp(values, [*at_most], logit(shares))), prepend=0))

@@ -104,7 +104,7 @@ class Bedside:
             barred=barred,
             queries=queries,
             unused=unused,
-            offer=case.choice and offer(self.fitted, case.choice, record, consultation),
+            offer=offer(self.fitted, case.choice, record, consultation) if case.choice else None,
             display=display.of_case(self.fitted.goal, consultation, record),
         )
 

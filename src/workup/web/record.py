@@ -50,7 +50,7 @@ class CaseRecord:
         for test, typed in {UNSTATED: self.loose, **self.by_test}.items():
             name = None if test == UNSTATED else self.task.menu.tests[test].name
             for index in np.flatnonzero((self._sources == test) & ~np.isnan(typed.entry.as_read)):
-                text = self._result(typed, index)
+                text = self._result(typed, int(index))
                 lines[names[index]] = Line(test=name, column=names[index], text=text)
         return lines
 
