@@ -18,7 +18,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 
 
 def test_the_demos_two_files_become_a_report_in_ten_clicks(analyst, tmp_path):
-    cases, costs = demo.write_inputs(tmp_path / "demo")
+    cases = demo.write_inputs(demo.DEMOS["breast-cancer"], tmp_path / "demo").path
+    costs = cases.with_name(demo.PRICES)
     analyst.upload("cases", cases)
     analyst.pick("labels-target", "diagnosis")
     expect(analyst.step("1. Cases")).to_contain_text("benign (357), malignant (212)")
@@ -142,7 +143,7 @@ def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, 
     mistakes = {
         "3. Goal": (page.locator("#goal-mean_cost"), "1,500", "Budget for the average case: write"),
         "2. Prices": (analyst.cell("Cost: row 4"), "twelve", "prices.csv, row 4, column 'cost'"),
-        "1. Cases": (analyst.cell("Levels: low|high: area"), "a|a", "'a' twice"),
+        "1. Cases": (analyst.cell("Levels: low|high: CRP"), "a|a", "'a' twice"),
     }
     for title, (control, text, message) in mistakes.items():
         control.fill(text)
@@ -156,7 +157,9 @@ def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, 
     for control, text, _ in mistakes.values():
         expect(control).to_have_value(text)
         control.fill("")
-    expect(analyst.step("2. Prices")).to_contain_text("want of a price: column 'perimeter'")
+    expect(analyst.step("2. Prices")).to_contain_text(
+        "want of a price: column 'ferritin', 'saturation'"
+    )
     analyst.press("Fit")
     expect(page.locator("progress")).to_be_visible()
     page.fill("#goal-max_rounds", "0")
@@ -167,11 +170,11 @@ def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, 
 
     page.once("dialog", lambda question: question.dismiss())
     analyst.press("Use the demo's files")
-    analyst.cell("Unit: area").fill("mm2")
+    analyst.cell("Unit: CRP").fill("mm2")
     expect(page.locator("#goal-max_rounds")).to_have_value("0")
-    wrong.write_text("area,diagnosis\n" + "1,a\n2,b\n" * 20)
+    wrong.write_text("CRP,diagnosis\n" + "1,a\n2,b\n" * 20)
     analyst.upload("cases", wrong)
-    expect(analyst.step("1. Cases")).to_contain_text("earlier file still apply to 'area'")
+    expect(analyst.step("1. Cases")).to_contain_text("earlier file still apply to 'CRP'")
     expect(analyst.step("2. Prices")).to_contain_text("Unknown column in the price list")
     expect(analyst.step("4. Fit")).not_to_contain_text("Finish steps")
     page.once("dialog", lambda question: question.accept())
@@ -218,6 +221,24 @@ def test_an_export_is_pivoted_and_a_saved_model_validated(analyst, tmp_path, mod
     analyst.press("Validate")
     report = analyst.download("Validation report").read_text(encoding="utf-8")
     assert f"{100 * model.score(X, y):.1f}%" in report
+
+
+@pytest.mark.slow
+def test_a_rule_table_is_certified_and_offered_as_sql(analyst, tmp_path):
+    X, y = clinic(120, seed=5, gaps=0)
+    X.assign(outcome=y).to_csv(site := tmp_path / "site.csv", index=False)
+    (rules := tmp_path / "rules.csv").write_text(
+        "step,action,tests,column,operator,value,if_yes,if_no,if_missing,diagnosis\n"
+        "1,ask,scan,scan,<,1,2,3,3,\n2,diagnose,,,,,,,,well\n3,refer,,,,,,,,\n"
+    )
+    analyst.page.get_by_role("tab", name="Validate a saved model").click()
+    analyst.upload("model", rules)
+    analyst.upload("site_cases", site)
+    analyst.pick("site-labels-target", "outcome")
+    analyst.cell("Most missed (%): tumour").fill("20")
+    analyst.press("Validate")
+    expect(analyst.step("3. Validate")).to_contain_text("misses of 'tumour' of at most 20% (0 of")
+    assert 'c."scan"' in analyst.download("SQL query").read_text(encoding="utf-8")
 
 
 def test_only_this_machines_page_is_served_and_uploads_go_at_the_end(analyst, running, ward):

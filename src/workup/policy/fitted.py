@@ -1,7 +1,7 @@
 """A fitted model of either kind, as evaluation, reports, the flowchart and the page see it."""
 
 from collections.abc import Callable
-from typing import ClassVar, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Protocol, Self, TypeVar
 
 import pandas as pd
 
@@ -17,6 +17,9 @@ from workup.problem.ordering import OrderingRules
 from workup.problem.settings import Changes, Seed, Settings, SettingsT
 from workup.problem.task import Cases, Task
 from workup.problem.terms import Term
+
+if TYPE_CHECKING:  # it replays a policy, and the replay of a table imports this module
+    from workup.policy.baseline import Baseline
 
 Fitted = TypeVar("Fitted")
 
@@ -51,6 +54,10 @@ class FittedPolicy(Protocol):
         """Its figures on development cases that it was not fitted on, if it has any."""
 
     @property
+    def baseline(self) -> "Baseline | None":
+        """What monitoring expects of it. Any change to the policy needs cases for a new one."""
+
+    @property
     def belief_weights(self) -> dict[str, float] | None: ...
 
     @property
@@ -74,6 +81,9 @@ class FittedPolicy(Protocol):
 
     def judged(self, development: Development) -> Self:
         """With these figures as its `development`."""
+
+    def expecting(self, cases: Cases) -> Self:
+        """With what it does to these cases as its `baseline`."""
 
     def at_site(self, changes: Changes) -> Self:
         """Under another `menu` or `prevalence`, with nothing learned from the site's cases."""
