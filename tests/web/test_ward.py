@@ -93,6 +93,7 @@ def test_the_summary_of_a_referral_says_why(browser, serving, clinic_model):
         serving(clinic_model.retarget(*clinic(), refer_cost=0.5)) as address,
         visiting(browser, address) as user,
     ):
+        assert "Refer" not in user.copied()  # the page still asks for what is known at the start
         user.click("Continue")
         (reason,) = user.read("reason")
         assert "too much doubt" in reason

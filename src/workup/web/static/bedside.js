@@ -8,7 +8,7 @@ import { closeCases, showOfAnotherModel, showOpenCases } from "./open-cases.js";
 import * as others from "./others.js";
 import { attempt, showError, whenIdle } from "./requests.js";
 import { showDrafts, showEvidence, showProbabilities, showRecord } from "./standing.js";
-import { showStep } from "./step.js";
+import { AT_INTAKE, explanation, showStep } from "./step.js";
 import * as storage from "./storage.js";
 import { copy, marked, summary } from "./summary.js";
 import { isEmpty, newVisit, withDrafts } from "./visit.js";
@@ -84,9 +84,9 @@ function tell(message) {
 
 /** Shows and keeps all that typing can change. */
 function showVisit(next = visit) {
-  const { heading, headline } = advice.display;
-  const status = advised(current(), advice).includes(INTAKE.name) ? "Not started" : `${heading}: ${headline}`;
-  visit = storage.keep({ ...next, status, summary: summary(next, advice) });
+  const said = advised(current(), advice).includes(INTAKE.name) ? AT_INTAKE : explanation(advice);
+  const status = said === AT_INTAKE ? "Not started" : `${said.heading}: ${said.headline}`;
+  visit = storage.keep({ ...next, status, summary: summary(next, advice, said) });
   if (visit.id !== next.id) tell("Another tab changed this case at the same time. Yours is saved as a second case: check both, and close one.");
   const discard = ([test, column]) => showVisit(withDrafts(visit, [[test, column, ""]]));
   showDrafts(visit.drafts.filter(([test]) => !inHand().includes(test)), discard);

@@ -4,6 +4,13 @@ import { $, element } from "./dom.js";
 import { INTAKE, model, title } from "./model.js";
 import * as say from "./wording.js";
 
+export const AT_INTAKE = {
+  tone: "intake",
+  heading: "First",
+  headline: title(INTAKE.name),
+  reason: "Enter what you know before any test is ordered. Leave a field empty if you do not know.",
+};
+
 /** What the page says of the advice. The summary has the same. */
 export const explanation = ({ action, reason, price, display }) => ({
   tone: action,
@@ -24,9 +31,7 @@ function ownChoice({ test, offer }) {
 /** `names` are the tests whose fields are shown, and `choice` is set if the user picked one. */
 export function showStep(advice, names, choice) {
   const atIntake = names.includes(INTAKE.name);
-  const first = { tone: "intake", heading: "First", headline: title(INTAKE.name) };
-  first.reason = "Enter what you know before any test is ordered. Leave a field empty if you do not know.";
-  const card = atIntake ? first : choice ? ownChoice(choice) : explanation(advice);
+  const card = atIntake ? AT_INTAKE : choice ? ownChoice(choice) : explanation(advice);
   const { tone, heading, headline, reason = "", price = null, hints = [], warnings = [] } = card;
   const items = (texts) => texts.map((text) => element("li", {}, text));
   $("step").dataset.action = tone;

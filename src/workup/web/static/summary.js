@@ -1,20 +1,19 @@
 // A case as text, to copy or print. It says what the page says.
 
 import { model, title } from "./model.js";
-import { explanation } from "./step.js";
 import * as say from "./wording.js";
 
 const MOST_CLASSES = 8;
 
 export const draftText = ([, column, text]) => `${title(column)} ${text}`;
 
-export function summary({ label, drafts, started }, advice) {
-  const { heading, headline, reason, hints, warnings } = explanation(advice);
+/** The last argument is what the page says of this step. */
+export function summary({ label, drafts, started }, advice, { tone, heading, headline, reason, hints = [], warnings = [] }) {
   const list = (name, items) => (items.length ? [`${name}:`, ...items.map((item) => `  ${item}`)] : []);
   const likeliest = Object.entries(advice.probabilities).sort(([, a], [, b]) => b - a).slice(0, MOST_CLASSES);
   return [
     label && `Case: ${label}`,
-    (advice.tests.length || advice.awaited.length) && "This case is not finished.",
+    !["diagnose", "refer"].includes(tone) && "This case is not finished.",
     `${heading}: ${headline}`,
     reason,
     ...hints,
