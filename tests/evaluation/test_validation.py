@@ -15,7 +15,7 @@ from workup import Cascade, InputError, Menu, Notice, validate, write_report
 from workup.cascade.base import fitted_policy
 from workup.data.oddities import is_record_number
 from workup.evaluation.metrics import Sample
-from workup.evaluation.rivals import _recorded_bills
+from workup.evaluation.rivals import recorded_bills
 from workup.evaluation.sections.comparison import healthy_class
 from workup.evaluation.sections.probabilities import calibration, net_benefit
 from workup.evaluation.spending import sample_of
@@ -226,7 +226,7 @@ def test_recorded_practice_pays_the_cheapest_bill(panel):
         OrderingRules(menu, "abcd"),
         np.arange(16)[:, None] >> np.arange(4) & 1 > 0,
     )
-    cost, n_tests, *_ = _recorded_bills(rules, recorded).T
+    cost, n_tests, *_ = recorded_bills(rules, recorded).T
     assert cost.tolist() == [charge(rules, row, []).spent[0] for row in recorded]
     assert (cost[[1, 6, 10]].tolist(), n_tests[[1, 6]].tolist()) == (
         [0, 13, 9 if panel else 11],
