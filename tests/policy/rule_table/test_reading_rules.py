@@ -128,3 +128,8 @@ def test_a_rule_with_too_many_paths_is_refused():
     chain = [f"{n},ask,,tenderness,>,0,{n + 1},{min(n + 2, 60)},60," for n in range(1, 60)]
     with pytest.raises(InputError, match="more than 2,000 questions"):
         used(read("\n".join([header, *chain, ill.replace("4", "60")])))
+
+
+def test_a_digest_stays_the_same_between_releases():
+    """Certificates and exported tables quote it."""
+    assert read().digest.startswith("sha256:f1861382f4e9efec")
