@@ -23,12 +23,14 @@ from workup.workbench.page import Page
 from workup.workbench.steps.cases import CasesStep
 from workup.workbench.steps.choice import ChoiceStep
 from workup.workbench.steps.goal import GoalStep
+from workup.workbench.steps.monitoring import MonitoringStep
 from workup.workbench.steps.prices import PricesStep
 from workup.workbench.steps.results import ResultsStep
 from workup.workbench.steps.validation import ValidationStep
 from workup.workflows import demo
 
 _HOSTS = Hosts(remedy="The workbench serves this machine only.")
+_DEMO = demo.DEMOS["anaemia"]
 _INLINE_STYLES = "; style-src 'self' 'unsafe-inline'"  # Shiny's and Matplotlib's
 _ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
 
@@ -56,19 +58,20 @@ def _app(page: Page) -> ASGIApp:
     results, validation = ResultsStep(page, goal, choice), ValidationStep(page)
 
     def take_demo() -> None:
-        cases_file, menu = demo.write_inputs(new_folder())
-        cases.take(cases_file, demo.TARGET)
-        prices.take(menu)
-        goal.take(demo.ERROR_COST)
+        file = demo.write_inputs(_DEMO, new_folder())
+        cases.take(file)
+        prices.take(file.path.with_name(demo.PRICES))
+        goal.take({**_DEMO.settings, "healthy": _DEMO.healthy, "compare": _DEMO.doctors})
 
     question = "Replace your cases, prices and goal with the demo's?"
     offer = tags.div(
-        page.button("Use the demo's files", take_demo, confirm=question), tags.small(demo.NOTE)
+        page.button("Use the demo's files", take_demo, confirm=question), tags.small(_DEMO.note)
     )
     steps = cases.view(offer), prices.view(), goal.view(), choice.view(), results.view()
     tabs = ui.navset_underline(
         ui.nav_panel("Fit a policy", *steps),
         ui.nav_panel("Validate a saved model", validation.view()),
+        ui.nav_panel("Monitor a model in use", MonitoringStep(page).view()),
     )
 
     async def send_file(request: Request) -> Response:
