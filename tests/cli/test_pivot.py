@@ -32,7 +32,7 @@ def test_the_intensive_care_export(workup, data_folder, tmp_path):
     joined = ("--join", folder / "stays.csv", "--before", "12:00")
     _, out, _ = workup("pivot", folder / "results.csv", *COLUMNS, *joined, "-o", path)
     assert "4,000 cases" in out
-    assert "48,857 results of 22 tests. 153 cases have none" in out
+    assert "48,857 results of 22 tests. Cases with no result: 153" in out
     assert pd.read_csv(path, index_col="stay").loc[132540, ["HCT", "PaO2"]].tolist() == [24.7, 344]
 
 

@@ -76,6 +76,7 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         *,
         ordered: Iterable[str] | Iterable[Iterable[str]] | None = None,
         unavailable: Iterable[str] = (),
+        by_test: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> Advice:
         """Say what to do next for one case.
 
@@ -90,13 +91,16 @@ class BaseCascade(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             rounds. A flat list then counts as one round.
         unavailable : list of str, optional
             The names of tests that cannot be ordered for this case.
+        by_test : mapping, optional
+            More results, as ``{test: {column: value}}``, for when two `ordered` tests measure the
+            same column. The later result counts. ``{}`` means that the test failed.
 
         Returns
         -------
         Advice
             Whether to order, wait, diagnose or refer, with the reason and the probabilities.
         """
-        return advise(fitted_policy(self), results, ordered, unavailable)
+        return advise(fitted_policy(self), results, ordered, unavailable, by_test)
 
     def replay(self, X: TableLike, *, units: Mapping[str, str] | None = None) -> pd.DataFrame:
         """Run the policy on recorded cases, showing it only the results that it orders.

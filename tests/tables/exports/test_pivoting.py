@@ -31,7 +31,7 @@ def test_it_agrees_with_a_plain_loop(take, seed):
             take == "last" or (row.who, row.test) not in expected
         ):
             expected[row.who, row.test] = row.value
-    with pytest.warns(Notice, match=f"{(results['who'] < 2).sum()} rows that belong to no case"):
+    with pytest.warns(Notice, match=f"{(results['who'] < 2).sum()} rows with no case"):
         cases = pivot(results, **COLUMNS, before="at", take=take, join=stays)
     assert cases["who"].tolist() == stays["who"].tolist()
     melted = cases.drop(columns="at").melt("who").dropna()

@@ -112,7 +112,7 @@ def results_of(
     kept = np.ones(len(table), bool)
 
     def keep(wanted: Bools, fault: str, shown: Coded | None = None) -> None:
-        if n_lost := np.count_nonzero(lost := kept & ~wanted):
+        if n_lost := int(np.count_nonzero(lost := kept & ~wanted)):
             examples = listed(filter(None, shown.take(lost).texts), 4) if shown else ""
             notify(f"Left out {counted(n_lost, 'row')} {fault}{examples and f' ({examples})'}.")
         kept[lost] = False
