@@ -114,7 +114,7 @@ def in_a_panel():
         ([crp(12, hours=3), crp(effectiveDateTime=None, issued=ago(2))], {"crp": 31}),
         ([crp(subject={"reference": "https://ehr.example/fhir/Patient/p7"})], {"crp": 31}),
         ([in_a_panel()], {"crp": 31}),
-        ([crp(**quantity(code="mg.L-1", unit="mg/l"))], {"crp": 31}),
+        ([crp(**quantity(code="mg/l", unit="milligrams per litre"))], {"crp": 31}),
         ([crp(**quantity(comparator=">"))], {"crp": ">31"}),
         ([crp(None, valueString="31 mg/L")], {"crp": 31}),
         ([crp(3100)], {"crp": 3100}),
@@ -394,3 +394,27 @@ def test_the_answers_fit_others_descriptions_of_cds_hooks_and_fhir(service):
     draft = answer["cards"][0]["suggestions"][0]["actions"][0]["resource"]
     fhir.validate(draft)
     assert not fhir.is_valid(draft | {"subject": {"patient": "p7"}})
+
+
+def test_the_units_code_decides_whatever_is_shown_beside_it(service):
+    (card,) = cards(service, call([crp(**quantity(code="mg/dL", unit="mg/L"))]))
+    assert ("No advice" in card["summary"], "is in mg/dL" in text_of(card)) == (True, True)
+
+
+def test_a_later_entry_that_is_no_result_is_mentioned(service):
+    (card,) = cards(service, call([crp(hours=9), crp(200, status="unknown")]))
+    assert "A later entry is not a valid result" in text_of(card)
+
+
+@pytest.mark.parametrize(
+    ("written", "fields", "waits", "barred"),
+    [
+        (1, {"occurrenceDateTime": ago(-4000)}, False, False),
+        (200, {"occurrencePeriod": {"start": ago(1)}}, True, False),
+        (200, {"doNotPerform": True, "occurrencePeriod": {"end": ago(100)}}, False, False),
+        (200, {"doNotPerform": True, "occurrencePeriod": {"end": ago(-100)}}, False, True),
+    ],
+)
+def test_an_order_counts_while_it_is_due(service, written, fields, waits, barred):
+    (card,) = cards(service, call(orders=[order("crp", written, **fields)]))
+    assert ("Wait" in card["summary"], "not to perform" in text_of(card)) == (waits, barred)

@@ -39,7 +39,7 @@ def certified_rule(rule: RuleModel, cases: Cases, terms: Mapping[str, Any]) -> R
     if tests.hold(worst) and tests.has_skill(worst):
         claims = tuple(claim_of(term, worst) for term in tests.terms)
         counts = len(cases), int(unknown.sum())
-        certificate = RuleCertificate(tests.confidence, claims, *counts, rule.table.digest)
+        certificate = RuleCertificate(tests.confidence, claims, *counts, rule.digest)
         return replace(rule, certificate=certificate)
     if not (tests.hold(best) and tests.has_skill(best)):
         counted = ", with each unrecorded result at its best" * bool(unknown.any())

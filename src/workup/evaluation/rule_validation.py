@@ -45,7 +45,7 @@ def rule_figures(
     terms = use.terms or {}
     rule, cases = RuleModel.with_cases(table, X, y, groups, use.menu, use.prevalence, terms)
     described = {
-        "digest": table.digest,
+        "digest": rule.digest,
         "model_digest": table.model_digest,
         "as_exported": table.is_as_exported,
         "steps": table.rows,

@@ -30,8 +30,6 @@ from workup.problem.ordering import OrderingRules, Orders
 from workup.problem.pricing import MONEY_DECIMALS
 from workup.problem.task import Task
 
-__all__ = ["Consultation", "advise", "consult", "read_results"]
-
 MAX_COLUMNS_EXPLAINED = 32
 
 

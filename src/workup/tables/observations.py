@@ -41,7 +41,6 @@ class Result(NamedTuple):
     state: State
     value: str  # as a cell would hold it, such as "<0.1". Empty unless the state is "result"
     unit: str  # the UCUM code, or else the unit as it is shown
-    shown_unit: str
 
 
 class Element(BaseModel):
@@ -106,7 +105,7 @@ class Reference(Element):
     display: str = ""
 
 
-class _Period(Element):
+class Period(Element):
     start: str = ""
     end: str = ""
 
@@ -135,8 +134,8 @@ class _Component(Element):
             reasons = self.data_absent_reason.coding if self.data_absent_reason else ()
             state = next((_BY_ABSENCE[r.code] for r in reasons if r.code in _BY_ABSENCE), "void")
         codes = tuple(Code(each.system, each.code) for each in self.code.coding if each.code)
-        units = (measured.code or measured.unit, measured.unit) if measured else ("", "")
-        return Result(codes, self.code.words, state, value * (state == "result"), *units)
+        unit = (measured.code or measured.unit) if measured else ""
+        return Result(codes, self.code.words, state, value * (state == "result"), unit)
 
     def _value(self) -> tuple[str, _Quantity | None]:
         if self.value_quantity:
@@ -163,7 +162,7 @@ class Observation(_Component):
     encounter: Reference | None = None
     effective_date_time: str = ""
     effective_instant: str = ""
-    effective_period: _Period | None = None
+    effective_period: Period | None = None
     issued: str = ""
     component: tuple[_Component, ...] = ()
 

@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from samples import CLINIC_ROWS, abdomen, abdomen_menu, clinic
 
-from workup import Cascade, Menu
+from workup import Cascade, InputError, Menu
 from workup.cascade.base import fitted_policy
-from workup.data.frames import as_table
+from workup.data.frames import as_table, carrying
+from workup.data.reading import ColumnReading
 from workup.data.values import split_joined
 from workup.flowchart import search, targets
 from workup.flowchart.distilling import distil
@@ -238,3 +239,49 @@ def test_a_long_chain_of_questions_does_not_nest_too_deeply():
     X = pd.DataFrame({"x": [30.0, 31.0]})
     sql, _, _ = typed(rows, X, ["low", "high"], {"x": 0})
     assert [row[2] for row in answers(sql, X)] == ["low", "high"]
+
+
+def sql_of_a_question(operator, value, cells, **reading):
+    rows = [
+        (1, "ask", "x", "x", operator, value, 2, 3, 4, ""),
+        *((step, "diagnose", *[""] * 7, label) for step, label in ((2, "ill"), (3, "well"))),
+        (4, "refer", *[""] * 8),
+    ]
+    X = carrying(pd.DataFrame({"x": cells * 10}), {"x": ColumnReading(**reading)})
+    return typed(rows, X, ["ill", "well"] * 10, {"x": 1})[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "cells", "expected"),
+    [
+        (("=", "yes"), ["yes", "no"], ["ill", "well"]),
+        ((">", 0.5), [1.0, 0.0], ["ill", "well"]),
+        (("=", "positive"), ["positive", "negative"], [None, None]),
+    ],
+)
+def test_a_boolean_column_is_read_or_else_sent_back(question, cells, expected):
+    with closing(duckdb.connect(":memory:")) as database:
+        database.execute("CREATE TABLE cases AS FROM (VALUES (true), (false)) AS v(x)")
+        found = database.execute(sql_of_a_question(*question, cells)).fetchall()
+    assert [row[2] for row in found] == expected
+
+
+def test_stray_blanks_within_a_word_do_not_count():
+    sql = sql_of_a_question("=", "gram positive", ["gram positive", "none"])
+    cases = pd.DataFrame({"x": ["gram\u00a0positive\u00a0", "gram   positive", "grampositive"]})
+    assert [row[2] for row in answers(sql, cases)] == ["ill", "ill", "well"]
+
+
+def test_equal_to_a_censored_number_is_refused():
+    with pytest.raises(InputError, match=r"Step 1.*'<0.01' is a comparison"):
+        sql_of_a_question("!=", "<0.01", [0.5, 0.001])
+
+
+def test_a_code_for_missing_that_changes_the_query_changes_its_digest():
+    queries = (sql_of_a_question(">", 4, [5.0, 3.0], missing=codes) for codes in ((), (), ("999",)))
+    first, again, other = (sql.splitlines()[1] for sql in queries)
+    assert (first.startswith("-- Rule: sha256"), first == again, first == other) == (
+        True,
+        True,
+        False,
+    )

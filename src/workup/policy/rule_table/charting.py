@@ -114,6 +114,11 @@ def _about_numbers(step: Step, index: int, column: Column) -> Question:
     numbers = [number for number in map(parse_number, texts) if number is not None]
     if len(numbers) < len(texts):
         raise InputError(f"Column {column.name!r} holds numbers, not {listed(texts)}.")
+    if censored := [text for text in texts if text[0] in "<>≤≥"]:
+        raise InputError(
+            f"Column {column.name!r} holds numbers, so {censored[0]!r} is a comparison. Write its "
+            "sign under 'operator', and only the number under 'value'."
+        )
     question = Question(index, numbers[0], operator=step.operator) if step.limit else None
     question = question or Question(index, categories=(*numbers, *map(single_precision, numbers)))
     if column.blank is None:

@@ -19,7 +19,7 @@ from workup.policy.chart import Flowchart, boxes
 from workup.policy.goal import Goal
 from workup.policy.rule_table.charting import StepBox, chart_of
 from workup.policy.rule_table.checks import check_rule
-from workup.policy.rule_table.origin import was_derived_from
+from workup.policy.rule_table.origin import digest_as_read, was_derived_from
 from workup.policy.rule_table.steps import RuleTable
 from workup.problem.losses import ByLabel, Losses
 from workup.problem.menu import MenuLike
@@ -80,6 +80,10 @@ class RuleModel:
         steps = (box for box in boxes(self.chart.root) if isinstance(box, StepBox))
         columns = [box.question.column for box in steps if box.step.action == "ask"]
         return np.isin(np.arange(len(self.goal.task.schema.columns)), columns)
+
+    @property
+    def digest(self) -> str:
+        return digest_as_read(self.table, self.goal.task)
 
     @property
     def has_seen_the_cases(self) -> bool:

@@ -18,6 +18,7 @@ from workup.data.vocabulary import NOTHING_FOUND
 from workup.errors import InputError
 from workup.policy.chart import Flowchart, Leaf, Node, Question, single_precision
 from workup.policy.rule_table.charting import FAILED, StepBox, answer_to, answer_to_a_blank
+from workup.policy.rule_table.origin import digest_as_read
 from workup.policy.rule_table.steps import RuleTable, Step
 from workup.problem.conditions import COMPARE
 
@@ -26,6 +27,8 @@ _Output: TypeAlias = Literal["action", "tests", "diagnosis"]
 _Answer: TypeAlias = bool | None  # None for no result
 _Clause: TypeAlias = tuple[str, str]  # WHEN, THEN
 _NO_RESULT = (FAILED, "?", "na", "n/a", "n.a.", "#n/a", "nan", "null")
+# The words that a database turns into a BOOLEAN, whose text is then true or false.
+_AS_BOOLEAN = dict.fromkeys(("yes", "y", "t"), "true") | dict.fromkeys(("no", "n", "f"), "false")
 _BEFORE_A_NUMBER = "<>=≤≥+-\u2212.,($€£¥ "
 # For a result such as <5: how its bound must compare with a limit that it is to be below, or above.
 _JUST_PAST = {"<": {"<": "<=", ">": ">"}, ">": {"<": "<", ">": ">="}}
@@ -37,12 +40,12 @@ def rule_sql(rules: RuleTable, chart: Flowchart, table: str = DEFAULT_TABLE) -> 
     if not all(parts := table.split(".")):
         raise InputError(f"{table!r} is no name for a table. Write one like cases or lab.cases.")
     heading = [f"Made by workup {__version__}. Not an approved medical device."]
-    heading += [f"Rule: {rules.digest}"]
+    heading += [f"Rule: {digest_as_read(rules, chart.task)}"]
     if rules.model_digest:
         how = "Exported" if rules.is_as_exported else "Edited after it was exported"
         heading += [f"{how} from the model {rules.model_digest}"]
     heading += [
-        "The action is order, diagnose or refer. It is check if a number cannot be read.",
+        "The action is order, diagnose or refer. It is check if a result cannot be read.",
         f"NULL is a test not yet done. Mark a failed test with '{FAILED}' or NaN.",
     ]
     lines = [*(f"-- {line}" for line in heading), "SELECT"]
@@ -229,13 +232,18 @@ class _Asking:
             if (code := as_code(word)) is not None and word.lower() in (*TRUTHS, number_text(code)):
                 truths = [truth for truth, digit in TRUTHS.items() if digit == number_text(code)]
                 answers |= dict.fromkeys([number_text(code), repr(code), *truths], answer)
+        answers |= {_AS_BOOLEAN[w.lower()]: a for w, a in words.items() if w.lower() in _AS_BOOLEAN}
         yield from self._among(answers | words)
+        if not TRUTHS.keys() & {word.lower() for word in answers | words}:
+            yield f"LOWER({self.cell.text}) IN ('true', 'false')", _CHECK
         yield "", self._to(other)
 
     def _among(self, answers: Mapping[str, _Answer]) -> Iterator[_Clause]:
         """Letter case and a last full stop count only where they tell two words apart."""
         loose = {(word.lower().rstrip("."), answer) for word, answer in answers.items()}
-        cell, spell = self.cell.text, _text
+        cell, spell = f"TRIM(REPLACE({self.cell.text}, '\u00a0', ' '))", _text
+        if any(" " in word for word in answers):  # up to four blanks in a row count as one
+            cell = f"REPLACE(REPLACE({cell}, '  ', ' '), '  ', ' ')"
         if len(dict(loose)) == len(loose):
             cell, spell = f"LOWER(RTRIM({cell}, '.'))", _loosely
         for answer in (True, False, None):
@@ -247,6 +255,7 @@ class _Asking:
         words = {
             word: self._answer(0) for word in sorted(NOTHING_FOUND) if reading.means_zero(word)
         }
+        words |= {truth: self._answer(int(digit)) for truth, digit in TRUTHS.items()}
         words |= {cell: self._answer(reading.number(cell)) for cell, _ in reading.recode}
         words |= {code: None for code in reading.missing if parse_number(code) is None}
         yield from self._among(words | blanks)

@@ -7,7 +7,7 @@ from pydantic import Field, ValidationError
 from workup._utils.records import complaint
 from workup.data.codes import Code
 from workup.errors import InputError
-from workup.tables.observations import Concept, Element, Reference, id_in
+from workup.tables.observations import Concept, Element, Period, Reference, id_in
 
 Hook = Literal["patient-view", "order-select"]
 _OTHER_PAGES = {"next", "prev", "previous"}
@@ -49,6 +49,12 @@ class ServiceRequest(_Coded):
     do_not_perform: bool = False
     subject: Reference | None = None
     authored_on: str = ""
+    occurrence_date_time: str = ""
+    occurrence_period: Period = Field(default_factory=Period)
+
+    @property
+    def due(self) -> str:
+        return self.occurrence_date_time or self.occurrence_period.start or self.authored_on
 
 
 class _Issue(Element):

@@ -47,11 +47,14 @@ def read_record(
         events, record.warnings = _observed(call, book)
     for order in call.orders() if book.order_codes else ():
         tests = book.tests_of(order.codes)
+        due = Span.read(order.due)
         if order.do_not_perform:
-            record.forbidden |= tests
+            if Span.read(order.occurrence_period.end).latest >= now:
+                record.forbidden |= tests
             continue
         for name in (name for test in tests for name in reveals[test]):
-            events[name].append(Event("pending", Span.read(order.authored_on), order.authored_on))
+            if name in windows and due.earliest <= now + windows[name].seconds:
+                events[name].append(Event("pending", due, order.due))
     for column in book.observed:
         name = column.name
         record.findings[name] = latest(column, events[name], windows[name], now)

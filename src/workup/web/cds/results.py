@@ -32,8 +32,7 @@ class Event(NamedTuple):
     @property
     def shown(self) -> str:
         assert self.result is not None
-        unit = self.result.shown_unit or self.result.unit
-        return f"{self.result.value} {unit}".strip()[:_MAX_SHOWN]
+        return f"{self.result.value} {self.result.unit}".strip()[:_MAX_SHOWN]
 
 
 class Finding(NamedTuple):
@@ -50,9 +49,9 @@ def latest(column: Column, events: Sequence[Event], window: Window, now: float) 
     """An earlier result never stands in for a later one that cannot be used."""
     start = now - window.seconds
     recent = [event for event in events if event.span.latest >= start]
-    results, failed, pending = (
+    results, failed, pending, void = (
         [event for event in recent if event.state == state]
-        for state in ("result", "failed", "pending")
+        for state in ("result", "failed", "pending", "void")
     )
     if results:
         newest = max(results, key=lambda event: event.span)
@@ -68,6 +67,9 @@ def latest(column: Column, events: Sequence[Event], window: Window, now: float) 
             return Finding("failed", f"{words} This model reads that as a missing result.")
         words += " A newer result is not back yet." * _any_after(pending, [newest])
         words += " A later test failed." * _any_after(failed, [newest])
+        words += " A later entry is not a valid result, and is not used." * _any_after(
+            void, [newest]
+        )
         return Finding("result", words, cell)
     if pending and (not failed or _any_after(pending, failed)):
         return Finding("pending", "there is no final result yet.")
@@ -132,16 +134,15 @@ def _read(column: Column, event: Event) -> tuple[str | float, float | None]:
 
 
 def _check_unit(column: Column, result: Result) -> None:
-    wanted, given = column.reading.unit or "", (result.shown_unit or result.unit)[:_MAX_SHOWN]
+    wanted, given = column.reading.unit or "", result.unit[:_MAX_SHOWN]
     if _NO_UNIT.fullmatch(result.unit):
         # A word needs no unit, and a text such as "5 mg/L" is checked as it is read.
         amount = column.parser.amount(result.value) if column.categories is None else None
         if _NO_UNIT.fullmatch(wanted) or amount is None or amount.unit:
             return
-    if wanted and any(
-        unit and len(distinct_units([unit, wanted])) == 1
-        for unit in (result.unit, result.shown_unit)
-    ):
+    # The UCUM code decides, whatever is shown beside it. Its mm[Hg] is mmHg, and 10*9 is 10^9.
+    bare = [re.sub(r"[\[\]]", "", unit).replace("*", "^") for unit in (result.unit, wanted)]
+    if all(bare) and len(distinct_units(bare)) == 1:
         return
     has = f"is in {given}" if given else "has no unit"
     needs = f"needs {wanted}" if wanted else "does not record which unit it needs"

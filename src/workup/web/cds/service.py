@@ -10,7 +10,8 @@ import numpy as np
 from workup._utils.arrays import Floats
 from workup._utils.numerals import money, probability
 from workup.errors import listed
-from workup.policy.advising import Consultation, consult, read_results
+from workup.policy.advising import Consultation, consult
+from workup.policy.entry import read_results
 from workup.policy.fitted import FittedPolicy
 from workup.policy.reasons import held_back
 from workup.web.cds.calls import Call, Hook, ServiceRequest
@@ -139,7 +140,9 @@ class _Case:
             return Card(f"{title} already has a recent result. {costs}", lists=lists)
         if states and set(states.values()) <= {"result", "pending"}:
             return Card(f"{title} is already under way. {costs}", lists=lists, warns=True)
-        if self.record.columns("unusable", "pending") or name in advice.tests:
+        if self.record.columns("unusable", "pending"):
+            return Card(f"workup cannot say yet whether {title} is needed. {costs}")
+        if name in advice.tests:
             return None
         if test.required:
             return Card(f"{title} is required for every case. {costs}")
