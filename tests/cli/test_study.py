@@ -40,7 +40,7 @@ def test_a_study_from_start_to_stop(study):
     assert (advice["label"], advice["gains"]["ill"]) == ("ill", pytest.approx(5 / 441))
     assert "specimen 1: ill, bin 2" in study("add s.json ill 2 --note 'tube 7'")
     study("add s.json healthy 2")
-    assert "Undid specimen 2" in study("undo s.json")
+    assert "Specimen 2 (healthy, bin 2) no longer counts" in study("undo s.json")
     assert json.loads(study("status s.json --json"))["error"] == pytest.approx(2 / 7)
     assert "tube 7" in study("status s.json")
     assert sum(json.loads(study("next s.json --batch 12 --json"))["counts"].values()) == 12
@@ -50,9 +50,39 @@ def test_a_study_from_start_to_stop(study):
     assert len(json.loads(study("simulate s.json --budget 4 --json"))["errors"]["random"]) == 5
 
 
+@pytest.mark.parametrize(
+    ("flags", "action"),
+    [
+        ("--budget 500", "collect_batch"),
+        ("--budget 5", "stop"),
+        ("--error-worth 1", "collect_batch"),
+    ],
+)
+def test_the_text_the_json_and_the_page_show_one_decision(study, flags, action):
+    study("new s.json --prior a=40,10 --prior b=10,40 --prevalence a=50% --no-guard")
+    asked = f"s.json --accuracy 70% {flags}"
+    decision = json.loads(study(f"status {asked} --json --report r.html"))["decision"]
+    assert decision["action"] == action
+    assert json.loads(study(f"size {asked} --json"))["decision"] == decision
+    for command in ("size", "status"):
+        assert study(f"{command} {asked}").startswith("{headline}\n{reason}\n".format(**decision))
+    page = html.unescape(Path("r.html").read_text("utf-8"))
+    assert re.findall("<h2>((?:Collect|Stop).*)</h2>", page) == [decision["headline"]]
+
+
+def test_each_summary_fits_on_one_screen(study):
+    priors = " ".join(f"--prior c{n}={1 + n},{12 - n}" for n in range(12))
+    shares = " ".join(f"--prevalence c{n}=8%" for n in range(11))
+    study(f"new s.json {priors} {shares} --no-guard")
+    study("add s.json c0 1")
+    for line in ("status", "next", "next --batch 3", "simulate --budget 2 --repetitions 20"):
+        lines = study(f"{line} s.json").splitlines()
+        assert sum(1 + len(each) // 80 for each in lines) <= 24
+
+
 def test_a_tie_is_shown(study):
     study("new s.json --class a --class b --bins 3 --prevalence a=50%")
-    assert study("next s.json").startswith("Collect 'a' or 'b' next.\nA tie")
+    assert study("next s.json").startswith("Collect 'a' or 'b' next.\nThere is a tie")
 
 
 def test_tables_and_guesses(study):
@@ -144,7 +174,7 @@ def test_random_specimens_are_advised_where_the_prevalence_matters_most(study):
         ("status t.csv", "not a study file"),
         ("status s.json --report s.json", "would be overwritten"),
         ("next s.json --budget -1", "negative"),
-        ("next s.json --batch 3 --budget 3", "A batch takes none"),
+        ("next s.json --batch 3 --budget 3", "For a batch, leave out"),
         ("new n.json --prior a=1,0 --prior b=1,1", "must be positive"),
         ("new n.json --prior a=1,1 --prior b=1,1 --prevalence a=.5 --prevalence b=.6", "sum to 1"),
         ("new n.json --class a --class b --bins 5000", "limit is 4,096"),
@@ -170,14 +200,16 @@ def test_a_study_of_markers_from_its_pilot_to_a_policy(workup, clinic, tmp_path)
     _, out, err = workup("study", "new", file, *pilot, "--all-markers")
     assert ("3 markers, 150 specimens" in out, "identifier: column 'id'" in err) == (True, True)
     assert "specimen 151: well" in workup("study", "add", file, "well", "scan=0.5")[1]
-    assert workup("study", "undo", file)[1] == "Undid specimen 151: well.\n"
+    assert workup("study", "undo", file)[1] == "Specimen 151 (well) no longer counts.\n"
     assert "Collect" in workup("study", "next", file, "--budget", 20)[1]
-    assert "Median of well" in workup("study", "status", file)[1]
+    assert "latest specimen is number 150" in workup("study", "status", file)[1]
     size = json.loads(
         workup("study", "size", file, "--accuracy", "99.9%", "--json", "--report", page)[1]
     )
     assert (size["specimens"], 0.9 < size["ceiling"] < 0.999) == (None, True)
-    assert all(words in page.read_text() for words in ("Goal: ", "Ceiling", "80% interval"))
+    assert all(
+        words in page.read_text() for words in ("Goal: ", "With unlimited", "Median of well")
+    )
     command = shlex.split(workup("study", "table", file, "-o", cases)[1].splitlines()[-1])
     assert workup(*command[1:])[0] == 0
     assert load(cases.with_suffix(".workup")).prevalence == {"=ill": 0.2, "well": 0.8}
@@ -253,7 +285,7 @@ def test_a_pilot_of_noise_shows_no_ceiling_anywhere(study):
     ]
     for text in (*said, *(Path(page).read_text("utf-8") for page in ("a.html", "b.html"))):
         assert "this pilot cannot tell" in text
-        assert not re.search("ceiling|endless", text, re.IGNORECASE)
+        assert not re.search("ceiling|unlimited", text, re.IGNORECASE)
     assert json.loads(study("status s.json --json"))["least_error"] is None
 
 

@@ -13,10 +13,11 @@ from workup._utils.checks import one_of
 from workup._utils.limits import MAX_AHEAD, MAX_SPECIMENS, at_most
 from workup.errors import InputError, about, notify
 from workup.study import files
-from workup.study.design import Specimen, StudyTerms
+from workup.study.design import ClassSettings, Specimen
 from workup.study.posterior import ErrorEstimate
 from workup.study.sampling.advice import Plan, Recommendation
 from workup.study.sampling.advising import StudyState
+from workup.study.sampling.decision import StudyDecision, decide
 from workup.study.sampling.forecast import Forecast
 from workup.study.sampling.rules import affordable
 from workup.study.sampling.sizing import (
@@ -47,7 +48,7 @@ class BaseStudy(ABC):
     @property
     @abstractmethod
     def least_error(self) -> float | None:
-        """The error to expect after endless specimens, or None if the pilot cannot tell."""
+        """The error to expect after unlimited specimens, or None if the pilot cannot tell."""
 
     @abstractmethod
     def estimate_error(self) -> ErrorEstimate: ...
@@ -98,8 +99,8 @@ class BaseStudy(ABC):
         budget : float, optional
             The money that is left.
         error_worth : float, optional
-            What lowering the error by 1 is worth in money: 100 times the worth of a percentage
-            point. The advice is then to stop once no specimens would pay for themselves.
+            100 times what you would pay to lower the error by one percentage point. The advice
+            is then to stop once no specimens would repay their price.
         """
         recommendation = self._state.recommend(rule, budget, error_worth)
         for warning in recommendation.warnings:
@@ -135,7 +136,7 @@ class BaseStudy(ABC):
         return state.simulate({name: state.rule(name) for name in names}, money, n_runs, flat)
 
     def forecast(self, count: int) -> ErrorForecast:
-        """The `error` after `count` more specimens, well split, with an 80% `low` to `high`."""
+        """The `error` after the best mix of `count` more specimens, with its 80% interval."""
         return forecast_after(self._state, count)
 
     def needed(
@@ -159,7 +160,33 @@ class BaseStudy(ABC):
         chance : float
             The probability with which the finished study must really reach the goal.
         """
-        return Target(self._state, accuracy, sensitivity, chance).needed()
+        return Target(self._state, accuracy, sensitivity, chance).within(None).size
+
+    def decide(
+        self,
+        accuracy: float | None = None,
+        *,
+        sensitivity: Mapping[Any, float] | None = None,
+        chance: float | None = None,
+        budget: float | None = None,
+        error_worth: float | None = None,
+        rule: str | None = None,
+    ) -> StudyDecision:
+        """Whether to collect more specimens, and which: one decision from a goal and a budget.
+
+        The goal is stated as for `needed`, and the rest as for `recommend`. All are optional.
+        If the budget covers the specimens that the goal needs, the decision is to collect them.
+        If the goal is met, too expensive or out of reach, the decision is to stop, unless
+        `error_worth` shows that more specimens would repay their price.
+        """
+        target = None
+        if any(part is not None for part in (accuracy, sensitivity, chance)):
+            wanted = USUAL_CHANCE if chance is None else chance
+            target = Target(self._state, accuracy, sensitivity, wanted)
+        decision = decide(self._state, target, rule, budget, error_worth)
+        for warning in self.warnings:
+            notify(warning)
+        return decision
 
     def undo(self, number: int | None = None) -> Specimen:
         """Stop counting a specimen, by default the latest. It stays in the file, marked."""
@@ -203,7 +230,7 @@ class BaseStudy(ABC):
         self.__dict__.pop("_state", None)  # which a subclass caches
 
 
-def terms_of(study: BaseStudy) -> StudyTerms:
+def class_settings(study: BaseStudy) -> ClassSettings:
     """The way in for the rest of workup, which sees no study's insides."""
     return study._state.design  # noqa: SLF001
 

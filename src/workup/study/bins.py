@@ -28,7 +28,7 @@ class BinnedColumn:
         if isinstance(spec, Mapping) and list(spec) == ["cuts"]:
             cuts = numbers(np.atleast_1d(spec["cuts"]), f"The cuts of {name!r}")
             if not len(cuts) or (np.diff(cuts) <= 0).any():
-                raise InputError(f"The cuts of {name!r} must rise; got {cuts.tolist()}.")
+                raise InputError(f"The cut points of {name!r} must increase; got {cuts.tolist()}.")
             texts = [number_text(cut) for cut in cuts]
             middle = [f"{low} to under {high}" for low, high in pairwise(texts)]
             levels = Choices([f"under {texts[0]}", *middle, f"{texts[-1]} or more"], what)

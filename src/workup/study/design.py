@@ -42,7 +42,7 @@ def new_specimen(
     return Specimen(number, label, bin, results, drawn, str(note), now)
 
 
-class StudyTerms:
+class ClassSettings:
     """What a study of either kind knows of its classes, checked and as arrays."""
 
     def __init__(
@@ -76,7 +76,7 @@ class StudyTerms:
         return self.prevalence.after(self.sizes(s for s in specimens if s.drawn == "random"))
 
 
-class StudyDesign(StudyTerms):
+class StudyDesign(ClassSettings):
     """The arguments of `Study`."""
 
     def __init__(

@@ -60,7 +60,9 @@ class _WithSpecimens(_Entry):
         for place, entry in enumerate(getattr(self, part), start=1):
             with about(f"Entry {place} of the {part}"):
                 if entry.number <= (specimens[-1].number if specimens else 0):
-                    raise InputError(f"It has the number {entry.number}; the numbers must rise.")
+                    raise InputError(
+                        f"It has the number {entry.number}; each must be above the last."
+                    )
                 if (entry.bin is None) == (entry.results is None):
                     raise InputError("Give it either a bin or results.")
                 found = entry.bin if entry.results is None else entry.results

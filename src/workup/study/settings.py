@@ -70,7 +70,7 @@ def as_classes(labels: Iterable[Any]) -> Choices:
     classes = Choices(labels, "class")
     if len(classes) < 2:
         raise InputError(f"At least two classes are needed; got {len(classes)} class.")
-    at_most(MAX_STUDY_CLASSES, len(classes), "classes", "Merge some.")
+    at_most(MAX_STUDY_CLASSES, len(classes), "classes", "Merge similar classes.")
     return classes
 
 
@@ -181,7 +181,9 @@ def as_floor(classes: Choices, floor: Any) -> Floats:
         given = dict.fromkeys(range(len(classes)), floor)
     shares = np.array([amount(given.get(index, 0), "floor") for index in range(len(classes))])
     if shares.sum() > 1 + 1e-9:
-        raise InputError(f"The floors sum to {shares.sum():g}; shares cannot sum to more than 1.")
+        raise InputError(
+            f"The minimum shares (floor) sum to {shares.sum():g}. Keep it to 1 or less."
+        )
     return shares
 
 

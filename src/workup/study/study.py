@@ -92,7 +92,7 @@ class Study(BaseStudy):
 
     @property
     def least_error(self) -> float | None:
-        """The error to expect after endless specimens, or None if the pilot cannot tell.
+        """The error to expect after unlimited specimens, or None if the pilot cannot tell.
 
         Before the first specimen, it is the prior's own figure.
         """
@@ -156,7 +156,7 @@ class Study(BaseStudy):
 
 
 def design_of(study: Study) -> StudyDesign:
-    """As `terms_of`, with the bins and the prior."""
+    """As `class_settings`, with the bins and the prior."""
     return study._design  # noqa: SLF001
 
 

@@ -1,8 +1,6 @@
 """`workup study`: which class of specimen to collect next."""
 
-from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -30,16 +28,16 @@ _Rule = Annotated[
     str | None,
     option(
         "NAME",
-        "horizon (the default with a budget), knowledge-gradient (without), one-step, "
-        "balanced or random.",
+        "How to choose the next class: horizon (the default with a budget), "
+        "knowledge-gradient (the default without one), one-step, balanced or random.",
     ),
 ]
 _ErrorWorth = Annotated[
     float | None,
     option(
         "MONEY",
-        "What the whole of the error is worth: 100 times a percentage point. "
-        "Advises to stop when no specimens would pay.",
+        "100 times what you would pay to lower the error by one percentage point. "
+        "It shows whether more specimens would repay their price.",
     ),
 ]
 
@@ -50,7 +48,7 @@ def add(
     file: StudyFile,
     label: Annotated[str | None, argument("CLASS", "Its class.")] = None,
     results: Annotated[
-        Texts, argument("BIN | COL=VALUE...", "Its bin, from 0, or its results.")
+        Texts, argument("BIN | COL=VALUE...", "Its results, or its bin's number (from 0).")
     ] = None,
     *,
     note: Annotated[str, option("TEXT", "Such as its lab number.")] = "",
@@ -74,7 +72,7 @@ def undo(
     with workflows.kind_of_study(file).editing(file) as study:
         specimen = study.undo(number)
     place = "" if specimen.bin is None else f", bin {specimen.bin}"
-    print(f"Undid specimen {specimen.number}: {specimen.label}{place}.")
+    print(f"Specimen {specimen.number} ({specimen.label}{place}) no longer counts.")
 
 
 @app.command("next")
@@ -94,12 +92,16 @@ def advise(
 
     study, batched = workflows.load_study(file), batch is not None or batch_budget is not None
     if batched and (budget, rule, error_worth) != (None, None, None):
-        raise InputError("A batch takes none of --budget, --rule and --error-worth.")
+        raise InputError("For a batch, leave out --budget, --rule and --error-worth.")
     if batched:
-        _show(study, study.plan(batch, budget=batch_budget), as_json, text.batch)
+        plan = study.plan(batch, budget=batch_budget)
+        _show(asdict(plan) if as_json else text.batch(study, plan))
     else:
-        advice = study.recommend(rule, budget=budget, error_worth=error_worth)
-        _show(study, advice, as_json, text.next_specimen)
+        decision = study.decide(budget=budget, error_worth=error_worth, rule=rule)
+        if as_json:
+            _show(_with_decision(asdict(decision)["advice"], decision))
+        else:
+            _show(text.next_specimen(study, decision))
 
 
 @app.command()
@@ -107,7 +109,7 @@ def advise(
 def status(
     file: StudyFile,
     report: Annotated[
-        Path | None, option("HTML", "Plot the error so far and a forecast, in one page.")
+        Path | None, option("HTML", "Write a page with the decision, charts and classifier.")
     ] = None,
     budget: Budget = None,
     rule: _Rule = None,
@@ -117,21 +119,19 @@ def status(
     *,
     goal: StudyGoal,
 ) -> None:
-    """Show the specimens, the classifier and its expected error."""
+    """Show whether to collect more, the expected error and the specimens so far."""
     from workup.report.study import text
 
-    if (goal or (budget, rule, error_worth, title) != (None,) * 4) and report is None:
-        raise InputError(
-            "--budget, --rule, --error-worth, --title and a goal shape a report. "
-            "Add --report FILE.html."
-        )
+    if title is not None and report is None:
+        raise InputError("--title is the heading of a report. Add --report FILE.html.")
     with progress_bars():
-        study, _ = workflows.report_on_study(file, report, budget, rule, error_worth, title, goal)
-    with beside(report):
-        if as_json:
-            print_json(_status(study))
-        else:
-            print(text.status(study) + ("" if report is None else f"\n\nWrote {report}."))
+        study, decision = workflows.report_on_study(
+            file, report, budget, rule, error_worth, title, goal
+        )
+    if as_json:
+        _show(_with_decision(_status(study), decision), report)
+    else:
+        _show(text.status(study, decision), report)
 
 
 @app.command()
@@ -140,8 +140,10 @@ def size(
     file: StudyFile,
     *,
     goal: StudyGoal,
+    budget: Budget = None,
+    error_worth: _ErrorWorth = None,
     report: Annotated[
-        Path | None, option("HTML", "Plot the learning curve and the goal, in the study's page.")
+        Path | None, option("HTML", "Write a page with the decision, charts and classifier.")
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -151,9 +153,11 @@ def size(
     if not goal:
         raise InputError("State a goal, such as --accuracy 80% or --sensitivity ill=90%.")
     with progress_bars():
-        study, found = workflows.report_on_study(file, report, goal=goal)
-    with beside(report):
-        _show(study, found, as_json, text.sample_size)
+        _, decision = workflows.report_on_study(file, report, budget, None, error_worth, goal=goal)
+    if as_json:
+        _show(_with_decision(asdict(decision)["size"], decision), report)
+    else:
+        _show(text.sample_size(decision), report)
 
 
 @app.command()
@@ -161,8 +165,14 @@ def table(
     file: StudyFile, *, output: Annotated[Path, flags.output("CSV", "Where to write them.")]
 ) -> None:
     """Write the specimens as a table of cases, and print the command that fits a policy on it."""
+    from workup.study.sampling.advice import quantity
+
     count, command, blanks = workflows.write_specimens(file, output)
-    lines = [f"Saved {count:,} specimens to {output}.", *blanks, "To fit a policy on them:"]
+    lines = [
+        f"Saved {quantity(count, 'specimen')} to {output}.",
+        *blanks,
+        "To fit a policy on them:",
+    ]
     with beside(output):
         print(*lines, typed(command), sep="\n")
 
@@ -172,26 +182,28 @@ def simulate(
     file: StudyFile,
     budget: Annotated[float, option("MONEY", "The money to spend.")],
     rule: Annotated[
-        Texts, option("NAME", "A rule to set beside balanced and random. Repeatable.")
+        Texts, option("NAME", "A rule to compare with balanced and random. Repeatable.")
     ] = None,
-    repetitions: Annotated[int | None, option("N", "By default, up to 2,000.")] = None,
+    repetitions: Annotated[
+        int | None, option("N", "How many simulations to run; by default, up to 2,000.")
+    ] = None,
     truth: Annotated[
         str,
         option(
             "prior|flat",
-            "Draw the truths from what the study believes, or from a flat prior and the "
-            "specimens, to see the price of a wrong prior.",
+            "Simulate new specimens from your prior and the specimens so far (prior), or from the "
+            "specimens alone (flat), which shows the harm if your prior is wrong.",
         ),
     ] = "prior",
     as_json: Json = False,
 ) -> None:
-    """Compare sampling rules on simulated continuations of the study."""
+    """Compare the rules for choosing a class, by simulating the rest of the study."""
     from workup.report.study import text
 
     study, rules = workflows.load_study(file), [*(rule or ["horizon"]), "balanced", "random"]
     with progress_bars():
         forecast = study.simulate(budget, rules=rules, repetitions=repetitions, truth=truth)
-    _show(study, forecast, as_json, partial(text.simulation, truth=truth))
+    _show(asdict(forecast) if as_json else text.simulation(study, forecast, truth))
 
 
 def _found(texts: list[str]) -> Any:
@@ -200,11 +212,16 @@ def _found(texts: list[str]) -> Any:
     return pairs("The specimen", texts, "COL=VALUE for each column, or one bin")
 
 
-def _show(study: Any, finding: Any, as_json: bool, in_words: Callable[[Any, Any], str]) -> None:
-    if as_json:
-        print_json(asdict(finding))
-    else:
-        print(in_words(study, finding))
+def _show(answer: str | dict[str, Any], report: Path | None = None) -> None:
+    with beside(report):
+        if isinstance(answer, str):
+            print(answer + ("" if report is None else f"\n\nWrote {report}."))
+        else:
+            print_json(answer)
+
+
+def _with_decision(content: dict[str, Any], decision: Any) -> dict[str, Any]:
+    return {"decision": asdict(decision), **content}
 
 
 def _status(study: Any) -> dict[str, Any]:

@@ -31,7 +31,7 @@ def _specimen_options(
     target: OptionalTarget = None,
     random: Annotated[
         bool,
-        switch("--random", "The specimens came from the population; their class was not chosen."),
+        switch("--random", "The specimens were taken at random: you did not choose their class."),
     ] = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
@@ -49,13 +49,13 @@ Specimens = Annotated[SpecimenOptions, FlagGroup(_specimen_options)]
 def _goal(
     accuracy: Annotated[str | None, option("SHARE", "The accuracy to reach, such as 80%.")] = None,
     sensitivity: Annotated[
-        Texts, option("CLASS=FLOOR", "The share of a class to find, such as ill=90%. Repeatable.")
+        Texts, option("CLASS=SHARE", "The sensitivity to reach, such as ill=90%. Repeatable.")
     ] = None,
     chance: Annotated[
-        str | None, option("SHARE", "How sure it must be that the goal is met; 80% by default.")
+        str | None, option("SHARE", "How sure you want to be of reaching the goal; 80% by default.")
     ] = None,
 ) -> dict[str, Any]:
-    """The arguments of `needed` that were given."""
+    """The goal's arguments of `decide` that were given."""
     shares = {"accuracy": accuracy, "chance": chance}
     goal: dict[str, Any] = {n: number(f"--{n}", t) for n, t in shares.items() if t is not None}
     if sensitivity:

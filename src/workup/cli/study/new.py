@@ -37,40 +37,54 @@ def new(
     ] = None,
     cuts: Annotated[Texts, option("NAME=X,Y", "A numeric column and its cut points.")] = None,
     genes: Annotated[str | None, option("A,B,C", "Measured genes: columns of 0 and 1.")] = None,
-    prior: Annotated[Texts, option("CLASS=4,2,1", "A pseudo-count for each bin.")] = None,
+    prior: Annotated[
+        Texts, option("CLASS=4,2,1", "The prior, as a count of imagined cases in each bin.")
+    ] = None,
     guess: Annotated[
-        Texts, option("CLASS[:COL:LEVEL]=70%", "A guess at a level's share. Needs --worth.")
+        Texts,
+        option("CLASS[:COL:LEVEL]=70%", "How often you expect a result in a class. Needs --worth."),
     ] = None,
     worth: Annotated[
-        Texts, option("[CLASS=]CASES", "The strength of a guessed, pathway or flat prior.")
+        Texts, option("[CLASS=]CASES", "How many cases the prior counts as. More means surer.")
     ] = None,
     earlier: Annotated[
         Path | None, option("TABLE", "An earlier study, added to the prior. Needs --target.")
     ] = None,
-    discount: Annotated[float, option("SHARE", "An earlier case's worth.")] = 0.5,
+    discount: Annotated[
+        float, option("SHARE", "How much an earlier case counts, from 0 to 1.")
+    ] = 0.5,
     network: Annotated[Path | None, option("BNET", "Priors from a BoolNet file.")] = None,
     off: Annotated[Texts, option("CLASS=A,B", "Genes held off in a class's network.")] = None,
     on: Annotated[Texts, option("CLASS=A,B", "Genes held on in a class's network.")] = None,
     statements: Annotated[
         Texts, option("CLASS=FILE", "Lines such as 'if ATM and not Wip1 then p53'.")
     ] = None,
-    trust: Annotated[float, option("SHARE", "The weight of pathways.")] = 0.5,
+    trust: Annotated[
+        float, option("SHARE", "How far to trust the network or statements, below 1.")
+    ] = 0.5,
     prevalence: Annotated[
         Texts, option("CLASS=SHARE", "A class's share of the population.")
     ] = None,
     prevalence_worth: Annotated[
-        float | None, option("CASES", "Makes the prevalence uncertain.")
+        float | None, option("CASES", "Treat the prevalence as an estimate from this many cases.")
     ] = None,
     cost: Annotated[Texts, option("CLASS=PRICE", "A specimen's price; 1 by default.")] = None,
     loss: Annotated[
-        Texts, option("TRUTH[:DECISION]=LOSS", "An error's loss; 1 by default.")
+        Texts, option("TRUTH[:DECISION]=LOSS", "How bad this wrong diagnosis is; 1 by default.")
     ] = None,
-    floor: Annotated[Texts, option("[CLASS=]SHARE", "A least share of the specimens.")] = None,
+    floor: Annotated[
+        Texts, option("[CLASS=]SHARE", "The minimum share of the specimens for a class.")
+    ] = None,
     guard: Annotated[bool, typer.Option(help="Allow that the prior may be wrong.")] = True,
-    seed: Annotated[int, option("N", "Settles ties and seeds simulations.")] = 0,
+    seed: Annotated[int, option("N", "The random seed, for ties and simulations.")] = 0,
     specimens: Specimens,
 ) -> None:
-    """Start a study file. Repeat a flag for each class or column; an unstated prior is flat."""
+    """Start a study file. Repeat a flag for each class or column.
+
+    A class without a prior gets a flat one, in which all bins are equally likely.
+    """
+    from workup.report.study import text
+
     counts = {
         name: [number("--prior", count) for count in row]
         for name, row in lists_by_name("--prior", prior, "CLASS=4,2,1").items()
@@ -100,18 +114,12 @@ def new(
                 "Give --marker or --all-markers, and no flag for classes, bins, columns or priors: "
                 "a study of markers learns those from its tables."
             )
-        started = workflows.start_marker_study(file, marker or (), priors, specimens, settings)
-        print(
-            f"Started {file}: classes {listed(started.counts)}, {len(started.markers):,} markers, "
-            f"{len(started.specimens):,} specimens."
-        )
+        pilot = workflows.start_marker_study(file, marker or (), priors, specimens, settings)
+        print(text.started(pilot, file))
         return
     settings |= {"columns": _stated_columns(genes, column, cuts), "guard": guard}
     study = workflows.start_study(file, classes or (), bins, priors, pathways, specimens, settings)
-    print(
-        f"Started {file}: classes {listed(study.counts)}, {len(study.decisions):,} bins, "
-        f"{len(study.specimens):,} specimens."
-    )
+    print(text.started(study, file))
 
 
 def _stated_columns(genes: str | None, column: Texts, cuts: Texts) -> dict[str, Any]:

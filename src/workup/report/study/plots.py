@@ -26,7 +26,7 @@ def plot_history(ax: Axes, history: Sequence[ErrorEstimate]) -> None:
     count, (colour, _) = np.arange(len(errors)), STYLES["horizon"]
     low, high = np.maximum(errors - spreads, 0), errors + spreads
     ax.plot(count, errors, color=colour, marker="." if len(count) < 40 else "", label="Estimate")
-    ax.fill_between(count, low, high, color=colour, alpha=0.15, linewidth=0, label="± root MSE")
+    ax.fill_between(count, low, high, color=colour, alpha=0.15, linewidth=0, label="Give or take")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set_xlabel("Specimens so far")
 
@@ -43,7 +43,7 @@ def plot_learning_curve(
     errors, low, high = np.array([(each.error, each.low, each.high) for each in curve.values()]).T
     ax.plot(counts, errors, color=colour, label="Forecast")
     ax.fill_between(counts, low, high, color=colour, alpha=0.15, linewidth=0, label="80% interval")
-    ax.axhline(least_error, color="#3d4752", linestyle=":", label="Ceiling: endless specimens")
+    ax.axhline(least_error, color="#3d4752", linestyle=":", label="With unlimited specimens")
     if goal is not None:
         ax.axhline(
             goal,
@@ -52,8 +52,10 @@ def plot_learning_curve(
             label=f"Goal: {100 * goal:.4g}% error",
         )
     if size is not None and size.specimens:
-        ax.axvline(size.specimens, color="#c2570c", linewidth=0.8, label=f"{size.specimens} needed")
-    ax.set_xlabel("Further specimens, well split")
+        ax.axvline(
+            size.specimens, color="#c2570c", linewidth=0.8, label=f"The goal needs {size.specimens}"
+        )
+    ax.set_xlabel("Further specimens, in the best mix of classes")
 
 
 def plot_rules(ax: Axes, spend: Floats, errors: Mapping[str, Floats]) -> None:

@@ -1,18 +1,30 @@
 """What the study commands print."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from workup.errors import listed
 from workup.report.study import wording as say
 from workup.report.wording import money
 from workup.study.base import BaseStudy
 from workup.study.design import Specimen
 from workup.study.markers.study import MarkerStudy
-from workup.study.sampling.advice import Plan, Recommendation
+from workup.study.sampling.advice import WHY_AT_RANDOM, Plan, mix, quantity
+from workup.study.sampling.decision import StudyDecision
 from workup.study.sampling.forecast import Forecast
-from workup.study.sampling.sizing import CANNOT_TELL, SampleSize
+from workup.study.sampling.sizing import CANNOT_TELL
 from workup.study.study import Study, design_of
 
-_LATEST_SHOWN = 5
+_MAX_ROWS = 7  # of a table, so that a summary fits on one screen
+
+
+def started(study: Study | MarkerStudy, file: Path) -> str:
+    if isinstance(study, Study):
+        measured = quantity(len(study.decisions), "bin")
+    else:
+        measured = quantity(len(study.markers), "marker")
+    specimens = quantity(len(study.specimens), "specimen")
+    return f"Started {file}: classes {listed(study.counts)}, {measured}, {specimens}."
 
 
 def recorded(study: BaseStudy, specimens: Sequence[Specimen]) -> str:
@@ -27,66 +39,75 @@ def recorded(study: BaseStudy, specimens: Sequence[Specimen]) -> str:
     return f"Recorded {what}.\nExpected {say.measure(study)}: {say.level(study, study.error)}."
 
 
-def next_specimen(study: BaseStudy, advice: Recommendation) -> str:
-    gains, checks = _aligned(say.gains_table(study, advice)), say.cross_checks(study, advice)
-    return "\n".join([say.headline(advice), advice.reason, "", gains, "", *checks])
+def next_specimen(study: BaseStudy, decision: StudyDecision) -> str:
+    parts = [_decided(decision)]
+    if (advice := decision.advice) and any(advice.ahead.values()):
+        parts += [
+            _aligned(say.gains_table(study, advice)),
+            "\n".join(say.cross_checks(study, advice)),
+        ]
+    return "\n\n".join(filter(None, parts))
 
 
 def batch(study: BaseStudy, plan: Plan) -> str:
-    lines = [f"Collect {say.split(plan.counts)}, for {money(plan.cost)}."]
+    lines = [f"Collect {mix(plan.counts)}, at a cost of {money(plan.cost)}."]
     if plan.at_random:
-        lines[:0] = [
-            "Collect at random: whoever comes next.",
-            "Only random specimens narrow the uncertain prevalence, and in simulation they lower "
-            "the error more. If you must choose the classes:",
-        ]
-    if others := [say.split(counts) for counts in plan.tied if counts != plan.counts]:
-        more = f"; and {len(others) - 3} more" if len(others) > 3 else ""
-        lines.append(f"A tie. Just as good: {'; '.join(others[:3])}{more}.")
+        why = f"{WHY_AT_RANDOM} If you must choose the classes:"
+        lines[:0] = ["Collect at random: whoever comes next.", why]
+    if others := [counts for counts in plan.tied if counts != plan.counts]:
+        among = f"{len(others):,} other batches are just as good, such as"
+        lines.append(f"{among if others[1:] else 'Just as good is'} {mix(others[0])}.")
     now, after, balanced, by_prevalence = (
         say.level(study, error, 2)
         for error in (study.error, plan.error, plan.balanced_error, plan.proportional_error)
     )
-    verdict = "survives a flat prior" if plan.survives_flat else "rests on the stated prior"
     lines += [
-        f"Expected {say.measure(study)}: {now} now, {after} afterwards.",
+        f"The expected {say.measure(study)} is {now} now, and {after} after this batch.",
         f"A balanced batch would leave {balanced}, and one split by prevalence {by_prevalence}.",
     ]
-    if isinstance(study, Study) or not plan.survives_flat:
-        lines.append(f"This plan {verdict}; a flat one would choose {say.split(plan.flat_counts)}.")
+    if not plan.survives_flat:
+        best = mix(plan.flat_counts)
+        lines.append(f"This plan depends on your prior. Without it, the best batch is {best}.")
+    elif isinstance(study, Study):
+        lines.append("This batch would also be a good one without your prior.")
     return "\n".join(lines)
 
 
-def sample_size(study: BaseStudy, size: SampleSize) -> str:
-    return f"{say.size_headline(size)}\n{size.reason}"
+def sample_size(decision: StudyDecision) -> str:
+    return _decided(decision) + (f"\n\n{decision.size.reason}" if decision.size else "")
 
 
-def status(study: Study | MarkerStudy) -> str:
-    estimate, histogram = study.estimate_error(), ""
-    if isinstance(study, Study):
-        by_majority = study.estimate_error("histogram").error
-        histogram = f"The histogram rule: {say.level(study, by_majority)}. "
-    least = study.least_error
-    ceiling = (
-        CANNOT_TELL if least is None else f"With endless specimens: {say.level(study, least)}."
-    )
-    errors = (
+def status(study: BaseStudy, decision: StudyDecision) -> str:
+    estimate, least = study.estimate_error(), say.least_error(study, decision)
+    lines = [
         f"Expected {say.measure(study)}: {say.level(study, estimate.error)}, give or take "
-        f"{say.change(study, estimate.rmse)} (root MSE).\n"
-        f"{histogram}{ceiling}\n"
-        f"{say.settings(study)}"
-    )
-    latest = say.specimens_table(study, _LATEST_SHOWN)
-    tables = [say.classes_table(study), say.classifier_table(study), latest]
-    return "\n\n".join([errors, *(_aligned(table) for table in tables if table[1:])])
+        f"{say.change(study, estimate.rmse)}.",
+        CANNOT_TELL if least is None else f"With unlimited specimens: {say.level(study, least)}.",
+    ]
+    for latest in study.specimens[-1:]:
+        note = f" ({latest.note})" if latest.note else ""
+        lines.append(f"The latest specimen is number {latest.number}: {latest.label}{note}.")
+    lines.append("Add --report FILE.html to see the classifier, or --json to list the specimens.")
+    return "\n\n".join([_decided(decision), "\n".join(lines), _aligned(say.classes_table(study))])
 
 
 def simulation(study: BaseStudy, forecast: Forecast, truth: str) -> str:
-    source = "what the study believes" if truth == "prior" else "a flat prior and the specimens"
-    table = _aligned(say.forecast_table(study, forecast))
-    return f"{forecast.repetitions:,} continuations, with truths drawn from {source}.\n\n{table}"
+    source = "your prior and the specimens so far" if truth == "prior" else "the specimens alone"
+    return (
+        f"The means of {forecast.repetitions:,} simulations, based on {source}. A lower "
+        f"{say.measure(study)} is better. A difference under twice its standard error may be "
+        f"chance.\n\n{_aligned(say.forecast_table(study, forecast))}"
+    )
+
+
+def _decided(decision: StudyDecision) -> str:
+    return f"{decision.headline}\n{decision.reason}\nNext step: {decision.next_step}"
 
 
 def _aligned(table: say.TextTable) -> str:
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+    shown, rest = table[: _MAX_ROWS + 1], table[_MAX_ROWS + 1 :]
+    widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in shown]
+    if rest:
+        lines.append(f"... and {quantity(len(rest), 'more row')}. Add --json to see every class.")
+    return "\n".join(lines)

@@ -16,7 +16,7 @@ _WORK, _MIN_TRUTHS, _MAX_TRUTHS = 80_000, 80, 400  # truths x classes x markersÂ
 
 
 class MarkerLookahead:
-    """`completed` has a run for each way of filling in the specimens' gaps.
+    """`completed` has a run for each way of filling in the missing results.
 
     `yes_or_no` has the two scores of each marker that can take no others.
     """
@@ -36,7 +36,7 @@ class MarkerLookahead:
         self.n_truths, rng = n_truths or int(usual), np.random.default_rng([seed, 0])
         runs = np.arange(self.n_truths) % n_runs
         self.truths = draw_truths(completed, priors, runs, rng)
-        # Another filling than the truth's own, which would know what the gaps hide.
+        # Another filling than the truth's own, which would know the missing results.
         self._start = completed.take((runs + 1) % n_runs)
         self._priors, self._shares, self._loss, self._seed = priors, prevalence.shares, loss, seed
         self._points, self._weights = _scoring_points(self.truths, yes_or_no or {}, rng)

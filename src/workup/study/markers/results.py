@@ -22,7 +22,7 @@ _PLAIN = ColumnReading("number", zeros=())
 
 
 def recorded(name: str, cell: Any) -> Result:
-    """A number, a bool, None for a gap, or the user's own word for yes, no or nothing found."""
+    """A number, a bool, None if missing, or the user's own word for yes, no or nothing found."""
     if pd.api.types.is_scalar(cell) and pd.isna(cell):
         return None
     if isinstance(cell, bool | np.bool_):
@@ -38,7 +38,7 @@ def recorded(name: str, cell: Any) -> Result:
 
 
 def marker_values(rows: Sequence[Mapping[str, Result]], markers: Sequence[str]) -> Floats:
-    """(rows, markers), with yes as 1, no as 0 and a gap as NaN."""
+    """(rows, markers), with yes as 1, no as 0 and a missing result as NaN."""
     values = [[_value(row[name]) for name in markers] for row in rows]
     return np.array(values, float).reshape(len(rows), len(markers))
 

@@ -21,7 +21,7 @@ class NormalScores:
             self._tables.append((distinct, scores / np.sqrt(np.average(scores**2, weights=counts))))
 
     def __call__(self, results: Floats) -> Floats:
-        """A result beyond the range counts as its end, and a gap stays NaN."""
+        """A result beyond the range counts as its end, and a missing one stays NaN."""
         pairs = zip(results.T, self._tables, strict=True)
         return np.column_stack([np.interp(column, *table) for column, table in pairs])
 
@@ -32,22 +32,24 @@ class NormalScores:
 
 
 def completed(scores: Floats, truth: Ints, weights: Floats, priors: Priors, seed: int) -> Moments:
-    """A run for each of a few draws of the gaps, by Gibbs sampling; one run if there are none.
+    """A run for each of a few Gibbs draws of the missing results; one run if there are none.
 
     `weights` is (specimens, classes).
     """
-    gaps, filled = np.isnan(scores), np.nan_to_num(scores)
-    if not len(rows := np.flatnonzero(gaps.any(axis=1))):
+    missing, filled = np.isnan(scores), np.nan_to_num(scores)
+    if not len(rows := np.flatnonzero(missing.any(axis=1))):
         return Moments.of(filled, weights)
-    gaps, truth, rng, runs = gaps[rows], truth[rows], np.random.default_rng([seed, 2]), []
-    among_gaps = gaps[:, :, None] & gaps[:, None, :]
+    missing, truth, rng, runs = missing[rows], truth[rows], np.random.default_rng([seed, 2]), []
+    among_missing = missing[:, :, None] & missing[:, None, :]
     for _ in range(_BURN_IN + _FILLINGS * _APART):
         runs.append(Moments.of(filled, weights))
         (means,), (roots,) = draw_truths(runs[-1], priors, np.zeros(1, int), rng)
         precision = np.linalg.inv(roots @ roots.mT)[truth]
-        own = np.where(among_gaps, precision, np.eye(scores.shape[1]))
-        pull = precision @ ((filled[rows] - means[truth]) * ~gaps)[..., None] * gaps[..., None]
+        own = np.where(among_missing, precision, np.eye(scores.shape[1]))
+        pull = (
+            precision @ ((filled[rows] - means[truth]) * ~missing)[..., None] * missing[..., None]
+        )
         noise = np.linalg.cholesky(own) @ rng.standard_normal(pull.shape)
         drawn = means[truth] + np.linalg.solve(own, noise - pull)[..., 0]
-        filled[rows] = np.where(gaps, drawn, filled[rows])
+        filled[rows] = np.where(missing, drawn, filled[rows])
     return Moments.joined(runs[_BURN_IN::_APART])

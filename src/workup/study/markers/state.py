@@ -12,10 +12,10 @@ from workup._utils.limits import MAX_MARKER_RUNS, at_most
 from workup._utils.progress import track
 from workup.errors import InputError, listed
 from workup.fitting.folds import split as split_in_folds
-from workup.study.design import Specimen, StudyTerms
+from workup.study.design import ClassSettings, Specimen
+from workup.study.markers.calibration import CalibratedLookahead
 from workup.study.markers.curve import LearningCurve
 from workup.study.markers.lookahead import MarkerLookahead
-from workup.study.markers.misfit import HeldLookahead
 from workup.study.markers.results import marker_values
 from workup.study.markers.scores import NormalScores, completed
 from workup.study.markers.wishart import Moments, Priors, predictive_with_gaps
@@ -33,7 +33,7 @@ _SPENDS = 7  # at which a simulation is scored
 class MarkerState(StudyState[LearningCurve]):
     def __init__(
         self,
-        design: StudyTerms,
+        design: ClassSettings,
         markers: Sequence[str],
         specimens: Sequence[Specimen],
         earlier: Sequence[Specimen],
@@ -70,7 +70,7 @@ class MarkerState(StudyState[LearningCurve]):
 
     @cached_property
     def tells_classes_apart(self) -> bool:
-        # Drawn gaps would know their class, so here they stand at the mean.
+        # Imputed results would know their class, so here missing ones stand at the mean.
         scores, units = np.nan_to_num(self._scores), np.eye(len(self.sizes))
         worth = self._weights.sum(axis=1, keepdims=True)
 
@@ -87,7 +87,7 @@ class MarkerState(StudyState[LearningCurve]):
         return self._lookahead.prospects(split)
 
     def class_probs(self, results: Floats) -> Floats:
-        """(cases, classes), from (cases, markers) results with gaps."""
+        """(cases, classes), from (cases, markers) results, of which some may be missing."""
         return self._probs(self._moments, self._to_scores(results))
 
     def simulate(
@@ -95,7 +95,7 @@ class MarkerState(StudyState[LearningCurve]):
     ) -> Forecast:
         """The rules choose by today's learning curve; the errors are simulated."""
         if flat:
-            raise InputError("A study of markers has no flat prior to draw truths from.")
+            raise InputError("Only a study of bins has a flat prior. Leave the truth as 'prior'.")
         at_most(MAX_MARKER_RUNS, n_runs or 0, "repetitions", "Ask for fewer.")
         lookahead = self._lookahead if n_runs is None else self._new_lookahead(n_runs)
         spend, errors, bought = np.linspace(0, budget, _SPENDS), {}, {}
@@ -142,13 +142,13 @@ class MarkerState(StudyState[LearningCurve]):
         return completed(self._scores, self._truth, self._weights, self._priors, self.design.seed)
 
     @cached_property
-    def _lookahead(self) -> HeldLookahead:
+    def _lookahead(self) -> CalibratedLookahead:
         return self._new_lookahead(None)
 
-    def _new_lookahead(self, n_truths: int | None) -> HeldLookahead:
+    def _new_lookahead(self, n_truths: int | None) -> CalibratedLookahead:
         terms = self.prevalence, self.design.loss, self.design.seed, n_truths
         model = MarkerLookahead(self._moments, self._priors, *terms, self._to_scores.yes_or_no)
-        return HeldLookahead(model, self._is_right @ self._weights, self._weights.sum(axis=0))
+        return CalibratedLookahead(model, self._is_right @ self._weights, self._weights.sum(axis=0))
 
     @property
     def _without_earlier(self) -> "MarkerState":
@@ -160,7 +160,7 @@ class MarkerState(StudyState[LearningCurve]):
 
 
 def _check_enough(
-    design: StudyTerms, markers: Sequence[str], results: Floats, sizes: Floats
+    design: ClassSettings, markers: Sequence[str], results: Floats, sizes: Floats
 ) -> None:
     for name, size in zip(design.classes.texts, sizes, strict=True):
         if size < MIN_SPECIMENS:
@@ -170,6 +170,4 @@ def _check_enough(
             )
     varies = np.fmax.reduce(results) > np.fmin.reduce(results)
     if constant := [name for name, fine in zip(markers, varies, strict=True) if not fine]:
-        raise InputError(
-            f"The marker {listed(constant)} is constant or empty, so it is no use. Leave it out."
-        )
+        raise InputError(f"The marker {listed(constant)} is constant or empty. Leave it out.")

@@ -16,7 +16,7 @@ from workup.data.values import fold
 from workup.errors import InputError, about, listed
 from workup.study import files
 from workup.study.base import BaseStudy
-from workup.study.design import Specimen, StudyTerms, new_specimen
+from workup.study.design import ClassSettings, Specimen, new_specimen
 from workup.study.markers.results import marker_values, recorded
 from workup.study.markers.state import MarkerState
 from workup.study.posterior import ErrorEstimate
@@ -98,7 +98,7 @@ class MarkerStudy(BaseStudy):
 
     @property
     def least_error(self) -> float | None:
-        """The error to expect after endless specimens, or None if the pilot cannot tell."""
+        """The error to expect after unlimited specimens, or None if the pilot cannot tell."""
         if not (state := self._state).tells_classes_apart:
             return None
         return float(state.prospects(None).losses(state.design.loss).mean())
@@ -110,7 +110,7 @@ class MarkerStudy(BaseStudy):
         return ErrorEstimate(float(losses.mean()), float(losses.std()))
 
     def predict_proba(self, X: Any) -> Floats:
-        """Each case's class probabilities at the prevalence. Gaps are integrated out."""
+        """Each case's class probabilities at the prevalence. Results may be missing."""
         table = as_table(pd.DataFrame([X]) if isinstance(X, Mapping | pd.Series) else X)
         state = self._state
         rows = [{name: recorded(name, row[name]) for name in row} for row in self._rows(table)]
@@ -122,7 +122,7 @@ class MarkerStudy(BaseStudy):
         return np.asarray(self.classes_[risks.argmin(axis=1)])
 
     def add(self, label: Any, results: Any, *, drawn: str = "chosen", note: str = "") -> Specimen:
-        """Record a specimen by ``{marker: result}``. A marker that is left out is a gap.
+        """Record a specimen by ``{marker: result}``. A marker that is left out is missing.
 
         ``drawn="random"`` says that it came from the population, its class not chosen.
         """
@@ -170,7 +170,7 @@ class MarkerStudy(BaseStudy):
     def _state(self) -> MarkerState:
         classes, given = as_classes(self._labels()), self._settings
         floor = 0 if given["floor"] is None else given["floor"]
-        terms = StudyTerms(classes, **given | {"floor": floor}, random_state=self._seed)
+        terms = ClassSettings(classes, **given | {"floor": floor}, random_state=self._seed)
         return MarkerState(terms, self._markers, self.specimens, self._earlier, self._discount)
 
     def _labels(self) -> list[Any]:

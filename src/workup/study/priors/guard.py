@@ -25,7 +25,7 @@ def guarded(alpha: Floats) -> DirichletMixture:
 
 
 def guarding_floor(alpha: Floats) -> Floats:
-    """Smaller for a class that is better known: starving it is where the real savings lie."""
+    """Smaller for a class that is better known: the real savings come from collecting few."""
     worth = alpha.sum(axis=1)
     return np.asarray(FLOOR / len(alpha) * (worth.min() / worth))
 
@@ -37,11 +37,11 @@ def conflicts(alpha: Floats, counts: Floats, names: Sequence[str], guard: bool) 
     remedy = (
         "The guard now relies less on that prior."
         if guard
-        else "Check the entries and the prior, or turn the guard on."
+        else "Check the recorded results and the prior, or turn the guard on."
     )
     return {
         label: f"The specimens of {name!r} conflict with its prior: they are {_times(odds)} times "
-        f"likelier under a weaker or flat one. {remedy}"
+        f"more likely if that prior is too confident or wrong. {remedy}"
         for label, (name, odds) in enumerate(zip(names, log_odds, strict=True))
         if odds >= np.log(CONFLICT_ODDS)
     }

@@ -1,5 +1,6 @@
 """What a study advises, with the reasons in words."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,11 @@ from workup._utils.arrays import Floats
 from workup.study.sampling.rules import ClassScores
 from workup.study.settings import Choices
 
-_STARVED = 0.2  # of an even share
+WHY_AT_RANDOM = (
+    "The prevalence is uncertain, and only specimens taken at random tell you more about it. In "
+    "simulation, they lower the error more than specimens of a class that you choose."
+)
+_TOO_FEW = 0.2  # of an even share
 _ENOUGH_TO_JUDGE = 4  # specimens for each class
 
 
@@ -51,40 +56,51 @@ def explain(rule: str, verdict: ClassScores, label: int, classes: Choices, price
     best, gains, ahead, short = (field[:, 0] for field in verdict)
     name = repr(classes.texts[label])
     if short[label]:
-        return f"{name} is below its least share of the specimens, which comes before any gain."
+        return f"{name} has less than its minimum share of the specimens, so it comes first."
     if (ahead > 0).sum() == 1:
         return f"The budget can pay only for {name}."
     if rule == "random":
-        return f"{name} was drawn at random, by prevalence."
+        return f"{name} was picked at random, in proportion to the prevalence."
     if best.sum() > 1:
         tie = " and ".join(repr(classes.texts[index]) for index in np.flatnonzero(best))
         if rule == "balanced":
             why = "they have equally few specimens"
         elif gains[label]:
-            why = "their gains are worth the same"
+            why = "they should lower the error equally for their price"
         else:
-            why = "as far as this rule looks, no class alone can change a decision"
-        return f"A tie between {tie}: {why}. {name} was drawn by lot."
+            why = "within the specimens that this rule looks ahead, none would change a diagnosis"
+        return f"There is a tie between {tie}: {why}. If you have no preference, take {name}."
     if rule == "balanced":
         return f"{name} has the fewest specimens."
-    claim = f"{specimens(ahead[label])} of {name} should lower the error"
+    claim = f"{quantity(ahead[label], 'more specimen')} of {name} should lower the error"
     if rule == "horizon":
-        return f"{claim} more than spending what is left on any other class."
-    return f"{claim} the most for each {'unit of money' if priced else 'specimen'}."
+        return f"{claim} more than spending the budget on any other class."
+    return (
+        f"{claim} more than any other class would, {'for the money' if priced else 'per specimen'}."
+    )
 
 
-def specimens(count: int) -> str:
-    return f"{count} specimen{'' if count == 1 else 's'}"
+def quantity(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def starvation(sizes: Floats, classes: Choices, lead: str) -> list[str]:
+def either(labels: Iterable[Any]) -> str:
+    return " or ".join(repr(str(label)) for label in labels)
+
+
+def mix(counts: Mapping[Any, int]) -> str:
+    parts = [f"{count:,} of {str(label)!r}" for label, count in counts.items() if count]
+    return ", ".join(parts) or "no specimens"
+
+
+def undersampled(sizes: Floats, classes: Choices, lead: str) -> list[str]:
     """A warning for each class that has hardly any of the (classes,) `sizes`."""
     total = int(sizes.sum())
     if total < _ENOUGH_TO_JUDGE * len(sizes):
         return []
     return [
-        f"{lead} {size:.0f} of {total} specimens from {name!r}, so a wrong prior for that class "
-        "could go unnoticed. A floor on each class's share prevents this."
+        f"{lead} only {size:.0f} of its {total} specimens from {name!r}, so a wrong prior for that "
+        "class could go unnoticed. Collect more of it, or give each class a minimum share (floor)."
         for name, size in zip(classes.texts, sizes, strict=True)
-        if size < _STARVED * total / len(sizes)
+        if size < _TOO_FEW * total / len(sizes)
     ]

@@ -11,9 +11,9 @@ from workup._utils.arrays import Bools, Floats, Ints
 from workup._utils.checks import amount, one_of
 from workup._utils.limits import MAX_AHEAD, at_most
 from workup.errors import InputError
-from workup.study.design import StudyTerms
+from workup.study.design import ClassSettings
 from workup.study.posterior import Prevalence, pick
-from workup.study.sampling.advice import Plan, Recommendation, explain, starvation
+from workup.study.sampling.advice import WHY_AT_RANDOM, Plan, Recommendation, explain, undersampled
 from workup.study.sampling.forecast import Forecast
 from workup.study.sampling.rules import BASELINES, RULES, Outlook, SamplingRule, affordable
 from workup.study.sampling.splits import Splits, proportional
@@ -41,7 +41,7 @@ class Prospects(NamedTuple):
 class StudyState(ABC, Generic[Beliefs]):
     """A study after some specimens. A subclass says what it believes, and what more would do."""
 
-    design: StudyTerms
+    design: ClassSettings
     sizes: Floats  # (classes,)
     prevalence: Prevalence
 
@@ -69,7 +69,7 @@ class StudyState(ABC, Generic[Beliefs]):
 
     @abstractmethod
     def prospects(self, split: Ints | None) -> Prospects:
-        """After (classes,) more specimens, or after endless ones. Every call shares its truths."""
+        """After (classes,) more specimens, or unlimited ones. Every call shares its truths."""
 
     @abstractmethod
     def simulate(
@@ -82,8 +82,8 @@ class StudyState(ABC, Generic[Beliefs]):
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        starved = starvation(self.sizes, self.design.classes, "The study has")
-        return (*self.conflicts.values(), *starved)
+        too_few = undersampled(self.sizes, self.design.classes, "The study has")
+        return (*self.conflicts.values(), *too_few)
 
     def rule(self, name: str) -> SamplingRule:
         """For comparisons, in which the two baselines have no floor."""
@@ -93,7 +93,7 @@ class StudyState(ABC, Generic[Beliefs]):
     def checked_budget(self, budget: object) -> float:
         money = amount(budget, "budget")
         most = np.floor(money / self.design.costs.min())
-        at_most(MAX_AHEAD, most, "specimens within the budget", "Plan a part of it at a time.")
+        at_most(MAX_AHEAD, most, "specimens within the budget", "Plan with a smaller budget first.")
         return money
 
     def recommend(
@@ -103,7 +103,7 @@ class StudyState(ABC, Generic[Beliefs]):
         rule = self.rule(name or ("knowledge-gradient" if budget is None else "horizon"))
         rule = replace(rule, floor=self.design.floor)
         if budget is None and rule.name == "horizon":
-            raise InputError("The horizon rule needs a budget: the money that is left.")
+            raise InputError("The horizon rule needs a budget. Say how much money is left.")
         left = None if budget is None else np.array([self.checked_budget(budget)])
         verdict = rule.judge(self.density, sizes, left)
         if rule.name in BASELINES:  # they look at no gain, but the user may
@@ -135,7 +135,7 @@ class StudyState(ABC, Generic[Beliefs]):
             flat_stops = self._none_pays(self.flat_density, worth, budget)
             return replace(
                 stop,
-                reason="No affordable set of specimens is expected to be worth its price.",
+                reason="Any further specimens would cost more than the lower error is worth.",
                 flat_choice=() if flat_stops else stop.flat_choice,
                 survives_flat=flat_stops,
             )
@@ -150,10 +150,7 @@ class StudyState(ABC, Generic[Beliefs]):
         )
         if rule.name in BASELINES or not self._random_does_better(rule, budget):
             return advice
-        reason = (
-            "Only random specimens narrow the uncertain prevalence, and in simulation they lower "
-            f"the error more. If you must choose a class: {advice.reason}"
-        )
+        reason = f"{WHY_AT_RANDOM} If you must choose a class: {advice.reason}"
         return replace(advice, at_random=True, reason=reason)
 
     def plan(self, count: int | None, budget: float | None) -> Plan:
@@ -164,7 +161,7 @@ class StudyState(ABC, Generic[Beliefs]):
             limit, prices = self.checked_budget(budget), design.costs
         else:
             limit, prices = whole(count, "A batch", 1), np.ones(len(sizes))
-            at_most(MAX_AHEAD, limit, "specimens in a batch", "Plan a part of it at a time.")
+            at_most(MAX_AHEAD, limit, "specimens in a batch", "Plan a smaller batch first.")
         stated, flat = (
             self.splits(density, affordable(limit, prices))
             for density in (self.density, self.flat_density)
@@ -175,7 +172,9 @@ class StudyState(ABC, Generic[Beliefs]):
         def error_after(split: Ints) -> float:
             return self.density.error.item() - stated.gain(split)
 
-        starved = starvation(sizes + chosen, design.classes, "This plan ends with")
+        too_few = undersampled(
+            sizes + chosen, design.classes, "After this batch, the study would have"
+        )
         cost = float(design.costs @ chosen)
         return Plan(
             counts=design.classes.keyed(chosen),
@@ -188,7 +187,7 @@ class StudyState(ABC, Generic[Beliefs]):
             ),
             flat_counts=design.classes.keyed(flat_chosen),
             survives_flat=flat.gain(chosen) >= _KEPT_GAIN * flat.gain(flat_chosen),
-            warnings=(*self.conflicts.values(), *starved),
+            warnings=(*self.conflicts.values(), *too_few),
             at_random=bool(cost) and self._random_does_better(self.rule("horizon"), cost),
         )
 

@@ -3,7 +3,8 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy.special import bdtrc
@@ -11,19 +12,25 @@ from scipy.special import bdtrc
 from workup._utils.arrays import Floats, Ints
 from workup._utils.checks import amount
 from workup._utils.limits import MAX_AHEAD, at_most
+from workup._utils.numerals import money
 from workup.certification.exact_tests import upper_bound
 from workup.errors import InputError
+from workup.study.sampling.advice import mix, quantity
 from workup.study.sampling.advising import StudyState
 from workup.study.sampling.cheapest import cheapest
 from workup.study.sampling.evidence import shown_sensitivities
+from workup.study.sampling.splits import proportional
 from workup.study.settings import whole
+
+GoalStatus = Literal["met", "within_budget", "over_budget", "out_of_reach", "unknown"]
 
 USUAL_CHANCE = 0.8
 CANNOT_TELL = (
     "The specimens do not show that the classes differ in what is measured, so this pilot cannot "
     "tell what more of them would achieve. There may be no difference, or too few specimens to "
-    "see it. Enlarge the pilot or measure something else, and ask again."
+    "see it."
 )
+_NEEDS_PILOT = "Only a larger pilot can show whether the goal can be reached."
 _BAND = (0.1, 0.9)
 _CONFIDENCE, _POWER = 0.95, 0.8  # of a certificate
 
@@ -48,10 +55,18 @@ class SampleSize:
     specimens: int | None
     counts: dict[Any, int] | None
     cost: float | None
-    chance: float | None  # that they reach it; without a size, that endless specimens would
-    ceiling: float | None  # the accuracy to expect after endless specimens
+    chance: float | None  # that they reach it; without a size, that unlimited specimens would
+    ceiling: float | None  # the accuracy to expect after unlimited specimens
     to_certify: dict[Any, int]  # for each floor, the new cases that a certificate needs
     reason: str
+
+
+class Sizing(NamedTuple):
+    """Where a goal stands against a budget."""
+
+    status: GoalStatus
+    size: SampleSize
+    summary: str
 
 
 def forecast_after(state: StudyState[Any], count: object) -> ErrorForecast:
@@ -78,7 +93,7 @@ class Target:
         # By position among the sensitivities, followed by the accuracy.
         floors |= {} if accuracy is None else {len(classes): accuracy}
         if not floors:
-            raise InputError("State a goal: an accuracy, or a floor on a class's sensitivity.")
+            raise InputError("State a goal: an accuracy, or a minimum sensitivity for a class.")
         names = [*(f"sensitivity for {text!r}" for text in classes.texts), "accuracy"]
         self._places, self._names = list(floors), [names[place] for place in floors]
         self._floors = np.array([amount(floors[p], f"The {names[p]}") for p in floors])
@@ -89,37 +104,104 @@ class Target:
             raise InputError(f"The chance is a share between 0 and 1, such as 0.8, not {chance:g}.")
         self._splits = state.splits(state.density, np.full(len(classes), MAX_AHEAD))
 
-    def needed(self) -> SampleSize:
-        state, design, to_certify = self._state, self._state.design, self._to_certify()
+    def __str__(self) -> str:
+        goals = zip(self._floors, self._names, strict=True)
+        figures = " and ".join(f"{100 * floor:g}% {name}" for floor, name in goals)
+        return f"at least {figures}, with a chance of {100 * self._wanted:g}% or more"
+
+    def within(self, budget: float | None) -> Sizing:
+        state, design = self._state, self._state.design
         if not state.tells_classes_apart:
-            return SampleSize(None, None, None, None, None, to_certify, CANNOT_TELL)
-        limit = state.prospects(None)
-        endless = _rates(limit.sensitivities, limit.prevalence)
-        ceiling, certificates = float(endless[:, -1].mean()), self._about_certificates(to_certify)
+            size = SampleSize(None, None, None, None, None, self._to_certify, CANNOT_TELL)
+            return Sizing("unknown", size, _NEEDS_PILOT)
         split = cheapest(self._suffices, design.costs, state.sizes, design.floor)
         if split is None:
-            reason = " ".join([*self._why_not(endless), *certificates])
-            return SampleSize(None, None, None, self._chance(endless), ceiling, to_certify, reason)
-        count, cost = int(split.sum()), float(design.costs @ split)
-        modelled, shown = self._after(split)
-        chance = min(self._chance(modelled), self._chance(shown))
-        sentences = [
-            f"After {count:,} more, expect {self._described(modelled)}."
-            if count
-            else f"Already, expect {self._described(modelled)}, and cross-validation on the "
-            "specimens shows that the goal is met.",
-            f"The chance that the goal is really met is {_percent(chance)}.",
-        ]
-        if count and self._chance(self._after(0 * split)[0]) >= self._wanted:
-            sentences.append("It may be met now, but the specimens so far do not show it.")
-        sentences.append(f"With endless specimens, expect {self._described(endless)}.")
-        reason = " ".join([*sentences, *certificates])
-        return SampleSize(
-            count, design.classes.keyed(split), cost, chance, ceiling, to_certify, reason
+            return self._without_size()
+        if not split.any():
+            return Sizing("met", self._size(split), "The specimens so far show that it is met.")
+        cost = float(design.costs @ split)
+        if budget is not None and cost > budget * (1 + 1e-9):
+            part = proportional(split.clip(1e-9), budget, design.costs, 0 * state.sizes)
+            if not self._suffices(part):  # it can, since the search tries only some mixes
+                return Sizing("over_budget", self._size(split), self._short(split, part, budget))
+            split = part
+        fits = "" if budget is None else f", and the budget of {money(budget)} covers them"
+        summary = f"These are the cheapest specimens found that reach it{fits}."
+        return Sizing("within_budget", self._size(split), summary)
+
+    def _short(self, split: Ints, part: Ints, budget: float) -> str:
+        design = self._state.design
+        return (
+            f"It needs {quantity(split.sum(), 'more specimen')} ({mix(design.classes.keyed(split))}"
+            f") at a cost of {money(design.costs @ split)}, but the budget is {money(budget)}. "
+            f"With that budget, {self._chance_in_words(part)}."
         )
 
+    def _size(self, split: Ints) -> SampleSize:
+        design, count, chance = self._state.design, int(split.sum()), self._chance_after(split)
+        when = f"After {quantity(count, 'more specimen')}" if count else "With the specimens so far"
+        sentences = [
+            f"{when}, expect {self._described(self._after(split)[0])}.",
+            f"With them, {self._chance_in_words(split)}.",
+        ]
+        if count and self._chance(self._after(0 * split)[0]) >= self._wanted:
+            sentences.append(
+                "The classifier may be good enough now, but too few specimens show it."
+            )
+        sentences.append(f"With unlimited specimens, expect {self._described(self._unlimited)}.")
+        reason = " ".join([*sentences, *self._about_certificates()])
+        counts, cost = design.classes.keyed(split), float(design.costs @ split)
+        return SampleSize(count, counts, cost, chance, self._ceiling, self._to_certify, reason)
+
+    def _without_size(self) -> Sizing:
+        chance, has_floor = (
+            self._chance(self._unlimited),
+            min(self._places) < len(self._state.sizes),
+        )
+        is_weighted = not self._state.design.counts_errors
+        status: GoalStatus = "out_of_reach"
+        summary = f"Even {MAX_AHEAD:,} more specimens would not give that chance."
+        if chance >= self._wanted:
+            why = f"The goal would need over {MAX_AHEAD:,} more specimens."
+        elif chance >= 0.5:
+            status, summary = "unknown", _NEEDS_PILOT
+            why = "The specimens so far leave too much doubt to promise a size. More may settle it."
+        else:
+            under = " with the losses that you set" * (has_floor or is_weighted)
+            why = f"These measurements are unlikely ever to reach the goal{under}."
+        sentences = [
+            f"Even with unlimited specimens, expect {self._described(self._unlimited)}.",
+            f"The chance that this meets the goal is {_percent(chance)}.",
+        ]
+        if has_floor:
+            sentences.append(
+                "A higher loss for missing a class raises its sensitivity, but gives more false "
+                "alarms."
+            )
+        elif is_weighted:
+            sentences.append("Equal losses for all errors would give a higher accuracy.")
+        reason = " ".join([why, *sentences, *self._about_certificates()])
+        size = SampleSize(None, None, None, chance, self._ceiling, self._to_certify, reason)
+        return Sizing(status, size, summary)
+
+    @cached_property
+    def _unlimited(self) -> Floats:
+        limit = self._state.prospects(None)
+        return _rates(limit.sensitivities, limit.prevalence)
+
+    @property
+    def _ceiling(self) -> float:
+        return float(self._unlimited[:, -1].mean())
+
+    def _chance_in_words(self, split: Ints) -> str:
+        chance = _percent(self._chance_after(split))
+        return f"the chance that the study meets the goal and can show it is {chance}"
+
+    def _chance_after(self, split: Ints) -> float:
+        return min(map(self._chance, self._after(split)))
+
     def _suffices(self, split: Ints) -> bool:
-        return min(map(self._chance, self._after(split))) >= self._wanted
+        return self._chance_after(split) >= self._wanted
 
     def _after(self, split: Ints) -> tuple[Floats, Floats]:
         """The rates as the model has them, and as cross-validation on all the specimens would.
@@ -146,29 +228,7 @@ class Target:
             for name, place in zip(self._names, self._places, strict=True)
         )
 
-    def _why_not(self, endless: Floats) -> Iterator[str]:
-        has_floor = min(self._places) < len(self._state.sizes)
-        is_weighted = not self._state.design.counts_errors
-        chance, wanted = self._chance(endless), f"{100 * self._wanted:g}%"
-        if chance >= self._wanted:
-            yield f"A chance of {wanted} would take over {MAX_AHEAD:,} more specimens."
-        elif chance >= 0.5:
-            yield (
-                f"The specimens so far leave too much doubt for a chance of {wanted}. "
-                "Enlarge the pilot and ask again, or set a lower goal."
-            )
-        else:
-            under = " under its present losses" * (has_floor or is_weighted)
-            yield f"What this study measures is unlikely ever to reach the goal{under}."
-        yield (
-            f"The likely ceiling is {self._described(endless)}, and the chance that endless "
-            f"specimens would meet the goal is {_percent(chance)}."
-        )
-        if has_floor:
-            yield "A higher loss for missing a class buys sensitivity with false alarms."
-        elif is_weighted:
-            yield "Unequal losses cost accuracy: equal ones would give more."
-
+    @cached_property
     def _to_certify(self) -> dict[Any, int]:
         labels, floors = (
             self._state.design.classes.values,
@@ -176,11 +236,11 @@ class Target:
         )
         return {labels[p]: certifying_cases(floor) for p, floor in floors if p < len(labels)}
 
-    def _about_certificates(self, to_certify: dict[Any, int]) -> Iterator[str]:
-        for label, count in to_certify.items():
+    def _about_certificates(self) -> Iterator[str]:
+        for label, count in self._to_certify.items():
             yield (
-                f"A certificate of the floor for {str(label)!r} needs about {count:,} other cases "
-                "of that class, if the policy misses half as many as the floor allows."
+                f"To certify the sensitivity for {str(label)!r} later, you need about {count:,} "
+                "other cases of that class, if the policy misses half as many as the goal allows."
             )
 
 

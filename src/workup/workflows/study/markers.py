@@ -9,7 +9,7 @@ import pandas as pd
 
 from workup.data.oddities import is_record_number
 from workup.errors import InputError, about, listed, notify
-from workup.study.base import terms_of
+from workup.study.base import class_settings
 from workup.study.markers.study import MarkerStudy
 from workup.study.settings import as_classes
 from workup.workflows.cases import spelled
@@ -45,7 +45,7 @@ def start_marker_study(
     if specimens.path is not None:
         with about(specimens.path):
             study.add_table(tables[0], labels[0], drawn=specimens.drawn)
-    terms_of(study)
+    class_settings(study)
     create(file, study, settings)
     return study
 
@@ -59,5 +59,7 @@ def _without_identifiers(table: pd.DataFrame, labels: pd.Series) -> list[str]:
         return is_record_number(name, cells.to_numpy(), truth, worded=False)
 
     if found := list(filter(names_the_specimens, table.columns)):
-        notify(f"Left out as an identifier: column {listed(found)}. --marker can name it.")
+        notify(
+            f"Left out as an identifier: column {listed(found)}. To use it, name it with --marker."
+        )
     return [name for name in table.columns if name not in found]

@@ -7,17 +7,17 @@ from typing import Any
 
 import pandas as pd
 
-from workup.errors import InputError, notify, without_notices
+from workup.errors import InputError
 from workup.study import files
 from workup.study.design import Specimen
 from workup.study.markers.study import MarkerStudy
-from workup.study.sampling.sizing import SampleSize
+from workup.study.sampling.decision import StudyDecision
 from workup.study.study import Study, design_of
 from workup.tables.cases import read_table
 from workup.workflows.options import SpecimenOptions
 from workup.workflows.outputs import check_outputs
 
-StudyGoal = Mapping[str, Any]  # the arguments of `needed`
+StudyGoal = Mapping[str, Any]  # the goal's arguments of `decide`
 
 
 def kind_of_study(file: Path) -> type[Study | MarkerStudy]:
@@ -60,18 +60,14 @@ def report_on_study(
     error_worth: float | None = None,
     title: str | None = None,
     goal: StudyGoal | None = None,
-) -> tuple[Study | MarkerStudy, SampleSize | None]:
-    """The study and the size for any goal, once any report is written with today's advice."""
+) -> tuple[Study | MarkerStudy, StudyDecision]:
+    """The study and its decision, which any report shows too."""
     check_outputs([report], [file])
-    study = load_study(file)
-    for warning in study.warnings:
-        notify(warning)
-    size = study.needed(**goal) if goal else None
+    study, goal = load_study(file), goal or {}
+    decision = study.decide(**goal, budget=budget, error_worth=error_worth, rule=rule)
     if report is not None:
         from workup.report.study.page import write_study_report  # Matplotlib is slow to import
 
-        with without_notices():  # said above
-            advice = study.recommend(rule, budget=budget, error_worth=error_worth)
-        title, accuracy = title or f"Study: {file.stem}", (goal or {}).get("accuracy")
-        write_study_report(report, study, advice, budget, title, size, accuracy)
-    return study, size
+        title = title or f"Study: {file.stem}"
+        write_study_report(report, study, decision, budget, title, goal.get("accuracy"))
+    return study, decision

@@ -42,7 +42,7 @@ def start_study(
     )
     tables = [table for table in (new_table, old_table) if table is not None]
     if columns and bins is not None:
-        raise InputError("Give either --bins or columns, which make the bins themselves.")
+        raise InputError("Give either --bins or columns, not both: the columns define the bins.")
     listing = [len(row) for row in priors.counts.values() if len(row) > 1]
     has_bin = any("bin" in map(str.casefold, table.columns) for table in tables)
     if tables and not columns and bins is None and not (listing and has_bin):
@@ -78,7 +78,8 @@ def create(file: Path, study: BaseStudy, settings: Mapping[str, Any]) -> None:
         write_study(file, study)
     if not settings["prevalence"]:
         notify(
-            "With no --prevalence, the classes' shares are learned from --random specimens only."
+            "You gave no --prevalence, so the classes are taken as equally common at first. Only "
+            "specimens that you add with --random can change that."
         )
 
 
@@ -103,5 +104,7 @@ def _levels_seen(name: str, tables: list[Any]) -> Any:
             "name the columns to use with --column."
         )
     levels = [int(v) if isinstance(v, float) else v for v in BinnedColumn.seen(name, seen).spec]
-    notify(f"Column {name!r} has the levels {listed(levels, 12)}; no other can be added later.")
+    notify(
+        f"Column {name!r} has the levels {listed(levels, 12)}. You cannot add other levels later."
+    )
     return levels

@@ -11,9 +11,9 @@ import pandas as pd
 from workup.data.names import Names
 from workup.data.values import number_text
 from workup.errors import InputError, notify
-from workup.study.base import BaseStudy, terms_of
+from workup.study.base import BaseStudy, class_settings
 from workup.study.bins import Bins
-from workup.study.design import Specimen, StudyTerms
+from workup.study.design import ClassSettings, Specimen
 from workup.study.markers.results import in_one_spelling
 from workup.study.study import Study, design_of
 from workup.tables.writing import write_csv
@@ -45,8 +45,8 @@ def write_specimens(file: Path, output: Path) -> tuple[int, list[str], list[str]
     if not _knows_prevalence(study):
         shares = dict.fromkeys(shares, "SHARE")
         blanks.append("Replace each SHARE with the class's share of the population.")
-    if prices := _error_prices(terms_of(study)):
-        blanks.append("Replace each PRICE with what that error costs: the losses are not money.")
+    if prices := _error_prices(class_settings(study)):
+        blanks.append("Replace each PRICE with what that wrong diagnosis costs, in money.")
     flags = [
         ("--target", target),
         *(("--categorical", name) for name in categories),
@@ -79,16 +79,16 @@ def _binned_columns(
 
 
 def _knows_prevalence(study: BaseStudy) -> bool:
-    prior = terms_of(study).prevalence
+    prior = class_settings(study).prevalence
     is_flat = prior.worth is not None and np.allclose(prior.shares * prior.worth, 1)
     return not is_flat or any(each.drawn == "random" for each in study.specimens)
 
 
-def _error_prices(terms: StudyTerms) -> list[str]:
+def _error_prices(settings: ClassSettings) -> list[str]:
     """A blank for each true class, or for each error where the class's losses differ."""
-    if terms.counts_errors:
+    if settings.counts_errors:
         return []
-    names, errors = terms.classes.texts, terms.loss[~np.eye(len(terms.loss), dtype=bool)]
+    names, errors = settings.classes.texts, settings.loss[~np.eye(len(settings.loss), dtype=bool)]
     if not np.ptp(errors.reshape(len(names), -1), axis=1).any():
         return [f"{truth}=PRICE" for truth in names]
     return [f"{truth}:{said}=PRICE" for truth, said in product(names, names) if truth != said]
