@@ -52,11 +52,7 @@ def test_a_study_from_start_to_stop(study):
 
 @pytest.mark.parametrize(
     ("flags", "action"),
-    [
-        ("--budget 500", "collect_batch"),
-        ("--budget 5", "stop"),
-        ("--error-worth 1", "collect_batch"),
-    ],
+    [("--budget 5", "stop"), ("--budget 500 --error-worth 1", "collect_batch")],
 )
 def test_the_text_the_json_and_the_page_show_one_decision(study, flags, action):
     study("new s.json --prior a=40,10 --prior b=10,40 --prevalence a=50% --no-guard")

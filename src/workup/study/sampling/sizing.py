@@ -131,9 +131,10 @@ class Target:
 
     def _short(self, split: Ints, part: Ints, budget: float) -> str:
         design = self._state.design
+        cost = float(design.costs @ split)
         return (
             f"It needs {quantity(split.sum(), 'more specimen')} ({mix(design.classes.keyed(split))}"
-            f") at a cost of {money(design.costs @ split)}, but the budget is {money(budget)}. "
+            f") at a cost of {money(cost)}, but the budget is {money(budget)}. "
             f"With that budget, {self._chance_in_words(part)}."
         )
 
