@@ -74,7 +74,7 @@ def test_a_failed_write_leaves_the_file_as_it_was(tmp_path, monkeypatch):
         ('"guard": false', '"guard": false, "guard": true', "twice"),
         ('"undone"', '"undon"', "Did you mean 'undone'"),
         ('"bin": 2', '"bin": 9', "Entry 4 of the specimens: Unknown bin 9"),
-        ('"number": 2', '"number": 1', "must rise"),
+        ('"number": 2', '"number": 1', "above the last"),
         ('"name": "ill"', '"name": "healthy"', "named twice"),
         ("[4.0,", "[-4.0,", "must be positive"),
     ],

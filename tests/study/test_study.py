@@ -43,7 +43,7 @@ def test_the_floor_comes_before_the_gain():
     assert study.plan(12).counts == {"known": 3, "new": 9}
     three = Study({**prior, "other": [1, 2, 1]}, floor={"known": 0.25}, guard=False).plan(12)
     assert three.counts["known"] == 3
-    with pytest.warns(Notice, match="0 of 12 specimens from 'known'"):
+    with pytest.warns(Notice, match="0 of its 12 specimens from 'known'"):
         assert not Study(prior, [0.5, 0.5], guard=False).plan(12).survives_flat
 
 
@@ -107,11 +107,11 @@ def test_undo_restores_every_figure_and_history_ends_at_the_present():
         ({"prior": {"a": 1, "b": 1}}, "number of bins"),
         ({"prior": dict.fromkeys("ab", [1] * 4097)}, "4,097 bins; the limit is 4,096"),
         ({"columns": {str(n): [0, 1] for n in range(80)}}, "the limit is 4,096"),
-        ({"columns": {"x": {"cuts": [2, 1]}}}, "must rise"),
+        ({"columns": {"x": {"cuts": [2, 1]}}}, "must increase"),
         ({"prevalence": {"healthy": 0.5, "ill": 0.6}}, "sum to 1"),
         ({"prevalence": {"healthy": 0.5, "il": 0.5}}, "Did you mean 'ill'"),
         ({"costs": {"ill": 0}}, "above 0"),
-        ({"floor": 0.6}, "floors sum to 1.2"),
+        ({"floor": 0.6}, "sum to 1.2"),
         ({"loss": [[0, 1]]}, "2 by 2"),
         ({"loss": {"ill": -1}}, "negative"),
     ],

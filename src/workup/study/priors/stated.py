@@ -65,7 +65,7 @@ def table_prior(counts: Any, discount: float, base: Any = 1.0) -> Floats:
     if earlier.min() < 0:
         raise InputError(f"A count cannot be negative, as {earlier.min():g} is.")
     if amount(discount, "discount") > 1:
-        raise InputError(f"discount (an earlier case's weight) must be 0 to 1, not {discount!r}.")
+        raise InputError(f"discount is an earlier case's weight, from 0 to 1, not {discount!r}.")
     start = pseudo_counts(np.atleast_1d(base), "base")
     if len(start) not in (1, len(earlier)):
         raise InputError(f"base has {len(start)} numbers, but there are {len(earlier)} bins.")

@@ -61,7 +61,8 @@ def decide(
         if is_priced and advice.stop:
             why.append("They cost more than the lower error is worth, but the goal needs them.")
         count, cost = quantity(size.specimens or 0, "more specimen"), money(size.cost or 0)
-        headline = f"Collect {count}, at a cost of {cost}: {mix(size.counts or {})}."
+        headline = f"Collect {count}, at a cost of {cost}."
+        why.insert(0, f"Take {mix(size.counts or {})}.")
         step = "Record them with `workup study add`, then ask again to check that the goal is met."
         return StudyDecision("collect_batch", status, headline, " ".join(why), step, size, None)
     if status == "unknown":
