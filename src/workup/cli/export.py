@@ -7,6 +7,7 @@ from workup import workflows
 from workup.cli import flags
 from workup.cli.console import beside, progress_bars
 from workup.cli.flags import option
+from workup.cli.summary import print_saved, print_wrapped
 from workup.workflows.options import CasesFile
 
 Sql = Annotated[Path | None, option("FILE", "Also write the rule table as one SQL query.")]
@@ -15,7 +16,7 @@ SqlTable = Annotated[str, option("NAME", "The table that the query selects from.
 
 def export(
     model_file: flags.Model,
-    cases: Annotated[Path, flags.argument("CASES", "Cases that shape the chart and score it.")],
+    cases: Annotated[Path, flags.argument("CASES", "Cases to make the chart from and to test it.")],
     *,
     target: flags.Target,
     output: Annotated[Path, flags.output("HTML", "Where to write the flowchart.")],
@@ -25,13 +26,17 @@ def export(
     ] = None,
     sql: Sql = None,
     sql_table: SqlTable = "cases",
-    max_boxes: Annotated[int, option("N", "The most decision boxes.", min=1, max=30)] = 15,
+    max_boxes: Annotated[
+        int, option("N", "The largest number of decision boxes.", min=1, max=30)
+    ] = 15,
     score_on: Annotated[
-        Path | None, option("FILE", "Other cases, new to the model, to score the chart on.")
+        Path | None, option("FILE", "Other cases, new to the model, to test the chart on.")
     ] = None,
     refit: Annotated[
         bool,
-        flags.switch("--refit", "Some of CASES trained the model: score the chart through refits."),
+        flags.switch(
+            "--refit", "Use cross-validation, because the model was fitted on some of CASES."
+        ),
     ] = False,
     group: flags.Group = None,
     seed: flags.Seed = 0,
@@ -39,7 +44,7 @@ def export(
     compute: flags.Jobs,
     reading: flags.Reading,
 ) -> None:
-    """Distil the policy into a one-page flowchart, a rule table and SQL."""
+    """Turn the policy into a one-page flowchart, a rule table and SQL."""
     from workup.report.flowchart.page import summary
 
     file = CasesFile(cases, target, group, reading)
@@ -59,7 +64,5 @@ def export(
             sql_table=sql_table,
         )
     with beside(output, rules, sql):
-        for what, path in (("flowchart", output), ("rule table", rules), ("SQL", sql)):
-            if path is not None:
-                print(f"Saved the {what} to {path}")
-        print("", *summary(scored), sep="\n")
+        print_wrapped([*summary(scored), ""])
+        print_saved({"flowchart": output, "rule table": rules, "SQL": sql})

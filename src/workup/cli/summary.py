@@ -1,12 +1,14 @@
-"""What `fit`, `validate` and `demo` print of their figures."""
+"""What `fit`, `refit`, `validate` and `export` print: a summary that fits on one screen."""
 
+import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from textwrap import fill
+from typing import Any, TextIO
 
 from workup.cli.console import beside, print_json
-from workup.report.policy.text import decision_lines, figure_lines, outcome_lines
+from workup.report.policy.text import decision_lines, figure_lines
 from workup.workflows.options import ReportOptions
 
 
@@ -20,17 +22,24 @@ def show(
         if report.as_json:
             print_json(result)
         else:
-            outcomes = ["", *lines] if (lines := outcome_lines(result)) else []
-            print(
-                *decision_lines(result),
-                *outcomes,
-                "",
-                *figure_lines(result, bool(report.by)),
-                "",
-                sep="\n",
-            )
+            lines = [*decision_lines(result), "", *figure_lines(result, bool(report.by))]
+            if not result["healthy_is_known"]:
+                lines.append("To count missed ill patients, name the healthy class with --healthy.")
+            print_wrapped(lines)
         rule = result["decision"].get("model_file")
         saved = {"model": model_file, "simpler rule": rule, "report": report.path, "SQL": sql}
-        for what, path in saved.items():
-            if path is not None:
-                print(f"Saved the {what} to {path}", file=sys.stderr if report.as_json else None)
+        print_saved(saved, sys.stderr if report.as_json else None)
+
+
+def print_wrapped(lines: Iterable[str]) -> None:
+    """A terminal gets whole words. A table's rows, which are indented, stay as they are."""
+    width = shutil.get_terminal_size().columns
+    for line in lines:
+        wraps = sys.stdout.isatty() and not line.startswith(" ")
+        print(fill(line, width, break_on_hyphens=False) if wraps else line)
+
+
+def print_saved(files: Mapping[str, Path | None], stream: TextIO | None = None) -> None:
+    for what, path in files.items():
+        if path is not None:
+            print(f"Saved the {what} to {path}", file=stream)

@@ -28,7 +28,7 @@ def validate(
     compute: flags.Jobs,
     reading: flags.Reading,
 ) -> None:
-    """Score a saved model or a rule table on other cases. With terms, certify a rule table."""
+    """Score a saved model or a rule table on other cases. Given requirements, certify the table."""
     file, shares = (
         CasesFile(cases, target, group, reading),
         flags.amounts("--prevalence", prevalence),

@@ -5,7 +5,7 @@ from itertools import chain
 
 from workup.errors import listed
 from workup.evaluation.findings import Conclusion, Findings, Gaps, Shortage
-from workup.evaluation.phrases import roughly, rounded
+from workup.evaluation.phrases import costs, counted, roughly
 from workup.evaluation.rivals import RecordedPractice
 from workup.unrecorded.support import ENOUGH
 
@@ -28,7 +28,7 @@ def cannot_answer(found: Findings, no_test_helps: bool) -> Conclusion | None:
     patients = roughly(_TO_SPARE * ENOUGH * n_cases / fewest)
     return Conclusion(
         "undecided",
-        f"These data cannot answer. {causes}",
+        f"Too many results are missing to judge the policy. {causes}",
         f"Do {listed(tests, 30)} on about {patients} randomly chosen patients, whatever the doctor "
         "expects, and add them to the table.",
     )
@@ -37,7 +37,7 @@ def cannot_answer(found: Findings, no_test_helps: bool) -> Conclusion | None:
 def more_cases(gaps: Gaps, n_cases: int, factor: float, usual_step: str) -> tuple[str, str]:
     """What would settle a question that needs `factor` times the evidence, and the next step."""
     if gaps.estimated_results < _MUCH:
-        return f"About {roughly(n_cases * factor)} cases would settle it.", usual_step
+        return f"About {roughly(n_cases * factor)} cases in all would settle it.", usual_step
     patients = roughly(gaps.worth * (factor - 1))
     return (
         f"About {patients} more patients with every result would settle it.",
@@ -50,18 +50,13 @@ def notes(found: Findings, conclusion: Conclusion) -> Iterator[str]:
     """For a table with unrecorded results."""
     gaps = found.gaps
     if gaps.in_table and (practice := found.comparison.rivals.get(RecordedPractice.name)):
-        lead, theirs = practice.difference.per_1000.spend, practice.own.per_1000.spend.value
-        verb, sign = ("saves", -1) if lead.value <= 0 else ("costs an extra", 1)
-        low, high = map(rounded, sorted([sign * lead.low + 0.0, sign * lead.high + 0.0]))
-        yield (
-            f"The tests that the doctors ordered cost {rounded(theirs)} per 1,000 cases. Against "
-            f"that, the policy {verb} {rounded(abs(lead.value))} (95% interval {low} to {high})."
-        )
+        lead = practice.difference.per_1000.spend
+        yield f"In tests alone, the policy {costs(lead, 'what the doctors ordered')}."
     if gaps.estimated_results:
         yield (
-            f"Of the results that the policy orders, {_percent(gaps.estimated_results)} were not "
-            "recorded and are estimated, on the assumption that doctors chose tests only by what "
-            "is in the table, the diagnosis included."
+            f"Of the results that the policy orders, {_percent(gaps.estimated_results)} are "
+            "missing and were estimated. That assumes that doctors chose tests only by what is in "
+            "the table, including the diagnosis."
         )
     if conclusion.leeway is not None and gaps.estimated_cases:
         yield _tipping_point(conclusion, conclusion.leeway / gaps.estimated_cases)
@@ -70,26 +65,26 @@ def notes(found: Findings, conclusion: Conclusion) -> Iterator[str]:
 
 
 def _shortage(each: Shortage) -> str:
-    which, verb = (" and ".join(map(repr, each.tests)), "both are" if each.tests[1:] else "it is")
+    which, it = " and ".join(map(repr, each.tests)), "both" if each.tests[1:] else "it"
     return (
-        f"{which} would be ordered for a group of {each.cases:,} with {str(each.label)!r}, and "
-        f"{verb} on record for {each.recorded:,} of them."
+        f"{which} would be ordered for {counted(each.cases)} of {str(each.label)!r}, but the table "
+        f"has {it} for {each.recorded:,} of them."
     )
 
 
 def _tipping_point(conclusion: Conclusion, share: float) -> str:
     if share >= 1:
-        return "Too few cases rest on an estimate for a wrong assumption to overturn the decision."
-    side = "more" if conclusion.outcome in ("policy", "holds") else "fewer"
-    rivals = ", and its rivals none" if conclusion.outcome in ("policy", "simpler") else ""
+        return "So few cases have an estimated result that the decision does not depend on them."
+    side = "higher" if conclusion.outcome in ("policy", "holds") else "lower"
+    alone = " alone" if conclusion.outcome in ("policy", "simpler") else ""
     return (
-        f"The decision would be overturned if the policy made {100 * share:.2g} {side} errors than "
-        f"estimated in every 100 cases that rest on an estimate{rivals}."
+        "The decision would change if, among cases with an estimated result, the true error rate "
+        f"of the policy{alone} were {100 * share:.2g} points {side} than estimated."
     )
 
 
 def _left_out(gaps: Gaps) -> str:
-    return f"too few patients have {listed(gaps.left_out)} on record to learn from."
+    return f"too few patients have a result for {listed(gaps.left_out)} to learn from."
 
 
 def _percent(share: float) -> str:

@@ -57,8 +57,8 @@ def fit_and_certify(
         certified = certified_by(fitted, sequence, cases.take(aside[used]))
     except InputError as error:
         raise InputError(
-            f"{error} {len(aside):,} of the {len(cases):,} cases were set aside to certify; "
-            "--certify-share changes that."
+            f"{error} {len(aside):,} of the {len(cases):,} cases were set aside for the "
+            "certificate. You can change that share (--certify-share)."
         ) from None
     part = completed(fitted, cases.take(train))
     panels, simple = (

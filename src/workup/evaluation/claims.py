@@ -4,17 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from workup.data.arguments import Label
 from workup.evaluation.metrics import Estimate, Sample
-from workup.evaluation.phrases import with_interval
+from workup.evaluation.phrases import requirement, with_interval
 from workup.evaluation.runs import Evaluation
 from workup.evaluation.subject import Subject, terms_of
 from workup.policy.trail import Outcomes
 from workup.problem.terms import FLOORS, Term
 
 _STATES = {
-    True: "holds here",
-    False: "does not hold here",
-    None: "is neither confirmed nor refuted here",
+    True: "is met here",
+    False: "is not met here",
+    None: "may or may not be met here",
 }
 
 
@@ -42,13 +43,21 @@ def of_the_policy(
         yield term, observed(term, sample, evaluation.run.policy, n_classes)
 
 
-def stated(fitted: Subject, evaluation: Evaluation) -> Iterator[str]:
+def named(term: Term, healthy: Label | None) -> str:
+    return requirement(term.kind, term.label, term.limit, healthy)
+
+
+def stated(fitted: Subject, evaluation: Evaluation, healthy: Label | None) -> Iterator[str]:
     """A sentence on how each term stands on cases that did not choose the policy."""
     for term, here in of_the_policy(fitted, evaluation):
-        what = "The certificate's claim" if fitted.certificate else "The term"
+        name = named(term, healthy)
+        what = "The certificate's claim" if fitted.certificate else "The requirement"
         if here is None:
-            yield f"{what} of {term} cannot be checked on these cases."
+            yield f"{what} of {name} cannot be checked on these cases."
         elif evaluation.design == "refits":
-            yield f"It aims at {term}, with no certificate. The refits have {with_interval(here)}."
+            yield (
+                f"The policy aims at {name}, but has no certificate. Cross-validation gives "
+                f"{with_interval(here)}."
+            )
         else:
-            yield f"{what} of {term} {_STATES[holds(term, here)]}: {with_interval(here)}."
+            yield f"{what} of {name} {_STATES[holds(term, here)]}: {with_interval(here)}."

@@ -8,7 +8,7 @@ from workup.evaluation import claims
 from workup.evaluation.assumption import more_cases
 from workup.evaluation.findings import Conclusion, Findings, Per1000
 from workup.evaluation.metrics import Z_95, Estimate
-from workup.evaluation.phrases import difference, with_interval
+from workup.evaluation.phrases import costs, errs, with_interval
 from workup.evaluation.rivals import FixedPanel
 from workup.evaluation.runs import Evaluation, RivalRun, StrategyRuns
 from workup.policy.fitted import FittedPolicy, terms_in_force
@@ -27,7 +27,7 @@ class Contest:
 
     rival: str  # as a sentence names it
     lead: Estimate  # the policy's figure less the rival's, for 1,000 cases
-    measure: str
+    measure: str | None  # what its cost counts; None if it is a number of wrong diagnoses
     margin: float  # in the same unit
     error: float  # what one more error for each case would add
     meets_terms: bool | None  # False if clearly not, and None if it falls short but not clearly
@@ -48,9 +48,10 @@ class Contest:
 
     def __str__(self) -> str:
         if self.meets_terms is False:
-            return f"{self.rival} clearly fails the terms"
-        what = f"{self.measure} per 1,000 cases, policy less {self.rival}"
-        return f"{what}: {difference(self.lead)}"
+            return f"{self.rival.capitalize()} clearly fails your requirements."
+        if self.measure is None:
+            return f"The policy {errs(self.lead, self.rival)}."
+        return f"Counting {self.measure}, the policy {costs(self.lead, self.rival)}."
 
 
 def contests(
@@ -87,14 +88,14 @@ def contests(
     return {name: contest(name, rival) for name, rival in rivals if rival.kind.alternative}
 
 
-def _aimed_at(goal: Goal, figures: Per1000) -> tuple[Estimate, str]:
-    """The figure that the policy keeps low, and its name."""
+def _aimed_at(goal: Goal, figures: Per1000) -> tuple[Estimate, str | None]:
+    """The figure that the policy keeps low, and what that counts."""
     if figures.total and goal.trades_spend_for_errors:
         waits = goal.rounds is not None and goal.rounds.wait_cost > 0
-        return figures.total, "spend + errors + waiting" if waits else "spend + errors"
+        return figures.total, "tests, errors and waiting" if waits else "tests and errors"
     if figures.loss and goal.losses.priced:
-        return figures.loss, "the price of errors"
-    return figures.errors, "wrong diagnoses"
+        return figures.loss, "errors alone"
+    return figures.errors, None
 
 
 def _total_within_terms(
@@ -105,8 +106,8 @@ def _total_within_terms(
         ours, theirs = (objective.totals(sample.truth, each) for each in both)
         return sample.average(ours - theirs).times(1000)
 
-    measure = "spend" + " + referrals" * bool(objective.goal.losses.refer_cost)
-    measure += " + the errors that no term limits" * bool(objective.unlimited.any())
+    measure = "tests" + " and referrals" * bool(objective.goal.losses.refer_cost)
+    measure += ", and the errors that you did not limit" * bool(objective.unlimited.any())
     return evaluation.estimated(lead, bool(objective.unlimited.any())), measure
 
 
@@ -116,46 +117,48 @@ def about_a_fit(
     if not skill:
         return Conclusion(
             "unusable",
-            "The policy shows no skill: it is not clearly better than chance.",
-            "Allow more spend or put a higher price on errors; failing that, find better tests.",
+            "The policy is not clearly better than guessing.",
+            "Allow it to spend more, or put a higher price on errors. If that does not help, you "
+            "need better tests.",
         )
     if FixedPanel.name not in contests:
         return Conclusion(
             "undecided",
-            "The policy has skill, but it was not compared with simpler rivals.",
-            "Fit again with --report or --json, which runs them.",
+            "The policy is better than guessing, but it has not been compared with simpler rules.",
+            "Fit again with --report or --json, which makes that comparison.",
         )
     for name, contest in contests.items():
         if contest.as_good:
             stages = evaluation.run.rivals[name].usual_stages
             which = f"{contest.rival.capitalize()} ({tests_of(stages)})"
-            rank = "is better" if contest.lead.low > 0 else "is as good, to within the margin"
-            step = "Use that for every case, once it is validated on new cases."
-            step += " The certificate does not cover it." * bool(found.certificate)
+            rank = "does better than" if contest.lead.low > 0 else "does about as well as"
+            step = "Validate that rule on new cases, and then use it in place of the policy."
+            step += " The policy's certificate does not cover it." * bool(found.certificate)
             leeway = (contest.lead.low + contest.margin) / contest.error
-            return Conclusion("simpler", f"{which} {rank} ({contest}).", step, leeway, name)
+            reason = f"{which} {rank} the policy. {contest}"
+            return Conclusion("simpler", reason, step, leeway, name)
     if not (open_ := [contest for contest in contests.values() if not contest.beaten]):
         closest = max(contests.values(), key=lambda contest: contest.closeness)
         leads = [-c.lead.high / c.error for c in contests.values() if c.meets_terms is not False]
         return Conclusion(
             "policy",
-            f"The policy is clearly better than the simpler rivals, even the closest ({closest}).",
-            "Validate it on new cases, from the site that will use it.",
+            f"The policy is clearly better than every simpler rule. {closest}",
+            "Validate it on new cases from the site that will use it.",
             min(leads, default=None),
         )
     factor = max(_to_settle(c.lead, 0, -c.margin) for c in open_)
     needed, step = more_cases(found.gaps, len(evaluation.cases), factor, "Collect more cases.")
     closest = max(open_, key=lambda contest: contest.closeness)
-    meanwhile = "Until then, the simpler one is the safer choice."
+    meanwhile = "Until then, the simpler rule is the safer choice."
     if found.certificate:
         meanwhile = "Until then, only the policy has a certificate."
     elif closest.misses_more or not closest.meets_terms:
-        harm = "misses more of the ill" if found.healthy_is_known else "makes more errors"
-        harm = harm if closest.misses_more else "falls short of the terms"
-        meanwhile = f"On these cases the simpler one {harm}."
+        harm = "misses more ill patients" if found.healthy_is_known else "makes more errors"
+        harm = harm if closest.misses_more else "falls short of your requirements"
+        meanwhile = f"On these cases the simpler rule {harm}."
     return Conclusion(
         "undecided",
-        f"These cases cannot tell whether the policy is better than {closest.rival} ({closest}). "
+        f"These cases cannot tell whether the policy is better than {closest.rival}. {closest} "
         f"{needed}",
         f"{step} {meanwhile}",
     )
@@ -163,17 +166,20 @@ def about_a_fit(
 
 def tests_of(stages: NamedRounds) -> str:
     first = listed(stages[0], 30) or "no tests"
-    return f"{first}, and then {listed(stages[1], 30)} if in doubt" if stages[1:] else first
+    return f"{first}; if still in doubt, add {listed(stages[1], 30)}" if stages[1:] else first
 
 
-def about_unmet_terms(fitted: FittedPolicy, evaluation: Evaluation) -> Conclusion | None:
-    """An uncertified policy is not advised while its refits clearly fail a term."""
+def about_unmet_terms(
+    fitted: FittedPolicy, evaluation: Evaluation, found: Findings
+) -> Conclusion | None:
+    """An uncertified policy is not advised while it clearly fails a term in cross-validation."""
     for term, here in claims.of_the_policy(fitted, evaluation):
         if here and claims.holds(term, here) is False:
             return Conclusion(
                 "undecided",
-                f"The policy aims at {term}, but its refits have {with_interval(here)}.",
-                "Ease the terms, allow more spend or referrals, or fit on more cases.",
+                f"The policy does not meet your requirement of {claims.named(term, found.healthy)}"
+                f": cross-validation gives {with_interval(here)}.",
+                "Ask for less, allow more spending or more referrals, or fit on more cases.",
             )
     return None
 
@@ -185,10 +191,10 @@ def about_giveaways(found: Findings) -> Conclusion | None:
         return None
     return Conclusion(
         "undecided",
-        f"The label can be read from column {listed(columns)}. If that is known only once the "
-        "diagnosis is made, these figures say nothing about new patients.",
+        f"The diagnosis can be read almost directly from {listed(columns)}. If that is filled in "
+        "only after the diagnosis is made, these figures say nothing about new patients.",
         "Leave it out and fit again. If it is a real test, whose result comes before the "
-        "diagnosis, say so with --confirm and its name.",
+        "diagnosis, confirm that (--confirm).",
     )
 
 
@@ -210,7 +216,7 @@ def weak_subgroups(
         for measure, own, everyone in pairs:
             if own and everyone and own.high < everyone.value - _SUBGROUP_GAP:
                 yield (
-                    f"It does clearly worse where {row.column} is {row.level}: {measure} "
+                    f"The policy does clearly worse where {row.column} is {row.level}: {measure} "
                     f"{with_interval(own)}, against {everyone.value:.1%} for all cases."
                 )
                 break

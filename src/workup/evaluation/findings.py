@@ -4,9 +4,11 @@ Every part that a conclusion rests on is a record. What is only shown stays plai
 """
 
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeAlias, TypeVar
+from pathlib import Path
+from typing import Any, Generic, Literal, Self, TypeAlias, TypeVar
 
 from workup._utils.arrays import Floats, Ints
+from workup._utils.atomic import FilePath
 from workup.data.arguments import Label
 from workup.evaluation.metrics import Estimate
 from workup.evaluation.sections.usage import Route
@@ -33,6 +35,24 @@ class Caution:
     columns: list[str] | None = field(default=None, metadata=OPTIONAL)  # that give the label away
     auc: float | None = field(default=None, metadata=OPTIONAL)  # of the gaps alone
     message: str
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The names by which a reader knows what a page is about. In Python, some are not known."""
+
+    cases: str | None
+    model: str | None
+    target: str | None
+
+    @classmethod
+    def of(cls, cases: FilePath | None, model: FilePath | None, target: str | None) -> Self:
+        """A file keeps its folder, since two sites may each have a `data.csv`."""
+
+        def short(path: FilePath | None) -> str | None:
+            return None if path is None else Path(*Path(path).parts[-2:]).as_posix()
+
+        return cls(short(cases), short(model), target)
 
 
 @dataclass(frozen=True)

@@ -33,10 +33,15 @@ def giveaways(
         if share := _copies(values, cases.truth) or _alone(values, cases.truth, folds):
             yield _warning(
                 [name],
-                f"Column {name!r} alone gives the label of {share:.1%} of the cases that have it.",
+                f"Column {name!r} alone gives the right diagnosis for {share:.1%} of the cases "
+                "that have a result in it.",
             )
         elif _is_filled_by_class(values, cases.truth):
-            yield _warning([name], f"The gaps of column {name!r} seem filled in class by class.")
+            yield _warning(
+                [name],
+                f"Missing results in column {name!r} seem to have been filled in with a value "
+                "that depends on the diagnosis.",
+            )
         elif len(np.unique(values[~np.isnan(values)])) == 2:
             flags.append(index)
     used, share = _together(cases.values[:, flags], cases.truth, folds)
@@ -44,14 +49,14 @@ def giveaways(
         columns = [names[flags[position]] for position in used]
         yield _warning(
             columns,
-            f"Columns {listed(columns, _MAX_FLAGS)} together spell out the label of "
+            f"Columns {listed(columns, _MAX_FLAGS)} together give the right diagnosis for "
             f"{share:.1%} of the cases.",
         )
 
 
 def _warning(columns: list[str], finding: str) -> Caution:
     message = (
-        f"{finding} If that is known only once the diagnosis is made, leave it out. If it is a "
+        f"{finding} If that is known only after the diagnosis is made, leave it out. If it is a "
         "real test, confirm it (--confirm)."
     )
     return Caution(kind="giveaway", column=columns[0], columns=columns, message=message)

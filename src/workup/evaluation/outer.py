@@ -90,11 +90,11 @@ def outer_folds(truth: Ints, patients: Ints, seed: int) -> list[tuple[Ints, Ints
         if not needed.all():
             folds.append((np.union1d(train, test[needed]), test[~needed]))
     if not folds:
-        raise InputError("There are too few cases to hold any out. Each class needs two or more.")
+        raise InputError("There are too few cases to cross-validate. Each class needs two or more.")
     if n_kept:
         notify(
-            f"The figures leave out {n_kept} of the cases: "
-            "holding them out would leave a class with no case to learn from."
+            f"The figures leave out {n_kept} of the cases. Their class is so rare that "
+            "cross-validation needs them to learn from, and cannot also test on them."
         )
     return folds
 

@@ -1,6 +1,10 @@
 """Figures as the verdict and the decision quote them."""
 
+from workup.data.arguments import Label
 from workup.evaluation.metrics import Estimate
+from workup.policy.certificate import Certificate
+from workup.policy.rule_table.model import RuleCertificate
+from workup.problem.terms import Kind, percent, wording
 
 _MAX_CASES_TO_ASK = 1e6
 
@@ -9,11 +13,48 @@ def rounded(value: float) -> str:
     return f"{value:.2g}" if 0 < abs(value) < 1 else f"{value:,.0f}"
 
 
-def difference(lead: Estimate) -> str:
-    value, low, high = (
-        ("+" if end > 0 else "") + rounded(end + 0.0) for end in (lead.value, lead.low, lead.high)
+def counted(n: float, noun: str = "case") -> str:
+    return f"{n:,.0f} {noun}{'' if round(n) == 1 else 's'}"
+
+
+def more_or(less: str, amount: float) -> str:
+    """A difference without its sign. `less` is the word for one below zero."""
+    return f"{rounded(abs(amount))} {less if amount < 0 else 'more'}" if amount else "no more"
+
+
+def range_of(less: str, lead: Estimate) -> str:
+    """The interval of a difference, in the same words."""
+    if lead.low * lead.high > 0:
+        near, far = sorted([lead.low, lead.high], key=abs)
+        return f"95% interval: {rounded(abs(near))} to {more_or(less, far)}"
+    return f"95% interval: {more_or(less, lead.low)} to {more_or(less, lead.high)}"
+
+
+def costs(lead: Estimate, other: str) -> str:
+    """To follow "the policy". `lead` is its cost less the other's, for 1,000 cases."""
+    amount = more_or("less", lead.value)
+    return f"costs {amount} per 1,000 cases than {other} ({range_of('less', lead)})"
+
+
+def errs(lead: Estimate, other: str, kind: str = "wrong") -> str:
+    """Likewise, for the number of wrong or missed diagnoses."""
+    amount = more_or("fewer", lead.value)
+    errors = f"{kind} {'diagnosis' if amount.startswith('1 ') else 'diagnoses'}"
+    return f"makes {amount} {errors} per 1,000 cases than {other} ({range_of('fewer', lead)})"
+
+
+def requirement(kind: Kind, label: Label | None, limit: float, healthy: Label | None) -> str:
+    if kind == "sensitivity" and label == healthy:
+        return f"specificity of at least {percent(limit)}"
+    return wording(kind, label, limit)
+
+
+def certified(certificate: Certificate | RuleCertificate, healthy: Label | None) -> str:
+    claims = "; ".join(
+        f"{requirement(claim.kind, claim.label, claim.limit, healthy)} ({claim.observed})"
+        for claim in certificate.claims
     )
-    return f"{value}, 95% interval {low} to {high}"
+    return f"Certified at {percent(certificate.confidence)} confidence: {claims}."
 
 
 def with_interval(share: Estimate) -> str:

@@ -41,7 +41,7 @@ def for_all(tests: tuple[str, ...], n_cases: int) -> Array:
 
 class IntakeOnly(Replayed, Rival):
     name = "intake_only"
-    alternative = "diagnosing at intake"
+    alternative = "a diagnosis from the free results alone"
 
     def paths(self, cases: Cases) -> Paths:
         return replay(self.policy, self.task.values_of(cases), max_tests=0)

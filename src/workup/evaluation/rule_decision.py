@@ -2,13 +2,13 @@
 
 from workup.evaluation import claims
 from workup.evaluation.findings import Conclusion, Findings
+from workup.evaluation.phrases import certified, counted
 from workup.evaluation.runs import Evaluation
 from workup.evaluation.site_decision import by_class
 from workup.policy.rule_table.model import RuleModel
-from workup.problem.terms import percent
 
 _UNSEEN = (
-    "That holds only if none of these cases helped to write, edit or choose the rule, and if no "
+    "That is true only if none of these cases helped to write, edit or choose the rule, and if no "
     "other version of it was tried on them."
 )
 
@@ -30,25 +30,26 @@ def about_a_rule(
     if rule.has_seen_the_cases:
         return Conclusion(
             "undecided",
-            f"The rule was derived from these cases, so they can certify nothing. {figures}",
-            "Validate it on new ones.",
+            f"The rule was made from these cases, so they cannot test it. {figures}",
+            "Validate it on new cases.",
         )
     if certificate := rule.certificate:
-        stated = "; ".join(map(str, certificate.claims))
+        stated = certified(certificate, found.healthy)
         if n := certificate.n_unrecorded:
-            stated += f". Those counts take {n:,} cases with an unrecorded result at their worst"
+            stated += f" Those counts assume the worst for {counted(n)} with a missing result."
         return Conclusion(
             "holds",
-            f"Certified at {percent(certificate.confidence)} confidence: {stated}. {_UNSEEN}",
+            f"{stated} {_UNSEEN}",
             "It can be used on cases like these. Certify it again after any edit.",
         )
     refusal = f"It is not certified. {rule.refusal} " if rule.refusal else ""
     terms = claims.of_the_policy(rule, evaluation)
-    if broken := [str(term) for term, here in terms if claims.holds(term, here) is False]:
-        reason = f"These cases contradict the term of {' and of '.join(broken)}. {figures}"
+    if broken := [term for term, here in terms if claims.holds(term, here) is False]:
+        names = " and of ".join(claims.named(term, found.healthy) for term in broken)
+        reason = f"It clearly fails your requirement of {names}. {figures}"
         return Conclusion("fails", reason, "Change the rule, and certify it on other cases.")
     if not skill:
-        reason = f"It is not shown to tell the classes apart better than chance. {refusal}{figures}"
+        reason = f"It is not clearly better than guessing. {refusal}{figures}"
         return Conclusion("unusable", reason, "Check its steps, or validate it on more cases.")
     if refusal:
         return Conclusion(
@@ -56,8 +57,8 @@ def about_a_rule(
         )
     return Conclusion(
         "undecided",
-        "A rule table holds no earlier figures to compare with, and no terms were given. "
+        "You gave no requirement, and a rule table has no earlier figures to compare with. "
         + figures,
-        "Judge these figures yourself. For a decision and a certificate, give terms such as a "
-        "least sensitivity.",
+        "Decide whether these figures are good enough for you. For a decision and a certificate, "
+        "give a requirement, such as a minimum sensitivity.",
     )

@@ -26,7 +26,7 @@ from workup.policy.fitted import FittedPolicy, terms_in_force
 # How far a figure may lie below the one in development.
 CLASS_TOLERANCE, ACCURACY_TOLERANCE = 0.10, 0.05
 _WORTHWHILE_SAVING = 0.25  # of the loss from giving everyone one diagnosis
-_MAX_CLASSES_QUOTED = 6
+_MAX_CLASSES_QUOTED = 3
 _MORE_CASES = "Validate it on more cases."
 
 
@@ -70,7 +70,7 @@ class Change:
 
     def stated(self, how: str) -> str:
         points = f"{100 * self.tolerance:.0f} points"
-        return f"{self.name} {how} more than {points} lower than in development."
+        return f"{self.name} {how} more than {points} lower than on the development data."
 
 
 def development_figures(home: FittedPolicy) -> DevelopmentFigures | None:
@@ -87,23 +87,25 @@ def development_figures(home: FittedPolicy) -> DevelopmentFigures | None:
 def about_a_site(fitted: FittedPolicy, evaluation: Evaluation, found: Findings) -> Conclusion:
     if any(warning.kind == "training_cases" for warning in found.warnings):
         return Conclusion(
-            "undecided", "The model was fitted on these cases.", "Validate it on new ones."
+            "undecided",
+            "The model was fitted on these cases, so they cannot test it.",
+            "Validate it on new cases.",
         )
     changes = list(_changes(fitted, evaluation, found))
-    figures = [*by_class(found), *claims.stated(fitted, evaluation)]
+    figures = [*by_class(found), *claims.stated(fitted, evaluation, found.healthy)]
     fallen = [each for each in changes if each.is_clear and each.room < 0]
-    others = list(_other_faults(fitted, evaluation))
+    others = list(_other_faults(fitted, evaluation, found))
     if fallen or others:
         reason = " ".join([*(each.stated("is clearly") for each in fallen), *others, *figures])
         leeway = None if others else max(each.leeway for each in fallen)
         return Conclusion(
-            "fails", reason, "Do not use it here. Fit one on this site's cases.", leeway
+            "fails", reason, "Do not use it here. Fit a new policy on this site's cases.", leeway
         )
     if doubt := next(_doubts(fitted, evaluation, found, changes), None):
         return Conclusion("undecided", " ".join([doubt[0], *figures]), doubt[1])
     shown = (
-        "Every class is shown to be found within 10 points as often as in development, or more "
-        "often, and accuracy to be within 5."
+        "It does about as well here as on the development data, or better: these cases rule out a "
+        "fall of over 10 points for any class, and of over 5 points in accuracy."
     )
     use = "It can be used on cases like these. Check it again from time to time."
     return Conclusion("holds", " ".join([shown, *figures]), use, min(c.leeway for c in changes))
@@ -120,7 +122,7 @@ def _with_development(found: Findings) -> list[tuple[ClassFigures, Estimate | No
 
 def _name(found: Findings, label: Label) -> str:
     if found.healthy_is_known and label == found.healthy:
-        return f"Specificity (for {str(label)!r})"
+        return "Specificity"
     return f"Sensitivity for {str(label)!r}"
 
 
@@ -137,7 +139,7 @@ def _changes(fitted: FittedPolicy, evaluation: Evaluation, found: Findings) -> I
         here = sample.share(evaluation.run.policy.diagnosis == truth)
         n = sum(row.patients for row in home.classes) or fitted.goal.task.class_counts.sum()
         name = (
-            f"Accuracy ({here.value:.1%} here at the same mix of classes, against "
+            f"Accuracy ({here.value:.1%} here once the mix of classes is matched, against "
             f"{home.accuracy:.1%})"
         )
         yield Change(name, here, wilson(home.accuracy, n), ACCURACY_TOLERANCE)
@@ -153,27 +155,27 @@ def by_class(found: Findings) -> Iterator[str]:
     rows.sort(key=lambda each: each[1].high - (each[2].value if each[2] else 1))
     for row, here, before in rows[:_MAX_CLASSES_QUOTED]:
         text = f"{_name(found, row.label)} is {with_interval(here)} here"
-        text += f", against {before.value:.1%} in development" if before else ""
+        text += f", against {before.value:.1%} on the development data" if before else ""
         if not found.healthy_is_known and row.specificity:
             text += f"; its specificity is {row.specificity.value:.1%}"
         yield f"{text}."
 
 
-def _other_faults(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[str]:
+def _other_faults(fitted: FittedPolicy, evaluation: Evaluation, found: Findings) -> Iterator[str]:
     sample, policy, labels = evaluation.sample, evaluation.run.policy, fitted.goal.task.labels
     label, saving = _saving_over_one_diagnosis(fitted, evaluation)
     if np.ptp(sample.truth) and saving.value <= 1e-12 and saving.high < _WORTHWHILE_SAVING:
-        at = " at these prices for errors" if fitted.goal.losses.priced else ""
-        at = " at its own weights for errors" if terms_in_force(fitted) else at
+        at = ", at these prices for errors," if fitted.goal.losses.priced else ""
+        at = ", with errors weighed as your requirements imply," if terms_in_force(fitted) else at
         yield (
-            f"It is no better{at} than calling everyone {str(labels.plain[label])!r}: it is "
-            f"{sample.mean(policy.diagnosis == sample.truth):.1%} accurate, and that is "
-            f"{sample.mean(sample.truth == label):.1%}."
+            f"The policy is no better{at} than calling everyone {str(labels.plain[label])!r}. It "
+            f"is right for {sample.mean(policy.diagnosis == sample.truth):.1%} of the cases, and "
+            f"that would be right for {sample.mean(sample.truth == label):.1%}."
         )
     for term, here in claims.of_the_policy(fitted, evaluation):
         if claims.holds(term, here) is False:
-            kind = "certified" if fitted.certificate else "term of"
-            yield f"These cases contradict its {kind} {term}."
+            kind = "certified" if fitted.certificate else "required"
+            yield f"It clearly fails the {kind} {claims.named(term, found.healthy)}."
 
 
 def _doubts(
@@ -185,10 +187,10 @@ def _doubts(
         yield f"No case here has the class {listed(absent)}.", "Add cases of every class."
     if unknown := [row.label for row, before in _with_development(found) if before is None]:
         yield (
-            f"The model holds no sensitivity from development for {listed(unknown)}, so nothing "
-            "shows that it does as well here.",
-            "Fit it again with workup fit --report, or give the training cases to a Cascade's "
-            "retarget. Then validate the new model.",
+            f"The model does not record how often it found {listed(unknown)} on the development "
+            "data, so there is nothing to compare with.",
+            "Fit it again with workup fit --report, or in Python give the development cases to "
+            "its retarget method. Then validate the new model.",
         )
     if unclear := [change for change in changes if not change.is_clear]:
         worst = max(unclear, key=lambda change: change.times_the_cases)
@@ -197,12 +199,13 @@ def _doubts(
             needed, step = more_cases(found.gaps, len(evaluation.cases), factor, _MORE_CASES)
             yield f"{reason} {needed}", step
         yield (
-            f"{reason} The figure from development rests on too few patients to settle that.",
-            "Judge the figures here on their own, certify it on these cases, or fit on more cases.",
+            f"{reason} The development data had too few patients to settle that.",
+            "Decide whether the figures here are good enough for you, or certify the policy on "
+            "these cases, or fit it again on more cases.",
         )
     for term, here in claims.of_the_policy(fitted, evaluation):
         if here is None or not term.meets(here.value):
-            what = "certificate" if fitted.certificate else "terms"
+            what = "certificate" if fitted.certificate else "requirements"
             yield f"It may not meet its {what} here.", _MORE_CASES
     label, saving = _saving_over_one_diagnosis(fitted, evaluation)
     if saving.value <= 1e-12:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from workup._utils import parallel
 from workup._utils.arrays import Ints
@@ -15,6 +16,7 @@ from workup.data.arguments import ColumnLike, ColumnNames, Frame, Groups, Label,
 from workup.data.frames import CaseTable, as_table, is_frame
 from workup.errors import InputError
 from workup.evaluation.figures import Asked, figures
+from workup.evaluation.findings import Inputs
 from workup.evaluation.fixed_panel.models import SimpleRules
 from workup.evaluation.fixed_panel.rival import FixedPanels
 from workup.evaluation.outer import MAX_CASES_FOR_FOLDS, N_FOLDS, completed
@@ -29,6 +31,7 @@ from workup.evaluation.runs import (
     run_strategies,
 )
 from workup.evaluation.sections.shortages import shortages
+from workup.evaluation.serialising import plain
 from workup.evaluation.site_decision import development_figures
 from workup.evaluation.spending import sample_of
 from workup.evaluation.strategies import Training
@@ -91,7 +94,7 @@ def validate(
     margin : float
         The points of accuracy within which a fixed panel counts as being as good.
     confirm : column name or list of them, optional
-        Columns that are real tests, although the label can be read from them.
+        Columns that are real tests, although the diagnosis can be read almost directly from them.
     units : {column: unit}, optional
         A column that seems to be in another unit is refused, unless this states its unit or the
         cases come from `read_table` with a dictionary that does.
@@ -116,6 +119,9 @@ def validate(
     1.0
     """
     asked, table = Asked(by, healthy, compare, margin, confirm), as_table(X).in_units(units)
+    target = str(y.name) if isinstance(y, pd.Series) and y.name is not None else None
+    path = model if isinstance(model, str | os.PathLike) else None
+    inputs = {"inputs": plain(Inputs.of(None, path, target))}
     if not isinstance(model, BaseCascade):
         if is_model_file(model) if isinstance(model, str | os.PathLike) else not is_frame(model):
             raise InputError(
@@ -123,11 +129,14 @@ def validate(
                 "workup.load opens a model file."
             )
         use = RuleUse(menu, prevalence, terms, sql_table)
-        return rule_figures(RuleTable.read(model), table, y, groups, use, asked, n_jobs=1)
+        return rule_figures(RuleTable.read(model), table, y, groups, use, asked, n_jobs=1) | inputs
     if terms:
-        raise InputError("Only a rule table takes terms here. For a model, call its certify.")
+        raise InputError(
+            "Only a rule table takes terms here. For a model, call its certify method."
+        )
     fitted = at_site(home := fitted_policy(model), menu, prevalence)
-    return validation_figures(fitted, home, table, y, groups, asked, jobs_of(model), fixed_panel)
+    found = validation_figures(fitted, home, table, y, groups, asked, jobs_of(model), fixed_panel)
+    return found | inputs
 
 
 def validation_figures(

@@ -1,5 +1,6 @@
 """The plain conclusions. One claims a difference only where its interval leaves out zero."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from workup.evaluation.findings import (
     Verdict,
 )
 from workup.evaluation.metrics import Estimate
-from workup.evaluation.phrases import difference, rounded
+from workup.evaluation.phrases import certified, counted, errs, more_or, range_of, rounded
 from workup.evaluation.rivals import AllTests, FixedPanel, IntakeOnly, RecordedPractice, Reflex
 from workup.evaluation.rule_decision import about_a_rule, tells_classes_apart
 from workup.evaluation.runs import Evaluation
@@ -45,12 +46,12 @@ def conclude(fitted: Subject, evaluation: Evaluation, found: Findings, margin: f
     else:
         conclusion = decision.about_a_fit(evaluation, found, contests, skill)
         if evaluation.design == "refits" and conclusion.outcome == "policy":
-            conclusion = decision.about_unmet_terms(fitted, evaluation) or conclusion
+            conclusion = decision.about_unmet_terms(fitted, evaluation, found) or conclusion
     intake = contests.get(IntakeOnly.name)
     no_test_helps = not skill or bool(intake and intake.as_good)
     unanswered = assumption.cannot_answer(found, no_test_helps)
     if unanswered and not (is_rule and found.certificate):  # which rests on no estimate
-        fault = f" As far as they go, it fails. {conclusion.reason}" * (
+        fault = f" On the results that there are, it fails. {conclusion.reason}" * (
             conclusion.outcome == "fails"
         )
         conclusion = replace(unanswered, reason=unanswered.reason + fault)
@@ -58,7 +59,8 @@ def conclude(fitted: Subject, evaluation: Evaluation, found: Findings, margin: f
         conclusion = decision.about_giveaways(found) or conclusion
     remarks = list(_remarks(fitted, evaluation, found, skill))
     if remarks and conclusion.outcome in ("policy", "holds"):
-        conclusion = replace(conclusion, next_step=f"Weigh the above first. {conclusion.next_step}")
+        step = f"Consider the points above. {conclusion.next_step}"
+        conclusion = replace(conclusion, next_step=step)
 
     remarks += assumption.notes(found, conclusion)
 
@@ -66,25 +68,25 @@ def conclude(fitted: Subject, evaluation: Evaluation, found: Findings, margin: f
     if found.gaps.too_few:
         sentences.append("Too few results are on record for the figures below to be trusted.")
     if n_classes == 1:
-        sentences.append("All these cases have one class, so they cannot show skill.")
+        sentences.append("All these cases have one class, so they cannot test the policy.")
     elif not skill:
         sentences.append(
-            "These cases show no skill: the policy does not tell the classes apart clearly better "
-            f"than chance. Its hit rate, averaged over the classes, is {balanced.value:.1%}; "
-            f"guessing gives {1 / n_classes:.1%}."
+            "On these cases the policy is not clearly better than guessing. It finds "
+            f"{balanced.value:.1%} of each class on average, and guessing would find "
+            f"{1 / n_classes:.1%}."
         )
     sentences += _about_the_strategies(found, panel, skill, is_rule)
     if not unanswered and (reflex := contests.get(Reflex.name)):
         rival = found.comparison.rivals[Reflex.name]
         tests = decision.tests_of(rival.stages or ((),))
-        sentences.append(f"The best reflex rule ({tests}) {_does(rival.own)} ({reflex}).")
+        sentences.append(f"The best reflex rule ({tests}) {_does(rival.own)}. {reflex}")
     if evaluation.design != "set_aside":
-        sentences += claims.stated(fitted, evaluation)
+        sentences += claims.stated(fitted, evaluation, found.healthy)
     elif fitted.certificate is not None:
-        sentences.append(str(fitted.certificate))
+        sentences.append(certified(fitted.certificate, found.healthy))
     columns = found.site.shift.columns if found.site else []
     if shifted := [row.column for row in columns if row.shifted]:
-        sentences.append(f"These columns have shifted since training: {listed(shifted)}.")
+        sentences.append(f"These columns differ from the development data: {listed(shifted)}.")
     decided = Decision(conclusion, remarks, 100 * margin)
     return Verdict(decided, sentences, skill, panel.as_good if panel else None)
 
@@ -96,7 +98,7 @@ def _remarks(
     yield from decision.weak_subgroups(found, *_overall(fitted, evaluation, found))
     missed = [row for row in found.classes if row.sensitivity and not row.sensitivity.value]
     if skill and missed:
-        yield f"It found no case of {listed([str(row.label) for row in missed])}."
+        yield f"The policy found no case of {listed([str(row.label) for row in missed])}."
     for column, record in found.compared.items():
         if isinstance(record, ScoreFigures):
             yield _against_a_score(column, record)
@@ -118,15 +120,15 @@ def _overall(
 
 def _does(strategy: StrategyFigures) -> str:
     each = strategy.per_1000
-    text = f"spends {rounded(each.spend.value)} on {each.tests.value:,.0f} tests"
+    text = f"spends {rounded(each.spend.value)} on {counted(each.tests.value, 'test')}"
     if each.rounds and each.wait:
-        text += f" in {each.rounds.value:,.0f} rounds"
-        text += f", waits {each.wait.value / 60:,.0f} hours" * bool(each.wait.value)
+        text += f" in {counted(each.rounds.value, 'round')}"
+        text += f", waits {counted(each.wait.value / 60, 'hour')}" * bool(each.wait.value)
     if each.referrals.value:
-        text += f", refers {each.referrals.value:,.0f} cases"
+        text += f", refers {counted(each.referrals.value)}"
     if each.misses is None:
-        return f"{text} and misdiagnoses {each.errors.value:,.0f}"
-    return f"{text} and misses {each.misses.value:,.0f} with disease"
+        return f"{text} and misdiagnoses {counted(each.errors.value)}"
+    return f"{text} and misses {counted(each.misses.value, 'ill patient')}"
 
 
 def _about_the_strategies(
@@ -134,42 +136,47 @@ def _about_the_strategies(
 ) -> Iterator[str]:
     rivals = found.comparison.rivals
     by_class = "" if found.healthy_is_known else f" ({_errors_by_class(found)})"
-    yield f"Per 1,000 cases the policy {_does(found.comparison.policy)}{by_class}."
-    if is_rule:
-        recorded = rivals[RecordedPractice.name].own.per_1000
+    subject = "rule table" if is_rule else "policy"
+    yield f"For every 1,000 cases, the {subject} {_does(found.comparison.policy)}{by_class}."
+    everything, recorded = rivals.get(AllTests.name), rivals[RecordedPractice.name].own.per_1000
+    if not (everything and math.isclose(everything.own.per_1000.spend.value, recorded.spend.value)):
         yield (
-            f"Recorded practice spends {rounded(recorded.spend.value)} on "
-            f"{recorded.tests.value:,.0f} tests."
+            f"The doctors spent {rounded(recorded.spend.value)} on "
+            f"{counted(recorded.tests.value, 'test')}."
         )
-    elif (everything := rivals.get(AllTests.name)) is None:
-        yield "It is not compared with all tests or a fixed panel, whose tests were not done."
-    elif skill:
+    if everything is None and not is_rule:
+        yield (
+            "The policy is not compared with ordering all tests or with a fixed panel, because "
+            "too few of these patients had those tests."
+        )
+    if everything and skill:
         leads = everything.difference.per_1000
-        harm, lead = ("misses", leads.misses) if leads.misses else ("errors", leads.errors)
-        side = f"the policy has {'more' if lead.low > 0 else 'fewer'}"
-        side = "no clear difference in" if lead.low <= 0 <= lead.high else side
-        yield f"Ordering all tests {_does(everything.own)}: {side} {harm} ({difference(lead)})."
-    if skill and IntakeOnly.name in rivals:
-        recorded, intake = (
-            rivals[kind.name].own.per_1000 for kind in (RecordedPractice, IntakeOnly)
-        )
-        missed = f"{intake.misses.value:,.0f} are missed and " if intake.misses else ""
-        rest = f"{intake.errors.value:,.0f} in all are misdiagnosed"
-        if found.terms and intake.referrals.value:
-            rest = f"{intake.referrals.value:,.0f} are referred"
+        kind, lead = ("missed", leads.misses) if leads.misses else ("wrong", leads.errors)
         yield (
-            f"Recorded practice spends {rounded(recorded.spend.value)} on "
-            f"{recorded.tests.value:,.0f} tests. With no tests, {missed}{rest}."
+            f"Ordering all tests {_does(everything.own)}. The policy {errs(lead, 'that', kind)}"
+            f"{_if_unclear(lead)}."
         )
+    if skill and IntakeOnly.name in rivals:
+        intake = rivals[IntakeOnly.name].own.per_1000
+        harms = [f"miss {counted(intake.misses.value, 'ill patient')}"] if intake.misses else []
+        if found.terms and intake.referrals.value:
+            harms.append(f"refer {counted(intake.referrals.value)}")
+        else:
+            harms.append(f"misdiagnose {counted(intake.errors.value)} in all")
+        yield f"With no paid tests, the model would {' and '.join(harms)}."
     if panel is not None:
         if panel.as_good:
             rank = "A fixed panel is as good as this policy"
             rank += ", and here better" if panel.lead.low > 0 else ""
         elif panel.beaten and skill:
-            rank = "The policy beats the best fixed panel"
+            rank = "The policy is better than the best fixed panel"
         else:
-            rank = "These cases cannot tell the policy from the best fixed panel"
-        yield f"{rank} ({panel}). That panel {_does(rivals[FixedPanel.name].own)}."
+            rank = "These cases cannot tell whether the policy or the best fixed panel is better"
+        yield f"{rank}. That panel {_does(rivals[FixedPanel.name].own)}. {panel}"
+
+
+def _if_unclear(lead: Estimate) -> str:
+    return ", which is no clear difference" if lead.low <= 0 <= lead.high else ""
 
 
 def _errors_by_class(found: Findings) -> str:
@@ -181,28 +188,19 @@ def _errors_by_class(found: Findings) -> str:
 
 def _against_a_record(column: str, record: RecordedFigures) -> str:
     lead = record.difference.per_1000.errors
-    side = "more errors than" if lead.low > 0 else "fewer errors than"
-    side = "no clear difference in errors from" if lead.low <= 0 <= lead.high else side
-    rates = ""
-    if record.sensitivity and record.specificity:
-        rates = (
-            f" Its sensitivity is {record.sensitivity.value:.1%}, and its specificity "
-            f"{record.specificity.value:.1%}."
-        )
     return (
-        f"On the {record.cases:,} cases that have it, the policy makes {side} {column!r}, which "
-        f"is {record.accuracy.value:.1%} accurate (per 1,000 cases: {difference(lead)}).{rates}"
+        f"On the {counted(record.cases)} with a diagnosis in {column!r}, the policy "
+        f"{errs(lead, 'that column')}{_if_unclear(lead)}."
     )
 
 
 def _against_a_score(column: str, score: ScoreFigures) -> str:
     lead, side = score.difference["specificity"], "more" if score.higher_is_ill else "less"
     return (
-        f"On the {score.cases:,} cases that have it, {column!r} has an area under the ROC curve of "
-        f"{score.auc.value:.2f}. Taking {score.cut:g} or {side} as ill, it rules out "
-        f"{score.specificity.value:.1%} of the well and {1 - score.sensitivity.value:.1%} of the "
-        f"ill. The policy rules out {score.policy['specificity'].value:.1%} of the well and "
-        f"{1 - score.policy['sensitivity'].value:.1%} of the ill. For the well, that is "
-        f"{100 * lead.value:+.1f} points (95% interval {100 * lead.low:+.1f} to "
-        f"{100 * lead.high:+.1f})."
+        f"On the {counted(score.cases)} with a score in {column!r}, taking {score.cut:g} or {side} "
+        f"as ill rules out {score.specificity.value:.1%} of healthy patients, and wrongly "
+        f"{1 - score.sensitivity.value:.1%} of ill ones. The policy rules out "
+        f"{score.policy['specificity'].value:.1%} and {1 - score.policy['sensitivity'].value:.1%}. "
+        f"That is {more_or('fewer', 100 * lead.value)} in every 100 healthy patients "
+        f"({range_of('fewer', lead.times(100))})."
     )

@@ -68,7 +68,7 @@ class Versions:
         ]
         jobs = [(task, cases, train, columns, rows[at], hidden[at], seed) for train, at in folds]
         donors = np.empty((2, *gaps.shape), np.int32)
-        found = parallel.run(_donors, jobs, n_jobs, "Estimating unrecorded results")
+        found = parallel.run(_donors, jobs, n_jobs, "Estimating missing results")
         for (_, places), each in zip(folds, found, strict=True):
             donors[:, places] = each
         partners = np.flatnonzero(hidden.any(axis=1))

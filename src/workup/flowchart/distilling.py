@@ -43,31 +43,32 @@ def distil(fitted: FittedPolicy, cases: Cases, max_boxes: int, seed: int = 0) ->
     budget = max(min(_SPEND_SLACK * targets.mean_spend, limit) - required_price, 0) + 1e-9 * unit
     picker = _Picker(targets, len(task.labels), _TRADES / unit, max_boxes, rules)
 
-    def demerit(node: Node) -> float:
+    def objective(node: Node) -> float:
         loss, spend = picker.loss_and_spend(node, root.rows, targets.values)
         size = sum(1 for _ in boxes(node))
         return np.inf if spend > budget else loss + _SPEND_WORTH * spend / unit + _BOX_WORTH * size
 
     table = picker.table(root)
-    demerits = table.loss + _SPEND_WORTH * table.spend / unit
-    if not (lawful := table.loss < FORBIDDEN).any():
+    totals = table.loss + _SPEND_WORTH * table.spend / unit
+    if not (feasible := table.loss < FORBIDDEN).any():
         raise InputError(
-            f"No chart of {max_boxes} boxes keeps to the price list's conditions. Allow more boxes."
+            f"The price list's conditions need more decision boxes than the limit of {max_boxes}. "
+            "Allow more boxes."
         )
-    budget = max(budget, table.spend[lawful].min())
-    demerits = np.where((table.spend <= budget) & lawful, demerits, np.inf)
-    demerits += _BOX_WORTH * np.arange(max_boxes + 1)
+    budget = max(budget, table.spend[feasible].min())
+    totals = np.where((table.spend <= budget) & feasible, totals, np.inf)
+    totals += _BOX_WORTH * np.arange(max_boxes + 1)
     # Branches for gaps move the spend a little, so the best few are built and measured.
-    _, best = np.unique(demerits, return_index=True)
-    best = best[lawful.ravel()[best]][:_MAX_FINALISTS]
+    _, best = np.unique(totals, return_index=True)
+    best = best[feasible.ravel()[best]][:_MAX_FINALISTS]
     finalists = [picker.build(root, *divmod(int(place), max_boxes + 1)) for place in best]
     if root.losses.min() < FORBIDDEN:
         finalists.insert(0, picker.verdict(root))
     rules = for_every_case(rules)
     if rules.rounds is None:
         bill = rules.bill(rules.required_rounds)
-        return Flowchart(task, tuple(rules.required), bill, min(finalists, key=demerit), False)
-    return reflex_protocol(task, rules, min(finalists, key=demerit))
+        return Flowchart(task, tuple(rules.required), bill, min(finalists, key=objective), False)
+    return reflex_protocol(task, rules, min(finalists, key=objective))
 
 
 @dataclass(frozen=True)

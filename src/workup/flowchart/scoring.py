@@ -134,10 +134,12 @@ def scored_flowchart(
 def _check_apart(task: Task, shaping: Cases, scored: Cases) -> None:
     ours, theirs = (np.sort(cases.values, axis=0) for cases in (shaping, scored))
     if np.array_equal(ours, theirs, equal_nan=True):
-        raise InputError("The cases to score on are those that shape the flowchart. Give others.")
+        raise InputError(
+            "The flowchart cannot be scored on the cases that it is made from. Give other cases."
+        )
     if includes_training_cases(task, scored):
         raise InputError(
-            "The cases to score on include the model's training cases. Give cases it has not seen."
+            "The cases to score on include the model's training cases. Give cases that it has not seen."
         )
 
 
@@ -161,7 +163,10 @@ def _run_fold(
 def _refitted(fitted: FittedPolicy, cases: Cases, seed: int, spend: float) -> FittedPolicy:
     """The model's own settings, classes and kinds of column, fitted on these cases."""
     if absent := fitted.goal.task.labels.absent_from(cases.truth):
-        raise InputError(f"No case has the class {listed(absent)}, so no refit is possible.")
+        raise InputError(
+            f"No case has the class {listed(absent)}, so the flowchart cannot be "
+            "cross-validated. Give cases of every class."
+        )
     own_seed = fitted.settings.random_state
     return fitted.refit(cases, None, seed if own_seed is None else own_seed, spend)
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+import re
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from workup._utils.numerals import money as money
@@ -16,7 +18,13 @@ _STRATEGIES = {
     "policy": "This policy",
     "fixed_panel": "Best fixed panel",
     "reflex": "Best reflex rule",
+    "recorded_practice": "The doctors' tests",
+    "intake_only": "No paid tests",
 }
+# Labels that say nothing without the name of their column.
+_BARE_LABEL = re.compile(
+    r"[-+\d.]+|.|yes|no|true|false|pos(itive)?|neg(ative)?|present|absent", re.I
+)
 DECISIONS = {
     "unusable": "Do not use this policy.",
     "policy": "Adopt the policy.",
@@ -29,10 +37,6 @@ DECISIONS = {
 
 def interval(estimate: Estimate) -> str:
     return f"{100 * estimate.low:.1f} to {percent(estimate.high)}"
-
-
-def points(gain: Estimate) -> str:
-    return f"{100 * gain.value:+.1f} points ({100 * gain.low:+.1f} to {100 * gain.high:+.1f})"
 
 
 def share(estimate: Mapping[str, float] | None) -> str:
@@ -49,19 +53,43 @@ def count(amount: float, signed: bool = False) -> str:
     return ("-" if amount < 0 else "+" if signed and amount else "") + digits
 
 
+def cases(n: int, noun: str = "case") -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def diagnosis(label: object, target: str | None) -> str:
+    """A class's name. One such as 1 or "yes" follows the name of its column."""
+    if not _BARE_LABEL.fullmatch(str(label)):
+        return str(label)
+    return f"{target} = {label}" if target else f"class {label}"
+
+
+def class_name(result: Mapping[str, Any], label: object) -> str:
+    return diagnosis(label, result.get("inputs", {}).get("target"))
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """For a terminal: indented, with names on the left and figures lined up on the right."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return [
+        "  ".join(["", name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
+        for name, *cells in rows
+    ]
+
+
 def method(result: Mapping[str, Any]) -> str:
-    """Where the figures come from."""
+    """The cases that the figures come from."""
     how = result["method"]
-    scored, cases = f"{how['scored']:,}", f"{how['cases']:,}"
+    text = cases(how["scored"])
     if how["design"] == "new_cases":
-        text = f"{scored} cases" + (f" of {how['patients']:,} patients" if how["patients"] else "")
+        text += f" of {cases(how['patients'], 'patient')}" if how["patients"] else ""
     else:
         if how["design"] == "set_aside":
-            text = f"the {scored} of {cases} cases that were set aside from the fit"
+            text += f" of {how['cases']:,}, set aside for the certificate"
         elif how["folds"] == 1:
-            text = f"{scored} of the {cases} cases, held out from a second fit"
+            text += f" of {how['cases']:,}, held out from a second fit"
         else:
-            text = f"{scored} cases, each held out in one of {how['folds']} refits"
+            text = f"{how['folds']}-fold cross-validation on {text}"
         text += ", keeping each patient's cases together" if how["patients"] else ""
     return text + (", at the stated prevalence" if how["weighted"] else "")
 
@@ -69,35 +97,42 @@ def method(result: Mapping[str, Any]) -> str:
 def referrals(result: Mapping[str, Any]) -> str:
     """How referred cases count."""
     policy = result["policy"]
-    text = (
-        f"{percent(policy['referred']['value'])} of cases are referred. Accuracy counts each of "
-        "them by the diagnosis it would have got, right or wrong"
-    )
-    text += ". A referral is no miss" if result["terms"] else ", and so do misses"
+    text = f"{percent(policy['referred']['value'])} of cases are referred. "
+    if "rule_table" in result:
+        text += (
+            "They get no diagnosis, so they lower the accuracy but are neither errors nor misses."
+        )
+    elif result["terms"]:
+        text += "Accuracy uses the diagnosis that they would have got, but they are not misses."
+    else:
+        text += "Accuracy and misses use the diagnosis that they would have got."
     if (rest := policy["accuracy_diagnosed"]) is None:
-        return f"{text}."
-    return f"{text}. Among the other cases accuracy is {share(rest)}."
+        return text
+    return f"{text} Among the other cases, accuracy is {share(rest)}."
 
 
 def origin(result: Mapping[str, Any]) -> str:
     """Whose figures they are, and how far they can be trusted."""
     design, saved = result["method"]["design"], result["saved_model"]
+    if rules := result.get("rule_table"):
+        text = f"The rule table's digest is {rules['digest'][:19]}. "
+        if model := rules["model_digest"]:
+            state = "is unchanged" if rules["as_exported"] else "has been edited"
+            text += f"It {state} since it was exported from the model {model[:19]}. "
+        return f"{text}If any of these cases helped to write it, the figures are too optimistic."
     if design == "new_cases":
         return "Nothing in the policy was tuned on these cases."
     if result["format"] < 3:
         return (
-            "The figures come from stand-ins for the saved model, which did not see the cases that "
-            f"they scored. The saved model itself spends {money(saved['mean_cost'])} a case."
+            "The figures are those of cross-validation models, which had not seen the cases that "
+            f"they diagnosed. The saved model itself spends {money(saved['mean_cost'])} a case."
         )
     if design == "set_aside":
         return (
-            "Every figure is the saved policy's. These cases helped to choose it, so the figures "
-            "can flatter it. The certified limits are the guarantee."
+            "These cases helped to choose the policy, so the figures may be too optimistic. Only "
+            "the certified limits are guaranteed."
         )
-    return (
-        "Spend, tests and paths are the saved model's, on the cases that it was fitted on. "
-        "Diagnoses and referrals come from refits that did not see the cases that they scored."
-    )
+    return "Each diagnosis is by a model that had not seen that case. Spend is the saved model's."
 
 
 def outcomes(result: Mapping[str, Any]) -> dict[str, Any]:
@@ -105,15 +140,17 @@ def outcomes(result: Mapping[str, Any]) -> dict[str, Any]:
     ways = {}
     for way in result["outcomes"]:
         title = way["outcome"].replace("_", " ").capitalize()
+        if way["outcome"] == "diagnosed":
+            title += f" {class_name(result, way['label'])}"
         if way["outcome"] != "referred" or way["share"]["value"]:
-            ways[f"{title} {way['label']}" if way["outcome"] == "diagnosed" else title] = way
+            ways[title] = way
     return ways
 
 
-def term(figures: Mapping[str, Any]) -> str:
-    from workup.problem.terms import wording  # `workup next` must not wait for this
+def term(result: Mapping[str, Any], figures: Mapping[str, Any]) -> str:
+    from workup.evaluation.phrases import requirement  # `workup next` must not wait for this
 
-    text = wording(figures["kind"], figures["label"], figures["limit"])
+    text = requirement(figures["kind"], figures["label"], figures["limit"], result["healthy"])
     return text[0].upper() + text[1:]
 
 
@@ -122,10 +159,18 @@ def strategy(name: str) -> str:
     return _STRATEGIES.get(name, name.replace("_", " ").capitalize())
 
 
+def strategies(result: Mapping[str, Any]) -> dict[str, Any]:
+    """The policy and its rivals. Where the doctors ordered all tests, they are not listed twice."""
+    shown = {"policy": result["policy"], **result["rivals"]}
+    spend = {name: each["mean_cost"]["value"] for name, each in shown.items()}
+    if math.isclose(spend["recorded_practice"], spend.get("all_tests", math.nan)):
+        del shown["recorded_practice"]
+    return shown
+
+
 def diagnosing(result: Mapping[str, Any]) -> dict[str, Any]:
     """The strategies whose diagnoses are known. Of recorded practice, only the bill is."""
-    strategies = {"policy": result["policy"], **result["rivals"]}
-    return {name: each for name, each in strategies.items() if name != "recorded_practice"}
+    return {name: each for name, each in strategies(result).items() if name != "recorded_practice"}
 
 
 def titled(result: Mapping[str, Any], name: str, unit: bool = False) -> str:

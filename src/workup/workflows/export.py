@@ -7,6 +7,7 @@ from pathlib import Path
 from workup._utils import parallel
 from workup._utils.atomic import digest_of, is_stream, replacing, write_file
 from workup.errors import InputError, about, without_notices
+from workup.evaluation.findings import Inputs
 from workup.flowchart.scoring import ScoredFlowchart, scored_flowchart
 from workup.flowchart.table import rule_table
 from workup.loading import load_policy
@@ -33,6 +34,7 @@ def export_flowchart(
     refit: bool = False,
     seed: int = 0,
     title: str | None = None,
+    note: str | None = None,
     sql: Path | None = None,
     sql_table: str = DEFAULT_TABLE,
 ) -> tuple[ScoredFlowchart, Path]:
@@ -40,7 +42,9 @@ def export_flowchart(
     beside = Path(os.devnull) if is_stream(output) else output.parent / f"{output.stem}-rules.csv"
     check_outputs([output, rules := rules or beside, sql], [model_file, *cases.paths, score_on])
     if refit and score_on is not None:
-        raise InputError("Give --refit or --score-on, not both: new cases need no refit.")
+        raise InputError(
+            "Give --refit or --score-on, not both: new cases need no cross-validation."
+        )
     if output.suffix.lower() in (".pdf", ".svg", ".png", ".csv"):
         name = output.with_suffix(".html")
         raise InputError(f"The flowchart is a web page, which a browser prints. Name it {name}.")
@@ -68,8 +72,11 @@ def export_flowchart(
         table = rule_table(scored.chart, digest_of(model_file), [task, task.relearned(shaping)[0]])
     steps = RuleTable.read(table)
     query = sql and rule_sql(steps, chart_of(steps, task), sql_table)
+    page = flowchart_page(
+        scored, table, Inputs.of(cases.path, model_file, cases.target), title, note
+    )
     with replacing(output) as stream:  # so that the page is kept only if the others are
-        stream.write(flowchart_page(scored, table, title or "Which test to order next").encode())
+        stream.write(page.encode())
         write_csv([table], rules)
         if sql and query:
             write_file(sql, query.encode())

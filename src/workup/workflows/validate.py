@@ -10,7 +10,9 @@ from workup.data.dictionary import readings_of
 from workup.data.frames import LabelledTable, as_table
 from workup.data.names import Names
 from workup.errors import InputError, about
+from workup.evaluation.findings import Inputs
 from workup.evaluation.rule_validation import RuleUse, rule_figures
+from workup.evaluation.serialising import plain
 from workup.evaluation.validation import at_site, validation_figures
 from workup.loading import load_policy
 from workup.policy.rule_table.sql import DEFAULT_TABLE
@@ -47,20 +49,21 @@ def validate_model(
     if is_model_file(model_file):
         if terms or sql:
             raise InputError(
-                f"{model_file} is a model, and only a rule table takes terms or --sql here. "
-                "workup fit certifies a model, and workup export makes its rule table and SQL."
+                f"{model_file} is a model. Here only a rule table can be certified or written as "
+                "SQL. Use workup fit to certify a model, and workup export to get its SQL."
             )
-        what, home = "testing policy", load_policy(model_file)
+        home = load_policy(model_file)
         fitted, table = at_site(home, prices, prevalence), read_cases(cases, home)
         with parallel.scheduler(compute.scheduler), about(cases.path):
             result = validation_figures(fitted, home, *table, asked, compute.n_jobs)
     else:
-        what, rules = "rule table", RuleTable.read(model_file)
+        rules = RuleTable.read(model_file)
         use, (X, y, groups) = RuleUse(prices, prevalence, terms, sql_table), _read_for(rules, cases)
         with parallel.scheduler(compute.scheduler):
             result = rule_figures(rules, as_table(X), y, groups, use, asked, compute.n_jobs)
-    result |= provenance(report, inputs)
-    write_findings(result, report, f"Does the {what} hold on these cases?")
+    names = Inputs.of(cases.path, model_file, cases.target)
+    result |= {"inputs": plain(names)} | provenance(report, inputs)
+    write_findings(result, report, f"Does {names.model} work on the cases in {names.cases}?")
     if sql is not None:
         write_file(sql, result["rule_table"]["sql"].encode())
     return result

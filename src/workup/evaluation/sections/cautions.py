@@ -31,7 +31,7 @@ def cautions(fitted: Subject, evaluation: Evaluation, confirmed: Collection[str]
     cleared = set(confirmed)
     if isinstance(fitted, RuleModel):
         cleared.update(compress(task.schema.names, ~fitted.asked))
-        message = "The rule was derived from these cases, so every figure flatters it."
+        message = "The rule was made from these cases, so every figure is too optimistic."
         found = [Caution(kind="training_cases", message=message)] * fitted.has_seen_the_cases
     else:
         found = [
@@ -64,12 +64,13 @@ def _about_the_model(fitted: FittedPolicy, evaluation: Evaluation) -> Iterator[C
         if includes_training_cases(task, evaluation.cases):
             message = (
                 "These include cases or patients that the model was fitted on, so every figure "
-                "flatters it."
+                "is too optimistic."
             )
             yield Caution(kind="training_cases", message=message)
     if fitted.voided:
         message = (
-            "This model's certificate is void: its settings or its planner have changed since."
+            "This model's certificate is no longer valid: its settings, or the way that workup "
+            "chooses tests, have changed since. Certify it again."
         )
         yield Caution(kind="void_certificate", message=message)
 
@@ -117,8 +118,8 @@ def _about_gaps(
             kind="gaps",
             column=column,
             auc=best,
-            message=f"The gaps alone predict the label (area under the ROC curve {best:.2f}), "
-            f"most of all those in {column!r}. Who was tested depended on the diagnosis. The "
-            "estimates of unrecorded results allow for that, but not for a test that was done "
-            "because of signs which are not in the table.",
+            message="Which results are missing predicts the diagnosis (area under the ROC curve "
+            f"{best:.2f}), most of all for {column!r}. So doctors chose tests by what they "
+            "suspected. workup allows for that when it estimates the missing results, but it "
+            "cannot allow for signs that the doctors saw and that are not in the table.",
         )

@@ -39,7 +39,10 @@ def on_record(
     for asked in columns:
         cells = table.iloc[:, names.require(asked, "column to compare:")]
         if Names(priced).find(name := str(cells.name)) is not None:
-            raise InputError(f"Column {name!r} is a test of this model, so it cannot be its rival.")
+            raise InputError(
+                f"Column {name!r} is a test of this model, so the policy cannot be compared with "
+                "it. Choose a column of diagnoses or scores that is not on the price list."
+            )
         codes, distinct = pd.factorize(cells)
         what = f"diagnosis in column {name!r} (leave a cell blank where there is none):"
         try:
@@ -106,7 +109,7 @@ def _score(
     ill, kept = sample.truth != healthy, (policy.diagnosis != healthy) | policy.referred
     two = replace(sample, truth=ill.astype(np.intp))
     if (auc := two.auc(np.column_stack([-scores, scores]))) is None:
-        raise InputError(f"Column {column!r} needs a score for some of the ill and of the well.")
+        raise InputError(f"Column {column!r} needs a score for both ill and healthy patients.")
     if not (higher_is_ill := auc.value >= 0.5):
         auc, scores = auc.complement(), -scores
     levels, place = np.unique(-scores, return_inverse=True)

@@ -12,7 +12,7 @@ from workup.data.codes import Code
 from workup.data.values import number_text
 from workup.flowchart.table import box_numbers
 from workup.policy.chart import Box, Flowchart, Leaf, Node
-from workup.report.wording import money
+from workup.report.wording import diagnosis, money
 
 FONT, LINE, PADDING = 15, 17, 3
 WIDTH, ACROSS, DOWN, MARGIN = 240, 72, 23, 13
@@ -62,12 +62,18 @@ class ChartLayout:
     height: float = 0
 
 
-def lay_out(chart: Flowchart) -> ChartLayout:
+def lay_out(chart: Flowchart, target: str | None) -> ChartLayout:
+    """`target` names the column of diagnoses."""
     layout, numbers = ChartLayout(), box_numbers(chart)
     links: list[tuple[Shape, Shape, str, bool]] = []
 
     def place(node: Node, column: int, row: int, drawn: bool) -> Shape:
-        shape = _shape(chart, node, numbers, row, MARGIN + column * (WIDTH + ACROSS), drawn)
+        x = MARGIN + column * (WIDTH + ACROSS)
+        shape = (
+            _ending(chart, node, target, row, x)
+            if isinstance(node, Leaf)
+            else _box(chart, node, numbers[node], row, x, drawn)
+        )
         layout.shapes.append(shape)
         if isinstance(node, Box):
             (right, down), drawn = node.sides, drawn or bool(node.tests)
@@ -104,15 +110,15 @@ def lay_out(chart: Flowchart) -> ChartLayout:
     return layout
 
 
-def _shape(
-    chart: Flowchart, node: Node, numbers: dict[Box, int], row: int, x: float, drawn: bool
-) -> Shape:
+def _ending(chart: Flowchart, leaf: Leaf, target: str | None, row: int, x: float) -> Shape:
+    label = diagnosis(chart.task.labels.plain[leaf.diagnosis], target)
+    kind = "refer" if leaf.referred else f"class{leaf.diagnosis % 5}"
+    text = "Refer" if leaf.referred else f"Diagnose {label}"
+    return Shape(f"verdict {kind}", None, [], _wrapped(text), row, x)
+
+
+def _box(chart: Flowchart, node: Box, number: int, row: int, x: float, drawn: bool) -> Shape:
     """`drawn` says that some test comes before it."""
-    if isinstance(node, Leaf):
-        label = chart.task.labels.plain[node.diagnosis]
-        kind = "refer" if node.referred else f"class{node.diagnosis % 5}"
-        text = "Refer" if node.referred else f"Diagnose {label}"
-        return Shape(f"verdict {kind}", None, [], _wrapped(text), row, x)
     question, column = node.question, chart.task.schema.columns[node.question.column]
     if question.cut is None:
         asked = "is " + " or ".join(column.words(map(int, question.categories)))
@@ -124,7 +130,7 @@ def _shape(
         asked = "\N{NO-BREAK SPACE}".join(filter(None, parts))
         asked = f"is blank or {asked}" if question.holds_for_blanks(column) else asked
     order = _order(chart, node.tests, node.price, "Add" if drawn and chart.in_rounds else "Order")
-    return Shape("box", numbers[node], order, _wrapped(f"{column.title} {asked}?"), row, x)
+    return Shape("box", number, order, _wrapped(f"{column.title} {asked}?"), row, x)
 
 
 def _order(

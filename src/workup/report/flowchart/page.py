@@ -3,6 +3,8 @@
 import pandas as pd
 
 from workup.errors import listed
+from workup.evaluation.findings import Inputs
+from workup.evaluation.phrases import more_or, range_of
 from workup.flowchart.scoring import ScoredFlowchart
 from workup.policy.chart import boxes
 from workup.policy.rule_table.steps import STEP_COLUMNS
@@ -14,24 +16,35 @@ MAX_CLASSES_LISTED = 6
 _ALSO_SHOWN = ("test_codes", "column_code", "unit", "other_values")
 
 
-def flowchart_page(scored: ScoredFlowchart, table: pd.DataFrame, title: str) -> str:
+def flowchart_page(
+    scored: ScoredFlowchart,
+    table: pd.DataFrame,
+    inputs: Inputs,
+    title: str | None = None,
+    note: str | None = None,
+) -> str:
     """`table` is the chart's rule table."""
     chart = scored.chart
+    names = [wording.diagnosis(label, inputs.target) for label in chart.task.labels.plain]
     asked = {chart.task.schema.names[box.question.column] for box in boxes(chart.root)}
     intake = (name for test in chart.task.menu.tests if test.at_intake for name in test.reveals)
     least_found = sorted(scored.found.items(), key=lambda pair: pair[1])[:MAX_CLASSES_LISTED]
     return render(
         __package__,
         "flowchart.html",
-        title=title,
+        title=title or "Which test to order next",
+        note=note,
+        inputs=inputs,
+        labels=chart.task.labels.plain,
+        difference=_difference(scored),
         say=wording,
         scored=scored,
         method=method(scored),
         caveats=caveats(scored),
         sizes=layout,
-        layout=layout.lay_out(chart),
+        layout=layout.lay_out(chart, inputs.target),
         intake=[chart.task.schema.title(name) for name in dict.fromkeys(intake) if name in asked],
-        found=[(chart.task.labels.plain[label], *shares) for label, shares in least_found],
+        found=[(names[label], *shares) for label, shares in least_found],
         warning=warning(scored),
         table=table[[*STEP_COLUMNS, *(name for name in _ALSO_SHOWN if table[name].any())]],
         digests=table.iloc[0],
@@ -40,30 +53,35 @@ def flowchart_page(scored: ScoredFlowchart, table: pd.DataFrame, title: str) -> 
 
 def warning(scored: ScoredFlowchart) -> str | None:
     """If the whole interval of its accuracy against the policy's is below zero."""
-    if (gain := scored.accuracy_gain).high >= 0:
+    if scored.accuracy_gain.high >= 0:
         return None
     ours, theirs = (wording.percent(each.accuracy.value) for each in (scored.score, scored.policy))
     return (
         f"This flowchart is clearly less accurate than the full policy: {ours} against {theirs}. "
-        f"It loses {-100 * gain.value:.1f} points (95% interval {-100 * gain.high:.1f} to "
-        f"{-100 * gain.low:.1f}). Use the full policy where you can."
+        "Use the full policy where you can."
+    )
+
+
+def _difference(scored: ScoredFlowchart) -> str:
+    gain = scored.accuracy_gain.times(1000)
+    return (
+        f"Of every 1,000 cases, the flowchart gets {more_or('fewer', gain.value)} right than the "
+        f"full policy ({range_of('fewer', gain)})."
     )
 
 
 def method(scored: ScoredFlowchart) -> str:
     """Where the figures come from."""
+    made = f"This flowchart was made from {scored.n_shaping:,} cases"
+    weighted = " The figures are weighted to the stated prevalence." * scored.weighted
     if scored.n_folds is None:
-        return (
-            f"This flowchart was shaped by {scored.n_shaping:,} cases, and scored on "
-            f"{scored.n_scored:,} others."
-        )
-    again = "the model was fitted and a chart drawn" if scored.refitted else "a chart was drawn"
-    why = ", which include the model's training cases" if scored.refitted else ""
-    times = "" if scored.n_folds == 1 else f" {scored.n_folds} times,"
+        return f"{made}, and tested on {scored.n_scored:,} others.{weighted}"
+    seen = ", which include the model's training cases" if scored.refitted else ""
+    again = "the model and the chart were" if scored.refitted else "the chart was"
     return (
-        f"This flowchart was shaped by all {scored.n_shaping:,} cases{why}. The spend is its own. "
-        f"The accuracy is that of its method: {again} again{times} without the cases being "
-        f"scored ({scored.n_scored:,} in all)."
+        f"{made}{seen}. Its accuracy comes from cross-validation on {scored.n_scored:,} of them: "
+        f"{again} made again without the cases being tested. The spend is this chart's own."
+        f"{weighted}"
     )
 
 
@@ -76,41 +94,42 @@ def caveats(scored: ScoredFlowchart) -> list[str]:
     ]
     if scored.too_few:
         said.append(
-            f"Do not rely on these figures: too few patients have {listed(scored.too_few)} on "
-            "record, among those who would be tested."
+            "Do not rely on these figures: among the patients who would be tested, too few have a "
+            f"result for {listed(scored.too_few)}."
         )
     if scored.unrecorded:
         said.append(
-            f"{wording.percent(scored.unrecorded)} of the results behind these figures were "
-            "not recorded. They are estimated, on the assumption that doctors chose tests only by "
-            "what is in the table, the diagnosis included."
+            f"{wording.percent(scored.unrecorded)} of the results behind these figures are missing "
+            "and were estimated. That assumes that doctors chose tests only by what is in the "
+            "table, including the diagnosis."
         )
     if not scored.refitted:
-        said.append(
-            "If the model was trained on any of the scored cases, the figures are optimistic."
-        )
+        said.append("If the model was fitted on any of the test cases, the figures are optimistic.")
     if scored.certificate_is_void:
-        said.append("The model's certificate is void.")
+        said.append("The model's certificate is no longer valid.")
     if scored.of_certified_policy:
         said.append("The model's certificate does not cover the flowchart.")
     if scored.of_certified_policy and scored.refitted:
         said.append(
-            "The refits keep its weights and threshold, which some of these cases helped to choose."
+            "Some of these cases helped to choose the certified policy, so the figures may be "
+            "optimistic."
         )
     return said
 
 
 def summary(scored: ScoredFlowchart) -> list[str]:
     """The page's figures as lines of text."""
-    lines = [f"Decision boxes: {len(list(boxes(scored.chart.root)))}. {method(scored)}"]
+    refers = bool(scored.score.referred or scored.policy.referred)
+    rows = [["", "Accuracy (95% interval)", *["Referred"] * refers, "Spend per case"]]
     for name, score in (("Flowchart", scored.score), ("Full policy", scored.policy)):
-        referred = f", {wording.percent(score.referred)} referred" if score.referred else ""
-        pace = wording.rounds(score.mean_rounds, score.mean_wait) if scored.chart.in_rounds else ""
-        lines.append(
-            f"  {name:<13}accuracy {wording.percent(score.accuracy.value)} "
-            f"(95% interval {wording.interval(score.accuracy)}), mean spend "
-            f"{wording.money(score.mean_cost)} on {score.mean_tests:.1f} tests{pace}{referred}"
-        )
-    at = ", at the stated prevalence" if scored.weighted else ""
-    gain = f"Accuracy against the policy{at}: {wording.points(scored.accuracy_gain)}."
-    return [*filter(None, [warning(scored)]), *lines, gain, *caveats(scored)]
+        accuracy, referred = wording.share(vars(score.accuracy)), wording.percent(score.referred)
+        rows.append([name, accuracy, *[referred] * refers, wording.money(score.mean_cost)])
+    size = wording.cases(len(list(boxes(scored.chart.root))), "question")
+    return [
+        *filter(None, [warning(scored)]),
+        f"The flowchart has {size}. {_difference(scored)}",
+        "",
+        *wording.table(rows),
+        method(scored),
+        *caveats(scored),
+    ]

@@ -44,12 +44,12 @@ class Trends:
             self._alarmed("spend"),
             at(self._overall, "spend", "expected"),
             is_share=False,
-            others={"Tests on record": self._series("spend", "actual")},
+            others={"All tests that were done": self._series("spend", "actual")},
         )
         followed, skipped, extra = (
             self._series("advice", k) for k in ("followed", "skipped", "extra")
         )
-        yield Trend("Cases that got just the advised tests", followed, self._alarmed("followed"))
+        yield Trend("Cases that got exactly the advised tests", followed, self._alarmed("followed"))
         others = {"Have an extra test": extra}
         yield Trend(
             "Cases that lack an advised test", skipped, self._alarmed("missing"), others=others
@@ -145,7 +145,7 @@ def _draw(ax: Axes, trend: Trend, periods: Sequence[str]) -> None:
     ticks = x[:: -(-len(x) // _TICKS)]
     ax.set_xticks(ticks, [periods[tick] for tick in ticks])
     ax.set_xlim(-0.5, len(x) - 0.5)
-    title = "\n".join(textwrap.wrap(trend.title, 42, max_lines=2, placeholder="…"))
+    title = "\n".join(textwrap.wrap(trend.title, 42))
     ax.set_title(title, loc="left", fontsize="medium", parse_math=False)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis="y", color="#e4e8ec", linewidth=0.8)

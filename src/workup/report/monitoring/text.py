@@ -35,14 +35,14 @@ def period_lines(result: Mapping[str, Any]) -> list[str]:
 
 def period_table(result: Mapping[str, Any], periods: Sequence[Any]) -> list[list[str]]:
     """The headings, and a row for each period. A cell is empty if too few patients tell it."""
-    shares: dict[str, tuple[str, ...]] = {"Followed": ("advice", "followed")}
+    shares: dict[str, tuple[str, ...]] = {"Advice followed": ("advice", "followed")}
     if any((result["overall"]["referred"] or {}).values()):
         shares["Referred"] = ("referred", "value")
     if result["overall"]["outcomes"]:
         shares["Outcome known"] = ("outcomes", "share_known")
         for name in ("sensitivity", "specificity") if result["healthy"] is not None else ():
             shares[name.capitalize()] = ("outcomes", name, "value")
-    rows = [[result["every"].capitalize(), "Cases", "Spend", *shares, "Alarms"]]
+    rows = [[result["every"].capitalize(), "Cases", "Spend per case", *shares, "Alarms"]]
     for period in periods:
         spend, found = at(period, "spend", "actual"), [at(period, *way) for way in shares.values()]
         cells = ["" if spend is None else money(spend)]

@@ -16,16 +16,17 @@ from workup.report.rendering import inline_svg, render
 SETTINGS = {
     "error_cost": "Price of an error",
     "refer_cost": "Price of a referral",
-    "terms": "Terms",
+    "terms": "Requirements",
     "mean_cost": "Limit on mean spend",
-    "spend_budget": "Use the budget up",
-    "max_cost": "Cap for each case",
+    "spend_budget": "Spend the whole budget",
+    "max_cost": "Limit on spend for one case",
     "max_rounds": "Limit on rounds",
     "wait_cost": "Price of an hour's wait",
     "random_state": "Seed",
 }
-_WIDTH = 8.6
-_MAX_CLASS_COLUMNS = 5  # that fit across A4
+_WIDTH, _LINE = 8.6, 0.17  # inches
+# What fits across A4 beside a table's other columns, with no word broken.
+_MAX_CLASS_COLUMNS, _MAX_CLASS_LETTERS = 5, 45
 
 
 def write_report(
@@ -46,7 +47,9 @@ def write_report(
         The heading, and a remark under it.
     """
     result = migrated(result)
-    settings = result["settings"]
+    settings, labels = result["settings"], [row["label"] for row in result["classes"]]
+    class_name = partial(wording.class_name, result)
+    widest = max(len(word) for label in labels for word in class_name(label).split())
     html = render(
         __package__,
         "report.html",
@@ -56,7 +59,10 @@ def write_report(
         text=text,
         r=result,
         titled=partial(wording.titled, result),
-        max_class_columns=_MAX_CLASS_COLUMNS,
+        inputs=_inputs(result),
+        labels=labels,
+        class_name=class_name,
+        max_class_columns=min(max(_MAX_CLASS_LETTERS // widest, 1), _MAX_CLASS_COLUMNS),
         chart=partial(_chart, result),
         can_refer=settings.get("refer_cost") is not None
         or bool(result["policy"]["referred"]["value"]),
@@ -69,10 +75,27 @@ def write_report(
     write_file(path, html.encode())
 
 
+def _inputs(result: Mapping[str, Any]) -> dict[str, str | None]:
+    """Where a file's name is not known, what else is."""
+    named = result.get("inputs", {})
+    return {
+        "cases": named.get("cases") or wording.cases(result["method"]["cases"]),
+        "model": named.get("model") or result["settings"].get("estimator"),
+        "target": named.get("target"),
+    }
+
+
 def _chart(result: Mapping[str, Any], name: str, inches: float) -> Markup:
+    """`inches` is the height, which grows if the labels of the rows or the legend need more."""
+
     def draw(figure: Figure) -> None:
         figure.set_layout_engine("tight")
-        getattr(plots, f"plot_{name}")(result, figure.add_subplot())
+        getattr(plots, f"plot_{name}")(result, ax := figure.add_subplot())
+        rows = [label.get_text().count("\n") + 1 for label in ax.get_yticklabels()]
+        legend = ax.get_legend()
+        keys = [text.get_text().count("\n") + 1.5 for text in legend.texts] if legend else []
+        n_lines = max(len(rows) * (max(rows, default=0) + 0.5), sum(keys))
+        figure.set_figheight(max(inches, 0.9 + _LINE * n_lines))
 
     return inline_svg(draw, _WIDTH, inches)
 

@@ -1,5 +1,6 @@
 """The report's charts, which `workup.plots` makes public."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -28,24 +29,30 @@ _STYLES = {
     "intake_only": (_GREY, "v", ":"),
 }
 _OTHER_STYLE = "#7b3fa0", "P", "--"
+# Seven colours and eight markers, so that no two classes look alike.
+_CLASS_COLOURS = [colour for colour, _, _ in (*_STYLES.values(), _OTHER_STYLE)]
+_CLASS_MARKERS = "osX^DvP*"
 _MAX_ROWS = 20
-_MAX_CURVES = 5
 _MAX_LINKS = 40
-_MAX_LABEL_LENGTH = 36
+_LINE_LENGTH = 36  # of a label
 _NO_PROBABILITIES = "A rule table states no probabilities, so there is nothing to draw."
 
 
 def plot_frontier(result: _Result, ax: Axes) -> None:
     """Accuracy against mean spend: each strategy with its 95% interval, and the curves between."""
     for name, label, style in (
-        ("policy", "Frontier in training", {"color": _BLUE, "alpha": 0.55}),
-        ("fixed_panels", "Fixed panels by budget", {"color": _ORANGE, "ls": "--", "marker": "."}),
+        ("policy", "The policy at other budgets", {"color": _BLUE, "alpha": 0.55}),
+        (
+            "fixed_panels",
+            "Fixed panels at other budgets",
+            {"color": _ORANGE, "ls": "--", "marker": "."},
+        ),
     ):
         if curve := sorted((p["mean_cost"], p["accuracy"]) for p in result["frontier"][name]):
             ax.plot(*zip(*curve, strict=True), label=label, linewidth=1.3, **style)
-    practice = _spend(result, "recorded_practice")
-    if "all_tests" not in result["rivals"] or practice <= 0.98 * _spend(result, "all_tests"):
-        ax.axvline(practice, color=_GREEN, linestyle=":", label="Spend of recorded practice")
+    if practice := wording.strategies(result).get("recorded_practice"):
+        spend = practice["mean_cost"]["value"]
+        ax.axvline(spend, color=_GREEN, linestyle=":", label="What the doctors spent")
     for name, strategy in wording.diagnosing(result).items():
         colour, marker, _ = _STYLES.get(name, _OTHER_STYLE)
         value, spread = _with_spread([strategy["accuracy"]])
@@ -68,7 +75,7 @@ def plot_choices(choices: "Choices", ax: Axes) -> None:
     """The frontier beside the fixed panels. A page shows the chosen point's ring, `choice-N`."""
     ours = [(point.mean_cost, point.accuracy) for point in choices.points]
     panels = [(panel["mean_cost"], panel["accuracy"]) for panel in choices.panels]
-    ax.plot(*zip(*ours, strict=True), ".-", color=_BLUE, label="Frontier")
+    ax.plot(*zip(*ours, strict=True), ".-", color=_BLUE, label="The policy")
     ax.plot(*zip(*panels, strict=True), "s--", color=_ORANGE, markersize=4, label="Fixed panels")
     for place, point in enumerate(ours):
         ax.plot(
@@ -90,25 +97,27 @@ def _finish_frontier(ax: Axes) -> None:
     ax.set_xscale(
         "function", functions=(lambda x: x / (abs(x) ** 0.5 + 1e-12), lambda x: x * abs(x))
     )
-    dearest = ax.dataLim.x1 or 1.0
-    ticks = [float(f"{dearest * share:.1g}") for share in (0, 0.01, 0.04, 0.12, 0.3, 0.6)]
-    ax.set_xticks([*ticks, dearest])
-    ax.set_xlim(-0.0004 * dearest, 1.06 * dearest)
-    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}" if dearest >= 100 else "{x:.3g}"))
+    highest = ax.dataLim.x1 or 1.0
+    ticks = [float(f"{highest * share:.1g}") for share in (0, 0.01, 0.04, 0.12, 0.3, 0.6)]
+    ax.set_xticks([*ticks, highest])
+    ax.set_xlim(-0.0004 * highest, 1.06 * highest)
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}" if highest >= 100 else "{x:.3g}"))
     ax.set_ylim(top=min(ax.get_ylim()[1], 1.002))
     _finish(ax, "Mean spend per case (square-root scale)", "Accuracy", percent="y")
 
 
 def plot_calibration(result: _Result, ax: Axes) -> None:
-    """How often each disease was present, against the probability stated for it at stopping."""
+    """How often each class was the true one, against the probability that the policy gave it."""
     if result["calibration"] is None:
         raise InputError(_NO_PROBABILITIES)
     ax.plot([0, 1], [0, 1], color=_GREY, linestyle=":", label="Perfect")
-    curves = [c for c in result["calibration"]["classes"] if c["label"] != result["healthy"]]
-    for curve, (colour, marker, _) in zip(curves[:_MAX_CURVES], cycle(_STYLES.values())):
+    curves = result["calibration"]["classes"]
+    if len(curves) == 2:  # then each is the mirror image of the other
+        curves = [curve for curve in curves if curve["label"] != result["healthy"]]
+    for curve, colour, marker in zip(curves, cycle(_CLASS_COLOURS), cycle(_CLASS_MARKERS)):
         observed, spread = _with_spread([each["observed"] for each in curve["bins"]])
         stated = [each["stated"] for each in curve["bins"]]
-        label = f"Class {_text(curve['label'])}"
+        label = _text(wording.class_name(result, curve["label"]))
         ax.errorbar(stated, observed, spread, fmt=marker, color=colour, elinewidth=0.8, label=label)
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     _finish(ax, "Stated probability", "Share with that class", percent="xy")
@@ -116,8 +125,9 @@ def plot_calibration(result: _Result, ax: Axes) -> None:
 
 def plot_sensitivity(result: _Result, ax: Axes) -> None:
     """Each class's sensitivity and specificity, with 95% intervals."""
-    rows = result["classes"][:_MAX_ROWS]
-    _intervals(ax, [row["label"] for row in rows], _measures(rows, "sensitivity", "specificity"))
+    rows = result["classes"]
+    names = [wording.class_name(result, row["label"]) for row in rows]
+    _intervals(ax, names, _measures(rows, "sensitivity", "specificity"))
 
 
 def plot_net_benefit(result: _Result, ax: Axes) -> None:
@@ -147,18 +157,18 @@ def plot_subgroups(result: _Result, ax: Axes) -> None:
 
 
 def plot_gaps(result: _Result, ax: Axes) -> None:
-    """For each test with gaps, how often it was ordered, and how often nothing was on record."""
+    """For each test with missing results: how often it was ordered, and how often it had none."""
     result = migrated(result)
     rows = result["gaps"]["tests"][:_MAX_ROWS]
     ordered = [row["share"] / row["share_of_orders"] for row in rows]
     places = _name_rows(ax, [wording.titled(result, row["test"]) for row in rows])
     ax.barh(places, ordered, 0.6, color="#c9dde8", label="Ordered")
-    ax.barh(places, [row["share"] for row in rows], 0.6, color=_ORANGE, label="Not on record")
+    ax.barh(places, [row["share"] for row in rows], 0.6, color=_ORANGE, label="Result missing")
     _finish(ax, "Share of cases", "", percent="x")
 
 
 def plot_shift(result: _Result, ax: Axes) -> None:
-    """How far each column's results and gaps are from those in training. From `validate` only."""
+    """How far each column is from the development data. From `validate` only."""
     if "shift" not in result:
         raise InputError("Only the result of validate for a fitted model has a shift to draw.")
     result = migrated(result)
@@ -166,8 +176,8 @@ def plot_shift(result: _Result, ax: Axes) -> None:
     places = _name_rows(ax, [wording.titled(result, row["column"]) for row in rows])
     changes = [abs(row["gaps_here"] - row["gaps_in_training"]) for row in rows]
     ax.barh(places - 0.2, [row["distance"] or 0 for row in rows], 0.4, color=_BLUE, label="Results")
-    ax.barh(places + 0.2, changes, 0.4, color="#e9b48c", label="Gaps")
-    _finish(ax, "Share that would have to change to match training", "", percent="x")
+    ax.barh(places + 0.2, changes, 0.4, color="#e9b48c", label="Missing results")
+    _finish(ax, "Share that would have to change to match the development data", "", percent="x")
 
 
 def plot_graph(result: _Result, ax: Axes) -> None:
@@ -197,10 +207,6 @@ def plot_graph(result: _Result, ax: Axes) -> None:
     ax.legend(handles=[positive, negative], loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
-def _spend(result: _Result, rival: str) -> float:
-    return float(result["rivals"][rival]["mean_cost"]["value"])
-
-
 def _with_spread(estimates: Sequence[Mapping[str, float] | None]) -> tuple[Any, Any]:
     rows = [[e["value"], e["low"], e["high"]] if e else [np.nan] * 3 for e in estimates]
     value, low, high = np.reshape(rows, (-1, 3)).T
@@ -228,10 +234,11 @@ def _name_rows(ax: Axes, names: list[Any]) -> Any:
     return places
 
 
-def _text(words: object, longest: int = _MAX_LABEL_LENGTH) -> str:
-    """A user's text on one line, safe from being read as a formula."""
+def _text(words: object, length: int = _LINE_LENGTH) -> str:
+    """All of a user's text, on short lines, and safe from being read as a formula."""
     line = "".join(char if char.isprintable() else " " for char in str(words))
-    return (line if len(line) <= longest else line[: longest - 1] + "…").replace("$", r"\$")
+    lines = textwrap.wrap(line, length)
+    return "\n".join(lines).replace("$", r"\$")
 
 
 def _finish(ax: Axes, across: str, up: str, percent: str) -> None:

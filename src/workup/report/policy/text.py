@@ -1,9 +1,12 @@
 """A report's decision and main figures, as lines of text."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from workup.errors import listed
 from workup.report import wording
+
+_MAX_CLASSES_QUOTED = 3
 
 
 def headline(result: Mapping[str, Any]) -> str:
@@ -11,31 +14,9 @@ def headline(result: Mapping[str, Any]) -> str:
     return text.replace("policy", "rule table") if "rule_table" in result else text
 
 
-def origin(result: Mapping[str, Any]) -> str:
-    """Whose figures they are, and how far they can be trusted."""
-    if (rules := result.get("rule_table")) is None:
-        return wording.origin(result)
-    source = "It names no model that it came from."
-    if model := rules["model_digest"]:
-        source = f"It is unchanged since it was exported from the model {model[:19]}."
-        if not rules["as_exported"]:
-            source = f"It has been edited since it was exported from the model {model[:19]}."
-    return (
-        f"The policy here is the rule table {rules['digest'][:19]}. {source} If any of these cases "
-        "helped to write or edit it, the figures flatter it."
-    )
-
-
-def referrals(result: Mapping[str, Any]) -> str:
-    """How referred cases count."""
-    if "rule_table" not in result:
-        return wording.referrals(result)
-    policy = result["policy"]
-    return (
-        f"{wording.percent(policy['referred']['value'])} of cases are referred. They get no "
-        "diagnosis, so they lower the accuracy but are neither errors nor misses. Among the other "
-        f"cases accuracy is {wording.share(policy['accuracy_diagnosed'])}."
-    )
+def strategy(result: Mapping[str, Any], name: str) -> str:
+    is_rule = name == "policy" and "rule_table" in result
+    return "This rule table" if is_rule else wording.strategy(name)
 
 
 def decision_lines(result: Mapping[str, Any]) -> list[str]:
@@ -55,48 +36,102 @@ def outcome_lines(result: Mapping[str, Any]) -> list[str]:
         return []
     shares = {"share": "Patients"}
     if result["healthy_is_known"]:
-        shares |= {"with_disease": "Of them ill", "share_of_disease": "Of all the ill"}
-    rows = [["", *shares.values(), "Mean spend"]]
+        shares |= {"with_disease": "Of them, ill", "share_of_disease": "Of all ill patients"}
+    rows = [["", *shares.values(), "Spend per case"]]
     for title, way in ways.items():
         cells = [wording.percent(way[key]["value"]) if way[key] else "" for key in shares]
         rows.append(
             [title, *cells, wording.money(way["mean_cost"]["value"]) if way["mean_cost"] else ""]
         )
-    width = max(map(len, ways))
-    return [f"  {title:<{width}}" + "".join(f"{c:>16}" for c in cells) for title, *cells in rows]
+    return wording.table(rows)
 
 
 def figure_lines(result: Mapping[str, Any], subgroups: bool) -> list[str]:
-    lines = [f"On {wording.method(result)}:"]
-    for name, strategy in wording.diagnosing(result).items():
-        accuracy = strategy["accuracy"]
-        lines.append(
-            f"  {wording.strategy(name):<19}accuracy {wording.percent(accuracy['value'])} "
-            f"(95% interval {100 * accuracy['low']:.1f} to {wording.percent(accuracy['high'])}), "
-            f"mean spend {wording.money(strategy['mean_cost']['value'])} "
-            f"on {strategy['mean_tests']['value']:.1f} tests"
-        )
-        if "mean_rounds" in strategy:
-            lines[-1] += wording.rounds(
-                *(strategy[n]["value"] for n in ("mean_rounds", "mean_wait"))
-            )
-    lines.append(origin(result))
-    if result["policy"]["referred"]["value"]:
-        lines.append(referrals(result))
-    lines += [
-        f"Sensitivity for {str(row['label'])!r}: {wording.share(row['sensitivity'])}"
-        for row in result["classes"]
-    ]
+    """A small table, and what a reader must know so as not to misread it."""
+    lines = [*wording.table(_comparison(result)), *_cautions(result)]
     if subgroups:
-        lines += ["", "By subgroup:"]
-        lines += [
-            f"  {row['column']!r} {row['level']!r}, {row['cases']:,} cases: "
-            f"accuracy {wording.share(row['accuracy'])}, "
-            + f"sensitivity {wording.share(row['sensitivity'])}, " * result["healthy_is_known"]
-            + f"mean spend {wording.money(row['mean_cost']['value'])}"
+        lines += ["", *wording.table(_subgroups(result))]
+    return lines
+
+
+def _comparison(result: Mapping[str, Any]) -> list[list[str]]:
+    shown = wording.strategies(result)
+    if result["decision"]["rival"] != "intake_only":
+        shown.pop("intake_only", None)
+    rows = {}
+    for name, each in shown.items():
+        known = each if name in wording.diagnosing(result) else {"mean_cost": each["mean_cost"]}
+        rows[strategy(result, name)] = known
+    rows |= {f"Column {name!r}": c for name, c in result["compared"].items() if "accuracy" in c}
+
+    def cells(row: Mapping[str, Any]) -> dict[str, str]:
+        misses, referred = row.get("per_1000", {}).get("misses"), row.get("referred")
+        return {
+            "Accuracy (95% interval)": wording.share(row["accuracy"]) if "accuracy" in row else "",
+            "Missed per 1,000": wording.count(misses["value"]) if misses else "",
+            "Referred": wording.percent(referred["value"])
+            if referred and referred["value"]
+            else "",
+            "Spend per case": wording.money(row["mean_cost"]["value"])
+            if "mean_cost" in row
+            else "",
+        }
+
+    table = {name: cells(row) for name, row in rows.items()}
+    used = [heading for heading in cells({}) if any(row[heading] for row in table.values())]
+    return [["", *used], *([name, *(row[h] for h in used)] for name, row in table.items())]
+
+
+def _cautions(result: Mapping[str, Any]) -> Iterator[str]:
+    design = result["method"]["design"]
+    yield f"From {wording.method(result)}. {wording.origin(result)}"
+    if result["healthy_is_known"]:
+        healthy = wording.class_name(result, result["healthy"])
+        yield f"Missed: ill patients with a wrong diagnosis, taking {healthy!r} as healthy."
+    if result["policy"]["referred"]["value"]:
+        yield wording.referrals(result)
+    if not result["skill"] and result["decision"]["outcome"] != "unusable":
+        yield "These cases do not show that the policy is better than guessing."
+    if design == "new_cases":  # whose reason has each class's figures, and each term's
+        if moved := [
+            c["column"] for c in result.get("shift", {}).get("columns", ()) if c["shifted"]
+        ]:
+            yield f"These columns differ from the development data: {listed(moved)}."
+        return
+    yield _least_found(result)
+    for term in result["terms"]:
+        if certificate := result["certificate"]:
+            state = f"certified at {100 * certificate['confidence']:g}% confidence"
+        else:
+            state = "an aim, not certified"
+        here = wording.share(term["observed"]["policy"])
+        yield f"{wording.term(result, term)}: {state}. These cases give {here}."
+
+
+def _least_found(result: Mapping[str, Any]) -> str:
+    """Accuracy alone would hide a rare class that is seldom found."""
+    rows = [row for row in result["classes"] if row["sensitivity"]]
+    rows.sort(key=lambda row: row["sensitivity"]["value"])
+    shares = (
+        f"{wording.percent(row['sensitivity']['value'])} of "
+        f"{wording.class_name(result, row['label'])!r}"
+        for row in rows[:_MAX_CLASSES_QUOTED]
+    )
+    rest = ", and at least as much of each other class" * (len(rows) > _MAX_CLASSES_QUOTED)
+    return f"The policy finds {', '.join(shares)}{rest}."
+
+
+def _subgroups(result: Mapping[str, Any]) -> list[list[str]]:
+    shares = ["accuracy", *["sensitivity"] * result["healthy_is_known"]]
+    return [
+        ["Subgroup", "Cases", *map(str.capitalize, shares), "Spend per case"],
+        *(
+            [
+                f"{row['column']!r} {row['level']!r}",
+                f"{row['cases']:,}",
+                *(wording.share(row[name]) for name in shares),
+                wording.money(row["mean_cost"]["value"]),
+            ]
             for row in result["subgroups"]
-        ]
-    lines += ["", *result["verdict"]]
-    if not result["healthy_is_known"]:
-        return [*lines, "To count missed disease, name the healthy class with --healthy."]
-    return [*lines, f"Misses take {str(result['healthy'])!r} as the healthy class (--healthy)."]
+        ),
+    ]
