@@ -96,9 +96,15 @@ def test_only_a_result_outside_the_training_range_is_queried(client):
     X, _ = clinic()
     low, high = X["Na+ [mmol/L]"].agg(["min", "max"])
     answer = ask(client, results={"na+ [mmol/l] ": "14,1", "marker": 1})
-    assert answer["queries"] == [
-        {"column": "Na+ [mmol/L]", "value": 14.1, "low": low, "high": high}
-    ]
+    (query,) = answer["queries"]
+    assert f"from {low} to {high}" in query.pop("message")
+    assert query == {
+        "test": None,
+        "column": "Na+ [mmol/L]",
+        "value": 14.1,
+        "low": low,
+        "high": high,
+    }
     for result in (low, high, f"<{low}", None):
         assert ask(client, results={"Na+ [mmol/L]": result})["queries"] == []
     assert len(ask(client, results={"scan": 1e308, "marker": -1e308})["queries"]) == 2
@@ -122,6 +128,8 @@ def test_a_column_without_a_price_is_reported_to_its_own_request_and_not_warned_
         (b'{"results": []}', "results: Input should be a valid dictionary"),
         (b'{"ordered": "scan"}', "ordered: Input should be a valid list"),
         (b'{"ordered": ["scam"]}', "Did you mean 'scan'?"),
+        (b'{"choice": {"test": "scan"}}', "choice needs ordered"),
+        (b'{"ordered": ["scan"], "by_test": {"scan": {"scan": "3o"}}}', "needs a number"),
         (b'{"unavailable": [1]}', "unavailable.0"),
         (b'{"results": {"markr": 1}}', "Did you mean 'marker'?"),
         (b'{"results": {"marker": "high"}}', "needs a number, not 'high'"),
