@@ -35,10 +35,10 @@ def test_the_page_and_table_hold_the_rule_its_figures_and_users_text(workup, odd
     assert (code, err) == (0, "")
     new = pd.read_csv(odd / "new.csv")
     accuracy = ((new["<b>x</b>"] == "=2+2") == (new["<u>y</u>"] == "=1+1")).mean()
-    assert f"Flowchart    accuracy {accuracy:.1%}" in out
+    assert re.search(f"Flowchart +{accuracy:.1%}", out)
     page = (tmp_path / "chart.html").read_text("utf-8")
     assert f"<td>{accuracy:.1%}</td>" in page
-    assert "shaped by 400 cases, and scored on 300 others" in page
+    assert "made from 400 cases, and tested on 300 others" in page
     assert "clearly less accurate" not in page
     assert not re.search("<[biu]>|<script", page)
     drawing = ElementTree.fromstring(re.search("<svg.*</svg>", page, re.DOTALL)[0])
@@ -99,7 +99,7 @@ def test_the_table_is_validated_edited_and_never_certified_on_its_own_cases(work
         return json.loads(workup("validate", rules, odd / cases, *target, *flags)[1])
 
     new, seen = validate("new.csv"), validate("train.csv")
-    assert f"Flowchart    accuracy {new['policy']['accuracy']['value']:.1%}" in exported
+    assert re.search(f"Flowchart +{new['policy']['accuracy']['value']:.1%}", exported)
     assert (new["decision"]["outcome"], new["rule_table"]["as_exported"]) == ("holds", True)
     assert (seen["certificate"], seen["warnings"][0]["kind"]) == (None, "training_cases")
 
@@ -122,4 +122,4 @@ def test_a_chart_that_is_clearly_worse_says_so_first(workup, tmp_path):
     )
     page = (tmp_path / "c.html").read_text("utf-8")
     assert page.index("clearly less accurate") < page.index("Start at the top")
-    assert out.index("clearly less accurate") < out.index("Decision boxes")
+    assert out.index("clearly less accurate") < out.index("The flowchart has 1 question.")

@@ -23,9 +23,9 @@ def test_fit_saves_reports_and_sums_up(fit, tmp_path):
     flags = ("--menu", "costs.csv", "--error-cost", "500", "--refer-cost", "40", *QUICK)
     code, out, err = fit(*flags, "-o", "m.workup", "--report", "m.html")
     assert (code, err.count("\n"), "'id' is taken as the patient" in err) == (0, 1, True)
-    assert re.search(r"All tests +accuracy .*95% interval.*mean spend 32\.00 on 2\.0 tests", out)
-    assert "are referred. Accuracy counts each" in out
-    accuracy = re.search(r"This policy +accuracy (\S+)", out)[1]
+    assert re.search(r"All tests +\S+% \(\S+ to \S+\) .* 32\.00\n", out)
+    assert "are referred. Accuracy and misses use" in out
+    accuracy = re.search(r"This policy +(\S+)", out)[1]
     assert f"<strong>{accuracy}</strong>" in (tmp_path / "m.html").read_text("utf-8")
     assert load("m.workup").refer_cost == 40
 

@@ -31,9 +31,9 @@ def test_the_summary_names_the_shift_and_the_subgroups(validate, tmp_path):
     assert code == 0
     assert "calls nearly everyone '=ill'" in err
     assert "150 cases of 75 patients" in out
-    assert "shifted since training: 'Na+ [mmol/L]'." in out
+    assert "differ from the development data: 'Na+ [mmol/L]'." in out
     assert "'age>=50' 'yes'" in out
-    assert "What has shifted" in (tmp_path / "r.html").read_text("utf-8")
+    assert "differ from the development data</h2>" in (tmp_path / "r.html").read_text("utf-8")
 
 
 def test_json_with_the_sites_menu_and_prevalence(validate, clinic, site, tmp_path):
@@ -55,7 +55,7 @@ def test_json_with_the_sites_menu_and_prevalence(validate, clinic, site, tmp_pat
         (["--by", "scam"], "site.csv: Unknown column"),
         (["--group", "patient"], "--group"),
         (["--prevalence", "well=2"], "sum to 1"),
-        (["--max-error", "0.1"], "only a rule table takes terms"),
+        (["--max-error", "0.1"], "only a rule table can be certified"),
     ],
 )
 def test_bad_input_is_one_message(validate, flags, message):

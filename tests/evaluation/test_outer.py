@@ -49,7 +49,7 @@ def test_shuffled_labels_show_no_skill():
     X, y = cases(120, [1] * 12)
     result = scored(X, pd.Series(np.random.default_rng(1).permutation(y)), True, max_cost=4)
     assert not result["skill"]
-    assert "no skill" in result["verdict"][0]
+    assert "not clearly better than guessing" in result["verdict"][0]
     for strategy in (result["policy"], *result["rivals"].values()):
         assert strategy["balanced_accuracy"]["low"] <= 0.5
 

@@ -86,7 +86,7 @@ def test_every_table_adds_up_to_the_headline_figures(flags, capsys, tmp_path):
 
     model, page = load(tmp_path / "m.workup"), (tmp_path / "r.html").read_text("utf-8")
     if model.certificate_:
-        assert "helped to choose it" in page
+        assert "helped to choose the policy" in page
         for claim, term in zip(model.certificate_.claims, result["terms"], strict=True):
             same(claim.count / claim.cases, value(term["observed"]["policy"]))
     else:
@@ -95,7 +95,7 @@ def test_every_table_adds_up_to_the_headline_figures(flags, capsys, tmp_path):
         assert policy["referred"]["low"] < trail["referred"].mean() < policy["referred"]["high"]
     if result["terms"]:
         same(value(policy["per_1000"]["misses"]), 1000 * ill["diagnosed"][1] / n)
-        assert "How the patients end" in page
+        assert "What happens to the patients" in page
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_calling_everyone_ill_earns_nothing():
 def test_a_test_that_was_never_done_cannot_be_judged():
     X, y = cases(0)
     result = validate(rule(), X.assign(x=np.nan), y, menu=MENU, terms=FLOOR)
-    assert result["decision"]["reason"].startswith("These data cannot answer")
+    assert result["decision"]["reason"].startswith("Too many results are missing")
 
 
 def test_a_model_file_is_not_taken_for_a_rule_table():

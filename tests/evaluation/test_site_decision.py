@@ -30,7 +30,7 @@ def test_a_rare_disease_is_judged_by_its_own_sensitivity(model, shift, n_cases, 
     assert decision["outcome"] == outcome
     found = {label: np.mean(model.predict(X[y == label]) == label) for label in ("ill", "well")}
     assert f"Sensitivity for 'ill' is {found['ill']:.1%}" in decision["reason"]
-    assert f"Specificity (for 'well') is {found['well']:.1%}" in decision["reason"]
+    assert f"Specificity is {found['well']:.1%}" in decision["reason"]
 
 
 def test_each_certified_claim_is_in_the_decision(model):

@@ -61,9 +61,10 @@ def test_testing_wins_though_four_in_five_were_not_tested(sparse):
 def test_the_decision_gives_the_doctors_bill_and_no_accuracy_for_them(sparse, tmp_path):
     result = sparse[-1]
     decision = " ".join(decision_lines(result))
-    assert "doctors ordered cost 16,000 per 1,000 cases" in decision  # a fifth had all, at 80
-    assert "on the assumption that doctors chose tests only by what is in the table" in decision
-    assert not any("Recorded practice  " in line for line in figure_lines(result, False))
+    extra = 1000 * (result["policy"]["mean_cost"]["value"] - 16)  # a fifth had all, at 80
+    assert f"cost {abs(extra):,.0f} {'more' if extra > 0 else 'less'} per 1,000 cases" in decision
+    assert "assumes that doctors chose tests only by what is in the table" in decision
+    assert ["The", "doctors'", "tests", "16.00"] in map(str.split, figure_lines(result, False))
     write_report(result, tmp_path / "report.html")
     assert "not known" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
@@ -114,7 +115,7 @@ def test_a_test_never_done_at_low_risk_means_that_the_data_cannot_answer(model):
     X, y = clinic(2000, 3, SHIFTS)
     decision = validate(model, without(X, X["sign"] < 0.8), y)["decision"]
     assert decision["outcome"] == "undecided"
-    assert decision["reason"].startswith("These data cannot answer.")
+    assert decision["reason"].startswith("Too many results are missing")
     assert "'a'" in decision["next_step"]
     assert "randomly chosen patients" in decision["next_step"]
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,6 +57,19 @@ def test_a_claim_needs_its_whole_interval(errors, holds):
     assert claims.holds(Term("error", 0.1), Estimate(*errors)) is holds
 
 
+@pytest.mark.parametrize(
+    ("measure", "lead", "said"),
+    [
+        ("tests", (-4964, -7000, -2000), "costs 4,964 less .* 2,000 to 7,000 less"),
+        ("tests", (300, -700, 1200), "costs 300 more .* 700 less to 1,200 more"),
+        (None, (12, 3, 20), "makes 12 more wrong diagnoses .* 3 to 20 more"),
+        (None, (-1, -5, 0), "makes 1 fewer wrong diagnosis .* 5 fewer to 0"),
+    ],
+)
+def test_a_difference_says_its_direction_in_words(measure, lead, said):
+    assert re.search(said, str(Contest("a panel", Estimate(*lead), measure, 10, 1000, True, False)))
+
+
 def test_a_policy_is_adopted_only_once_it_has_met_its_rivals():
     X, y = two_wards(0.1, 800, np.random.default_rng(0))
     settings = {"max_cost": 1, "menu": {"a": 1, "b": 1, "c": 0}}
@@ -67,7 +82,7 @@ def test_a_few_cases_leave_it_open_and_say_how_many_would_not():
     X, y = two_wards(0.03, 150, np.random.default_rng(0))
     result = decided(X, y, max_cost=1, menu={"a": 1, "b": 1, "c": 0})
     assert (result["decision"]["outcome"], result["panel_as_good"]) == ("undecided", False)
-    assert "cases would settle it" in result["decision"]["reason"]
+    assert "cases in all would settle it" in result["decision"]["reason"]
 
 
 def test_one_decisive_test_is_named_and_the_panel_chooses_its_own_spend():
@@ -115,7 +130,7 @@ def test_diagnoses_on_record_are_compared_case_by_case(model):
     record, ours = result["compared"]["doctor"], (model.predict(X) != y)[:300].mean()
     assert (record["cases"], record["accuracy"]["value"]) == (300, pytest.approx(0.6))
     assert record["difference"]["per_1000"]["errors"]["value"] == pytest.approx(1000 * (ours - 0.4))
-    assert "fewer errors than 'doctor'" in result["decision"]["remarks"][0]
+    assert "fewer wrong diagnoses per 1,000 cases" in result["decision"]["remarks"][0]
     with pytest.raises(InputError, match="'a' is a test"):
         validate(model, X, y, compare="a")
     with pytest.raises(InputError, match="name of a column"):
@@ -129,7 +144,7 @@ def test_a_guessed_healthy_class_gives_no_talk_of_disease():
 
     result = validate(Cascade(max_cost=1, **QUICK).fit(*named(0)), *named(1))
     assert not result["healthy_is_known"]
-    assert "disease" not in " ".join(result["verdict"])
+    assert "ill patient" not in " ".join(result["verdict"])
 
 
 def test_the_figure_at_home_is_saved_and_a_retarget_forgets_it(tmp_path):

@@ -220,7 +220,7 @@ def test_training_cases_are_recognised_when_shuffled_or_among_others(model):
     assert not includes_training_cases(task, new)
     with pytest.raises(InputError, match="include the model's training cases"):
         scored_flowchart(fitted_policy(model), new, 3, score_on=more)
-    with pytest.raises(InputError, match="those that shape"):
+    with pytest.raises(InputError, match="that it is made from"):
         scored_flowchart(fitted_policy(model), new, 3, score_on=new)
 
 

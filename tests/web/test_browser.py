@@ -154,7 +154,9 @@ def test_a_flowchart_prints_on_one_page_with_its_text_inside_its_boxes(browser, 
 
 @pytest.fixture(scope="module")
 def chart_page():
+    from workup.evaluation.findings import Inputs
     from workup.flowchart.scoring import scored_flowchart
+    from workup.flowchart.table import rule_table
     from workup.report.flowchart.page import flowchart_page
 
     def named(X, y):
@@ -164,7 +166,7 @@ def chart_page():
     model = Cascade(max_cost=3, belief="gaussian", planner="greedy", random_state=0)
     fitted = fitted_policy(model.fit(*named(*clinic())))
     scored = scored_flowchart(fitted, fitted.goal.task.cases(*named(*clinic(seed=1))), 15)
-    return flowchart_page(scored, title="Clinic")
+    return flowchart_page(scored, rule_table(scored.chart), Inputs("a.csv", "m.workup", "y"))
 
 
 def test_rounds_are_entered_together_under_the_dictionarys_labels(browser, serving, cases):

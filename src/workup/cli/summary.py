@@ -40,6 +40,6 @@ def print_wrapped(lines: Iterable[str]) -> None:
 
 
 def print_saved(files: Mapping[str, Path | None], stream: TextIO | None = None) -> None:
-    for what, path in files.items():
-        if path is not None:
-            print(f"Saved the {what} to {path}", file=stream)
+    saved = [f"the {what} to {path}" for what, path in files.items() if path is not None]
+    if saved:
+        print("Saved", ", ".join(saved), file=stream)

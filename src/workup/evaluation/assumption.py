@@ -5,7 +5,7 @@ from itertools import chain
 
 from workup.errors import listed
 from workup.evaluation.findings import Conclusion, Findings, Gaps, Shortage
-from workup.evaluation.phrases import costs, counted, roughly
+from workup.evaluation.phrases import counted, less_than, roughly
 from workup.evaluation.rivals import RecordedPractice
 from workup.unrecorded.support import ENOUGH
 
@@ -51,7 +51,7 @@ def notes(found: Findings, conclusion: Conclusion) -> Iterator[str]:
     gaps = found.gaps
     if gaps.in_table and (practice := found.comparison.rivals.get(RecordedPractice.name)):
         lead = practice.difference.per_1000.spend
-        yield f"In tests alone, the policy {costs(lead, 'what the doctors ordered')}."
+        yield "Its tests cost " + less_than("the doctors'", lead) + "."
     if gaps.estimated_results:
         yield (
             f"Of the results that the policy orders, {_percent(gaps.estimated_results)} are "

@@ -8,7 +8,7 @@ from workup.evaluation import claims
 from workup.evaluation.assumption import more_cases
 from workup.evaluation.findings import Conclusion, Findings, Per1000
 from workup.evaluation.metrics import Z_95, Estimate
-from workup.evaluation.phrases import costs, errs, with_interval
+from workup.evaluation.phrases import errs, less_than, with_interval
 from workup.evaluation.rivals import FixedPanel
 from workup.evaluation.runs import Evaluation, RivalRun, StrategyRuns
 from workup.policy.fitted import FittedPolicy, terms_in_force
@@ -51,7 +51,7 @@ class Contest:
             return f"{self.rival.capitalize()} clearly fails your requirements."
         if self.measure is None:
             return f"The policy {errs(self.lead, self.rival)}."
-        return f"Counting {self.measure}, the policy {costs(self.lead, self.rival)}."
+        return f"Counting {self.measure}, the policy costs {less_than(self.rival, self.lead)}."
 
 
 def contests(

@@ -3,7 +3,7 @@
 Every part that a conclusion rests on is a record. What is only shown stays plain data.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Literal, Self, TypeAlias, TypeVar
 
@@ -53,6 +53,11 @@ class Inputs:
             return None if path is None else Path(*Path(path).parts[-2:]).as_posix()
 
         return cls(short(cases), short(model), target)
+
+    @property
+    def entry(self) -> Shown:
+        """As a part of the JSON."""
+        return {"inputs": asdict(self)}
 
 
 @dataclass(frozen=True)

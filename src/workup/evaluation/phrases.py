@@ -27,17 +27,17 @@ def range_of(less: str, lead: Estimate) -> str:
     if lead.low * lead.high > 0:
         near, far = sorted([lead.low, lead.high], key=abs)
         return f"95% interval: {rounded(abs(near))} to {more_or(less, far)}"
-    return f"95% interval: {more_or(less, lead.low)} to {more_or(less, lead.high)}"
+    low, high = (more_or(less, end) if end else "0" for end in (lead.low, lead.high))
+    return f"95% interval: {low} to {high}"
 
 
-def costs(lead: Estimate, other: str) -> str:
-    """To follow "the policy". `lead` is its cost less the other's, for 1,000 cases."""
-    amount = more_or("less", lead.value)
-    return f"costs {amount} per 1,000 cases than {other} ({range_of('less', lead)})"
+def less_than(other: str, lead: Estimate) -> str:
+    """To follow "costs". `lead` is a cost less the other's, for 1,000 cases."""
+    return f"{more_or('less', lead.value)} per 1,000 cases than {other} ({range_of('less', lead)})"
 
 
 def errs(lead: Estimate, other: str, kind: str = "wrong") -> str:
-    """Likewise, for the number of wrong or missed diagnoses."""
+    """To follow "the policy". Likewise, for the number of wrong or missed diagnoses."""
     amount = more_or("fewer", lead.value)
     errors = f"{kind} {'diagnosis' if amount.startswith('1 ') else 'diagnoses'}"
     return f"makes {amount} {errors} per 1,000 cases than {other} ({range_of('fewer', lead)})"

@@ -152,12 +152,10 @@ def by_class(found: Findings) -> Iterator[str]:
         for row, before in _with_development(found)
         if row.sensitivity
     ]
-    rows.sort(key=lambda each: each[1].high - (each[2].value if each[2] else 1))
+    rows.sort(key=lambda each: each[1].value - (each[2].value if each[2] else 1))
     for row, here, before in rows[:_MAX_CLASSES_QUOTED]:
         text = f"{_name(found, row.label)} is {with_interval(here)} here"
         text += f", against {before.value:.1%} on the development data" if before else ""
-        if not found.healthy_is_known and row.specificity:
-            text += f"; its specificity is {row.specificity.value:.1%}"
         yield f"{text}."
 
 

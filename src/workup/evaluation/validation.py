@@ -31,7 +31,6 @@ from workup.evaluation.runs import (
     run_strategies,
 )
 from workup.evaluation.sections.shortages import shortages
-from workup.evaluation.serialising import plain
 from workup.evaluation.site_decision import development_figures
 from workup.evaluation.spending import sample_of
 from workup.evaluation.strategies import Training
@@ -121,7 +120,7 @@ def validate(
     asked, table = Asked(by, healthy, compare, margin, confirm), as_table(X).in_units(units)
     target = str(y.name) if isinstance(y, pd.Series) and y.name is not None else None
     path = model if isinstance(model, str | os.PathLike) else None
-    inputs = {"inputs": plain(Inputs.of(None, path, target))}
+    inputs = Inputs.of(None, path, target).entry
     if not isinstance(model, BaseCascade):
         if is_model_file(model) if isinstance(model, str | os.PathLike) else not is_frame(model):
             raise InputError(

@@ -139,7 +139,8 @@ def _check_apart(task: Task, shaping: Cases, scored: Cases) -> None:
         )
     if includes_training_cases(task, scored):
         raise InputError(
-            "The cases to score on include the model's training cases. Give cases that it has not seen."
+            "The cases to score on include the model's training cases. Give cases that it has "
+            "not seen."
         )
 
 

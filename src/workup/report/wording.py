@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from workup._utils.numerals import money as money
@@ -66,6 +66,24 @@ def diagnosis(label: object, target: str | None) -> str:
 
 def class_name(result: Mapping[str, Any], label: object) -> str:
     return diagnosis(label, result.get("inputs", {}).get("target"))
+
+
+def wrapped(text: str, room: float, width: Callable[[str], float] = len) -> list[str]:
+    """Lines for a chart. A word is split only if it fits on no line, at a `_` if it has one."""
+
+    def fits(piece: str) -> bool:
+        return width(piece.rstrip(" ")) <= room
+
+    pieces = [text]
+    for smaller in ("[^ ]+ *", "[^_]*_|[^_]+", "(?s)."):
+        pieces = [part for p in pieces for part in ([p] if fits(p) else re.findall(smaller, p))]
+    lines = [""]
+    for piece in pieces:
+        if fits(lines[-1] + piece):
+            lines[-1] += piece
+        else:
+            lines.append(piece)
+    return [line.rstrip(" ") for line in lines]
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -12,7 +12,6 @@ from workup.data.names import Names
 from workup.errors import InputError, about
 from workup.evaluation.findings import Inputs
 from workup.evaluation.rule_validation import RuleUse, rule_figures
-from workup.evaluation.serialising import plain
 from workup.evaluation.validation import at_site, validation_figures
 from workup.loading import load_policy
 from workup.policy.rule_table.sql import DEFAULT_TABLE
@@ -62,7 +61,7 @@ def validate_model(
         with parallel.scheduler(compute.scheduler):
             result = rule_figures(rules, as_table(X), y, groups, use, asked, compute.n_jobs)
     names = Inputs.of(cases.path, model_file, cases.target)
-    result |= {"inputs": plain(names)} | provenance(report, inputs)
+    result |= names.entry | provenance(report, inputs)
     write_findings(result, report, f"Does {names.model} work on the cases in {names.cases}?")
     if sql is not None:
         write_file(sql, result["rule_table"]["sql"].encode())

@@ -58,15 +58,21 @@ def test_the_page_is_offline_and_users_text_stays_text(page):
     assert not page.tags & {"b", "i", "u", "script"}
     assert all(link.startswith(("#", "data:")) for link in page.links)
     assert {*COLUMNS, *LABELS, "<u>mine</u>"} <= set(page.texts)
-    assert page.texts.count(f"Class {LABELS[0]}") == 2  # in a chart's legend and in the cohort
+    assert f"Diagnosed {LABELS[0]}" in page.texts
 
 
 def test_the_page_opens_with_the_verdict_and_has_every_part(page, result):
     parts = [
         *result["verdict"],
-        *("Best fixed panel", "Recorded practice", "What more spending buys"),
-        *("Calibration at stopping", "Sensitivity and specificity", "Net benefit", "Subgroups"),
-        *("Missing data", "What has shifted since training", "The learned graph", "The cohort"),
+        *("Best fixed panel", "The doctors' tests", "What more spending buys"),
+        *(
+            "Can the probabilities be trusted?",
+            "Sensitivity and specificity",
+            "Net benefit",
+            "Subgroups",
+        ),
+        *("Missing results", "How these cases differ from the development data"),
+        *("The learned graph", "The cohort"),
         "Settings and versions",
     ]
     places = [page.texts.index(part) for part in parts]
@@ -110,10 +116,8 @@ def test_a_policy_that_orders_nothing(settings, tmp_path):
 
 def test_the_decision_comes_first(page, result):
     start = page.texts.index(result["decision"]["reason"])
-    assert page.texts[start - 2 : start] == [
-        "<u>mine</u>",
-        DECISIONS[result["decision"]["outcome"]],
-    ]
+    assert page.texts[start - 1] == DECISIONS[result["decision"]["outcome"]]
+    assert page.texts[start - 2] == LABELS[1]  # the end of the heading
 
 
 @pytest.mark.parametrize("version", [1, 2])
@@ -129,4 +133,4 @@ def test_a_void_certificate_shows(tmp_path):
     model = Cascade(belief="gaussian", max_cost=2, random_state=0).fit(*draw(0))
     model = model.certify(*draw(2), min_sensitivity={LABELS[0]: 0.5})
     write_report(validate(model, *draw(1), prevalence={LABELS[0]: 0.1}), tmp_path / "r.html")
-    assert any("certificate is void" in text for text in Page(tmp_path / "r.html").texts)
+    assert any("certificate is no longer valid" in text for text in Page(tmp_path / "r.html").texts)

@@ -4,7 +4,6 @@ One answer to each question leads right and the other down. The narrower branch 
 boxes need at most five columns.
 """
 
-import textwrap
 import unicodedata
 from dataclasses import dataclass, field
 
@@ -12,7 +11,7 @@ from workup.data.codes import Code
 from workup.data.values import number_text
 from workup.flowchart.table import box_numbers
 from workup.policy.chart import Box, Flowchart, Leaf, Node
-from workup.report.wording import diagnosis, money
+from workup.report.wording import diagnosis, money, wrapped
 
 FONT, LINE, PADDING = 15, 17, 3
 WIDTH, ACROSS, DOWN, MARGIN = 240, 72, 23, 13
@@ -155,11 +154,7 @@ def _coded(name: str, code: str | None) -> str:
 def _wrapped(text: str, size: int = FONT) -> list[str]:
     """Lines that fit a box. SVG does not wrap, and the reader's font is not known."""
     room = (WIDTH - 5 * PADDING) / size
-    for length in range(int(room / 0.3), 1, -1):
-        lines = textwrap.wrap(text, length, break_on_hyphens=False)
-        if all(sum(map(_ems, line)) <= room for line in lines):
-            break
-    return lines
+    return wrapped(text, room, lambda line: sum(map(_ems, line)))
 
 
 def _ems(character: str) -> float:

@@ -77,9 +77,10 @@ def method(scored: ScoredFlowchart) -> str:
     if scored.n_folds is None:
         return f"{made}, and tested on {scored.n_scored:,} others.{weighted}"
     seen = ", which include the model's training cases" if scored.refitted else ""
+    part = f" on {scored.n_scored:,} of them" * (scored.n_scored < scored.n_shaping)
     again = "the model and the chart were" if scored.refitted else "the chart was"
     return (
-        f"{made}{seen}. Its accuracy comes from cross-validation on {scored.n_scored:,} of them: "
+        f"{made}{seen}. Its accuracy comes from cross-validation{part}: "
         f"{again} made again without the cases being tested. The spend is this chart's own."
         f"{weighted}"
     )

@@ -1,6 +1,5 @@
 """Each figure's trend, as a small chart beside what was expected."""
 
-import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from workup._utils.arrays import Floats
 from workup.report.monitoring.text import at
-from workup.report.wording import titled
+from workup.report.wording import titled, wrapped
 
 _BLUE, _ORANGE, _DARK, _RED = "#0b6e99", "#c2570c", "#3d4752", "#b3261e"
 ACROSS, MAX_CHARTS = 2, 12
@@ -145,7 +144,7 @@ def _draw(ax: Axes, trend: Trend, periods: Sequence[str]) -> None:
     ticks = x[:: -(-len(x) // _TICKS)]
     ax.set_xticks(ticks, [periods[tick] for tick in ticks])
     ax.set_xlim(-0.5, len(x) - 0.5)
-    title = "\n".join(textwrap.wrap(trend.title, 42))
+    title = "\n".join(wrapped(trend.title, 42))
     ax.set_title(title, loc="left", fontsize="medium", parse_math=False)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis="y", color="#e4e8ec", linewidth=0.8)

@@ -25,8 +25,8 @@ SETTINGS = {
     "random_state": "Seed",
 }
 _WIDTH, _LINE = 8.6, 0.17  # inches
-# What fits across A4 beside a table's other columns, with no word broken.
-_MAX_CLASS_COLUMNS, _MAX_CLASS_LETTERS = 5, 45
+# In letters: the room for the classes' columns on A4, and the least and most that one takes.
+_CLASS_ROOM, _NARROWEST, _WIDEST = 55, 11, 32
 
 
 def write_report(
@@ -49,7 +49,8 @@ def write_report(
     result = migrated(result)
     settings, labels = result["settings"], [row["label"] for row in result["classes"]]
     class_name = partial(wording.class_name, result)
-    widest = max(len(word) for label in labels for word in class_name(label).split())
+    words = (class_name(label).split() for label in labels)
+    widths = [min(max(_NARROWEST, *(len(word) + 2 for word in each)), _WIDEST) for each in words]
     html = render(
         __package__,
         "report.html",
@@ -62,7 +63,8 @@ def write_report(
         inputs=_inputs(result),
         labels=labels,
         class_name=class_name,
-        max_class_columns=min(max(_MAX_CLASS_LETTERS // widest, 1), _MAX_CLASS_COLUMNS),
+        class_groups=_grouped(widths),
+        spare_columns=(_CLASS_ROOM - sum(widths)) // _NARROWEST,
         chart=partial(_chart, result),
         can_refer=settings.get("refer_cost") is not None
         or bool(result["policy"]["referred"]["value"]),
@@ -83,6 +85,16 @@ def _inputs(result: Mapping[str, Any]) -> dict[str, str | None]:
         "model": named.get("model") or result["settings"].get("estimator"),
         "target": named.get("target"),
     }
+
+
+def _grouped(widths: list[int]) -> list[list[int]]:
+    """The classes' positions, in groups whose columns fit on the page with no word broken."""
+    groups: list[list[int]] = [[]]
+    for position, width in enumerate(widths):
+        if sum(widths[each] for each in groups[-1]) + width > _CLASS_ROOM:
+            groups.append([])
+        groups[-1].append(position)
+    return groups
 
 
 def _chart(result: Mapping[str, Any], name: str, inches: float) -> Markup:

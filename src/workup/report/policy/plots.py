@@ -1,6 +1,5 @@
 """The report's charts, which `workup.plots` makes public."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -237,8 +236,7 @@ def _name_rows(ax: Axes, names: list[Any]) -> Any:
 def _text(words: object, length: int = _LINE_LENGTH) -> str:
     """All of a user's text, on short lines, and safe from being read as a formula."""
     line = "".join(char if char.isprintable() else " " for char in str(words))
-    lines = textwrap.wrap(line, length)
-    return "\n".join(lines).replace("$", r"\$")
+    return "\n".join(wording.wrapped(line, length)).replace("$", r"\$")
 
 
 def _finish(ax: Axes, across: str, up: str, percent: str) -> None:

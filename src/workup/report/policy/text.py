@@ -6,8 +6,6 @@ from typing import Any
 from workup.errors import listed
 from workup.report import wording
 
-_MAX_CLASSES_QUOTED = 3
-
 
 def headline(result: Mapping[str, Any]) -> str:
     text = wording.DECISIONS[result["decision"]["outcome"]]
@@ -105,20 +103,19 @@ def _cautions(result: Mapping[str, Any]) -> Iterator[str]:
         else:
             state = "an aim, not certified"
         here = wording.share(term["observed"]["policy"])
-        yield f"{wording.term(result, term)}: {state}. These cases give {here}."
+        yield f"{wording.term(result, term)}: {state}. Here: {here}."
 
 
 def _least_found(result: Mapping[str, Any]) -> str:
     """Accuracy alone would hide a rare class that is seldom found."""
     rows = [row for row in result["classes"] if row["sensitivity"]]
-    rows.sort(key=lambda row: row["sensitivity"]["value"])
-    shares = (
-        f"{wording.percent(row['sensitivity']['value'])} of "
-        f"{wording.class_name(result, row['label'])!r}"
-        for row in rows[:_MAX_CLASSES_QUOTED]
-    )
-    rest = ", and at least as much of each other class" * (len(rows) > _MAX_CLASSES_QUOTED)
-    return f"The policy finds {', '.join(shares)}{rest}."
+    if result["healthy_is_known"] and len(rows) == len(result["classes"]) == 2:
+        ill = next(row for row in rows if row["label"] != result["healthy"])
+        found, cleared = (wording.share(ill[name]) for name in ("sensitivity", "specificity"))
+        return f"Sensitivity is {found}, and specificity is {cleared}."
+    row = min(rows, key=lambda row: row["sensitivity"]["value"])
+    name, found = wording.class_name(result, row["label"]), wording.share(row["sensitivity"])
+    return f"The lowest sensitivity is for {name!r}: the policy finds {found}."
 
 
 def _subgroups(result: Mapping[str, Any]) -> list[list[str]]:
