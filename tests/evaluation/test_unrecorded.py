@@ -62,7 +62,7 @@ def test_the_decision_gives_the_doctors_bill_and_no_accuracy_for_them(sparse, tm
     result = sparse[-1]
     decision = " ".join(decision_lines(result))
     extra = 1000 * (result["policy"]["mean_cost"]["value"] - 16)  # a fifth had all, at 80
-    assert f"cost {abs(extra):,.0f} {'more' if extra > 0 else 'less'} per 1,000 cases" in decision
+    assert f"spends {abs(extra):,.0f} {'more' if extra > 0 else 'less'} per 1,000 cases" in decision
     assert "assumes that doctors chose tests only by what is in the table" in decision
     assert ["The", "doctors'", "tests", "16.00"] in map(str.split, figure_lines(result, False))
     write_report(result, tmp_path / "report.html")

@@ -60,9 +60,10 @@ def test_a_claim_needs_its_whole_interval(errors, holds):
 @pytest.mark.parametrize(
     ("measure", "lead", "said"),
     [
-        ("tests", (-4964, -7000, -2000), "costs 4,964 less .* 2,000 to 7,000 less"),
+        ("tests", (-4964, -7000, -2000), "costs 4,964 less .* 2,000 to 7,000"),
         ("tests", (300, -700, 1200), "costs 300 more .* 700 less to 1,200 more"),
-        (None, (12, 3, 20), "makes 12 more wrong diagnoses .* 3 to 20 more"),
+        (None, (12, 3, 20), "makes 12 more wrong diagnoses .* 3 to 20"),
+        (None, (-3e-18, -18, 18), "makes no more wrong diagnoses"),
         (None, (-1, -5, 0), "makes 1 fewer wrong diagnosis .* 5 fewer to 0"),
     ],
 )

@@ -51,7 +51,7 @@ def notes(found: Findings, conclusion: Conclusion) -> Iterator[str]:
     gaps = found.gaps
     if gaps.in_table and (practice := found.comparison.rivals.get(RecordedPractice.name)):
         lead = practice.difference.per_1000.spend
-        yield "Its tests cost " + less_than("the doctors'", lead) + "."
+        yield f"The policy spends {less_than('the doctors', lead)}."
     if gaps.estimated_results:
         yield (
             f"Of the results that the policy orders, {_percent(gaps.estimated_results)} are "

@@ -136,6 +136,9 @@ def about_a_fit(
             step += " The policy's certificate does not cover it." * bool(found.certificate)
             leeway = (contest.lead.low + contest.margin) / contest.error
             reason = f"{which} {rank} the policy. {contest}"
+            if found.terms:
+                nearly = "" if found.certificate else ", to within the margin"
+                reason += f" On these cases the simpler rule also meets your requirements{nearly}."
             return Conclusion("simpler", reason, step, leeway, name)
     if not (open_ := [contest for contest in contests.values() if not contest.beaten]):
         closest = max(contests.values(), key=lambda contest: contest.closeness)

@@ -19,20 +19,21 @@ def counted(n: float, noun: str = "case") -> str:
 
 def more_or(less: str, amount: float) -> str:
     """A difference without its sign. `less` is the word for one below zero."""
+    amount = round(amount, 9)  # or rounding error would read as a difference
     return f"{rounded(abs(amount))} {less if amount < 0 else 'more'}" if amount else "no more"
 
 
 def range_of(less: str, lead: Estimate) -> str:
-    """The interval of a difference, in the same words."""
+    """The interval of a difference. Its ends need those words only if they differ in sign."""
     if lead.low * lead.high > 0:
         near, far = sorted([lead.low, lead.high], key=abs)
-        return f"95% interval: {rounded(abs(near))} to {more_or(less, far)}"
+        return f"95% interval: {rounded(abs(near))} to {rounded(abs(far))}"
     low, high = (more_or(less, end) if end else "0" for end in (lead.low, lead.high))
     return f"95% interval: {low} to {high}"
 
 
 def less_than(other: str, lead: Estimate) -> str:
-    """To follow "costs". `lead` is a cost less the other's, for 1,000 cases."""
+    """To follow "costs" or "spends". `lead` is a cost less the other's, for 1,000 cases."""
     return f"{more_or('less', lead.value)} per 1,000 cases than {other} ({range_of('less', lead)})"
 
 

@@ -49,6 +49,7 @@ def share(estimate: Mapping[str, float] | None) -> str:
 
 def count(amount: float, signed: bool = False) -> str:
     """A figure for 1,000 cases."""
+    amount = round(amount, 9)  # or rounding error would read as a difference
     digits = f"{abs(amount):.2g}" if 0 < abs(amount) < 1 else f"{abs(amount):,.0f}"
     return ("-" if amount < 0 else "+" if signed and amount else "") + digits
 
