@@ -138,12 +138,10 @@ def _about_the_strategies(
     by_class = "" if found.healthy_is_known else f" ({_errors_by_class(found)})"
     subject = "rule table" if is_rule else "policy"
     yield f"For every 1,000 cases, the {subject} {_does(found.comparison.policy)}{by_class}."
-    everything, recorded = rivals.get(AllTests.name), rivals[RecordedPractice.name].own.per_1000
-    if not (everything and math.isclose(everything.own.per_1000.spend.value, recorded.spend.value)):
-        yield (
-            f"The doctors spent {rounded(recorded.spend.value)} on "
-            f"{counted(recorded.tests.value, 'test')}."
-        )
+    everything, doctors = rivals.get(AllTests.name), rivals.get(RecordedPractice.name)
+    if doctors and not (everything and _spend_alike(everything.own, doctors.own)):
+        each = doctors.own.per_1000
+        yield f"The doctors spent {rounded(each.spend.value)} on {counted(each.tests.value, 'test')}."
     if everything is None and not is_rule:
         yield (
             "The policy is not compared with ordering all tests or with a fixed panel, because "
@@ -173,6 +171,10 @@ def _about_the_strategies(
         else:
             rank = "These cases cannot tell whether the policy or the best fixed panel is better"
         yield f"{rank}. That panel {_does(rivals[FixedPanel.name].own)}. {panel}"
+
+
+def _spend_alike(one: StrategyFigures, other: StrategyFigures) -> bool:
+    return math.isclose(one.mean_cost.value, other.mean_cost.value)
 
 
 def _if_unclear(lead: Estimate) -> str:
