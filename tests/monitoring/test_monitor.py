@@ -201,7 +201,7 @@ def test_the_printed_command_refits_on_the_cases_since_the_shift(
     assert page.count("<svg") == 4
     assert command in run(*asked)
 
-    assert "400 cases, each held out" in run(*shlex.split(command)[1:], "--jobs", "1")
+    assert "cross-validation on 400 cases" in run(*shlex.split(command)[1:], "--jobs", "1")
     new = load("model-2025-03-01.workup")
     assert (new.error_cost, new.menu_.tests) == (400, ward.model.menu_.tests)
     X, _, dates = ward.months(2, seed=9)

@@ -140,8 +140,8 @@ def _about_the_strategies(
     yield f"For every 1,000 cases, the {subject} {_does(found.comparison.policy)}{by_class}."
     everything, doctors = rivals.get(AllTests.name), rivals.get(RecordedPractice.name)
     if doctors and not (everything and _spend_alike(everything.own, doctors.own)):
-        each = doctors.own.per_1000
-        yield f"The doctors spent {rounded(each.spend.value)} on {counted(each.tests.value, 'test')}."
+        spend, tests = doctors.own.per_1000.spend.value, doctors.own.per_1000.tests.value
+        yield f"The doctors spent {rounded(spend)} on {counted(tests, 'test')}."
     if everything is None and not is_rule:
         yield (
             "The policy is not compared with ordering all tests or with a fixed panel, because "
