@@ -25,8 +25,9 @@ def test_each_choice_is_the_point_that_its_budget_picks(goal):
     assert len(choices.panels) > 2
     assert choices.points[choices.own].budget is None
     for choice in choices.points:
-        missed, cases = np.sum(list(choice.misses.values()), axis=0)
-        assert (cases, 1 - missed / cases) == (150, pytest.approx(choice.accuracy))
+        cases, missed, referred = np.sum([counts[1:] for counts in choice.classes], axis=0)
+        assert (cases, referred / cases) == (150, pytest.approx(choice.referred))
+        assert missed <= round(cases * (1 - choice.accuracy)) <= missed + referred <= cases
         for route in choice.routes if "max_rounds" not in goal else ():
             assert route.cost == pytest.approx(fitted.goal.task.menu.price(route.tests))
         changes = (
@@ -45,7 +46,21 @@ def test_with_no_test_the_frontier_and_the_panels_agree_though_it_saw_a_sample()
     settings = settings_of(model)
     fitted, trials = FittedPlanner.fit_with_trials(settings, *Task.with_cases(settings, X, y, None))
     choices = choices_of(fitted, trials, fitted.goal.task.cases(X, y))
-    assert choices.points[0].misses["1"][1] < y.sum()
+    assert choices.points[0].classes[1].cases < y.sum()
     assert [choices.points[0].accuracy, choices.panels[0]["accuracy"]] == pytest.approx(
         [1 - y.mean()] * 2
     )
+
+
+@pytest.mark.parametrize("n_cases", [900, 6000], ids=["five folds", "one fold"])
+def test_the_panels_are_scored_on_the_very_cases_of_the_frontier(n_cases):
+    """One yes-or-no test has one sensible reading, so only the cases could set the two apart."""
+    rng = np.random.default_rng(1)
+    y = rng.random(n_cases) < 0.5
+    X = (y ^ (rng.random(n_cases) < 0.2)).astype(float)[:, None]
+    settings = settings_of(Cascade(belief="gaussian", max_rounds=1, random_state=0))
+    task, cases = Task.with_cases(settings, X, y, None)
+    choices = choices_of(*FittedPlanner.fit_with_trials(settings, task, cases), cases)
+    assert (choices.n_scored, choices.n_cases) == (500, n_cases)
+    assert choices.points[-1].accuracy == pytest.approx(choices.panels[-1]["accuracy"])
+    assert choices.points[-1].accuracy != pytest.approx(np.mean(X[:, 0] == y))

@@ -1,11 +1,14 @@
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import pytest
 
 pytest.importorskip("shiny", reason="the app extra is not installed")
+
+TIMEOUT = 120_000
 
 
 class Running(NamedTuple):
@@ -18,8 +21,8 @@ class Running(NamedTuple):
         return self.address.partition("/?")[0]
 
 
-@pytest.fixture
-def running(tmp_path):
+@contextmanager
+def started(tmp_path):
     """`workup app`, with a temporary folder of its own. It must print no traceback."""
     (temporary := tmp_path / "temporary").mkdir()
     command = [sys.executable, "-m", "workup", "app", "--port", "0", "--no-browser"]
@@ -41,6 +44,12 @@ def running(tmp_path):
     assert (tmp_path / "errors").read_text() == ""
 
 
+@pytest.fixture
+def running(tmp_path):
+    with started(tmp_path) as workbench:
+        yield workbench
+
+
 class Analyst:
     def __init__(self, page, folder):
         self.page, self.folder, self.clicks = page, folder, 0
@@ -48,6 +57,20 @@ class Analyst:
     def press(self, name):
         self.clicks += 1
         self.page.get_by_role("button", name=name, exact=True).first.click()
+
+    def answer(self, name, yes):
+        """Press a button that must ask first, and give its question."""
+        asked = []
+        self.page.once(
+            "dialog",
+            lambda box: (asked.append(box.message), box.accept() if yes else box.dismiss()),
+        )
+        self.page.get_by_text(name, exact=True).click()
+        (question,) = asked
+        return question
+
+    def in_use(self, key):
+        return self.page.locator(f".upload:has(#{key}) .in-use")
 
     def upload(self, key, path):
         self.clicks += 2  # to open the dialog, and to pick the file
@@ -57,11 +80,11 @@ class Analyst:
         self.clicks += 2
         self.page.select_option(f"#{key}", choice)
 
-    def download(self, name):
+    def download(self, name, role="link"):
         self.clicks += 1
-        with self.page.expect_download() as started:
-            self.page.get_by_role("link", name=name, exact=True).click()
-        started.value.save_as(path := self.folder / started.value.suggested_filename)
+        with self.page.expect_download() as begun:
+            self.page.get_by_role(role, name=name, exact=True).click()
+        begun.value.save_as(path := self.folder / begun.value.suggested_filename)
         return path
 
     def step(self, title):
@@ -71,13 +94,13 @@ class Analyst:
         return self.page.get_by_label(label, exact=True)
 
 
-@pytest.fixture
-def analyst(browser, running, tmp_path):
+@contextmanager
+def visiting(browser, running, tmp_path):
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=120_000)
+    expect.set_options(timeout=TIMEOUT)
     context, faults, requests = browser.new_context(viewport={"width": 1280, "height": 800}), [], []
-    context.set_default_timeout(120_000)
+    context.set_default_timeout(TIMEOUT)
     page = context.new_page()
     page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda request: requests.append(request.url))
@@ -88,3 +111,31 @@ def analyst(browser, running, tmp_path):
     context.close()
     assert faults == []
     assert all(url.startswith(running.origin) for url in requests)
+
+
+@pytest.fixture
+def analyst(browser, running, tmp_path):
+    with visiting(browser, running, tmp_path) as person:
+        yield person
+
+
+@pytest.fixture(scope="module")
+def _shared(browser, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shared")
+    with started(folder) as workbench, visiting(browser, workbench, folder) as person:
+        yield person, person.download("Save the project", "button").rename(folder / "empty")
+
+
+@pytest.fixture
+def regular(_shared):
+    """An analyst at a workbench that the module shares, emptied by opening an empty project."""
+    from playwright.sync_api import expect
+
+    person, empty = _shared
+    person.page.get_by_role("tab", name="Fit a policy").click()
+    person.page.fill("#goal-wait_cost", "1")
+    person.page.once("dialog", lambda question: question.accept())
+    person.page.press("#goal-wait_cost", "Tab")
+    person.upload("project", empty)
+    expect(person.page.locator("#goal-wait_cost")).to_have_value("")
+    return person

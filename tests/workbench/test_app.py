@@ -28,7 +28,7 @@ def test_the_demos_two_files_become_a_report_in_ten_clicks(analyst, tmp_path):
     analyst.page.fill("#goal-error_cost", "1500")
     analyst.clicks += 1
     analyst.press("Fit")
-    expect(analyst.step("5. Choose")).to_contain_text("from the folds that chose the point")
+    expect(analyst.step("5. Choose")).to_contain_text("scored on the same 569 cases")
     analyst.press("Make the report")
     report = analyst.download("Report").read_text(encoding="utf-8")
     assert analyst.clicks <= 10
@@ -56,7 +56,7 @@ def test_a_chosen_point_is_the_model_that_the_command_gives(analyst, ward, monke
     analyst.upload("cases", ward)
     analyst.pick("labels-target", "outcome")
     expect(page.locator("#read-1")).to_contain_text("to 999")
-    analyst.cell("Codes for missing: 0|999: =marker").fill("999")
+    analyst.cell("Codes for missing: =marker").fill("999")
     expect(page.locator("#read-1")).to_contain_text("10 missing")
     analyst.cell("Cost: row 2").focus()
     for cost in ("4", "9", "2"):
@@ -64,7 +64,7 @@ def test_a_chosen_point_is_the_model_that_the_command_gives(analyst, ward, monke
     page.fill("#goal-error_cost", "900")
     page.get_by_role("button", name="Fit", exact=True).press("Enter")
 
-    expect(page.locator("#point")).to_contain_text("The point that your goal picks")
+    expect(page.locator("#point")).to_contain_text("the point that your goal picks")
     page.press("#place", "Home")
     expect(page.locator("#point")).to_contain_text("Spend 0.00")
     expect(page.locator("svg #choice-0 use")).to_be_visible()
@@ -76,7 +76,7 @@ def test_a_chosen_point_is_the_model_that_the_command_gives(analyst, ward, monke
     files = [analyst.download(name) for name in ("Model", "Price list", "Dictionary")]
     model, command = load(files[0]), shlex.split(page.inner_text("#command"))
     assert model.frontier_.query("chosen")["mean_cost"].item() == pytest.approx(shown, abs=0.005)
-    assert "chosen on a frontier" in analyst.download("Report").read_text(encoding="utf-8")
+    assert "chosen on a trade-off curve" in analyst.download("Report").read_text(encoding="utf-8")
     analyst.press("Make the flowchart")
 
     monkeypatch.chdir(analyst.folder)
@@ -99,6 +99,9 @@ def test_a_chosen_point_is_the_model_that_the_command_gives(analyst, ward, monke
     page.fill("#goal-max_cost", "10")
     for title in ("4. Fit", "5. Choose", "6. Take away"):
         expect(analyst.step(title)).to_contain_text("Out of date")
+    with page.context.expect_page() as bedside:
+        page.get_by_role("link", name="Try a case on the bedside page (out of date)").click()
+    expect(bedside.value.locator("body")).to_contain_text("model (out of date)")
     page.reload()
     expect(page.locator("#place")).to_have_value("3")
     page.fill("#goal-max_cost", "")
@@ -120,10 +123,10 @@ def test_a_pathway_with_a_barred_test_is_set_beside_a_score(analyst, tmp_path):
     expect(analyst.step("2. Prices")).to_contain_text("'ct' in row 4: Cannot read the condition")
     analyst.cell("Not if: row 4").fill("egfr < 30")
     page.fill("#goal-refer_cost", "300")
-    analyst.cell("Most missed (%): ill").fill("0.05")
+    analyst.cell("Maximum missed (%): ill").fill("0.05")
     expect(analyst.step("3. Goal")).to_contain_text("add the sign")
-    analyst.cell("Most missed (%): ill").fill("5")
-    analyst.cell("Most missed (%): well").fill("10%")
+    analyst.cell("Maximum missed (%): ill").fill("5")
+    analyst.cell("Maximum missed (%): well").fill("10%")
     analyst.pick("goal-certify", "no")
     analyst.pick("goal-compare", "score")
     expect(analyst.step("4. Fit")).to_contain_text("nothing to choose here")
@@ -141,9 +144,9 @@ def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, 
     expect(analyst.step("4. Fit")).to_contain_text("Finish steps 1 to 3")
     analyst.press("Use the demo's files")
     mistakes = {
-        "3. Goal": (page.locator("#goal-mean_cost"), "1,500", "Budget for the average case: write"),
+        "3. Goal": (page.locator("#goal-mean_cost"), "1,500", "the average case”: write"),
         "2. Prices": (analyst.cell("Cost: row 4"), "twelve", "prices.csv, row 4, column 'cost'"),
-        "1. Cases": (analyst.cell("Levels: low|high: CRP"), "a|a", "'a' twice"),
+        "1. Cases": (analyst.cell("Levels: CRP"), "a|a", "'a' twice"),
     }
     for title, (control, text, message) in mistakes.items():
         control.fill(text)
@@ -163,13 +166,12 @@ def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, 
     analyst.press("Fit")
     expect(page.locator("progress")).to_be_visible()
     page.fill("#goal-max_rounds", "0")
-    expect(analyst.step("3. Goal")).to_contain_text("“Most rounds of tests”")
+    expect(analyst.step("3. Goal")).to_contain_text("“Maximum rounds of tests”")
     page.locator("#fit .cancel").click()
     expect(page.locator("progress")).to_have_count(0)
     assert page.locator("#point").count() == 0
 
-    page.once("dialog", lambda question: question.dismiss())
-    analyst.press("Use the demo's files")
+    assert "Replace your cases" in analyst.answer("Use the demo's files", yes=False)
     analyst.cell("Unit: CRP").fill("mm2")
     expect(page.locator("#goal-max_rounds")).to_have_value("0")
     wrong.write_text("CRP,diagnosis\n" + "1,a\n2,b\n" * 20)
@@ -177,8 +179,7 @@ def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, 
     expect(analyst.step("1. Cases")).to_contain_text("earlier file still apply to 'CRP'")
     expect(analyst.step("2. Prices")).to_contain_text("Unknown column in the price list")
     expect(analyst.step("4. Fit")).not_to_contain_text("Finish steps")
-    page.once("dialog", lambda question: question.accept())
-    analyst.press("Clear the table")
+    analyst.answer("Clear the table", yes=True)
     expect(analyst.step("2. Prices")).to_contain_text("each column costs 1")
 
     page.context.new_page().goto(running.address)
@@ -198,9 +199,11 @@ def test_an_export_is_pivoted_and_a_saved_model_validated(analyst, tmp_path, mod
     for field, column in {"id": "index", "test": "variable", "value": "value", "unit": "u"}.items():
         analyst.pick(f"export-{field}", column)
     analyst.upload("join", stays)
-    expect(analyst.step("1. Cases").locator("b", has_text="stays.csv")).to_be_visible()
+    expect(analyst.in_use("join")).to_have_text("stays.csv")
     analyst.press("Pivot")
-    expect(analyst.page.locator("#pivot .error")).to_contain_text("looks like a status")
+    expect(analyst.page.locator("#pivot .error")).to_contain_text(
+        "as in 'status=final' under “Keep only rows where”"
+    )
     analyst.page.get_by_label("Keep only rows where").fill("status=final")
     analyst.press("Pivot")
     expect(analyst.cell("Unit: scan")).to_have_value("g/L")
@@ -209,6 +212,17 @@ def test_an_export_is_pivoted_and_a_saved_model_validated(analyst, tmp_path, mod
     assert pd.read_csv(analyst.download("Pivoted cases"))["scan"].tolist() == pytest.approx(
         X["scan"].tolist()
     )
+
+    analyst.upload("cases", site)
+    expect(analyst.page.get_by_role("link", name="Pivoted cases")).to_have_count(0)
+    analyst.upload("cases", export)
+    expect(analyst.step("1. Cases")).to_contain_text("120 cases, 4 columns")
+    project = analyst.download("Save the project", "button")
+    analyst.answer("Use the demo's files", yes=True)
+    expect(analyst.in_use("price_list")).to_have_text("costs.csv")
+    analyst.page.once("dialog", lambda question: question.accept())
+    analyst.upload("project", project)
+    expect(analyst.step("1. Cases")).to_contain_text("120 cases, 4 columns")
 
     analyst.page.get_by_role("tab", name="Validate a saved model").click()
     analyst.upload("model", site)
@@ -235,7 +249,7 @@ def test_a_rule_table_is_certified_and_offered_as_sql(analyst, tmp_path):
     analyst.upload("model", rules)
     analyst.upload("site_cases", site)
     analyst.pick("site-labels-target", "outcome")
-    analyst.cell("Most missed (%): tumour").fill("20")
+    analyst.cell("Maximum missed (%): tumour").fill("20")
     analyst.press("Validate")
     expect(analyst.step("3. Validate")).to_contain_text("misses of 'tumour' of at most 20% (0 of")
     assert 'c."scan"' in analyst.download("SQL query").read_text(encoding="utf-8")

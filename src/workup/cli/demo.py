@@ -56,9 +56,7 @@ def _run(demo: "Demo", folder: Path) -> Path:
     print(*_comparison(result, demo.doctors), "", *_steps(case), sep="\n")
     export = f"{files.EXPORT} is the laboratory's export, and " * (folder / files.EXPORT).exists()
     print(f"\nThe files are in {folder}: {export}{files.CASES} has a row per patient.")
-    print(
-        f"Open {files.PROTOCOL} for the flowchart and {files.REPORT} for the report, or try:"
-    )
+    print(f"Open {files.PROTOCOL} for the flowchart and {files.REPORT} for the report, or try:")
     first = [f"{column}={result.split()[0]}" for column, result in case.results[0].items()]
     print(f"  {typed(['workup', 'next', str(model_file), *first])}")
     return model_file

@@ -1,11 +1,13 @@
 """The points of a frontier that a user can choose from, and the fixed panels beside them.
 
-The points' figures come from the folds that drew the frontier, so they guide a choice and are no
-evidence for it.
+All figures come from the same cases of the folds that drew the frontier, so they guide a choice and
+are no evidence for it.
 """
 
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, Context
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +15,13 @@ from workup._utils.arrays import Floats, Ints
 from workup._utils.numerals import money
 from workup._utils.progress import track
 from workup.evaluation.fixed_panel.rival import FixedPanels, panel_curve
-from workup.evaluation.outer import completed, outer_folds
+from workup.evaluation.metrics import Sample
+from workup.evaluation.outer import completed
 from workup.evaluation.sections.usage import Route, commonest_routes
 from workup.evaluation.spending import sample_of
-from workup.evaluation.versions import Versions
+from workup.fitting.crossfit import _ONE_FOLD_IN, Fold, held_out_samples
 from workup.fitting.fitted_planner import FittedPlanner
+from workup.fitting.folds import split
 from workup.fitting.frontiers import Trials
 from workup.fitting.selector import select
 from workup.policy.frontier import OperatingPoint
@@ -29,6 +33,13 @@ MAX_CHOICES, MAX_ROUTES = 30, 5
 _ROUNDED_UP = Context(prec=4, rounding=ROUND_CEILING)
 
 
+class ClassCounts(NamedTuple):
+    label: str
+    cases: int
+    missed: int  # given another diagnosis
+    referred: int
+
+
 @dataclass(frozen=True)
 class Choice:
     budget: float | None  # the `mean_cost` that picks it, if used up; None for the goal's own point
@@ -36,7 +47,7 @@ class Choice:
     mean_tests: float
     accuracy: float
     referred: float
-    misses: dict[str, tuple[int, int]]  # by class: its cases that were missed, and all of them
+    classes: list[ClassCounts]
     routes: list[Route]
 
 
@@ -44,6 +55,8 @@ class Choice:
 class Choices:
     points: list[Choice]  # by rising spend
     panels: list[dict[str, float]]
+    n_scored: int  # the cases that both curves rest on
+    n_cases: int
 
     @property
     def own(self) -> int:
@@ -61,16 +74,36 @@ def choices_of(fitted: FittedPlanner, trials: Trials, cases: Cases) -> Choices:
         budget = float(_ROUNDED_UP.create_decimal(f"{spend:.12g}"))
         goal = replace(fitted.goal, mean_cost=budget, spend_budget=True)
         budgets.setdefault(select(goal, fitted.frontiers), budget)
+    # A budget that cannot bind would order on, past the frontier's end.
+    held = [point for point in budgets if any(b.holds(point) for b in trials.scoreboards)]
+    paths = _on_the_same_cases(trials, held)
     shares = np.bincount(cases.truth, sample_of(fitted, cases).weights) / len(cases)
     points: dict[str, Choice] = {}  # one for each spend that a user can tell apart
-    for point, limit in budgets.items():
-        # A budget that cannot bind would order on, past the frontier's end.
-        if board := next((board for board in trials.scoreboards if board.holds(point)), None):
-            choice = _choice(fitted, limit, shares, *board.paths_at(point.threshold))
-            points.setdefault(money(choice.mean_cost), choice)
+    for point in held:
+        choice = _choice(fitted, budgets[point], shares, *paths[point])
+        points.setdefault(money(choice.mean_cost), choice)
     own, *_ = kept = list(points.values())
     kept.sort(key=lambda point: point.mean_cost)
-    return Choices(kept, _panels(fitted, cases, own.mean_cost))
+    n_scored = len(paths[fitted.point][0])
+    panels = _panels(fitted, trials.sweep.folds, cases, n_scored, shares, own.mean_cost)
+    return Choices(kept, panels, n_scored, len(cases))
+
+
+def _on_the_same_cases(
+    trials: Trials, points: list[OperatingPoint]
+) -> dict[OperatingPoint, tuple[Ints, Paths]]:
+    """The fit may have replayed its candidates on samples of different sizes."""
+    points = sorted(points, key=lambda point: point.threshold)  # the first replay holds later ones
+    paths = {point: trials.reach(point).paths_at(point.threshold) for point in points}
+    if len({len(truth) for truth, _ in paths.values()}) == 1:
+        return paths
+    afresh = trials.for_goal(trials.goal)
+    return {point: afresh.reach(point).paths_at(point.threshold) for point in points}
+
+
+def _class_weights(shares: Floats, truth: Ints) -> Floats:
+    """The cases may be a sample, whose chance mix of classes would shift the whole curve."""
+    return np.asarray(shares[truth] / np.bincount(truth)[truth])
 
 
 def _choice(
@@ -78,29 +111,44 @@ def _choice(
 ) -> Choice:
     done, sample = Outcomes.of(fitted.policy(), paths), sample_of(fitted, Cases(paths.probs, truth))
     right, orders = done.diagnosis == truth, named_rounds(fitted.goal.rules, paths.rounds)
-    misses = {
-        str(label): (int((~right[truth == k]).sum()), int((truth == k).sum()))
-        for k, label in enumerate(fitted.goal.task.labels.plain)
-    }
+    labels = fitted.goal.task.labels.plain
+    counts = (
+        np.bincount(some, minlength=len(labels)).tolist()
+        for some in (truth, truth[~right & ~done.referred], truth[done.referred])
+    )
+    classes = [ClassCounts(*row) for row in zip(map(str, labels), *counts, strict=True)]
     spend, n_tests, referred = map(sample.mean, (done.cost, done.n_tests, done.referred))
-    # These may be a sample of the cases, whose chance mix of classes would shift the whole curve.
-    accuracy = float(np.average(right, weights=shares[truth] / np.bincount(truth)[truth]))
+    accuracy = float(np.average(right, weights=_class_weights(shares, truth)))
     routes = commonest_routes(orders, done, sample, MAX_ROUTES)
-    return Choice(budget, spend, n_tests, accuracy, referred, misses, routes)
+    return Choice(budget, spend, n_tests, accuracy, referred, classes, routes)
 
 
-def _panels(fitted: FittedPlanner, cases: Cases, spend: float) -> list[dict[str, float]]:
-    seed = fitted.settings.stated_seed
-    folds = outer_folds(cases.truth, cases.patients, seed)
-    scored = np.concatenate([test for _, test in folds])
-    versions = Versions.of(fitted.goal.task, cases, scored, seed, fitted.settings.n_jobs)
-    runs, places = [], []
-    for train, test in track(folds, "Finding the best fixed panels", len(folds)):
-        places.append(versions.of_rows(test))
-        panels = FixedPanels(fitted.goal, completed(fitted, cases.take(train)), seed)
-        values = versions.cases.values[places[-1]]
-        runs.append([panels.outcomes(each, values, fitted.losses) for each in panels.chosen(spend)])
-    # Like the frontier beside them, they are scored on completed cases with no correction.
-    order, sample = np.argsort(np.concatenate(places)), versions.mix(fitted.goal.losses, {}).sample
-    by_budget = (Outcomes.joined(parts) for parts in zip(*runs, strict=True))
-    return panel_curve((each.take(order[: len(sample.truth)]) for each in by_budget), sample)
+def _panels(
+    fitted: FittedPlanner,
+    folds: list[Fold],
+    cases: Cases,
+    n_scored: int,
+    shares: Floats,
+    spend: float,
+) -> list[dict[str, float]]:
+    """Chosen on each fold's training cases, and scored on the cases that scored the frontier."""
+    sizes = np.array([len(fold.held_out) for fold in folds])
+    each = next(n for n in count(n_scored // len(folds)) if sizes.clip(max=n).sum() == n_scored)
+    scored, runs = held_out_samples(folds, each * len(folds)), []
+    pairs = zip(_training_cases(folds, cases), scored, strict=True)
+    for train, test in track(pairs, "Finding the best fixed panels", len(folds)):
+        panels = FixedPanels(fitted.goal, completed(fitted, train), fitted.settings.stated_seed)
+        runs.append([panels.outcomes(p, test.values, fitted.losses) for p in panels.chosen(spend)])
+    truth = np.concatenate([test.truth for test in scored])
+    sample = Sample(truth, _class_weights(shares, truth), np.arange(len(truth)))
+    return panel_curve((Outcomes.joined(parts) for parts in zip(*runs, strict=True)), sample)
+
+
+def _training_cases(folds: list[Fold], cases: Cases) -> list[Cases]:
+    """A fold keeps them only as levels, so the cases are split again as `cross_fit` split them."""
+    first, n_folds = folds[0], len(folds) if len(folds) > 1 else _ONE_FOLD_IN
+    seed = first.training.settings.seed
+    used = cases.sample(len(first.training.truth) + len(first.held_out), seed)
+    parts = split(used.truth, used.groups, n_folds, seed)[: len(folds)]
+    assert np.array_equal(used.truth[parts[0][0]], first.training.truth)
+    return [used.take(train) for train, _ in parts]

@@ -18,14 +18,16 @@ from workup._utils.limits import MAX_UPLOAD_BYTES
 from workup.web.app import create_app
 from workup.web.bedside import Bedside
 from workup.web.guard import Guard, Hosts, problem
+from workup.workbench import controls
 from workup.workbench.attempts import new_folder
 from workup.workbench.page import Page
+from workup.workbench.project import project_view
 from workup.workbench.steps.cases import CasesStep
 from workup.workbench.steps.choice import ChoiceStep
 from workup.workbench.steps.goal import GoalStep
 from workup.workbench.steps.monitoring import MonitoringStep
 from workup.workbench.steps.prices import PricesStep
-from workup.workbench.steps.results import ResultsStep
+from workup.workbench.steps.results import ResultsStep, ServedModel
 from workup.workbench.steps.validation import ValidationStep
 from workup.workflows import demo
 
@@ -51,11 +53,14 @@ def opened_workbench(token: str) -> Iterator[ASGIApp]:
 
 
 def _app(page: Page) -> ASGIApp:
-    cases = CasesStep(page)
-    prices = PricesStep(page, cases)
-    goal = GoalStep(page, cases, prices)
-    choice = ChoiceStep(page, goal)
-    results, validation = ResultsStep(page, goal, choice), ValidationStep(page)
+    fitting = page.part(controls.FITTING)
+    cases = CasesStep(fitting)
+    prices = PricesStep(fitting, cases)
+    goal = GoalStep(fitting, cases, prices)
+    choice = ChoiceStep(fitting, goal)
+    results = ResultsStep(fitting, goal, choice)
+    validation = ValidationStep(page.part(controls.VALIDATING))
+    monitoring = MonitoringStep(page.part(controls.MONITORING))
 
     def take_demo() -> None:
         file = demo.write_inputs(_DEMO, new_folder())
@@ -71,14 +76,13 @@ def _app(page: Page) -> ASGIApp:
     tabs = ui.navset_underline(
         ui.nav_panel("Fit a policy", *steps),
         ui.nav_panel("Validate a saved model", validation.view()),
-        ui.nav_panel("Monitor a model in use", MonitoringStep(page).view()),
+        ui.nav_panel("Monitor a model in use", monitoring.view()),
     )
 
     async def send_file(request: Request) -> Response:
-        job, name = page.jobs.get(request.path_params["job"]), request.path_params["name"]
+        name = request.path_params["name"]
         with reactive.isolate():
-            done = job and job.done()
-        files = {file.name: file for file in done.folder.iterdir()} if done else {}
+            files = page.downloads(request.path_params["job"])
         return (
             FileResponse(files[name], filename=name)
             if name in files
@@ -91,12 +95,12 @@ def _app(page: Page) -> ASGIApp:
             Route("/files/{job}/{name}", send_file),
             Mount("/bedside/fitted", _bedside_of(results.model)),
             Mount("/bedside/opened", _bedside_of(validation.model)),
-            Mount("/", App(_layout(tabs), page.serve, static_assets=static)),
+            Mount("/", App(_layout(project_view(page), tabs), page.serve, static_assets=static)),
         ]
     )
 
 
-def _layout(tabs: TagChild) -> Tag:
+def _layout(*parts: TagChild) -> Tag:
     return ui.page_fixed(
         ui.head_content(
             tags.link(rel="icon", href="data:,"),
@@ -104,36 +108,36 @@ def _layout(tabs: TagChild) -> Tag:
             tags.script(src="static/workbench.js", defer=True),
         ),
         tags.p(
-            "This page is no longer live: the workbench has stopped, or is open in another tab. "
-            "Reload to go on here.",
+            "This page no longer works, because the workbench has stopped or is open in another "
+            "tab. Reload the page to continue here.",
             id="disconnected",
             role="alert",
             hidden=True,
         ),
         tags.h1("workup"),
         tags.p(
-            "Your files stay on this machine, and are deleted when the workbench is stopped: "
-            "download what you want to keep. workup is not an approved medical device.",
+            "Your files stay on this machine. Your work is deleted when the workbench stops, so "
+            "save the project to keep it. workup is not an approved medical device.",
             class_="soft",
         ),
-        tags.main(tabs, data_limit=MAX_UPLOAD_BYTES),
+        tags.main(*parts, data_limit=MAX_UPLOAD_BYTES),
         title="workup",
         lang="en",
     )
 
 
-def _bedside_of(model: Callable[[], Path | None]) -> ASGIApp:
+def _bedside_of(model: Callable[[], ServedModel | None]) -> ASGIApp:
     """The bedside page of whichever model file is the latest."""
 
     @lru_cache(maxsize=1)
-    def app_for(path: Path | None) -> ASGIApp:
-        if path is None:
+    def app_for(served: ServedModel | None) -> ASGIApp:
+        if served is None:
             return problem(404, "There is no model yet. Make or open one in the workbench.")
-        return create_app(Bedside.of_file(path, path.stem), _HOSTS)
+        return create_app(Bedside.of_file(served.path, served.title), _HOSTS)
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         with reactive.isolate():
-            path = model()
-        await app_for(path)(scope, receive, send)
+            served = model()
+        await app_for(served)(scope, receive, send)
 
     return serve

@@ -14,7 +14,10 @@ from workup.errors import InputError, Notice, cause_of
 
 Result = TypeVar("Result", covariant=True)
 Returned = TypeVar("Returned")
-FAILED = "workup failed on this step. Its terminal shows where."
+FAILED = (
+    "This step failed because of a fault in workup. Your work is unchanged. "
+    "The terminal in which you started workup has the details."
+)
 
 
 @dataclass(frozen=True)

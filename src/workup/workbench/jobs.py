@@ -11,8 +11,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, get_type_hints
 
+from pydantic import TypeAdapter
 from shiny import reactive
 
 from workup._utils.progress import reporting
@@ -53,6 +54,7 @@ class Job(Generic[Result]):
     def __init__(self, work: Callable[[Any], Result], order: Callable[[], Any], needs: str) -> None:
         self._work, self.order, self._needs = work, order, needs
         self._run: _Run | None = None
+        self.when_done: list[Callable[[Done[Result]], None]] = []  # not for a restored result
         self.done = reactive.Value[Done[Result] | None](None)
         self.progress = reactive.Value[Progress | None](None)
         self.failure = reactive.Value("")  # until an input changes
@@ -61,6 +63,17 @@ class Job(Generic[Result]):
         self._tick = reactive.calc(lambda: reactive.invalidate_later(_POLL_SECONDS, session=None))
         reactive.effect(self._forget_failure)
         reactive.effect(self._poll)
+
+    @property
+    def schema(self) -> TypeAdapter[Result]:
+        return TypeAdapter(get_type_hints(self._work)["return"])
+
+    def restore(self, saved: tuple[Path, Result, tuple[str, ...]] | None) -> None:
+        """Take the folder, value and notices of a result that was made for the present inputs."""
+        self.cancel()
+        self.failure.set("")
+        order = self.order()
+        self.done.set(None if saved is None or order is None else Done(order, *saved))
 
     def is_stale(self) -> bool:
         return (done := self.done()) is not None and done.order != self.order()
@@ -114,7 +127,10 @@ class Job(Generic[Result]):
             self.cancel()
             return
         self._end()
-        self.done.set(Done(run.order, run.folder, outcome.value, outcome.notices))
+        self.done.set(done := Done(run.order, run.folder, outcome.value, outcome.notices))
+        with reactive.isolate():
+            for follow in self.when_done:
+                follow(done)
 
     def _end(self) -> _Run | None:
         run, self._run = self._run, None

@@ -1,41 +1,77 @@
 """The parts of the page. Each is declared once, with its behaviour, and joined to every session."""
 
+import shutil
 from collections.abc import Callable, Collection, Iterable, Mapping
+from copy import copy
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import quote
 
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, reactive, render, ui
 
 from workup._utils.limits import MAX_UPLOAD_BYTES
-from workup.workbench.attempts import Attempt, attempt, new_folder
+from workup.workbench.attempts import Attempt, attempt
 from workup.workbench.jobs import Job
 from workup.workbench.sheets import Sheet
+from workup.workbench.uploads import Upload, stored
+from workup.workbench.wording import Control, Wording
 
 Value = TypeVar("Value")
+_OFFER = "saved"
+
+
+class Reply(NamedTuple):
+    """What an action may tell the browser to do. `workbench.js` has a handler for each kind."""
+
+    kind: str
+    about: str | int
 
 
 class Page:
     def __init__(self) -> None:
         self._views: dict[str, Callable[[], TagChild]] = {}
         self._actions: dict[str, Callable[[Any], object]] = {"edit": self._edit}
-        self._sheets: dict[str, Sheet] = {}
+        self._offered: dict[str, Path] = {}
         self._session: Session | None = None
+        self.sheets: dict[str, Sheet] = {}
+        self.uploads: dict[str, Upload] = {}
         self.jobs: dict[str, Job[Any]] = {}
         # Element id to text, for cells that change beside controls which must not be redrawn.
-        self.texts: Callable[[], Mapping[str, str]] = dict
+        self.texts: list[Callable[[], Mapping[str, str]]] = []
+        self.reworded = Wording()
+
+    def part(self, wording: Wording) -> Self:
+        """The same page, where messages name the controls of this part."""
+        part = copy(self)
+        part.reworded = wording
+        return part
 
     def sheet(self, name: str) -> Sheet:
-        return self._sheets.setdefault(name, Sheet(name))
+        return self.sheets.setdefault(name, Sheet(name))
+
+    def box(self, key: str) -> Upload:
+        return self.uploads.setdefault(key, Upload())
+
+    def downloads(self, name: str) -> dict[str, Path]:
+        """The files of a job's result, or the one that a button has just made."""
+        if name == _OFFER:
+            return self._offered
+        done = self.jobs[name].done() if name in self.jobs else None
+        return {file.name: file for file in done.folder.iterdir()} if done else {}
 
     def live(self, view: Callable[[], TagChild], **attributes: Any) -> Tag:
         """Redrawn whenever what it shows changes."""
         self._views[key := f"view{len(self._views)}"] = view
         return ui.output_ui(key, **attributes)
 
+    def messages(self, error: str, notices: Iterable[str] = ()) -> TagList:
+        problem = tags.p(self.reworded(error), class_="error") if error else None
+        others = (self.reworded(notice) for notice in notices if notice not in error)
+        return TagList(problem, *(tags.p(notice, class_="notice") for notice in others))
+
     def said(self, outcome: Callable[[], Attempt[object]]) -> Tag:
-        return self.live(lambda: messages(outcome().error, outcome().notices), role="status")
+        return self.live(lambda: self.messages(outcome().error, outcome().notices), role="status")
 
     def button(
         self, label: str, action: Callable[[], object], class_: str = "", confirm: str | None = None
@@ -44,18 +80,57 @@ class Page:
         self._actions[key := f"button{len(self._actions)}"] = lambda _: action()
         return ui.input_action_button(key, label, class_=class_, data_confirm=confirm)
 
-    def upload(self, key: str, label: str, take: Callable[[Path], object]) -> Tag:
-        """`take` gets the file under its own name. What it says is shown under the control."""
-        outcome = reactive.Value(Attempt[object]())
+    def offer(self, label: str, write: Callable[[], Path]) -> Tag:
+        """A button that makes a file to download. A link could overtake what was just typed."""
+        outcome = reactive.Value(Attempt[Path]())
 
-        def keep(file: Mapping[str, str]) -> object:
-            return take(Path(file["datapath"]).rename(new_folder() / Path(file["name"]).name))
+        def send() -> Reply | None:
+            outcome.set(made := attempt(write))
+            if made.value is None:
+                return None
+            if earlier := self._offered.pop(made.value.name, None):
+                shutil.rmtree(earlier.parent, ignore_errors=True)
+            self._offered[made.value.name] = made.value
+            return Reply("download", _address(_OFFER, made.value))
 
-        self._actions[key] = lambda files: outcome.set(attempt(keep, files[0]))
-        limit = f"The file is larger than the limit of {MAX_UPLOAD_BYTES // 10**6} MB."
-        refusal = tags.p(limit, class_="error too-large", role="alert", hidden=True)
-        control = ui.input_file(key, label, width="100%")
-        return tags.div(control, refusal, self.said(outcome), class_="upload")
+        return tags.div(self.button(label, send), self.said(outcome))
+
+    def upload(
+        self,
+        key: str,
+        about: Control,
+        take: Callable[[Path], object] = lambda _: None,
+        confirm: str | None = None,
+        optional: bool = False,
+    ) -> Tag:
+        """`take` gets the file under its own name. If it refuses, the last file stays in use."""
+        box = self.box(key)
+
+        def keep(file: Mapping[str, str]) -> None:
+            path = stored(received := Path(file["datapath"]), Path(file["name"]).name)
+            received.unlink()
+            take(path)
+            box.path.set(path)
+
+        def in_use() -> TagChild:
+            return tags.b(path.name) if (path := box.path()) else "No file"
+
+        self._actions[key] = lambda files: box.outcome.set(attempt(keep, files[0]))
+        limit = f"This file was not used: it is over the limit of {MAX_UPLOAD_BYTES // 10**6} MB."
+        return tags.div(
+            tags.label(about.label, for_=key),
+            tags.div(
+                ui.input_file(key, None, button_label="Choose a file…", width="auto"),
+                self.live(in_use, class_="in-use"),
+                self.button("Remove", lambda: box.use(None), "remove") if optional else None,
+                class_="controls",
+            ),
+            tags.small(about.hint),
+            tags.p(limit, class_="error too-large", role="alert", hidden=True),
+            self.said(box.outcome),
+            class_="upload",
+            data_confirm_file=confirm,
+        )
 
     def job(
         self,
@@ -77,11 +152,11 @@ class Page:
             return tags.label(bar, f" {now.description}…")
 
         def outcome() -> TagChild:
-            stale = "Out of date: an input has changed since this was made."
+            stale = f"Out of date: you have changed something since. Press “{label}” again."
             notices = done.notices if (done := job.fresh()) else ()
             return TagList(
                 tags.p(stale, class_="stale") if job.is_stale() else None,
-                messages(job.failure(), [each for each in notices if each not in said_before()]),
+                self.messages(job.failure(), [n for n in notices if n not in said_before()]),
             )
 
         start = self.button(label, job.start, "btn-primary" if primary else "")
@@ -92,7 +167,7 @@ class Page:
         for key, view in self._views.items():
             _draw(output, key, view)
         for key, action in self._actions.items():
-            _on(input[key], action)
+            _on(session, input[key], action)
 
         @reactive.effect
         async def take_over() -> None:
@@ -103,11 +178,13 @@ class Page:
 
         @reactive.effect
         async def send_texts() -> None:
-            await session.send_custom_message("texts", dict(self.texts()))
+            texts = {key: text for source in self.texts for key, text in source().items()}
+            await session.send_custom_message("texts", dict(texts))
 
-    def _edit(self, cells: Iterable[list[str]]) -> None:
-        for sheet, row, field, text in cells:
-            self._sheets[sheet].edit(row, field, text)
+    def _edit(self, batch: Mapping[str, Any]) -> Reply:
+        for sheet, row, field, text in batch["cells"]:
+            self.sheets[sheet].edit(row, field, text)
+        return Reply("received", batch["number"])
 
 
 def _draw(output: Outputs, key: str, view: Callable[[], TagChild]) -> None:
@@ -117,11 +194,12 @@ def _draw(output: Outputs, key: str, view: Callable[[], TagChild]) -> None:
         return view()
 
 
-def _on(event: Callable[[], Any], action: Callable[[Any], object]) -> None:
+def _on(session: Session, event: Callable[[], Any], action: Callable[[Any], object]) -> None:
     @reactive.effect(priority=1)
     @reactive.event(event)
-    def act() -> None:
-        action(event())
+    async def act() -> None:
+        if isinstance(reply := action(event()), Reply):
+            await session.send_custom_message(reply.kind, {"about": reply.about})
 
 
 def distinct(source: Callable[[], Value]) -> Callable[[], Value]:
@@ -145,16 +223,6 @@ def distinct(source: Callable[[], Value]) -> Callable[[], Value]:
     return current
 
 
-def messages(error: str, notices: Iterable[str] = ()) -> TagList:
-    problem = tags.p(error, class_="error") if error else None
-    others = (notice for notice in notices if notice not in error)
-    return TagList(problem, *(tags.p(notice, class_="notice") for notice in others))
-
-
-def named(path: Path | None, *remarks: str) -> TagChild:
-    return None if path is None else tags.p(tags.b(path.name), *(f" · {each}" for each in remarks))
-
-
 def step(title: str, *parts: TagChild) -> Tag:
     return tags.section(tags.h2(title), *parts)
 
@@ -169,6 +237,8 @@ def folded(title: str, *parts: TagChild, is_open: bool = False) -> Tag:
 
 def download(job: str, file: Path, label: str) -> Tag:
     """A file in the folder of that job's result."""
-    return tags.a(
-        label, href=f"files/{job}/{quote(file.name)}", download="", class_="btn btn-default"
-    )
+    return tags.a(label, href=_address(job, file), download="", class_="btn btn-default")
+
+
+def _address(job: str, file: Path) -> str:
+    return f"files/{job}/{quote(file.name)}"

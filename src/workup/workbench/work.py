@@ -16,8 +16,8 @@ from workup.workflows.options import CasesFile, Compute, ReportOptions
 PIVOTED = Path("cases.csv")
 _MAX_BOXES = 15
 _CHOSEN_HERE = (
-    "The budget was chosen on a frontier that was drawn from these same cases, so the figures can "
-    "be a little hopeful. Validate the policy on other cases."
+    "The budget was chosen on a trade-off curve that was drawn from these same cases, so the "
+    "figures may be slightly too good. Validate the policy on other cases."
 )
 
 

@@ -1,6 +1,6 @@
 """Step 1: the cases, their label, and how each column is read."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
@@ -18,26 +18,22 @@ from workup.report.reading import kind_of, overview, values_of
 from workup.tables.cases import column_names
 from workup.tables.dictionaries import dictionary_entries
 from workup.tables.options import TableOptions
-from workup.workbench import work
+from workup.workbench import controls
 from workup.workbench.attempts import Attempt, attempt, new_folder
-from workup.workbench.page import Page, distinct, folded, messages, named, step
+from workup.workbench.jobs import Done
+from workup.workbench.page import Page, distinct, folded, step
 from workup.workbench.recipe import DICTIONARY
-from workup.workbench.sheets import ONLY_ROW, Row
+from workup.workbench.sheets import ONLY_ROW
 from workup.workbench.source import Source, label_fields, labelled
 from workup.workbench.steps.pivot import PivotStep
+from workup.workbench.uploads import refuse_other_columns
+from workup.workbench.wording import Control
 from workup.workflows.explore import training_table
 from workup.workflows.options import CasesFile
 
-_CORRECTIONS = {
-    "kind": "Kind",
-    "label": "Label",
-    "unit": "Unit",
-    "levels": "Levels: low|high",
-    "missing": "Codes for missing: 0|999",
-    "blank": "A blank is",
-    "recode": "Recode: 1=male|not detected=45",
-    "code": "LOINC code",
-}
+_CASES = Control("A table of past cases", hint="One row for each case, with its diagnosis")
+_DICTIONARY = Control("Data dictionary", hint="It is copied into the table above")
+_CLEAR = "Clear the corrections"
 
 
 @dataclass(frozen=True)
@@ -52,20 +48,21 @@ class ReadCases:
 
 class CasesStep:
     def __init__(self, page: Page) -> None:
-        self._page, self._source = page, Source(page, "cases")
+        self._page, self._source = page, Source(page, "cases", "cases")
         self._labels, self._dictionary = page.sheet("labels"), page.sheet("dictionary")
-        self.pivot = PivotStep(page, self._source)
+        self._carried = page.sheet("carried")  # the corrections when the file was last changed
+        self.pivot = PivotStep(page.part(controls.PIVOTING), self._source)
         self._file = distinct(self._file_in_use)
-        self._columns = distinct(lambda: self._header().value or [])
-        self._labelled = distinct(lambda: labelled(*self._file(), self._labels, self._columns()))
+        self.columns = distinct(lambda: self._header().value or [])
+        self._labelled = distinct(lambda: labelled(*self._file(), self._labels, self.columns()))
         self.read = reactive.calc(self._read)
-        self._carried = reactive.calc(self._corrections_so_far)
-        page.texts = self._readings
-        reactive.effect(self._follow_pivot)
+        page.texts.append(self._readings)
+        self.pivot.job.when_done.append(self._follow_pivot)
 
     def take(self, file: CasesFile) -> None:
         self._source.reset(file.path)
         self._labels.fill({ONLY_ROW: {"target": file.target}})
+        self._clear()
         rows = dictionary_entries(file.reading.dictionary or [])
         self._dictionary.fill({row["column"]: row for row in rows})
 
@@ -73,17 +70,11 @@ class CasesStep:
         page = self._page
         return step(
             "1. Cases",
-            tags.div(
-                page.upload(
-                    "cases", "A table of past cases, one in each row", self._source.path.set
-                ),
-                demo,
-                class_="beside",
-            ),
+            tags.div(page.upload("cases", _CASES, self._carry), demo, class_="beside"),
             self._source.layout_view(),
             self.pivot.view(),
             page.live(
-                lambda: (self._columns() and label_fields(self._labels, self._columns())) or None
+                lambda: (self.columns() and label_fields(self._labels, self.columns())) or None
             ),
             page.live(self._overview),
             page.said(self.read),
@@ -91,25 +82,32 @@ class CasesStep:
             page.live(self._sheet),
             folded(
                 "If you have a data dictionary",
-                page.upload("described", "Data dictionary", self._describe),
+                page.upload("described", _DICTIONARY, self._describe),
+                page.button(_CLEAR, self._clear, confirm="Clear all corrections to the columns?"),
             ),
         )
 
     def _file_in_use(self) -> tuple[Path | None, TableOptions]:
-        if done := self.pivot.done():
-            return done.folder / work.PIVOTED, TableOptions()
+        if pivoted := self.pivot.cases():
+            return pivoted, TableOptions()
         return self._source.path(), self._source.reading()
 
-    def _follow_pivot(self) -> None:
+    def _carry(self, path: Path) -> None:
+        if path != self._source.path():
+            self._carried.fill(self._dictionary.rows())
+
+    def _clear(self) -> None:
+        self._dictionary.fill({})
+        self._carried.fill({})
+        self._page.box("described").use(None)
+
+    def _follow_pivot(self, done: Done[int]) -> None:
         """A pivot knows each test's unit and code. What the user has typed stays."""
-        if done := self.pivot.job.done():
-            with reactive.isolate():
-                typed = self._dictionary.rows()
-            rows = {row["column"]: row for row in dictionary_entries(done.folder / DICTIONARY)}
-            for column, row in typed.items():
-                said = {field: text for field, text in row.items() if text}
-                rows[column] = rows.get(column, {}) | said
-            self._dictionary.fill(rows)
+        rows = {row["column"]: row for row in dictionary_entries(done.folder / DICTIONARY)}
+        for column, row in self._dictionary.rows().items():
+            said = {field: text for field, text in row.items() if text}
+            rows[column] = rows.get(column, {}) | said
+        self._dictionary.fill(rows)
 
     def _header(self) -> Attempt[list[str]]:
         path, reading = self._file()
@@ -123,7 +121,7 @@ class CasesStep:
         if (file := self._labelled()) is None:
             return Attempt(error="" if self.pivot.is_of_fhir() else self._source.header().error)
         if self.pivot.done() and self.pivot.job.is_stale():
-            return Attempt(error="The pivot's settings have changed. Pivot again.")
+            return Attempt(error="You have changed the pivot's settings. Press “Pivot” again.")
         rows = self._dictionary.rows()
         return attempt(
             _read, file, [{**rows[c], "column": c} for c in self._results() if c in rows]
@@ -131,31 +129,28 @@ class CasesStep:
 
     def _results(self) -> list[str]:
         file = self._labelled()
-        return [column for column in self._columns() if file and column != file.target]
+        return [column for column in self.columns() if file and column != file.target]
 
     def _describe(self, path: Path) -> None:
         rows = {row["column"]: row for row in dictionary_entries(path)}
-        if not self._columns():
-            raise InputError("Upload the cases first.")
+        if not self.columns():
+            raise InputError("Upload the cases first, and then their dictionary.")
+        if not self._dictionary.is_empty():
+            refuse_other_columns(path, rows, self.columns(), _CLEAR)
+        if not (rows := matched(rows, self.columns())):
+            raise InputError(f"{path.name} was not used: it describes none of your columns.")
         for row in rows.values():  # as the lists of choices spell them
             row |= {field: fold(row[field]) for field in ("kind", "blank") if field in row}
-        self._dictionary.fill(matched(rows, self._columns()))
+        self._dictionary.fill({**self._dictionary.rows(), **rows})
 
     def _overview(self) -> TagChild:
-        path, read = self._file()[0], self.read().value
-        return named(path, *(read.overview if read else ()))
-
-    def _corrections_so_far(self) -> Mapping[str, Row]:
-        """As they stood when the file was last changed."""
-        self._file()
-        with reactive.isolate():
-            return self._dictionary.rows()
+        return tags.p(" · ".join(read.overview)) if (read := self.read().value) else None
 
     def _about_carried(self) -> TagChild:
-        old, now = self._carried(), self._dictionary.rows()
+        old, now = self._carried.rows(), self._dictionary.rows()
         kept = [c for c in self._results() if any(old.get(c, {}).values()) and old[c] == now.get(c)]
         notice = f"Your corrections for the earlier file still apply to {listed(kept)}."
-        return messages("", [notice] if kept else [])
+        return self._page.messages("", [notice] if kept else [])
 
     def _readings(self) -> dict[str, str]:
         read_as = read.read_as if (read := self.read().value) else {}
@@ -174,10 +169,12 @@ class CasesStep:
         lead: dict[str, Callable[[str], TagChild]] = {"Column": tags.b, "Read as": cells.get}
         choices = {"kind": get_args(Kind), "blank": ("unknown", "result")}
         return tags.div(
+            tags.h3(controls.COLUMNS.label),
             tags.p(
-                "Check how each column was read. Correct it on the right; an empty cell agrees."
+                "Check each column under “Read as”. If it is wrong, correct it in the cells to "
+                "the right. If it is right, leave them as they are."
             ),
-            self._dictionary.table(columns, lead, _CORRECTIONS, choices),
+            self._dictionary.table(columns, lead, controls.CORRECTIONS, choices),
         )
 
 

@@ -1,17 +1,17 @@
-"""Steps 4 and 5: fit once, and choose a point of the frontier."""
+"""Steps 4 and 5: fit once, and choose a point of the trade-off curve."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from htmltools import HTML, Tag, TagChild, TagList, tags
-from shiny import reactive
 
 from workup.data.values import number_text
-from workup.evaluation.choices import Choice
+from workup.evaluation.choices import Choice, Choices
 from workup.report.policy.plots import plot_choices
 from workup.report.rendering import inline_svg
 from workup.report.wording import money, percent
 from workup.workbench import work
-from workup.workbench.jobs import Job
+from workup.workbench.jobs import Done, Job
 from workup.workbench.page import Page, distinct, step
 from workup.workbench.recipe import Recipe
 from workup.workbench.sheets import ONLY_ROW
@@ -19,13 +19,18 @@ from workup.workbench.steps.goal import GoalStep
 
 _MAX_CLASSES_SHOWN = 6
 _AXES = (0.13, 0.14, 0.84, 0.82)
-_FROM_THE_FOLDS = (
-    "These figures come from the folds that chose the point, so they are only a guide. The report "
-    "fits again for this point, and scores it on cases that the fit did not see."
+_ONLY_A_GUIDE = (
+    "The figures come from the same cross-validation that chose the point, so they are only a "
+    "guide. The report in step 6 scores your choice on cases that the fit did not see."
 )
 _CERTIFYING = (
-    "With terms, workup chooses the point that meets them, so there is nothing to choose here. Go "
-    "on to step 6, which does the fit."
+    "You gave a minimum or a maximum in step 3. workup finds the policy that meets it, so there is "
+    "nothing to choose here. Go on to step 6, which also does the fit."
+)
+_BEFORE_A_FIT = "After the fit, a curve here shows how accuracy rises as you spend more on tests."
+_REFERRALS = (
+    "A referred case is not counted as missed. The accuracy above and in the chart counts it by "
+    "the diagnosis that it would have got."
 )
 
 
@@ -34,9 +39,9 @@ class ChoiceStep:
         self._page, self._goal, self._slider = page, goal, page.sheet("choice")
         self._is_certifying = distinct(lambda: bool((r := goal.recipe()) and r.certificate))
         self._fit = Job(
-            work.explore, self._to_fit, "Finish steps 1 to 3 first, and mend what is marked there."
+            work.explore, self._to_fit, "Finish steps 1 to 3 first, and correct any error there."
         )
-        reactive.effect(priority=2)(self._start_at_own_point)
+        self._fit.when_done.append(self._start_at_own_point)
 
     def pick(self) -> work.Pick | None:
         """What a report would now be made for."""
@@ -70,20 +75,26 @@ class ChoiceStep:
             else replace(recipe, healthy=None, confirm=())
         )
 
-    def _start_at_own_point(self) -> None:
-        if done := self._fit.done():
-            self._slider.fill({ONLY_ROW: {"place": str(done.value.own)}})
+    def _start_at_own_point(self, done: Done[Choices]) -> None:
+        self._slider.fill({ONLY_ROW: {"place": str(done.value.own)}})
 
     def _place(self) -> int:
-        done = self._fit.done()
-        return min(int(self._slider.text("place") or 0), len(done.value.points) - 1) if done else 0
+        done, place = self._fit.done(), self._slider.text("place")
+        return min(int(place), len(done.value.points) - 1) if done and place.isdecimal() else 0
 
     def _state(self) -> TagChild:
-        if self._fit.done() is None or self._is_certifying():
-            return tags.p("After a fit, the frontier of accuracy against spend is shown here.")
+        if (done := self._fit.done()) is None or self._is_certifying():
+            return tags.p(_BEFORE_A_FIT)
         if self._fit.is_stale():
-            return tags.p("Out of date: an input has changed. Fit again.", class_="stale")
-        return tags.p(_FROM_THE_FOLDS, class_="notice")
+            stale = "Out of date: you have changed something since. Press “Fit” again."
+            return tags.p(stale, class_="stale")
+        scored, total = done.value.n_scored, done.value.n_cases
+        cases = f"{total:,} cases" if scored == total else f"{scored:,} of your {total:,} cases"
+        curves = (
+            f"Both curves are scored on the same {cases}. Higher and further left is better. "
+            "A fixed panel gives every patient the same tests."
+        )
+        return tags.p(f"{curves} {_ONLY_A_GUIDE}", class_="notice")
 
     def _plot(self) -> TagChild:
         if (done := self._fit.done()) is None or self._is_certifying():
@@ -93,7 +104,7 @@ class ChoiceStep:
         slider = self._slider.control(
             "place", type="range", id="place", max=str(len(choices.points) - 1)
         )
-        described = "Accuracy against mean spend, for the frontier and the fixed panels"
+        described = "Accuracy against mean spend, for the policy and the fixed panels"
         return TagList(
             tags.div(HTML(str(plot)), role="img", aria_label=described),
             tags.label("Spend less or more", for_="place"),
@@ -105,29 +116,31 @@ class ChoiceStep:
             return None
         point = done.value.points[place := self._place()]
         budget = (
-            "The point that your goal picks."
+            "This is the point that your goal picks."
             if point.budget is None
             else f"This is a budget of {number_text(point.budget)} for the average case."
         )
-        referred = f" {percent(point.referred)} are referred." if point.referred else ""
-        spend = f"Spend {money(point.mean_cost)} on {point.mean_tests:.1f} tests"
+        spend = f"Spend {money(point.mean_cost)} per case on {point.mean_tests:.1f} tests"
         headline = f"{spend}, accuracy {percent(point.accuracy)}."
+        referred = f"{percent(point.referred)} of cases are referred. {_REFERRALS}"
         return tags.div(
             tags.style(f"svg #choice-{place} {{ visibility: visible; }}"),
-            tags.p(tags.b(headline), f"{referred} {budget}", id="point"),
+            tags.p(tags.b(headline), f" {budget}", id="point"),
+            tags.p(referred) if point.referred else None,
             _misses(point),
             _routes(point),
         )
 
 
 def _misses(point: Choice) -> Tag:
-    worst = sorted(point.misses, key=lambda label: -point.misses[label][0])[:_MAX_CLASSES_SHOWN]
+    worst = sorted(point.classes, key=lambda each: -each.missed)[:_MAX_CLASSES_SHOWN]
+    headings = ["Class", "Cases", "Missed", *["Referred"] * bool(point.referred)]
     rows = [
-        (label, f"{missed:,} of {cases:,}", percent(missed / cases))
-        for label, (missed, cases) in point.misses.items()
-        if label in worst and cases
+        [label, f"{cases:,}", *(f"{n:,} ({percent(n / cases)})" for n in counts)][: len(headings)]
+        for label, cases, *counts in point.classes
+        if cases and any(label == each.label for each in worst)
     ]
-    return _table(("Class", "Missed", "Share"), rows)
+    return _table(headings, rows)
 
 
 def _routes(point: Choice) -> Tag:
@@ -139,10 +152,10 @@ def _routes(point: Choice) -> Tag:
         )
         for route in point.routes
     ]
-    return _table(("Commonest paths", "Spend", "Share"), rows)
+    return _table(("Most common orders of tests", "Spend", "Share of cases"), rows)
 
 
-def _table(headings: tuple[str, str, str], rows: list[tuple[str, str, str]]) -> Tag:
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Tag:
     lines = (tags.tr(*map(tags.td, row)) for row in rows)
     return tags.table(
         tags.thead(tags.tr(*map(tags.th, headings))), tags.tbody(*lines), class_="figures"

@@ -6,40 +6,33 @@ from typing import Any
 from htmltools import Tag, TagChild, tags
 from shiny import reactive
 
-from workup.data.values import parse_number
 from workup.errors import InputError, listed
+from workup.workbench import controls
 from workup.workbench.attempts import Attempt, attempt
 from workup.workbench.page import Page, distinct, fields, step
 from workup.workbench.recipe import Recipe
+from workup.workbench.requirements import amount, requirements, shares
 from workup.workbench.sheets import ONLY_ROW
 from workup.workbench.source import confirmed, report_fields
 from workup.workbench.steps.cases import CasesStep, ReadCases
 from workup.workbench.steps.prices import Priced, PricesStep
+from workup.workbench.wording import Control
 from workup.workflows.cases import spelled
 from workup.workflows.explore import check_goal
 from workup.workflows.options import CERTIFY_SHARE, CertificateOptions, GoalOptions
 
-# Each setting's label and hint.
-_AMOUNTS = {
-    "error_cost": ("Price of a wrong diagnosis", "In the money of the price list"),
-    "mean_cost": ("Budget for the average case", "Some cases may spend more"),
-    "max_cost": ("Cap for any one case", "No case spends more"),
-    "refer_cost": ("Price of a referral", "Empty: always diagnose"),
-    "max_rounds": ("Most rounds of tests", "Empty: one test at a time"),
-    "wait_cost": ("Price of an hour's wait", "Needs turnaround times"),
-}
-_SPEND_BUDGET, _BUDGET_USES = "Use of the budget", {"": "Only where it pays", "all": "Use it up"}
-_TERMS_BY_CLASS = {
-    "min_sensitivity": "Least sensitivity (%)",
-    "max_missed": "Most missed (%)",
-    "min_predictive_value": "Least predictive value (%)",
-}
-_BY_CLASS = {"miss": "Price of missing it", **_TERMS_BY_CLASS}
-_TERMS = {
-    "max_error": ("Most errors (%)", "Among the cases that are diagnosed"),
-    "max_referral": ("Most referrals (%)", "Needs the price of a referral"),
-}
-_CERTIFY = {"": "Certify them, on half of the cases", "no": "Meet them, with no certificate"}
+_BUDGET_USES = {"": "Spend only where it pays", "all": controls.USE_ALL}
+_BY_CLASS = {"miss": controls.MISS, "prevalence": controls.PREVALENCE} | controls.CLASS_REQUIREMENTS
+_CERTIFY = Control("Minimums and maximums", hint="A certificate needs half of the cases as a test")
+_WAYS_TO_MEET = {"": "Meet and certify them", "no": "Meet them, with no certificate"}
+_OPTIONAL = (
+    "All of these are optional. If you give none, workup stops testing when more tests no longer "
+    "improve the diagnosis."
+)
+_ABOUT_PREVALENCE = (
+    "Give the prevalence if the classes are more or less common among your future patients than "
+    "in this table. You may leave one class empty: it gets the rest."
+)
 
 
 class GoalStep:
@@ -65,14 +58,11 @@ class GoalStep:
     def view(self) -> Tag:
         return step(
             "3. Goal",
-            tags.p("All are optional. With none, workup stops where more tests no longer help."),
+            tags.p(_OPTIONAL),
             self._page.live(
                 lambda: fields(
-                    *(
-                        self._form.field(n, label, hint=hint)
-                        for n, (label, hint) in _AMOUNTS.items()
-                    ),
-                    self._form.field("spend_budget", _SPEND_BUDGET, _BUDGET_USES),
+                    *(self._form.field(name, about) for name, about in controls.AMOUNTS.items()),
+                    self._form.field("spend_budget", controls.SPEND_BUDGET, _BUDGET_USES),
                 )
             ),
             self._page.live(self._class_fields),
@@ -84,15 +74,13 @@ class GoalStep:
             return None
         return tags.div(
             self._by_class.table(classes, {"Class": tags.b}, _BY_CLASS),
+            tags.small(_ABOUT_PREVALENCE),
             fields(
-                *(self._form.field(n, label, hint=hint) for n, (label, hint) in _TERMS.items()),
-                self._form.field("certify", "Floors and ceilings", _CERTIFY),
-                self._form.field(
-                    "compare", "Compare with", self._columns(), "A score, or diagnoses on record"
-                ),
+                *(self._form.field(name, about) for name, about in controls.REQUIREMENTS.items()),
+                self._form.field("certify", _CERTIFY, _WAYS_TO_MEET),
+                self._form.field("compare", controls.COMPARE, self._columns()),
             ),
             report_fields(self._form, classes),
-            class_="beside",
         )
 
     def _checked(self) -> Attempt[Recipe]:
@@ -102,8 +90,8 @@ class GoalStep:
     def _recipe(self, read: ReadCases, priced: Priced) -> Recipe:
         classes = list(read.summary["classes"])
         settings: dict[str, Any] = {
-            name: _amount(text, label)
-            for name, (label, _) in _AMOUNTS.items()
+            name: amount(text, f"“{about.label}”")
+            for name, about in controls.AMOUNTS.items()
             if (text := self._form.text(name))
         }
         if self._form.text("spend_budget"):
@@ -115,63 +103,46 @@ class GoalStep:
             usual = (
                 dict.fromkeys(classes, settings["error_cost"]) if "error_cost" in settings else {}
             )
-            own = {c: _amount(text, f"Price of missing {c!r}") for c, text in misses.items()}
+            miss = f"“{controls.MISS.label}”"
+            own = {c: amount(text, f"{miss} for {c!r}") for c, text in misses.items()}
             if others := [c for c in classes if c not in usual | own]:
                 raise InputError(
-                    f"A miss is weighed against the other errors. Price a miss of {listed(others)} "
-                    "too, or give the price of a wrong diagnosis, which then holds for the rest."
+                    f"Every class needs a price for missing it. Fill in {miss} for "
+                    f"{listed(others)} too, or fill in --error-cost, which is used for the rest."
                 )
             settings["error_cost"] = usual | own
+        if prevalence := self._prevalence(classes):
+            settings["prevalence"] = prevalence
         certificate = self._certificate(classes)
-        try:
-            check_goal(priced.task, GoalOptions(settings), certificate)
-        except InputError as error:
-            raise InputError(_in_plain_words(str(error))) from None
+        check_goal(priced.task, GoalOptions(settings), certificate)
         healthy, confirm = self._form.picked("healthy", classes), confirmed(self._form)
         spelled(read.file.path, "--confirm", confirm, read.table.X.columns)
         files = read.file, read.dictionary, priced.prices
         compare = self._form.picked("compare", list(read.table.X))
         if compare and priced.prices is not None and compare in priced.task.priced:
-            raise InputError(f"{compare!r} is a test, so it cannot be a rival. Clear its cost.")
+            raise InputError(
+                f"{compare!r} is chosen under --compare, so it cannot also be a test. "
+                "Clear its cost in step 2."
+            )
         return Recipe(
             *files, settings, certificate, healthy, confirm, (compare,) if compare else ()
         )
 
+    def _prevalence(self, classes: list[str]) -> dict[str, float]:
+        given = shares(self._by_class, "prevalence", controls.PREVALENCE.label, classes)
+        empty, rest = [c for c in classes if c not in given], round(1 - sum(given.values()), 12)
+        if given and len(empty) > 1:
+            raise InputError(
+                f"--prevalence is empty for {listed(empty)}. Only one class may be left empty."
+            )
+        if given and (rest <= 0 if empty else abs(rest) > 1e-3):
+            raise InputError(
+                f"--prevalence adds up to {100 * (1 - rest):g}%. All classes together must make "
+                "100%, and each must be above 0."
+            )
+        return given
+
     def _certificate(self, classes: list[str]) -> CertificateOptions | None:
-        terms: dict[str, Any] = {
-            name: {
-                c: _share(text, f"{label} for {c!r}")
-                for c in classes
-                if (text := self._by_class.text(name, c))
-            }
-            for name, label in _TERMS_BY_CLASS.items()
-        }
-        for name, (label, _) in _TERMS.items():
-            terms[name] = (text := self._form.text(name)) and _share(text, label)
-        terms = {name: limit for name, limit in terms.items() if limit}
+        terms = requirements(self._form, self._by_class, classes)
         share = 0.0 if self._form.text("certify") else CERTIFY_SHARE
         return CertificateOptions(terms, share) if terms else None
-
-
-def _amount(text: str, label: str) -> float:
-    if (number := parse_number(text)) is None or number < 0 or text[0] in "<>≤≥":
-        raise InputError(
-            f"{label}: write a number of 0 or more, such as 1500 or 0.25, not {text!r}."
-        )
-    return number
-
-
-def _share(text: str, label: str) -> float:
-    """0.9 could be meant as 90%, so a percentage below 1 needs its sign."""
-    percent = _amount(text.removesuffix("%") or text, label)
-    if not 0 < percent < 100 or (percent < 1 and not text.endswith("%")):
-        raise InputError(
-            f"{label}: write a percentage below 100, such as 90 or 2. Below 1, add the sign: 0.5%."
-        )
-    return round(percent / 100, 12)
-
-
-def _in_plain_words(message: str) -> str:
-    for name, (label, _) in _AMOUNTS.items():
-        message = message.replace(name, f"“{label}”")
-    return message.replace("spend_budget (--spend-budget)", f"“{_SPEND_BUDGET}”")

@@ -1,5 +1,6 @@
 """Open a saved model, watch it on the cases of its use, and refit it if that is the decision."""
 
+from dataclasses import replace
 from datetime import datetime
 from operator import attrgetter
 from pathlib import Path
@@ -11,12 +12,15 @@ from shiny import reactive
 from workup import workflows
 from workup.loading import load_policy
 from workup.report.monitoring.text import decision_lines, period_lines
-from workup.workbench.attempts import Attempt
+from workup.tables.dictionaries import dictionary_entries
+from workup.workbench import controls
+from workup.workbench.attempts import Attempt, attempt
 from workup.workbench.jobs import Job
-from workup.workbench.page import Page, download, fields, named, step
+from workup.workbench.page import Page, download, fields, step
 from workup.workbench.recipe import MODEL, REPORT
-from workup.workbench.source import Source
+from workup.workbench.source import Source, label_fields
 from workup.workbench.steps.results import findings
+from workup.workbench.wording import Control
 from workup.workflows.options import NO_GROUP, Compute, ReportOptions
 from workup.workflows.use_file import UseFile
 
@@ -47,16 +51,23 @@ def _refit(order: tuple[InUse, datetime]) -> dict[str, Any]:
 
 class MonitoringStep:
     def __init__(self, page: Page) -> None:
-        self._page, self._source, self._said = page, Source(page, "use"), page.sheet("use")
-        self._model, self._reference = (reactive.Value[Path | None](None) for _ in range(2))
-        self._classes = reactive.Value[list[str]]([])
-        self._needs_reference = reactive.Value(False)
-        needs = "Give a model, the cases, their date and any reference cases that are needed first."
+        self._page, self._said = page, page.sheet("use")
+        self._source = Source(page, "use", "use_cases")
+        self._model, self._reference, self._dictionary = (
+            page.box(key).path for key in ("use_model", "use_reference", "use_dictionary")
+        )
+        self._fitted = reactive.calc(
+            lambda: attempt(load_policy, path).value if (path := self._model()) else None
+        )
+        needs = (
+            "First upload a model and the cases, and choose the column with the date. "
+            "Add reference cases if step 1 asks for them."
+        )
         self._job = Job(_monitor, self._order, needs)
         self._refit = Job(
             _refit,
             self._refit_order,
-            "Press Monitor first. A refit is offered if the decision calls for one.",
+            "First press “Monitor”. You can refit only if its decision is to refit.",
         )
 
     def view(self) -> TagList:
@@ -64,23 +75,19 @@ class MonitoringStep:
         return TagList(
             step(
                 "1. The model in use",
-                page.upload("use_model", "The saved model", self._open),
+                page.upload("use_model", Control("The saved model"), load_policy),
                 page.live(self._about_model),
             ),
             step(
                 "2. Its patients",
-                page.upload("use_cases", "The cases since it came into use", source.path.set),
-                page.live(lambda: named(source.path())),
+                page.upload("use_cases", Control("The cases since it came into use")),
                 page.said(lambda: Attempt(error=source.header().error)),
                 source.layout_view(),
                 page.live(self._fields),
                 page.upload(
-                    "use_reference",
-                    "Reference cases that show what to expect (optional)",
-                    self._reference.set,
+                    "use_dictionary", controls.DICTIONARY_FILE, dictionary_entries, optional=True
                 ),
-                page.live(lambda: named(self._reference())),
-                page.button("Use no reference cases", lambda: self._reference.set(None)),
+                page.upload("use_reference", controls.REFERENCE, optional=True),
             ),
             step(
                 "3. Monitor",
@@ -94,31 +101,29 @@ class MonitoringStep:
             ),
         )
 
-    def _open(self, path: Path) -> None:
-        fitted = load_policy(path)
-        self._classes.set([str(label) for label in fitted.goal.task.labels.plain])
-        self._needs_reference.set(fitted.baseline is None)
-        self._model.set(path)
+    def _classes(self) -> list[str]:
+        fitted = self._fitted()
+        return [str(label) for label in fitted.goal.task.labels.plain] if fitted else []
+
+    def _needs_reference(self) -> bool:
+        return (fitted := self._fitted()) is not None and fitted.baseline is None
 
     def _about_model(self) -> TagChild:
         needs = (
-            'This model does not say what to expect. Under "Reference cases", give the cases that '
-            "it was fitted on, or those of its first months in use."
+            "This model does not say what to expect. Under --reference, give the cases that it "
+            "was fitted on, or those of its first months in use."
         )
-        notice = tags.p(needs, class_="notice") if self._needs_reference() else None
-        return TagList(named(self._model()), notice)
+        return self._page.messages("", [needs] * self._needs_reference())
 
     def _fields(self) -> TagChild:
         said, columns = self._said, self._source.columns()
-        patients = {NO_GROUP: "(each row is a different patient)"} | {c: c for c in columns}
-        return fields(
-            said.field("time", "Column with the date", columns),
-            said.field("every", "Period", _PERIODS),
-            said.field(
-                "target", "Column with the outcome", columns, "Optional, and may have blanks"
+        return TagList(
+            fields(
+                said.field("time", controls.DATE, columns),
+                said.field("every", controls.PERIOD, _PERIODS),
+                said.field("healthy", controls.HEALTHY, self._classes()),
             ),
-            said.field("group", "Column with the patient", patients, "Looked for if this is empty"),
-            said.field("healthy", "Class without disease", self._classes(), "For specificity"),
+            label_fields(said, columns, controls.OUTCOME),
         )
 
     def _order(self) -> InUse | None:
@@ -128,7 +133,8 @@ class MonitoringStep:
         if not (model and path and time) or (self._needs_reference() and not reference):
             return None
         group = said.picked("group", [*columns, NO_GROUP])
-        cases = UseFile(path, time, target, group, source.reading())
+        reading = replace(source.reading(), dictionary=self._dictionary())
+        cases = UseFile(path, time, target, group, reading)
         healthy = said.picked("healthy", self._classes())
         return InUse(model, cases, said.text("every") or "month", healthy, reference)
 
@@ -140,7 +146,7 @@ class MonitoringStep:
     def _findings(self) -> TagChild:
         if (done := self._job.done()) is None:
             return None
-        decision, *reasons = decision_lines(done.value)
+        decision, *reasons = map(self._page.reworded, decision_lines(done.value))
         return TagList(
             tags.h3(decision),
             *map(tags.p, reasons),
@@ -152,4 +158,6 @@ class MonitoringStep:
         if (done := self._refit.done()) is None:
             return None
         files = download("refit", MODEL, "New model"), download("refit", REPORT, "Its report")
-        return TagList(findings(done.value), tags.div(*files, class_="controls"))
+        return TagList(
+            findings(done.value, self._page.reworded), tags.div(*files, class_="controls")
+        )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from htmltools import Tag, TagChild, TagList, tags
 
@@ -24,18 +24,28 @@ from workup.workbench.recipe import (
 )
 from workup.workbench.steps.choice import ChoiceStep
 from workup.workbench.steps.goal import GoalStep
+from workup.workbench.wording import Wording
+
+_OUTDATED = " (out of date)"
+
+
+class ServedModel(NamedTuple):
+    """The model on a bedside page."""
+
+    path: Path
+    title: str
 
 
 class ResultsStep:
     def __init__(self, page: Page, goal: GoalStep, choice: ChoiceStep) -> None:
         self._page, self._goal = page, goal
-        self._report = Job(
-            work.fit_and_report, choice.pick, "Fit first, with the inputs as they are."
-        )
-        self._chart = Job(work.draw_flowchart, self._to_draw, "Make the report first.")
+        self._report = Job(work.fit_and_report, choice.pick, "First press “Fit” in step 4.")
+        self._chart = Job(work.draw_flowchart, self._to_draw, "First press “Make the report”.")
 
-    def model(self) -> Path | None:
-        return done.folder / MODEL if (done := self._report.done()) else None
+    def model(self) -> ServedModel | None:
+        if (done := self._report.done()) is None:
+            return None
+        return ServedModel(done.folder / MODEL, MODEL.stem + _OUTDATED * self._report.is_stale())
 
     def view(self) -> Tag:
         page = self._page
@@ -69,9 +79,9 @@ class ResultsStep:
             if (done.folder / file).exists()
         ]
         return TagList(
-            findings(done.value),
-            tags.div(*links, bedside_link("fitted"), class_="controls"),
-            tags.p("In a folder with those files, this command gives the same model:"),
+            findings(done.value, self._page.reworded),
+            tags.div(*links, bedside_link("fitted", self._report.is_stale()), class_="controls"),
+            tags.p("To make the same model again, run this command in a folder with those files:"),
             tags.pre(recipe.command, id="command"),
         )
 
@@ -80,16 +90,22 @@ class ResultsStep:
             return None
         files = {FLOWCHART: "Flowchart", RULES: "Rule table", SQL: "SQL query"}
         links = [download("chart", file, label) for file, label in files.items()]
-        return TagList(tags.pre("\n".join(done.value)), tags.div(*links, class_="controls"))
+        summary = self._page.reworded("\n".join(done.value))
+        return TagList(tags.pre(summary), tags.div(*links, class_="controls"))
 
 
-def findings(result: Mapping[str, Any]) -> TagList:
-    decision, *reasons = decision_lines(result)
+def findings(result: Mapping[str, Any], reworded: Wording) -> TagList:
+    decision, *reasons = map(reworded, decision_lines(result))
     outcomes = [tags.pre("\n".join(lines)) for lines in [outcome_lines(result)] if lines]
-    figures = tags.pre("\n".join(figure_lines(result, subgroups=False)))
+    figures = tags.pre(reworded("\n".join(figure_lines(result, subgroups=False))))
     more = folded("The main figures", figures, is_open=bool(result["terms"]))
     return TagList(tags.h3(decision), *map(tags.p, reasons), *outcomes, more)
 
 
-def bedside_link(model: str) -> Tag:
-    return tags.a("Try a case on the bedside page", href=f"bedside/{model}/", target="_blank")
+def bedside_link(model: str, is_stale: bool = False) -> Tag:
+    return tags.a(
+        "Try a case on the bedside page" + _OUTDATED * is_stale,
+        href=f"bedside/{model}/",
+        target="_blank",
+        class_="stale" if is_stale else None,
+    )
