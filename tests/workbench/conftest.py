@@ -69,6 +69,14 @@ class Analyst:
         (question,) = asked
         return question
 
+    def open(self, project):
+        def agree(question):
+            question.accept()
+
+        self.page.on("dialog", agree)
+        self.upload("project", project)
+        self.page.remove_listener("dialog", agree)
+
     def in_use(self, key):
         return self.page.locator(f".upload:has(#{key}) .in-use")
 
@@ -134,8 +142,7 @@ def regular(_shared):
     person, empty = _shared
     person.page.get_by_role("tab", name="Fit a policy").click()
     person.page.fill("#goal-wait_cost", "1")
-    person.page.once("dialog", lambda question: question.accept())
     person.page.press("#goal-wait_cost", "Tab")
-    person.upload("project", empty)
+    person.open(empty)
     expect(person.page.locator("#goal-wait_cost")).to_have_value("")
     return person

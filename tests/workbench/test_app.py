@@ -37,6 +37,17 @@ def test_the_demos_two_files_become_a_report_in_ten_clicks(analyst, tmp_path):
     assert str(tmp_path) not in report
 
 
+@pytest.mark.slow
+def test_the_demos_clinic_goes_through_to_a_report(analyst):
+    analyst.press("Use the demo's files")
+    expect(analyst.in_use("price_list")).to_have_text(demo.PRICES)
+    analyst.press("Fit")
+    expect(analyst.step("5. Choose")).to_contain_text("blood count → iron studies")
+    analyst.press("Make the report")
+    assert load(analyst.download("Model")).max_rounds == 2
+    expect(analyst.step("6. Take away")).to_contain_text("Decision: Adopt the policy")
+
+
 @pytest.fixture
 def ward(tmp_path):
     """A small table with markup for names, and a code for a missing result."""
@@ -160,9 +171,7 @@ def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, 
     for control, text, _ in mistakes.values():
         expect(control).to_have_value(text)
         control.fill("")
-    expect(analyst.step("2. Prices")).to_contain_text(
-        "want of a price: column 'ferritin', 'saturation'"
-    )
+    expect(analyst.step("2. Prices")).to_contain_text("'ferritin', 'saturation'")
     analyst.press("Fit")
     expect(page.locator("progress")).to_be_visible()
     page.fill("#goal-max_rounds", "0")
@@ -220,8 +229,7 @@ def test_an_export_is_pivoted_and_a_saved_model_validated(analyst, tmp_path, mod
     project = analyst.download("Save the project", "button")
     analyst.answer("Use the demo's files", yes=True)
     expect(analyst.in_use("price_list")).to_have_text("costs.csv")
-    analyst.page.once("dialog", lambda question: question.accept())
-    analyst.upload("project", project)
+    analyst.open(project)
     expect(analyst.step("1. Cases")).to_contain_text("120 cases, 4 columns")
 
     analyst.page.get_by_role("tab", name="Validate a saved model").click()

@@ -23,10 +23,7 @@ def written(folder, name, text):
 @pytest.fixture
 def analyst(regular):
     """With forty cases of the columns a, b and c, and a price of 7 for the first."""
-    regular.page.once("dialog", lambda question: question.accept())
-    regular.page.fill("#goal-wait_cost", "1")
-    regular.page.press("#goal-wait_cost", "Tab")
-    regular.upload("project", SAVED)
+    regular.open(SAVED)
     expect(regular.cell("Cost: row 2")).to_have_value("7")
     return regular
 
@@ -111,8 +108,7 @@ def test_a_wrong_project_file_changes_nothing(analyst, tmp_path):
     with zipfile.ZipFile(partial := tmp_path / "partial.zip", "w") as archive:
         archive.writestr("project.json", json.dumps(document))
     for wrong in (partial, written(tmp_path, "notes.txt", "a,b\n")):
-        analyst.page.once("dialog", lambda question: question.accept())
-        analyst.upload("project", wrong)
+        analyst.open(wrong)
         expect(analyst.page.locator("main")).to_contain_text(f"{wrong.name} is not a saved project")
     expect(analyst.in_use("project")).to_have_text(SAVED.name)
     assert prices(analyst)["a"] == "7"
@@ -127,6 +123,7 @@ def test_results_outlast_a_wrong_file_and_come_back_with_the_project(regular, tm
     analyst.pick("labels-target", "outcome")
     for field, text in {"error_cost": "100", "refer_cost": "10", "max_rounds": "1"}.items():
         page.fill(f"#goal-{field}", text)
+    analyst.pick("goal-belief", "gaussian")
     shares = dict(zip(sorted(set(y))[1:], (0.2, 0.3), strict=False))
     for label, share in shares.items():
         analyst.cell(f"Prevalence (%): {label}").fill(f"{100 * share:g}")
@@ -150,8 +147,7 @@ def test_results_outlast_a_wrong_file_and_come_back_with_the_project(regular, tm
 
     project, content = analyst.download("Save the project", "button"), model.read_bytes()
     for file, n_points in ((SAVED, 0), (project, 1)):
-        page.once("dialog", lambda question: question.accept())
-        analyst.upload("project", file)
+        analyst.open(file)
         expect(page.locator("#point")).to_have_count(n_points)
     expect(page.locator("#point")).to_have_text(point)
     assert analyst.download("Model").read_bytes() == content

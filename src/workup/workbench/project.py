@@ -44,7 +44,7 @@ def _save(page: Page) -> Path:
 
     project = StoredProject(
         workup=__version__,
-        typed={name: dict(sheet.rows()) for name, sheet in page.sheets.items()},
+        typed={name: sheet.rows() for name, sheet in page.sheets.items()},
         uploads={
             key: entry(path)
             for key, box in page.uploads.items()

@@ -54,7 +54,7 @@ class StoredProject(Record):
     format: Literal["workup project"] = "workup project"
     version: Literal[1] = 1
     workup: str  # the version that made the results, which alone can show them
-    typed: dict[str, dict[str, dict[str, str]]]  # by sheet, row and field
+    typed: dict[str, Mapping[str, Mapping[str, str]]]  # by sheet, row and field
     uploads: dict[str, StoredFile]  # by box
     results: dict[str, StoredResult]  # by job
 

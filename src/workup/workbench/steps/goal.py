@@ -23,8 +23,10 @@ from workup.workflows.options import CERTIFY_SHARE, CertificateOptions, GoalOpti
 
 _BUDGET_USES = {"": "Spend only where it pays", "all": controls.USE_ALL}
 _BY_CLASS = {"miss": controls.MISS, "prevalence": controls.PREVALENCE} | controls.CLASS_REQUIREMENTS
-_CERTIFY = Control("Minimums and maximums", hint="A certificate needs half of the cases as a test")
+_CERTIFY = Control("Minimums and maximums", hint="To certify them, half of the cases are set aside")
 _WAYS_TO_MEET = {"": "Meet and certify them", "no": "Meet them, with no certificate"}
+_BELIEF = Control("Model of the test results", hint="A blend can be more accurate, but is slower")
+_BELIEFS = {"": "The best blend of several", "gaussian": "Gaussian only"}
 _OPTIONAL = (
     "All of these are optional. If you give none, workup stops testing when more tests no longer "
     "improve the diagnosis."
@@ -63,6 +65,7 @@ class GoalStep:
                 lambda: fields(
                     *(self._form.field(name, about) for name, about in controls.AMOUNTS.items()),
                     self._form.field("spend_budget", controls.SPEND_BUDGET, _BUDGET_USES),
+                    self._form.field("belief", _BELIEF, _BELIEFS),
                 )
             ),
             self._page.live(self._class_fields),
@@ -96,6 +99,8 @@ class GoalStep:
         }
         if self._form.text("spend_budget"):
             settings["spend_budget"] = True
+        if belief := self._form.picked("belief", _BELIEFS):
+            settings["belief"] = belief
         if settings.get("max_rounds", 0.5).is_integer():
             settings["max_rounds"] = int(settings["max_rounds"])
         misses = {c: text for c in classes if (text := self._by_class.text("miss", c))}
