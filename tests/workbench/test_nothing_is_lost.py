@@ -11,7 +11,7 @@ from samples import clinic
 
 from workup import load
 
-pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::workup.Notice")]
 SAVED = Path(__file__).with_name("project-v1.workup-project")
 
 
@@ -114,7 +114,6 @@ def test_a_wrong_project_file_changes_nothing(analyst, tmp_path):
     assert prices(analyst)["a"] == "7"
 
 
-@pytest.mark.slow
 def test_results_outlast_a_wrong_file_and_come_back_with_the_project(regular, tmp_path):
     analyst, page = regular, regular.page
     X, y = clinic(600, gaps=0)

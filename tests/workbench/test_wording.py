@@ -13,6 +13,7 @@ from workup.workbench.controls import FITTING, MONITORING, PIVOTING, VALIDATING
     [
         (PIVOTING, "as in --where 'status=F'.", "as in 'status=F' under “Keep only rows where”."),
         (PIVOTING, "pass --ignore 'x'.", "put 'x' under “Columns that make no difference”."),
+        (PIVOTING, "of times (--time).", "of times (“Column with the time”)."),
         (PIVOTING, "with a second --test.", "with “Column with the specimen”."),
         (
             PIVOTING,

@@ -19,9 +19,7 @@ CONFIRM = Control(
     "Only if a warning names them. Put | between names",
 )
 
-PIVOT_SECTION = Control(
-    "If the file has a row for each result, not for each case", ("`workup pivot`",)
-)
+PIVOT_SECTION = Control("Pivot a file that has a row for each result", ("`workup pivot`",))
 EXPORT_COLUMNS = {
     "id": Control("Column with the case", ("--id",)),
     "test": Control("Column with the test"),

@@ -17,6 +17,7 @@ class Control(NamedTuple):
     is_file: bool = False  # so a flag's value cannot be typed into it
 
 
+_OTHERWISE_NAMED = {"groups": "--group", "same_units": "--same-unit"}
 _FLAG = r"--[a-z]+(?:-[a-z]+)*"
 _QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")(?!\w)"""
 _COMMANDS = "fit|refit|retarget|validate|monitor|export|pivot|check|serve"
@@ -54,7 +55,7 @@ class Wording:
                 return found[0]
             return self._phrase(found["verb"], _flag_of(name)) + " = " * bool(found["equals"])
         if flag := found["explained"]:
-            if _flag_of(found["argument"]).startswith(flag.split()[0]):  # groups (--group)
+            if _flag_of(found["argument"]) == flag.split()[0]:
                 return self._phrase(found["verb"], flag)
             return found[0].replace(flag, self._phrase(None, flag))
         phrase = self._phrase(found["verb"], found["flag"], found["value"])
@@ -84,4 +85,4 @@ class Wording:
 
 
 def _flag_of(argument: str) -> str:
-    return "--" + argument.replace("_", "-")
+    return _OTHERWISE_NAMED.get(argument) or "--" + argument.replace("_", "-")
