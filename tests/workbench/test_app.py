@@ -215,8 +215,8 @@ def test_an_export_is_pivoted_and_a_saved_model_validated(analyst, tmp_path, mod
     )
     analyst.page.get_by_label("Keep only rows where").fill("status=final")
     analyst.press("Pivot")
-    expect(analyst.cell("Unit: scan")).to_have_value("g/L")
     analyst.pick("labels-target", "outcome")
+    expect(analyst.cell("Unit: scan")).to_have_value("g/L")
     expect(analyst.step("1. Cases")).to_contain_text("120 cases, 4 columns")
     assert pd.read_csv(analyst.download("Pivoted cases"))["scan"].tolist() == pytest.approx(
         X["scan"].tolist()
