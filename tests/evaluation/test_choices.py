@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from samples import clinic, clinic_menu
@@ -64,3 +66,15 @@ def test_the_panels_are_scored_on_the_very_cases_of_the_frontier(n_cases):
     assert (choices.n_scored, choices.n_cases) == (500, n_cases)
     assert choices.points[-1].accuracy == pytest.approx(choices.panels[-1]["accuracy"])
     assert choices.points[-1].accuracy != pytest.approx(np.mean(X[:, 0] == y))
+
+
+def test_points_that_the_fit_scored_on_different_samples_are_scored_on_one():
+    X, y = clinic(600, gaps=0)
+    settings = settings_of(Cascade(belief="gaussian", planner="greedy", random_state=0))
+    task, cases = Task.with_cases(settings, X[["marker", "scan"]], y, None)
+    fitted, trials = FittedPlanner.fit_with_trials(settings, task, cases)
+    assert choices_of(fitted, trials, cases).n_scored == 600
+    untried = replace(fitted, point=replace(fitted.point, cap=1.5))
+    points = choices_of(untried, trials, cases).points
+    assert len(points) > 2
+    assert {sum(each.cases for each in point.classes) for point in points} == {500}

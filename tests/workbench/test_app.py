@@ -260,6 +260,8 @@ def test_a_rule_table_is_certified_and_offered_as_sql(analyst, tmp_path):
     analyst.cell("Maximum missed (%): tumour").fill("20")
     analyst.press("Validate")
     expect(analyst.step("3. Validate")).to_contain_text("misses of 'tumour' of at most 20% (0 of")
+    analyst.open(analyst.download("Save the project", "button"))
+    expect(analyst.in_use("project")).to_contain_text("workup-project")
     assert 'c."scan"' in analyst.download("SQL query").read_text(encoding="utf-8")
 
 

@@ -32,5 +32,7 @@ def test_a_lasting_shift_leads_to_a_new_model(analyst, tmp_path):
     expect(analyst.step("3. Monitor")).to_contain_text("Decision: Refit.")
     report = analyst.download("Monitoring report, with charts").read_text(encoding="utf-8")
     assert "workup refit ward.workup use.csv --target outcome --time date --since 2025-02" in report
+    analyst.open(analyst.download("Save the project", "button"))
+    expect(analyst.in_use("project")).to_contain_text("workup-project")
     analyst.press("Refit")
     assert load(analyst.download("New model")).error_cost == 55

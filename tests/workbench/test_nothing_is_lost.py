@@ -151,3 +151,15 @@ def test_results_outlast_a_wrong_file_and_come_back_with_the_project(regular, tm
     expect(page.locator("#point")).to_have_text(point)
     assert analyst.download("Model").read_bytes() == content
     expect(page.locator(".stale")).to_have_count(0)
+
+    with (
+        zipfile.ZipFile(project) as old,
+        zipfile.ZipFile(other := tmp_path / "old.zip", "w") as new,
+    ):
+        document = json.dumps(json.loads(old.read("project.json")) | {"workup": "0.0.0"})
+        for name in old.namelist():
+            new.writestr(name, old.read(name) if "/" in name else document)
+    analyst.open(other)
+    expect(page.locator("main")).to_contain_text("Another version of workup saved this project")
+    expect(page.locator("#point")).to_have_count(0)
+    expect(page.locator("#goal-refer_cost")).to_have_value("10")

@@ -23,7 +23,7 @@ PIVOT_SECTION = Control("Pivot a file that has a row for each result", ("`workup
 EXPORT_COLUMNS = {
     "id": Control("Column with the case", ("--id",)),
     "test": Control("Column with the test"),
-    "detail": Control("Column with the specimen", ("--test",), "Optional: blood or urine, say"),
+    "detail": Control("Column with the specimen", ("--test",), "Optional: blood or urine"),
     "value": Control("Column with the result", ("--value",)),
     "comparator": Control("Column with the comparator", ("--comparator",), "Optional: < and >"),
     "unit": Control("Column with the unit", ("--unit",), "Optional"),

@@ -63,8 +63,9 @@ class CasesStep:
         self._source.reset(file.path)
         self._labels.fill({ONLY_ROW: {"target": file.target}})
         self._clear()
-        rows = dictionary_entries(file.reading.dictionary or [])
-        self._dictionary.fill({row["column"]: row for row in rows})
+        for dictionary in file.reading.paths:
+            self._describe(dictionary)
+            self._page.box("described").use(dictionary)
 
     def view(self, demo: Tag) -> Tag:
         page = self._page
