@@ -61,6 +61,7 @@ class CasesStep:
 
     def take(self, file: CasesFile) -> None:
         self._source.reset(file.path)
+        self.pivot.job.restore(None)
         self._labels.fill({ONLY_ROW: {"target": file.target}})
         self._clear()
         for dictionary in file.reading.paths:
