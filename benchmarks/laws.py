@@ -178,12 +178,12 @@ def a_mean_budget(clinic: Clinic) -> float:
 
 
 def a_cap_beside_a_budget(clinic: Clinic) -> float:
-    """A cap that just lets the dearest test in, against one that just keeps it out."""
-    dearest = max(
+    """A cap that just lets the most expensive test in, against one that just keeps it out."""
+    highest = max(
         clinic.menu.price(_with_prerequisites(clinic.menu, t.name)) for t in clinic.menu.tests
     )
     less, more = (
-        clinic.fit(mean_cost=dearest / 3, max_cost=cap) for cap in (dearest - 0.5, dearest)
+        clinic.fit(mean_cost=highest / 3, max_cost=cap) for cap in (highest - 0.5, highest)
     )
     return shortfall(clinic.right(more), clinic.right(less))
 

@@ -75,6 +75,6 @@ def suggestion(name: object, known: Iterable[object]) -> str:
     return f"The choices are {listed(choices.values())}."
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: float, noun: str = "case") -> str:
     """As in "1 case" and "1,200 cases"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"

@@ -13,6 +13,7 @@ MAX_MODEL_BYTES = 2**30  # unpacked
 MAX_REQUEST_BYTES = 256 * 1024
 MAX_HOOK_BYTES = 4 * 2**20  # of a CDS Hooks call, where an Observation takes 1 to 3 kB
 MAX_UPLOAD_BYTES = MAX_TEXT_BYTES
+MAX_PROJECT_BYTES = 4 * MAX_UPLOAD_BYTES  # unpacked: three of the results hold a copy of the cases
 
 # Policies
 MAX_CLASSES = 200

@@ -67,10 +67,11 @@ def _comparison(result: Mapping[str, Any], doctors: str | None) -> Iterator[str]
     if doctors is not None:
         rows["The clinic's doctors"] = rivals["recorded_practice"] | result["compared"][doctors]
     rows |= {wording.strategy(name): rivals[name] for name in ("fixed_panel", "all_tests")}
-    yield f"{'':<24}{'Right diagnoses':>18}{'Spend per patient':>20}"
-    for name, row in rows.items():
-        right, spend = row["accuracy"]["value"], row["mean_cost"]["value"]
-        yield f"  {name:<22}{wording.percent(right):>18}{wording.money(spend):>20}"
+    cells = (
+        (name, wording.percent(row["accuracy"]["value"]), wording.money(row["mean_cost"]["value"]))
+        for name, row in rows.items()
+    )
+    yield from wording.table([("", "Right diagnoses", "Spend per patient"), *cells])
     if doctors is not None:
         change = rivals["recorded_practice"]["difference"]["per_1000"]["spend"]["value"] / 1000
         verb = "saves" if change < 0 else "adds"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from workup.errors import listed
+from workup.errors import counted, listed
 from workup.evaluation.findings import Conclusion, Findings, Gaps, Shortage
-from workup.evaluation.phrases import counted, less_than, roughly
+from workup.evaluation.phrases import less_than, roughly
 from workup.evaluation.rivals import RecordedPractice
 from workup.unrecorded.support import ENOUGH
 

@@ -19,9 +19,8 @@ from workup.evaluation.metrics import Sample
 from workup.evaluation.outer import completed
 from workup.evaluation.sections.usage import Route, commonest_routes
 from workup.evaluation.spending import sample_of
-from workup.fitting.crossfit import _ONE_FOLD_IN, Fold, held_out_samples
+from workup.fitting.crossfit import Fold, held_out_samples
 from workup.fitting.fitted_planner import FittedPlanner
-from workup.fitting.folds import split
 from workup.fitting.frontiers import Trials
 from workup.fitting.selector import select
 from workup.policy.frontier import OperatingPoint
@@ -85,7 +84,7 @@ def choices_of(fitted: FittedPlanner, trials: Trials, cases: Cases) -> Choices:
     own, *_ = kept = list(points.values())
     kept.sort(key=lambda point: point.mean_cost)
     n_scored = len(paths[fitted.point][0])
-    panels = _panels(fitted, trials.sweep.folds, cases, n_scored, shares, own.mean_cost)
+    panels = _panels(fitted, trials.sweep.folds, n_scored, shares, own.mean_cost)
     return Choices(kept, panels, n_scored, len(cases))
 
 
@@ -126,7 +125,6 @@ def _choice(
 def _panels(
     fitted: FittedPlanner,
     folds: list[Fold],
-    cases: Cases,
     n_scored: int,
     shares: Floats,
     spend: float,
@@ -135,20 +133,10 @@ def _panels(
     sizes = np.array([len(fold.held_out) for fold in folds])
     each = next(n for n in count(n_scored // len(folds)) if sizes.clip(max=n).sum() == n_scored)
     scored, runs = held_out_samples(folds, each * len(folds)), []
-    pairs = zip(_training_cases(folds, cases), scored, strict=True)
+    pairs = zip((fold.trained_on for fold in folds), scored, strict=True)
     for train, test in track(pairs, "Finding the best fixed panels", len(folds)):
         panels = FixedPanels(fitted.goal, completed(fitted, train), fitted.settings.stated_seed)
         runs.append([panels.outcomes(p, test.values, fitted.losses) for p in panels.chosen(spend)])
     truth = np.concatenate([test.truth for test in scored])
     sample = Sample(truth, _class_weights(shares, truth), np.arange(len(truth)))
     return panel_curve((Outcomes.joined(parts) for parts in zip(*runs, strict=True)), sample)
-
-
-def _training_cases(folds: list[Fold], cases: Cases) -> list[Cases]:
-    """A fold keeps them only as levels, so the cases are split again as `cross_fit` split them."""
-    first, n_folds = folds[0], len(folds) if len(folds) > 1 else _ONE_FOLD_IN
-    seed = first.training.settings.seed
-    used = cases.sample(len(first.training.truth) + len(first.held_out), seed)
-    parts = split(used.truth, used.groups, n_folds, seed)[: len(folds)]
-    assert np.array_equal(used.truth[parts[0][0]], first.training.truth)
-    return [used.take(train) for train, _ in parts]

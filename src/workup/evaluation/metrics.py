@@ -164,7 +164,7 @@ class Sample(CaseArrays):
         return bool(min(self.weights[among].sum(), self.portions[among].sum()) > 1e-9)
 
     def average(self, values: Floats) -> Estimate:
-        """A mean whose interval adds two cases at each extreme, since a few dear cases skew it."""
+        """A mean whose interval adds two cases at each extreme, since costly cases skew it."""
         least, most = float(values.min()), float(values.max())
         return self._padded(values, [least, most] * 2, least, most)
 

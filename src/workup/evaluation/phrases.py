@@ -13,10 +13,6 @@ def rounded(value: float) -> str:
     return f"{value:.2g}" if 0 < abs(value) < 1 else f"{value:,.0f}"
 
 
-def counted(n: float, noun: str = "case") -> str:
-    return f"{n:,.0f} {noun}{'' if round(n) == 1 else 's'}"
-
-
 def more_or(less: str, amount: float) -> str:
     """A difference without its sign. `less` is the word for one below zero."""
     amount = round(amount, 9)  # or rounding error would read as a difference

@@ -1,8 +1,9 @@
 """What cases show of a rule table, which has no figures from development to be compared with."""
 
+from workup.errors import counted
 from workup.evaluation import claims
 from workup.evaluation.findings import Conclusion, Findings
-from workup.evaluation.phrases import certified, counted
+from workup.evaluation.phrases import certified
 from workup.evaluation.runs import Evaluation
 from workup.evaluation.site_decision import by_class
 from workup.policy.rule_table.model import RuleModel

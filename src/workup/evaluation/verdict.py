@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from workup.errors import listed
+from workup.errors import counted, listed
 from workup.evaluation import assumption, claims, decision
 from workup.evaluation.findings import (
     Decision,
@@ -15,7 +15,7 @@ from workup.evaluation.findings import (
     Verdict,
 )
 from workup.evaluation.metrics import Estimate
-from workup.evaluation.phrases import certified, counted, errs, more_or, range_of, rounded
+from workup.evaluation.phrases import certified, errs, more_or, range_of, rounded
 from workup.evaluation.rivals import AllTests, FixedPanel, IntakeOnly, RecordedPractice, Reflex
 from workup.evaluation.rule_decision import about_a_rule, tells_classes_apart
 from workup.evaluation.runs import Evaluation

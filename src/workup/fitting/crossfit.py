@@ -24,6 +24,7 @@ class Fold:
     training: TrainingSet
     members: dict[str, Belief]
     held_out: Cases
+    trained_on: Cases
 
 
 def fit_members(
@@ -46,7 +47,10 @@ def cross_fit(
         parts = split(sample.truth, sample.groups, n_folds, settings.seed)
     jobs = [(task, sample.take(train), names, settings) for train, _ in parts]
     fitted = parallel.run(fit_members, jobs, n_jobs, "Fitting on parts of the cases")
-    return [Fold(*fit, sample.take(test)) for fit, (_, test) in zip(fitted, parts, strict=True)]
+    return [
+        Fold(*fit, sample.take(test), job[1])
+        for fit, job, (_, test) in zip(fitted, jobs, parts, strict=True)
+    ]
 
 
 def held_out_samples(folds: list[Fold], total: int) -> list[Cases]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from workup._utils.numerals import money as money
 from workup._utils.numerals import percent as percent
 from workup._utils.numerals import probability as probability
+from workup.errors import counted
 
 if TYPE_CHECKING:  # `workup next` must not wait for this
     from workup.evaluation.metrics import Estimate
@@ -54,10 +55,6 @@ def count(amount: float, signed: bool = False) -> str:
     return ("-" if amount < 0 else "+" if signed and amount else "") + digits
 
 
-def cases(n: int, noun: str = "case") -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
 def diagnosis(label: object, target: str | None) -> str:
     """A class's name. One such as 1 or "yes" follows the name of its column."""
     if not _BARE_LABEL.fullmatch(str(label)):
@@ -99,9 +96,9 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
 def method(result: Mapping[str, Any]) -> str:
     """The cases that the figures come from."""
     how = result["method"]
-    text = cases(how["scored"])
+    text = counted(how["scored"])
     if how["design"] == "new_cases":
-        text += f" of {cases(how['patients'], 'patient')}" if how["patients"] else ""
+        text += f" of {counted(how['patients'], 'patient')}" if how["patients"] else ""
     else:
         if how["design"] == "set_aside":
             text += f" of {how['cases']:,}, set aside for the certificate"

@@ -11,14 +11,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, StringConstraints, ValidationError
 
-from workup._utils.limits import MAX_UPLOAD_BYTES
+from workup._utils.limits import MAX_PROJECT_BYTES, MAX_UPLOAD_BYTES
 from workup._utils.records import Record, complaint
 from workup.errors import InputError
 from workup.workbench.attempts import new_folder
 from workup.workbench.uploads import digest
 
 FORMAT, FORMAT_VERSION = "workup project", 1
-MAX_PROJECT_BYTES = 4 * MAX_UPLOAD_BYTES  # unpacked: three of the results hold a copy of the cases
+
 _DOCUMENT, _MAX_DOCUMENT_BYTES = "project.json", 50_000_000
 # A zip that is encrypted, or packed in an unknown way, raises a RuntimeError.
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)

@@ -47,7 +47,7 @@ class WorkedCase(NamedTuple):
 
 def _write_clinic(folder: Path) -> None:
     """The later year comes first, so that the export which stays is that of the cases."""
-    columns = "patient", ["test"], "value", "time", "diagnosed_at"
+    columns = "patient", ["test"], "value", ["time"], ["diagnosed_at"]
     options = PivotOptions(*columns, unit="unit", where={"status": ["final"]})
     reading, patients = TableOptions(dictionary=anaemia.dictionary()), folder / PATIENTS
     write_csv([anaemia.price_list()], folder / PRICES)
@@ -131,6 +131,7 @@ def run(demo: Demo, cases: CasesFile) -> dict[str, Any]:
             export_flowchart(
                 *(folder / MODEL, cases, folder / PROTOCOL, folder / RULES, _MAX_BOXES, Compute()),
                 score_on=folder / LATER,
+                note=demo.note,
                 title=demo.title,
             )
     return result

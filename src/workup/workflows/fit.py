@@ -17,6 +17,7 @@ from workup.data.schema import Schema
 from workup.errors import InputError, about
 from workup.evaluation.certified import fit_and_certify
 from workup.evaluation.figures import figures
+from workup.evaluation.findings import Inputs
 from workup.evaluation.outer import development_of, evaluate
 from workup.evaluation.rivals import FixedPanel, Reflex
 from workup.evaluation.runs import Evaluation
@@ -147,7 +148,7 @@ def fit_table(
                 fitted = fitted.judged(development_of(fitted, evaluation, evaluation.run.policy))
         finally:  # a model that could not be judged is still worth keeping
             estimator_of(model, fitted).save(output)
-    result |= source
+    result |= source | Inputs.of(None, output, str(table.y.name)).entry
     result["decision"]["model_file"] = _save_rule(
         result["decision"]["rival"], evaluation, training, output
     )

@@ -15,7 +15,7 @@ from workup.cli.expanding import expanded
 from workup.cli.flags import Json, Texts, Title, argument, option, pairs
 from workup.cli.study.flags import Specimens, StudyFile, StudyGoal
 from workup.cli.study.new import new
-from workup.errors import InputError
+from workup.errors import InputError, counted
 
 app = typer.Typer(
     no_args_is_help=True, help="Plan a small study: which class of specimen to collect next."
@@ -165,11 +165,10 @@ def table(
     file: StudyFile, *, output: Annotated[Path, flags.output("CSV", "Where to write them.")]
 ) -> None:
     """Write the specimens as a table of cases, and print the command that fits a policy on it."""
-    from workup.study.sampling.advice import quantity
 
     count, command, blanks = workflows.write_specimens(file, output)
     lines = [
-        f"Saved {quantity(count, 'specimen')} to {output}.",
+        f"Saved {counted(count, 'specimen')} to {output}.",
         *blanks,
         "To fit a policy on them:",
     ]

@@ -79,7 +79,7 @@ class FixedPanels:
             return [panel, *map(search.best_tried, others), fullest]
 
     def reflex(self, spend: float, like: Stages | None = None) -> Stages | None:
-        """The best two stages among the panels that `chosen` met, each no dearer than `like`'s."""
+        """The best two stages among the panels that `chosen` met, each within `like`'s price."""
         goal, limit = self.goal, np.inf if self.goal.rounds is None else self.goal.rounds.limit
         if limit < 2:
             return None

@@ -88,10 +88,10 @@ class PanelSearch:
 
     def best_within(self, budget: float, shortlist: int = SHORTLIST) -> Panel:
         """Search for the best panel at no more than `budget`; required tests regardless."""
-        # By gain for the price, cheap tests can crowd out the one dear test that matters;
-        # by gain alone, a dear test can crowd out two better ones.
-        thrifty = self._grow(self.least, budget, shortlist, by_price=True)
-        for start in (thrifty, self.least):
+        # By gain for the price, cheap tests can crowd out the one costly test that matters;
+        # by gain alone, a costly test can crowd out two better ones.
+        by_rate = self._grow(self.least, budget, shortlist, by_price=True)
+        for start in (by_rate, self.least):
             self._grow(start, budget, shortlist, by_price=False)
         return self.best_tried(budget)
 

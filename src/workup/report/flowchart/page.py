@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from workup.errors import listed
+from workup.errors import counted, listed
 from workup.evaluation.findings import Inputs
 from workup.evaluation.phrases import more_or, range_of
 from workup.flowchart.scoring import ScoredFlowchart
@@ -125,7 +125,7 @@ def summary(scored: ScoredFlowchart) -> list[str]:
     for name, score in (("Flowchart", scored.score), ("Full policy", scored.policy)):
         accuracy, referred = wording.share(vars(score.accuracy)), wording.percent(score.referred)
         rows.append([name, accuracy, *[referred] * refers, wording.money(score.mean_cost)])
-    size = wording.cases(len(list(boxes(scored.chart.root))), "question")
+    size = counted(len(list(boxes(scored.chart.root))), "question")
     return [
         *filter(None, [warning(scored)]),
         f"The flowchart has {size}. {_difference(scored)}",

@@ -8,6 +8,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from workup._utils.atomic import FilePath, write_file
+from workup.errors import counted
 from workup.report import wording
 from workup.report.policy import plots, text
 from workup.report.policy.migrations import migrated
@@ -81,7 +82,7 @@ def _inputs(result: Mapping[str, Any]) -> dict[str, str | None]:
     """Where a file's name is not known, what else is."""
     named = result.get("inputs", {})
     return {
-        "cases": named.get("cases") or wording.cases(result["method"]["cases"]),
+        "cases": named.get("cases") or counted(result["method"]["cases"]),
         "model": named.get("model") or result["settings"].get("estimator"),
         "target": named.get("target"),
     }

@@ -14,7 +14,6 @@ from workup.report.study import wording
 from workup.report.study.plots import finish, plot_history, plot_learning_curve, plot_rules
 from workup.report.wording import money
 from workup.study.base import BaseStudy, class_settings
-from workup.study.sampling.advice import quantity
 from workup.study.sampling.decision import StudyDecision
 from workup.study.sampling.forecast import usual_budget
 from workup.study.sampling.sizing import CANNOT_TELL, SampleSize
@@ -42,7 +41,7 @@ def write_study_report(
         study=study,
         estimate=study.estimate_error(),
         decision=decision,
-        quantity=quantity,
+        counted=counted,
         comparison=decision.advice and _comparison(study, decision.advice.rule, budget),
         cannot_tell=CANNOT_TELL,
         least_error=least_error,

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from workup.errors import listed
+from workup.errors import counted, listed
 from workup.report.study import wording as say
 from workup.report.wording import money
 from workup.study.base import BaseStudy
 from workup.study.design import Specimen
 from workup.study.markers.study import MarkerStudy
-from workup.study.sampling.advice import WHY_AT_RANDOM, Plan, mix, quantity
+from workup.study.sampling.advice import WHY_AT_RANDOM, Plan, mix
 from workup.study.sampling.decision import StudyDecision
 from workup.study.sampling.forecast import Forecast
 from workup.study.sampling.sizing import CANNOT_TELL
@@ -20,10 +20,10 @@ _MAX_ROWS = 7  # of a table, so that a summary fits on one screen
 
 def started(study: Study | MarkerStudy, file: Path) -> str:
     if isinstance(study, Study):
-        measured = quantity(len(study.decisions), "bin")
+        measured = counted(len(study.decisions), "bin")
     else:
-        measured = quantity(len(study.markers), "marker")
-    specimens = quantity(len(study.specimens), "specimen")
+        measured = counted(len(study.markers), "marker")
+    specimens = counted(len(study.specimens), "specimen")
     return f"Started {file}: classes {listed(study.counts)}, {measured}, {specimens}."
 
 
@@ -109,5 +109,5 @@ def _aligned(table: say.TextTable) -> str:
     widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in shown]
     if rest:
-        lines.append(f"... and {quantity(len(rest), 'more row')}. Add --json to see every class.")
+        lines.append(f"... and {counted(len(rest), 'more row')}. Add --json to see every class.")
     return "\n".join(lines)

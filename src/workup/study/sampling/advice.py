@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from workup._utils.arrays import Floats
+from workup.errors import counted
 from workup.study.sampling.rules import ClassScores
 from workup.study.settings import Choices
 
@@ -72,16 +73,12 @@ def explain(rule: str, verdict: ClassScores, label: int, classes: Choices, price
         return f"There is a tie between {tie}: {why}. If you have no preference, take {name}."
     if rule == "balanced":
         return f"{name} has the fewest specimens."
-    claim = f"{quantity(ahead[label], 'more specimen')} of {name} should lower the error"
+    claim = f"{counted(ahead[label], 'more specimen')} of {name} should lower the error"
     if rule == "horizon":
         return f"{claim} more than spending the budget on any other class."
     return (
         f"{claim} more than any other class would, {'for the money' if priced else 'per specimen'}."
     )
-
-
-def quantity(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def either(labels: Iterable[Any]) -> str:

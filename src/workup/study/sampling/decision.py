@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from workup._utils.numerals import money
-from workup.study.sampling.advice import Recommendation, either, mix, quantity
+from workup.errors import counted
+from workup.study.sampling.advice import Recommendation, either, mix
 from workup.study.sampling.advising import StudyState
 from workup.study.sampling.sizing import GoalStatus, SampleSize, Sizing, Target
 
@@ -60,7 +61,7 @@ def decide(
     if status == "within_budget":
         if is_priced and advice.stop:
             why.append("They cost more than the lower error is worth, but the goal needs them.")
-        count, cost = quantity(size.specimens or 0, "more specimen"), money(size.cost or 0)
+        count, cost = counted(size.specimens or 0, "more specimen"), money(size.cost or 0)
         headline = f"Collect {count}, at a cost of {cost}."
         why.insert(0, f"Take {mix(size.counts or {})}.")
         step = "Record them with `workup study add`, then ask again to check that the goal is met."

@@ -14,8 +14,8 @@ from workup._utils.checks import amount
 from workup._utils.limits import MAX_AHEAD, at_most
 from workup._utils.numerals import money
 from workup.certification.exact_tests import upper_bound
-from workup.errors import InputError
-from workup.study.sampling.advice import mix, quantity
+from workup.errors import InputError, counted
+from workup.study.sampling.advice import mix
 from workup.study.sampling.advising import StudyState
 from workup.study.sampling.cheapest import cheapest
 from workup.study.sampling.evidence import shown_sensitivities
@@ -133,14 +133,14 @@ class Target:
         design = self._state.design
         cost = float(design.costs @ split)
         return (
-            f"It needs {quantity(split.sum(), 'more specimen')} ({mix(design.classes.keyed(split))}"
+            f"It needs {counted(split.sum(), 'more specimen')} ({mix(design.classes.keyed(split))}"
             f") at a cost of {money(cost)}, but the budget is {money(budget)}. "
             f"With that budget, {self._chance_in_words(part)}."
         )
 
     def _size(self, split: Ints) -> SampleSize:
         design, count, chance = self._state.design, int(split.sum()), self._chance_after(split)
-        when = f"After {quantity(count, 'more specimen')}" if count else "With the specimens so far"
+        when = f"After {counted(count, 'more specimen')}" if count else "With the specimens so far"
         sentences = [
             f"{when}, expect {self._described(self._after(split)[0])}.",
             f"With them, {self._chance_in_words(split)}.",

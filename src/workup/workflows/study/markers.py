@@ -60,6 +60,7 @@ def _without_identifiers(table: pd.DataFrame, labels: pd.Series) -> list[str]:
 
     if found := list(filter(names_the_specimens, table.columns)):
         notify(
-            f"Left out as an identifier: column {listed(found)}. To use it, name it with --marker."
+            f"A column that looks like an identifier is left out: {listed(found)}. To use it, "
+            "name it with --marker."
         )
     return [name for name in table.columns if name not in found]
