@@ -26,6 +26,7 @@ TARGET, CASES, PRICES, DICTIONARY = "diagnosis", "cases.csv", "costs.csv", "dict
 EXPORT, PATIENTS, LATER = "results.csv", "patients.csv", "next-year.csv"
 MODEL, REPORT, PROTOCOL, RULES = "demo.workup", "demo.html", "protocol.html", "protocol-rules.csv"
 _MAX_BOXES = 15
+_COMPUTE = Compute(1)  # on tables this small, a second thread costs more time than it saves
 
 
 @dataclass(frozen=True)
@@ -126,10 +127,10 @@ def run(demo: Demo, cases: CasesFile) -> dict[str, Any]:
         compare=[demo.doctors] if demo.doctors else [],
     )
     with without_notices():  # the report has those that matter
-        result = fit_and_judge(cases, goal, folder / MODEL, report, Compute())
+        result = fit_and_judge(cases, goal, folder / MODEL, report, _COMPUTE)
         if demo.doctors:
             export_flowchart(
-                *(folder / MODEL, cases, folder / PROTOCOL, folder / RULES, _MAX_BOXES, Compute()),
+                *(folder / MODEL, cases, folder / PROTOCOL, folder / RULES, _MAX_BOXES, _COMPUTE),
                 score_on=folder / LATER,
                 note=demo.note,
                 title=demo.title,

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from workup._utils.atomic import FilePath, write_file
 from workup._utils.limits import MAX_AHEAD
+from workup.errors import counted
 from workup.report.rendering import inline_svg, render
 from workup.report.study import wording
 from workup.report.study.plots import finish, plot_history, plot_learning_curve, plot_rules
