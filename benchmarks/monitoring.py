@@ -26,6 +26,8 @@ DATES = pd.DatetimeIndex(
     ]
 )
 SKIPPED, OUTCOMES_KNOWN = 0.2, 0.5
+SKIPPED_AT_RANDOM, FALL = 0.3, 0.2
+UNEVENLY_KNOWN = 0.3, 0.9  # shares of the outcomes of the commonest class, and of the others
 ABOUT_HALF, RARE = 0.35, (0.05, 0.15)  # shares of the patients that get a test
 
 
@@ -98,6 +100,22 @@ def with_skips(ordered: pd.DataFrame, y: pd.Series, model: Cascade) -> pd.DataFr
     return skipping
 
 
+def with_fall(X: pd.DataFrame, y: pd.Series, model: Cascade) -> tuple[pd.Series, Any]:
+    """Outcomes that lower the second commonest class's sensitivity all year, and that class.
+
+    Some of its cases that were found swap outcomes with cases of the commonest class.
+    """
+    common, label = y.value_counts().index[:2]
+    trail = model.replay(X, units=dict.fromkeys(X.select_dtypes("number"), "as before"))
+    said = (trail["diagnosis"] == label) & ~trail["referred"]
+    rng, swapped = np.random.default_rng(0), y.copy()
+    found, others = y.index[said & (y == label)], y.index[~said & (y == common)]
+    n = min(round(FALL * (y == label).sum()), len(found))
+    swapped[rng.choice(found, n, replace=False)] = common
+    swapped[rng.choice(others, n, replace=False)] = label
+    return swapped, label
+
+
 def one_year(population: Population, rng: np.random.Generator) -> Iterator[tuple[str, float]]:
     X, y = population.draw(population.n_training + N_YEAR, rng)
     model = Cascade(**population.settings, random_state=0).fit(X[N_YEAR:], y[N_YEAR:], False)
@@ -113,19 +131,35 @@ def one_year(population: Population, rng: np.random.Generator) -> Iterator[tuple
     skipping = raised(with_skips(ordered, y, model), None)
     yield "Tests skipped", any(skipping)
 
-    def caught(column: str) -> bool:
+    chance = rng.random(N_YEAR)
+    uneven = y.where(chance < np.where(y == y.mode()[0], *UNEVENLY_KNOWN))
+    yield "Uneven outcomes", any(raised(ordered, uneven))
+    fallen, label = with_fall(X, y, model)
+    alarms = [a for month in raised(ordered, fallen.where(known.notna())) for a in month]
+    yield "Fall caught", any((a["kind"], a["label"]) == ("sensitivity", label) for a in alarms)
+
+    def after_shift(column: str, skipped: float = 0) -> dict[str, Any]:
         shifted = X[: (FIRST_SHIFTED + 2) * PER_MONTH].astype({column: float})
         shifted.loc[FIRST_SHIFTED * PER_MONTH :, column] += rng.choice([-1, 1]) * X[column].std()
-        months = raised(as_ordered(model, shifted), None)[FIRST_SHIFTED:]
-        return any(alarm["column"] == column for month in months for alarm in month)
+        cases = as_ordered(model, shifted)
+        cases[column] = cases[column].mask(chance[: len(cases)] < skipped)
+        return monitor(model, cases, None, False, time=DATES[: len(cases)])
+
+    def caught(column: str, result: dict[str, Any]) -> bool:
+        months = result["periods"][FIRST_SHIFTED:]
+        return any(alarm["column"] == column for month in months for alarm in month["alarms"])
 
     measured = [c for c in X.select_dtypes("number") if X[c].nunique() > 10]
     shares = ordered[measured].notna().mean()
     column = (shares[shares >= ABOUT_HALF] - 0.5).abs().idxmin()
-    yield "Shift caught", caught(column)
+    yield "Shift caught", caught(column, after_shift(column))
+    result = after_shift(column, SKIPPED_AT_RANDOM)
+    named = any(repr(column) in remark for remark in result["decision"]["remarks"])
+    yield "Caught with skips", caught(column, result)
+    yield "Caught or named", caught(column, result) or named
     yield "Patients with that test", shares[column]
     if len(rare := shares[shares.between(*RARE)]):
-        yield "Caught in a rare test", caught(rare.idxmax())
+        yield "Caught in a rare test", caught(rare.idxmax(), after_shift(rare.idxmax()))
 
 
 def main() -> None:

@@ -23,7 +23,7 @@ def test_for_a_share_the_bounds_are_clopper_and_pearsons(hits, n):
 def test_equal_populations_depart_no_more_often_than_stated(n_now, n_before, shape):
     rng, trials = np.random.default_rng(0), 3000
     now, before = (tallies(rng.beta(*shape, (n, trials))) for n in (n_now, n_before))
-    signs = departures(now, before, np.zeros(trials), 0.01)
+    signs = departures(now, before, np.zeros(trials), (0.01, 0.01))
     assert max(np.mean(signs > 0), np.mean(signs < 0)) < 0.01 + 3 * (0.01 / trials) ** 0.5
 
 

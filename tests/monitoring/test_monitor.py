@@ -39,6 +39,30 @@ def test_figures_are_those_of_a_replay_and_unordered_results_change_none(ward):
     assert result["decision"]["outcome"] == "carry_on"
 
 
+def test_tests_that_were_not_advised_need_a_look_unless_they_are_a_small_sample(ward):
+    X, _, dates = ward.months(3)
+    decision = monitor(ward.model, X, time=dates)["decision"]
+    assert (decision["outcome"], decision["alarms"]) == ("look_into_it", [])
+    assert "cost 26.00 a case" in decision["reason"]
+    sampled = ward.ordered(X)
+    sampled[::10] = X[::10]
+    assert monitor(ward.model, sampled, time=dates)["decision"]["outcome"] == "carry_on"
+
+
+def test_a_few_misdated_cases_neither_end_an_alarm_nor_make_it_last(ward):
+    X, y, dates = ward.months(5)
+    X.loc[600:, "marker"] += 2
+    X, typos = ward.ordered(X), pd.DatetimeIndex(["2025-09-03", "2028-12-03", "2035-12-04"])
+    decision = monitor(ward.model, X, y, time=dates[:-3].append(typos))["decision"]
+    assert (decision["outcome"], decision["refit_since"]) == ("refit", "2025-03-01")
+    assert "unnoticed" not in str(decision["remarks"])
+    typos = pd.DatetimeIndex(["2025-04-03", "2025-05-03"])
+    assert (
+        "three months"
+        not in (monitor(ward.model, X[:902], time=dates[:900].append(typos))["decision"]["reason"])
+    )
+
+
 def test_a_shift_is_caught_at_once_and_calls_for_a_refit_once_it_lasts(ward):
     X, y, dates = ward.months(6)
     X.loc[900:, "marker"] -= X["marker"].std()
@@ -63,6 +87,17 @@ def test_a_fault_in_the_export_is_no_reason_to_refit_and_ends_when_it_is_mended(
     assert alarms(during)[0] == (kind, "marker")
     assert during["decision"]["outcome"] == "look_into_it"
     assert monitor(ward.model, X, time=dates)["decision"]["outcome"] == "carry_on"
+
+
+@pytest.mark.parametrize(("skipped", "named", "missing"), [(0, 0, 0), (3, 1, 0), (7, 1, 1)])
+def test_a_test_that_is_often_skipped_is_named_and_then_is_missing(ward, skipped, named, missing):
+    X, _, dates = ward.months(4)
+    X = ward.ordered(X)
+    result = monitor(
+        ward.model, X.assign(marker=X["marker"].mask(X.index % 10 < skipped)), time=dates
+    )
+    assert ("shift in 'marker'" in result["decision"]["remarks"][-1]) == named
+    assert set(alarms(result)) == ({("missing", "marker")} if missing else set())
 
 
 def test_skipping_the_test_for_patients_of_one_kind_is_no_shift(ward):
@@ -93,6 +128,42 @@ def test_outcomes_that_are_sought_for_one_diagnosis_do_not_bias_the_figures(ward
     one_sided = monitor(ward.model, X, y.where(positive), time=dates)
     assert one_sided["overall"]["outcomes"]["specificity"] is None
     assert alarms(result) == alarms(one_sided) == []
+
+
+@pytest.mark.parametrize("well_known", [np.arange(1800) < 900, np.arange(1800) % 5 == 0])
+def test_outcomes_that_come_sooner_or_more_often_for_one_class_raise_no_alarm(ward, well_known):
+    X, y, dates = ward.months(6)
+    truth = np.mean(ward.model.predict(X)[y == "ill"] == "ill")
+    result = monitor(ward.model, ward.ordered(X), y.where((y == "ill") | well_known), time=dates)
+    assert (alarms(result), result["decision"]["outcome"]) == ([], "carry_on")
+    for figures in (result["overall"], result["periods"][-1]):
+        found = figures["outcomes"]["sensitivity"]
+        assert found["low"] < truth < found["high"]
+        assert found["value"] is None or found["value"] == pytest.approx(truth, abs=0.05)
+
+
+def test_a_sensitivity_that_stays_twenty_points_low_is_caught_and_five_is_not(ward):
+    X, y, dates = ward.months(6)
+    missed = y.index[(y == "well") & (ward.model.predict(X) == "well")]
+    found = np.sum((y == "ill") & (ward.model.predict(X) == "ill"))
+    developed = fitted_policy(ward.model).development.sensitivity[0]
+    for fall, expected in ((0.2, {("sensitivity", "ill")}), (0.05, set())):
+        n = round(found / (developed - fall) - np.sum(y == "ill"))
+        hidden = y.index.isin(np.random.default_rng(0).choice(missed, n, replace=False))
+        result = monitor(ward.model, X, y.mask(hidden, "ill"), time=dates)
+        assert set(alarms(result)) == expected
+
+
+def test_no_refit_is_advised_on_outcomes_that_would_give_it_the_wrong_prevalence(ward):
+    X, y, dates = ward.months(4)
+    X.loc[300:, "marker"] += 1.5
+    positive = ward.model.replay(X, units={"marker": "U"})["diagnosis"] == "ill"
+    uneven, even = (
+        monitor(ward.model, ward.ordered(X), y.where(known), time=dates)["decision"]
+        for known in (positive | (X.index % 10 == 0), X.index % 3 == 0)
+    )
+    assert (uneven["outcome"], even["outcome"]) == ("look_into_it", "refit")
+    assert "wrong prevalence" in uneven["next_step"]
 
 
 def test_a_fall_in_sensitivity_stands_although_the_latest_outcomes_are_not_in(ward):

@@ -1,21 +1,22 @@
 """Carry on, look into it, or refit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from workup._utils.numerals import money, percent
 from workup.errors import listed
 from workup.evaluation.site_decision import CLASS_TOLERANCE
-from workup.monitoring.alarms import Watch
-from workup.monitoring.findings import Alarm, AlarmKind, Decision, Figures, Period
-from workup.monitoring.use import UNKNOWN
+from workup.monitoring.alarms import Signal, Watch, Watched
+from workup.monitoring.bounds import bounds
+from workup.monitoring.findings import Alarm, AlarmKind, Decision, Figures
+from workup.monitoring.use import UNKNOWN, Use
 from workup.problem.task import Task
 from workup.unrecorded.support import ENOUGH
 
-_RECENT = 2  # periods with cases, since the last one may have only begun
-# How far a shift of one standard deviation moves the mean rank of normal results, Φ(1/√2) - 1/2.
-_ONE_SD = 0.26
+# The manual advises every test for up to this share of the patients, which is no cause for concern.
+_RANDOM_SHARE = 0.1
 _ASK_THE_LABORATORY = "Ask the laboratory whether a method, a unit or the export has changed."
 _OTHER_PATIENTS = "Find out whether other kinds of patient are being sent for this work-up."
 _NEXT_STEPS: dict[AlarmKind, str] = {
@@ -29,33 +30,58 @@ _NEXT_STEPS: dict[AlarmKind, str] = {
     "diagnoses": _OTHER_PATIENTS,
     "referrals": _OTHER_PATIENTS,
 }
+_SPEND_OFF_ADVICE = (
+    f"{_NEXT_STEPS['followed']} If the policy did not guide the testing of these cases, as in a "
+    "trial run on old records, this difference is to be expected."
+)
 
 
-def decide(watch: Watch, task: Task, periods: Sequence[Period], overall: Figures) -> Decision:
+class _Run(NamedTuple):
+    """The latest alarm of one kind, with the first and last period in which it was raised."""
+
+    alarm: Alarm
+    first: int
+    last: int
+
+
+def decide(
+    watch: Watch, task: Task, raised: Sequence[Mapping[Alarm, Signal]], overall: Figures
+) -> Decision:
+    """`raised` has the alarms of each period."""
     calendar, use = watch.calendar, watch.use
-    standing, remarks = _standing(watch, task, periods), list(_remarks(watch, task, overall))
+    standing, remarks = _standing(watch, raised), list(_remarks(watch, task, overall))
     if not standing:
-        reason = "Nothing differs clearly from what was expected."
-        if past := [period.period for period in periods if period.alarms]:
-            reason = f"No alarm stands now. The last one was in {past[-1]}."
+        if reason := _spend_off_advice(watch):
+            return Decision("look_into_it", reason, [], remarks, _SPEND_OFF_ADVICE)
+        reason = "No alarm was raised."
+        if past := [index for index, alarms in enumerate(raised) if alarms]:
+            reason = f"No alarm stands now. The last one was in {calendar.name(past[-1])}."
         step = f"Run this again next {calendar.every}."
         return Decision("carry_on", reason, [], remarks, step)
 
+    latest = calendar.main_span[1]
+    if (oldest := min(run.last for run in standing)) < latest:
+        remarks.insert(
+            0,
+            "An alarm stands until later cases show that it is gone. The oldest one here was last "
+            f"raised in {calendar.name(oldest)}.",
+        )
     alarms = [alarm for alarm, _, _ in standing]
     reason = "One alarm stands." if len(alarms) == 1 else f"{len(alarms)} alarms stand."
     step = _NEXT_STEPS[alarms[0].kind]
-    lasting = max(calendar.per_quarter, _RECENT)
+    lasting = max(calendar.per_quarter, 2)
     causes = [
         (alarm, first)
         for alarm, first, last in standing
-        if alarm.kind == "sensitivity" or (alarm.kind == "shift" and last - first + 1 >= lasting)
+        if alarm.kind == "sensitivity"
+        or (alarm.kind == "shift" and min(last, latest) - first + 1 >= lasting)
     ]
     if not causes or alarms[0].kind in ("unit", "missing"):  # a fault, which no refit mends
         return Decision("look_into_it", reason, alarms, remarks, step)
 
     # Of a cause and its effects, the cause is seen first.
     first = min(first for alarm, first, _ in standing if alarm.kind in ("sensitivity", "shift"))
-    later, since = use.take(calendar.rows(first, len(periods))), calendar.start(first)
+    later, since = use.take(calendar.rows(first, len(raised))), calendar.start(first)
     skipped = watch.expected.coverage[0] - later.advised.on_course.mean()
     if all(alarm.kind == "sensitivity" for alarm, _ in causes) and skipped > CLASS_TOLERANCE:
         reason += " The policy often had to diagnose without a test that it advised."
@@ -66,13 +92,8 @@ def decide(watch: Watch, task: Task, periods: Sequence[Period], overall: Figures
         if fallen
         else "The results have differed from what was expected for three months or more."
     )
-    known = [len(np.unique(later.patients[later.truth == k])) for k in range(len(task.labels))]
-    if few := [label for label, n in zip(task.labels.plain, known, strict=True) if n < ENOUGH]:
-        step += (
-            f" A refit needs the outcomes of at least {ENOUGH} patients of each class since "
-            f"the first alarm ({since}), and there are fewer of {listed(few)}."
-        )
-        return Decision("look_into_it", reason, alarms, remarks, step)
+    if obstacle := _obstacle_to_refit(later, task, since):
+        return Decision("look_into_it", reason, alarms, remarks, f"{step} {obstacle}")
     step = (
         f"{_ASK_THE_LABORATORY} Unless that finds a fault to mend, fit the model again on the "
         f"cases since the first alarm ({since})."
@@ -80,28 +101,59 @@ def decide(watch: Watch, task: Task, periods: Sequence[Period], overall: Figures
     return Decision("refit", reason, alarms, remarks, step, since)
 
 
-def _standing(watch: Watch, task: Task, periods: Sequence[Period]) -> list[tuple[Alarm, int, int]]:
-    """The recent alarms, each with the first and last period of its run.
+def _standing(watch: Watch, raised: Sequence[Mapping[Alarm, Signal]]) -> list[_Run]:
+    """The alarms that later cases have not shown to be gone.
 
-    Outcomes come late, so for a sensitivity the recent periods are the last that have its outcomes.
     A run goes on across a period with no alarm, if the next alarm's stretch reaches back over it.
     """
-    of_case, names = watch.calendar.of_case, [period.period for period in periods]
-    runs: dict[object, tuple[Alarm, int, int]] = {}
-    for index, period in enumerate(periods):
-        for alarm in period.alarms:
-            _, first, last = runs.get(key := (alarm.kind, alarm.column, alarm.label), (0, 0, -2))
-            goes_on = last >= 0 and names.index(alarm.since) <= last + 1
-            runs[key] = alarm, first if goes_on else index, index
+    runs: dict[object, _Run] = {}
+    for index, alarms in enumerate(raised):
+        for alarm, signal in alarms.items():
+            run = runs.get(key := (alarm.kind, alarm.column, alarm.label))
+            first = run.first if run and signal.first <= run.last + 1 else index
+            runs[key] = _Run(alarm, first, index)
+    standing = [r for r in runs.values() if not watch.is_gone(raised[r.last][r.alarm], r.last)]
+    return sorted(standing, key=lambda run: list(_NEXT_STEPS).index(run.alarm.kind))
 
-    def is_recent(alarm: Alarm, last: int) -> bool:
-        told = of_case
-        if alarm.kind == "sensitivity":
-            told = of_case[watch.use.truth == task.labels.index(alarm.label)]
-        return bool(last >= np.unique(told)[-_RECENT:][0])
 
-    recent = [run for run in runs.values() if is_recent(run[0], run[2])]
-    return sorted(recent, key=lambda run: list(_NEXT_STEPS).index(run[0].kind))
+def _spend_off_advice(watch: Watch) -> str | None:
+    """A reason, if departures from the advice are common and have changed the spend.
+
+    It is no alarm, since it does not show that the patients or their results have changed.
+    """
+    rows, _ = watch.last_quarter()
+    use, expected = watch.use.take(rows), watch.baseline.mean_spend
+    most = bounds(watch.tallies(rows)[0], watch.chance)[1][
+        watch.measures.index(Watched("followed"))
+    ]
+    # Some advised tests had no result in the cases that set what is expected, too.
+    common = most < watch.expected.coverage[0] - _RANDOM_SHARE
+    actual, advised = use.spend.mean(), use.advised.cost.mean()
+    if not (common and abs(actual - advised) > _RANDOM_SHARE * expected and use.can_show()):
+        return None
+    return (
+        f"In the last three months the tests on record cost {money(actual)} a case, where "
+        f"{money(expected)} was expected. The advice was followed for "
+        f"{percent(use.followed.mean())} of those cases."
+    )
+
+
+def _obstacle_to_refit(use: Use, task: Task, since: str) -> str | None:
+    """A refit learns from the cases with an outcome, so they must be enough, and typical."""
+    labels = task.labels.plain
+    known = [len(np.unique(use.patients[use.truth == k])) for k in range(len(labels))]
+    if few := [label for label, n in zip(labels, known, strict=True) if n < ENOUGH]:
+        return (
+            f"A refit needs the outcomes of at least {ENOUGH} patients of each class since "
+            f"the first alarm ({since}), and there are fewer of {listed(few)}."
+        )
+    if use.outcomes_are_uneven(len(labels)):
+        return (
+            "A refit now would learn the wrong prevalence, because outcomes are known more often "
+            "for some diagnoses than for others. First get the missing outcomes of the cases "
+            f"since {since}, or refit on a random sample of them in which every outcome is known."
+        )
+    return None
 
 
 def _remarks(watch: Watch, task: Task, overall: Figures) -> Iterator[str]:
@@ -111,9 +163,9 @@ def _remarks(watch: Watch, task: Task, overall: Figures) -> Iterator[str]:
         yield "No outcomes are known, so nothing here shows whether the diagnoses are right."
     elif not known.all():
         yield (
-            f"Outcomes are known for {percent(known.mean())} of the cases. Each stands for the "
-            "others with the same diagnosis from the policy. If they are known mostly for odd "
-            "cases, sensitivity and specificity are biased."
+            f"Outcomes are known for {percent(known.mean())} of the cases. Where sensitivity or "
+            "specificity depends on why the others are not known, it has a wide interval and no "
+            "single value. If outcomes are known mostly for odd cases, both figures are biased."
         )
     if (advice := overall.advice) and (spend := overall.spend) and advice.followed < 1:
         yield (
@@ -121,16 +173,15 @@ def _remarks(watch: Watch, task: Task, overall: Figures) -> Iterator[str]:
             f"{percent(advice.extra)} have one that was not advised. The tests on record cost "
             f"{money(spend.actual)} a case, and the advised ones {money(spend.advised)}."
         )
-    calendar, last = watch.calendar, len(watch.calendar.periods) - 1
-    now = watch.tallies(calendar.rows(last - calendar.per_quarter, last))
     seen = {
         measure.column
-        for measure, rise in zip(watch.measures, watch.least_rise(now), strict=True)
-        if measure.kind in ("level", "category") and rise < _ONE_SD
+        for measure, caught in zip(watch.measures, watch.would_catch(), strict=True)
+        if measure.kind in ("level", "category") and caught
     }
     common = np.flatnonzero(use.advised.picked.sum(axis=0) >= ENOUGH)
     if unseen := [task.schema.columns[index].title for index in common if index not in seen]:
         yield (
-            f"Even a large shift in {listed(unseen)} could go unnoticed for months. Too few "
-            "patients have that result, either here or in the cases that set what is expected."
+            f"Even a large shift in {listed(unseen)} could go unnoticed for months. Either the "
+            "test is often skipped, or too few patients have that result, here or in the cases "
+            "that set what is expected."
         )

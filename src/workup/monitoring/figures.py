@@ -6,9 +6,8 @@ import numpy as np
 
 from workup._utils.arrays import Floats, Ints
 from workup.data.column import Column
-from workup.evaluation.metrics import Estimate
 from workup.monitoring.alarms import Watch, Watched
-from workup.monitoring.bounds import bounds
+from workup.monitoring.bounds import agreed
 from workup.monitoring.findings import (
     Adherence,
     ClassOutcomes,
@@ -69,17 +68,14 @@ def _outcomes(watch: Watch, task: Task, use: Use, healthy: int | None) -> Outcom
         return None
     n_classes = len(task.labels)
     groups = np.vstack([np.eye(n_classes, dtype=bool), np.arange(n_classes) != healthy])
-    found = use.found(groups)
+    found, usual = use.found(groups), agreed(watch.expectations)
     *by_class, ill = (
-        Estimate(*map(float, figures)) if n and use.can_show(known & group[use.truth]) else None
-        for group, n, *figures in zip(
-            groups, found.patients, found.mean, *bounds(found, 0.025), strict=True
-        )
+        figure if n and use.can_show(known & group[use.truth]) else None
+        for group, n, figure in zip(groups, found[0].patients, agreed(found), strict=True)
     )
     classes = []
     for k, label in enumerate(task.labels.plain):
-        index = watch.measures.index(Watched("sensitivity", position=k))
-        expected = watch.expected.mean[index] if watch.expected.patients[index] else None
+        expected = usual[watch.measures.index(Watched("sensitivity", position=k))].value
         classes.append(ClassOutcomes(label, int(np.sum(use.truth == k)), by_class[k], expected))
     pair = (None, None) if healthy is None else (ill, by_class[healthy])
     return Outcomes(int(known.sum()), known.mean(), *pair, classes)

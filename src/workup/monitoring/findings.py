@@ -1,6 +1,7 @@
 """What monitoring finds. A field's name is its key in the JSON.
 
-A figure that would rest on fewer than five patients is None.
+A figure that would rest on fewer than five patients is None. A sensitivity keeps its interval but
+has no value (NaN, and null in the JSON) if its two estimates disagree.
 """
 
 from dataclasses import dataclass, field
@@ -64,7 +65,7 @@ class ClassOutcomes:
     label: Label
     cases: int  # known to have it
     sensitivity: Estimate | None
-    expected: float | None
+    expected: float
 
 
 @dataclass(frozen=True)

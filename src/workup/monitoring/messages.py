@@ -14,9 +14,9 @@ from workup.problem.task import Task
 
 def alarms_of(
     watch: Watch, task: Task, period: int, signals: Iterable[Signal], healthy: int | None
-) -> list[Alarm]:
+) -> dict[Alarm, Signal]:
     """One for each column or class and kind, the most pressing first."""
-    alarms: dict[object, Alarm] = {}
+    alarms: dict[object, tuple[Alarm, Signal]] = {}
     # A change of level also changes the spread, and a rise in one category is a fall in another.
     for signal in sorted(signals, key=lambda s: (s.measure.kind == "spread", s.expected - s.mean)):
         (_, index, position), first = signal.measure, signal.first
@@ -30,8 +30,8 @@ def alarms_of(
             kind, text = _about_cases(watch, use, signal, label, position == healthy)
         column = task.schema.names[index] if index >= 0 else None
         text += f" That is over {period + 1 - first} {watch.calendar.every}s." * (first < period)
-        alarms.setdefault((kind, column, label), Alarm(kind, column, label, since, text))
-    return sorted(alarms.values(), key=lambda alarm: get_args(AlarmKind).index(alarm.kind))
+        alarms.setdefault((kind, column, label), (Alarm(kind, column, label, since, text), signal))
+    return dict(sorted(alarms.values(), key=lambda pair: get_args(AlarmKind).index(pair[0].kind)))
 
 
 def _about_cases(
@@ -45,6 +45,8 @@ def _about_cases(
         return "followed", f"The advice was followed for {now} of the cases, and at first {usual}."
     if kind == "sensitivity":
         name = "Specificity" if is_healthy else f"Sensitivity for {str(label)!r}"
+        if (lower := percent(signal.farther)) != now:
+            now = f"estimated at {lower} to {now}"
         return "sensitivity", f"{name} is {now}, where {usual} was expected."
     if label is None:
         return "referrals", f"The policy refers {now} of the cases, where {usual} was expected."

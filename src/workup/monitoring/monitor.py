@@ -19,7 +19,7 @@ from workup.evaluation.serialising import plain
 from workup.monitoring.alarms import Watch
 from workup.monitoring.decision import decide
 from workup.monitoring.figures import figures_of
-from workup.monitoring.findings import Monitoring, Period
+from workup.monitoring.findings import Alarm, Monitoring, Period
 from workup.monitoring.messages import alarms_of
 from workup.monitoring.periods import Calendar, Every, dates_of
 from workup.monitoring.use import UNKNOWN, Use, outcomes_of
@@ -86,8 +86,8 @@ def monitor(
     >>> X, y = load_iris(return_X_y=True, as_frame=True)
     >>> model = Cascade(max_cost=1, belief="gaussian", random_state=0).fit(X[::2], y[::2])
     >>> result = monitor(model, X[1::2], time=["2024-01-15", "2024-02-15", "2024-03-15"] * 25)
-    >>> result["decision"]["outcome"], len(result["periods"])
-    ('carry_on', 3)
+    >>> [period["alarms"] for period in result["periods"]]
+    [[], [], []]
     """
     if not isinstance(model, BaseCascade):
         raise InputError(f"monitor needs a fitted model, not {model!r}. workup.load opens a file.")
@@ -119,9 +119,13 @@ def monitoring_figures(
     parts = _encoded(task, replace(table, unit_is_stated=table.names), cases)
     with parallel.one_thread():
         watch = Watch(Use.of(fitted, *parts, n_jobs), calendar, baseline, fitted)
-        periods = [_period(watch, task, index, well) for index in range(len(calendar.periods))]
+        raised = [
+            alarms_of(watch, task, index, watch.signals(index), well) if has_cases else {}
+            for index, has_cases in enumerate(np.bincount(calendar.of_case))
+        ]
+        periods = [_period(watch, task, *each, well) for each in enumerate(map(list, raised))]
         overall = figures_of(watch, task, np.arange(len(table)), well)
-        decision = decide(watch, task, periods, overall)
+        decision = decide(watch, task, raised, overall)
     found = Monitoring(
         decision=decision,
         every=every,
@@ -185,8 +189,9 @@ def _column(table: CaseTable, given: Any, what: str) -> pd.Series:
     return given if isinstance(given, pd.Series) else pd.Series(list(given))
 
 
-def _period(watch: Watch, task: Task, index: int, healthy: int | None) -> Period:
-    calendar, rows = watch.calendar, watch.calendar.rows(index, index)
-    alarms = alarms_of(watch, task, index, watch.signals(index), healthy) if len(rows) else []
-    figures = figures_of(watch, task, rows, healthy)
+def _period(
+    watch: Watch, task: Task, index: int, alarms: list[Alarm], healthy: int | None
+) -> Period:
+    calendar = watch.calendar
+    figures = figures_of(watch, task, calendar.rows(index, index), healthy)
     return Period(calendar.name(index), calendar.start(index), figures, alarms)

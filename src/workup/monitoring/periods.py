@@ -8,6 +8,7 @@ import pandas as pd
 
 from workup._utils.arrays import Ints
 from workup._utils.checks import one_of
+from workup._utils.limits import MIN_PATIENTS_SHOWN
 from workup.data.column import cell_text
 from workup.errors import InputError
 from workup.tables.times import read_times
@@ -66,6 +67,13 @@ class Calendar:
     def spans(self) -> list[int]:
         """The lengths of the stretches that are tested: one period, and 3, 6 and 12 months."""
         return sorted({1, *(quarters * self.per_quarter for quarters in (1, 2, 4))})
+
+    @property
+    def main_span(self) -> tuple[int, int]:
+        """The first and last period, passing over a few cases at each end that may be misdated."""
+        in_order = np.sort(self.of_case)
+        first, last = sorted(in_order[[MIN_PATIENTS_SHOWN - 1, -MIN_PATIENTS_SHOWN]])
+        return int(first), int(last)
 
     def rows(self, first: int, last: int) -> Ints:
         return np.flatnonzero((self.of_case >= first) & (self.of_case <= last))

@@ -1,6 +1,6 @@
 """The cases of a policy in use: what it advised, what was done, and the outcomes that are known."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from workup._utils.limits import MIN_PATIENTS_SHOWN
 from workup.data.reading import BLANK
 from workup.data.values import is_gap
 from workup.evaluation.rivals import recorded_bills
+from workup.monitoring.bounds import agreed
 from workup.policy.adherence import Advised
 from workup.policy.baseline import Tallies
 from workup.policy.fitted import FittedPolicy
@@ -56,22 +57,33 @@ class Use:
         """Whether these are too many patients for a figure to give one of them away."""
         return len(np.unique(self.patients[among])) >= MIN_PATIENTS_SHOWN
 
-    def found(self, groups: Bools) -> Tallies:
-        """For each row of (groups, classes), the share of its cases that got their diagnosis.
+    def found(self, groups: Bools) -> list[Tallies]:
+        """For each row of (groups, classes), the share of its cases that got their diagnosis."""
+        right = self.advised.verdict == self.truth
+        return self._estimates(np.where(groups[:, self.truth].T, right[:, None], np.nan))
 
-        Outcomes are often sought for one verdict more than another, so a known outcome stands for
-        the unknown ones with its verdict (Begg and Greenes). If a verdict is common and none of
-        its outcomes is known, nothing can be said.
+    def outcomes_are_uneven(self, n_classes: int) -> bool:
+        """Whether the two estimates of a class's prevalence disagree."""
+        shares = agreed(self._estimates(np.eye(n_classes)[self.truth]))
+        return any(np.isnan(share.value) for share in shares)
+
+    def _estimates(self, scores: Floats) -> list[Tallies]:
+        """Two estimates from the known outcomes. The cases cannot show which one is right.
+
+        If it depends on the verdict whether an outcome is known, a known outcome stands for the
+        unknown ones with its verdict (Begg and Greenes). That says nothing if a verdict is common
+        and none of its outcomes is known. If it depends on the class, each stands for itself.
         """
         verdict, known = self.advised.verdict, self.truth != UNKNOWN
         given, checked = np.bincount(verdict), np.bincount(verdict, known)
-        known &= bool(checked[given >= MIN_PATIENTS_SHOWN].all())
-        weights, inside = (given / checked.clip(1))[verdict] * known, groups[:, self.truth].T
-        scores = np.where(inside, (verdict == self.truth)[:, None], np.nan)
-        found = Tallies.of(scores, weights, self.patients, np.ones(len(groups)))
-        # The next outcome could be one that stands for the most cases.
-        patients = np.minimum(found.patients, weights @ inside / weights.max(initial=1))
-        return Tallies(patients, found.mean, found.variance, found.coverage)
+        by_verdict = (given / checked.clip(1))[verdict] * checked[given >= MIN_PATIENTS_SHOWN].all()
+        estimates = []
+        for weights in (by_verdict * known, 1.0 * known):
+            found = Tallies.of(scores, weights, self.patients, np.ones(scores.shape[1]))
+            # The next outcome could be one that stands for the most cases.
+            most = weights @ ~np.isnan(scores) / weights.max(initial=1)
+            estimates.append(replace(found, patients=np.minimum(found.patients, most)))
+        return estimates
 
 
 def outcomes_of(cells: pd.Series, labels: Labels) -> Ints:
