@@ -59,8 +59,7 @@ def decide(
         step = f"Run this again next {calendar.every}."
         return Decision("carry_on", reason, [], remarks, step)
 
-    latest = calendar.main_span[1]
-    if (oldest := min(run.last for run in standing)) < latest:
+    if (oldest := min(run.last for run in standing)) < calendar.main_span[1]:
         remarks.insert(
             0,
             "An alarm stands until later cases show that it is gone. The oldest one here was last "
@@ -73,8 +72,7 @@ def decide(
     causes = [
         (alarm, first)
         for alarm, first, last in standing
-        if alarm.kind == "sensitivity"
-        or (alarm.kind == "shift" and min(last, latest) - first + 1 >= lasting)
+        if alarm.kind == "sensitivity" or (alarm.kind == "shift" and last - first + 1 >= lasting)
     ]
     if not causes or alarms[0].kind in ("unit", "missing"):  # a fault, which no refit mends
         return Decision("look_into_it", reason, alarms, remarks, step)

@@ -16,7 +16,7 @@ from workup.data.names import Names
 from workup.errors import InputError, about
 from workup.evaluation.sections.comparison import healthy_class
 from workup.evaluation.serialising import plain
-from workup.monitoring.alarms import Watch
+from workup.monitoring.alarms import Signal, Watch
 from workup.monitoring.decision import decide
 from workup.monitoring.figures import figures_of
 from workup.monitoring.findings import Alarm, Monitoring, Period
@@ -119,10 +119,7 @@ def monitoring_figures(
     parts = _encoded(task, replace(table, unit_is_stated=table.names), cases)
     with parallel.one_thread():
         watch = Watch(Use.of(fitted, *parts, n_jobs), calendar, baseline, fitted)
-        raised = [
-            alarms_of(watch, task, index, watch.signals(index), well) if has_cases else {}
-            for index, has_cases in enumerate(np.bincount(calendar.of_case))
-        ]
+        raised = [_alarms(watch, task, index, well) for index in range(len(calendar.periods))]
         periods = [_period(watch, task, *each, well) for each in enumerate(map(list, raised))]
         overall = figures_of(watch, task, np.arange(len(table)), well)
         decision = decide(watch, task, raised, overall)
@@ -187,6 +184,13 @@ def _column(table: CaseTable, given: Any, what: str) -> pd.Series:
         return table.column(Names(table.names).require(given, f"column for the {what}:"))
     check_pairing(table, what, given)
     return given if isinstance(given, pd.Series) else pd.Series(list(given))
+
+
+def _alarms(watch: Watch, task: Task, index: int, healthy: int | None) -> dict[Alarm, Signal]:
+    """A period after nearly all the cases would only test the earlier ones again."""
+    if index > watch.calendar.main_span[1] or index not in watch.calendar.of_case:
+        return {}
+    return alarms_of(watch, task, index, watch.signals(index), healthy)
 
 
 def _period(
