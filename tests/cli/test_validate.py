@@ -29,11 +29,11 @@ def test_the_summary_names_the_shift_and_the_subgroups(validate, tmp_path):
         "--by", "age>=50", "--dictionary", units, "--report", tmp_path / "r.html"
     )
     assert code == 0
-    assert "calls nearly everyone '=ill'" in err
+    assert "gives nearly everyone the diagnosis '=ill'" in err
     assert "150 cases of 75 patients" in out
-    assert "shifted since training: 'Na+ [mmol/L]'." in out
+    assert "differ from the development data: 'Na+ [mmol/L]'." in out
     assert "'age>=50' 'yes'" in out
-    assert "What has shifted" in (tmp_path / "r.html").read_text("utf-8")
+    assert "differ from the development data</h2>" in (tmp_path / "r.html").read_text("utf-8")
 
 
 def test_json_with_the_sites_menu_and_prevalence(validate, clinic, site, tmp_path):
@@ -43,7 +43,7 @@ def test_json_with_the_sites_menu_and_prevalence(validate, clinic, site, tmp_pat
     assert (code, result["rivals"]["all_tests"]["mean_cost"]["value"]) == (0, 7)
     home = load(clinic / "model.workup")
     changes = {"menu": {"age>=50": 0, "scan": 7}, "prevalence": {"well": 0.9}}
-    with pytest.warns(match="Left out|keeps its stopping"):
+    with pytest.warns(match="left out|when to stop testing"):
         local = estimator_of(home, fitted_policy(home).at_site(changes))
     hits = pd.Series(local.predict(table) == table["outcome"]).groupby(table["outcome"]).mean()
     assert result["policy"]["accuracy"]["value"] == pytest.approx(hits @ [0.1, 0.9])
@@ -55,7 +55,7 @@ def test_json_with_the_sites_menu_and_prevalence(validate, clinic, site, tmp_pat
         (["--by", "scam"], "site.csv: Unknown column"),
         (["--group", "patient"], "--group"),
         (["--prevalence", "well=2"], "sum to 1"),
-        (["--max-error", "0.1"], "only a rule table takes terms"),
+        (["--max-error", "0.1"], "only a rule table can be certified"),
     ],
 )
 def test_bad_input_is_one_message(validate, flags, message):

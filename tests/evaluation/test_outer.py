@@ -49,7 +49,7 @@ def test_shuffled_labels_show_no_skill():
     X, y = cases(120, [1] * 12)
     result = scored(X, pd.Series(np.random.default_rng(1).permutation(y)), True, max_cost=4)
     assert not result["skill"]
-    assert "no skill" in result["verdict"][0]
+    assert "not clearly better than guessing" in result["verdict"][0]
     for strategy in (result["policy"], *result["rivals"].values()):
         assert strategy["balanced_accuracy"]["low"] <= 0.5
 
@@ -138,7 +138,7 @@ def test_a_large_table_has_one_hold_out_and_follows_the_stated_prevalence(monkey
     assert [result["method"][name] for name in ("folds", "scored", "cases")] == [1, 30, 90]
     assert result["policy"]["accuracy"]["value"] == pytest.approx(0.95)
     assert result["policy"]["per_1000"]["misses"]["value"] == pytest.approx(50)
-    assert "calls nearly everyone '0'" in result["warnings"][0]["message"]
+    assert "gives nearly everyone the diagnosis '0'" in result["warnings"][0]["message"]
 
 
 def test_threads_change_nothing_and_folds_repeat_no_notice():

@@ -12,8 +12,8 @@ from scipy.special import ndtr, ndtri
 from workup._utils.arrays import Floats, Ints
 from workup._utils.progress import track
 from workup.certification.exact_tests import ExactTests, faultless_tally
-from workup.certification.imagined import imagine
 from workup.certification.sequence import Line
+from workup.certification.simulated import simulate
 from workup.fitting.fitted_planner import FittedPlanner
 from workup.fitting.weighting import Ladder, Prospect, Stops, Weighting, thresholds_of
 from workup.policy.certificate import Candidate
@@ -23,11 +23,11 @@ from workup.problem.rounds import price_of_waiting
 from workup.problem.task import Cases
 
 MAX_CANDIDATES = 40
-_IMAGINED_CASES = 600
+_SIMULATED_CASES = 600
 # The search is made at each of these margins on the terms. The last is out of reach.
 _MARGINS = (0.0, 0.06, 0.12, 0.25, 1.0)
 _THRESHOLDS, _ROUND_THRESHOLDS, _MAX_TESTS = 24, 4, 24
-# Imagined spend is only a guide to real spend, so candidates are kept on both sides of a budget.
+# Simulated spend is only a guide to real spend, so candidates are kept on both sides of a budget.
 _BUDGET_FACTORS = (0.6, 0.8, 1.0, 1.25)
 # A belief is too sure of the cases that it imagines, so odds beyond these count by their root.
 _TRUSTED_ODDS = 20
@@ -43,13 +43,13 @@ def line_up(fitted: FittedPlanner, tests: ExactTests, class_counts: Ints) -> Lin
     """
     goal, n_classes = fitted.goal, len(fitted.goal.task.labels)
     objective, n_cases = tests.objective, class_counts.sum()
-    cases = imagine(fitted.belief, goal.task, max(_IMAGINED_CASES // n_classes, 4), fitted.seed)
+    cases = simulate(fitted.belief, goal.task, max(_SIMULATED_CASES // n_classes, 4), fitted.seed)
     # A policy must not look safe by leaving too few cases to count for a term.
     extra = np.array([1e-9 if term.is_of_one_class else 1 / n_cases for term in objective.terms])
     seen: list[Prospect] = []
     search = Weighting(objective, partial(objective.rates, failed=extra, among=extra), seen)
     planning = diagnosing = search.start
-    for margin in track((0.0, *_MARGINS), "Lining up candidates", 1 + len(_MARGINS)):
+    for margin in track((0.0, *_MARGINS), "Preparing policies to certify", 1 + len(_MARGINS)):
         plan = search.plan(planning)
         ladder = _ladder(fitted, objective, plan, cases)
         diagnosing = search.best(plan, ladder, diagnosing, margin).log_weights
@@ -98,9 +98,9 @@ def _is_tight(tests: ExactTests, safest: Prospect, class_counts: Ints) -> bool:
 
 def _ladder(fitted: FittedPlanner, objective: Objective, plan: Candidate, cases: Cases) -> Ladder:
     """One replay serves every threshold. Rounds need one each, so they get fewer."""
-    goal, steered = fitted.goal, fitted.following(plan)
+    goal, tuned = fitted.goal, fitted.following(plan)
     most = _reach(fitted)
-    whole = follow(steered.policy(goal.task.rules(goal.max_cost)), cases, max_tests=most)
+    whole = follow(tuned.policy(goal.task.rules(goal.max_cost)), cases, max_tests=most)
     thresholds = thresholds_of(whole, _THRESHOLDS if goal.rounds is None else _ROUND_THRESHOLDS)
     if whole.rate.shape[1] > most:  # lower down, most cases would run off their ends
         lowest = np.median(whole.rate[:, -2])
@@ -152,7 +152,7 @@ def _given_class(likelihoods: Floats) -> Floats:
     """(cases, classes): each case's share of each class.
 
     Counting a case by its likelihoods is far smoother than by its label: a candidate that missed
-    no imagined case can still be told from a safer one.
+    no simulated case can still be told from a safer one.
     """
     shares = likelihoods / likelihoods.sum(axis=1, keepdims=True) + 1e-12
     return np.asarray(shares / shares.sum(axis=0))

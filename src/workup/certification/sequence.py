@@ -33,7 +33,7 @@ class Line(NamedTuple):
 class FixedSequence:
     """`run` replays a candidate on the cases whose classes are `truth`.
 
-    `gaps` gives, for each of those cases, the names of the ordered tests that lacked a result.
+    `missing` gives, for each of those cases, the names of the ordered tests that lacked a result.
     """
 
     def __init__(
@@ -42,9 +42,9 @@ class FixedSequence:
         line: Line,
         truth: Ints,
         run: Callable[[Candidate], Outcomes],
-        gaps: Callable[[Candidate], Array] | None = None,
+        missing: Callable[[Candidate], Array] | None = None,
     ) -> None:
-        self._gaps = cache(gaps or (lambda _: np.zeros(len(truth), object)))
+        self._missing = cache(missing or (lambda _: np.zeros(len(truth), object)))
         self._terms, self._truth, (self._line, self._both_ends) = terms, truth, line
         self.run = cache(run)
 
@@ -57,15 +57,19 @@ class FixedSequence:
             raise InputError(f"{failed}. {self._to_record(hoped)}")
         if not (passed := passed or hopeful):
             reason = self._shortfall()
-            raise InputError(f"{failed}. For the safest candidate, {reason}")
+            raise InputError(f"{failed}. For the safest policy that was tried, {reason}")
         if chosen is None:
             least = min(self._costs(candidate)[0] for candidate in passed)
             raise InputError(
-                f"{failed} within mean_cost={terms.goal.mean_cost:g}. The cheapest that passed "
-                f"spends {least:.4g}. Raise the budget, or ease the terms."
+                f"{failed} within the budget of {terms.goal.mean_cost:g}. The cheapest policy "
+                f"that passed spends {least:.4g} per case. Raise mean_cost (--mean-cost), or "
+                "relax the requirements."
             )
         if hoped and self._costs(hoped)[1] < _CLEARLY_BETTER * self._costs(chosen)[1]:
-            notify(f"A clearly better policy could not be certified. {self._to_record(hoped)}")
+            notify(
+                "The policy is certified, but missing results kept a clearly better one from "
+                f"being certified. {self._to_record(hoped)}"
+            )
         counts = self._tally(chosen)
         claims = tuple(claim_of(term, counts) for term in terms.terms)
         return Certificate(terms.confidence, claims, len(self._truth), chosen)
@@ -95,13 +99,13 @@ class FixedSequence:
         return [(self._terms, self._line)]
 
     def _to_record(self, hoped: Candidate) -> str:
-        met = sum(map(self._gaps, self._line[: self._line.index(hoped)]), self._gaps(hoped))
+        met = sum(map(self._missing, self._line[: self._line.index(hoped)]), self._missing(hoped))
         tests = [test for test, _ in Counter(chain(*map(dict.fromkeys, met))).most_common()]
         return (
             f"For {np.count_nonzero(met):,} of the {len(met):,} cases, the policy orders a test "
-            "that was not recorded, and a certificate counts such a case at its worst. Certify on "
-            f"randomly chosen patients who all have {listed(tests, 30)} on record, or fit without "
-            "the tests that are seldom done (min_coverage, --min-coverage)."
+            "that was not recorded, and a certificate must assume the worst for such a case. "
+            f"Certify on randomly chosen patients who all have {listed(tests, 30)} on record, or "
+            "fit without the tests that are seldom done by setting min_coverage (--min-coverage)."
         )
 
     def best(self, passed: list[Candidate]) -> Candidate | None:
@@ -116,5 +120,5 @@ class FixedSequence:
         return float(np.mean(weights * done.cost)), float(np.mean(weights * totals))
 
     def _tally(self, candidate: Candidate, at_best: bool = False) -> Ints:
-        unknown, n_classes = self._gaps(candidate).astype(bool), len(candidate.class_weights)
+        unknown, n_classes = self._missing(candidate).astype(bool), len(candidate.class_weights)
         return tally_of(self.run(candidate), self._truth, unknown, n_classes, at_best)

@@ -36,7 +36,7 @@ class Column:
     """`categories` is None for a number, and empty if they single out patients.
 
     `counts` holds the training cases in each category, or in each interval that `edges` mark off;
-    with `gaps` and the range they describe the training cases to later checks of new data.
+    with `n_missing` and the range they describe the training cases to later checks of new data.
     Among numbers, `blank` is the value, below them all, that stands for a blank that is a result.
     """
 
@@ -47,7 +47,7 @@ class Column:
     high: float | None
     edges: Floats
     counts: Ints
-    gaps: int
+    n_missing: int
     blank: float | None = None
     rare: tuple[str, ...] = ()  # the categories that too few patients have for a page to show them
     withheld: bool = False  # whether some of its words were not kept at all
@@ -69,8 +69,8 @@ class Column:
         categories = column.categories
         values = column.encode(cells, quiet=True)
         known = values[np.isfinite(values)]
-        gaps = cells.isna() if categories == () else np.isnan(values)
-        column = replace(column, gaps=int(gaps.sum()))
+        missing = cells.isna() if categories == () else np.isnan(values)
+        column = replace(column, n_missing=int(missing.sum()))
         if categories is not None:
             counts = np.bincount(known.astype(np.intp), minlength=len(categories))
             return replace(column, counts=counts)
@@ -98,8 +98,8 @@ class Column:
             return replace(self, categories=(), withheld=True)
         notify(
             f"Column {self.name!r} has {len(rare):,} words that fewer than {MIN_PATIENTS_SHOWN} "
-            "patients have. They count as unknown, and are not stored. To keep them, list the "
-            "column's 'levels' in a --dictionary."
+            "patients have. To protect those patients, these words are not stored, and they count "
+            "as missing results. To keep them, list the column's 'levels' in a --dictionary."
         )
         return replace(self, categories=tuple(sorted({*words} - {*rare})), withheld=True)
 
@@ -134,7 +134,7 @@ class Column:
             if np.isinf(values).any():
                 raise self._infinite(f" in row {cells.index[np.isinf(values).argmax()]}")
             # As float32, 99.9 equals the code 99.9. Widened, it does not.
-            coded = self.reading.is_missing(
+            coded = self.reading.are_missing_codes(
                 cells.to_numpy() if cells.dtype == np.float32 else values
             )
             values = values if empty is None else np.where(np.isnan(values), empty, values)
@@ -150,7 +150,10 @@ class Column:
             # As in a file, a whole column may show a unit or flags that training did not record.
             found = NumberCells(_as_cells(self.name, cells), self.reading)
             if found.reading != self.reading and len(found.units) < 2:
-                notify(f"Column {self.name!r}: read the numbers without their unit or flags.")
+                notify(
+                    f"Column {self.name!r}: some numbers have a unit or a flag, such as H, beside "
+                    "them. The numbers were read without their unit or flag."
+                )
                 return replace(self, reading=found.reading).encode(cells, quiet=quiet)
         if strange and not quiet:
             notify(self.unreadable(strange))
@@ -159,7 +162,7 @@ class Column:
     def read(self, cell: object) -> float | None:
         """One result: a number or `BLANK_MARK`, or a category's position.
 
-        NaN for a gap, and None if it means nothing in this column.
+        NaN if missing, and None if it means nothing in this column.
         """
         if not types.is_scalar(cell):
             raise InputError(f"Column {self.name!r} holds {cell!r}; give one number or word.")
@@ -173,7 +176,7 @@ class Column:
                 return BLANK_MARK if self.parser.is_blank(text) else self.parser.number(text)
         if math.isinf(value := float(cell)):  # type: ignore[arg-type]
             raise self._infinite("")
-        return math.nan if self.reading.is_missing(value) else value
+        return math.nan if self.reading.are_missing_codes(value) else value
 
     def placed(self, values: Floats) -> Floats:
         """With `blank` for each `BLANK_MARK`, and no number that could be taken for it."""
@@ -182,7 +185,7 @@ class Column:
         return np.where(values == BLANK_MARK, self.blank, np.maximum(values, self.low or 0))
 
     def measured(self, values: Floats) -> Floats:
-        """These values, less the gaps and the blanks among numbers."""
+        """These values, less the missing results and the blanks among numbers."""
         return np.asarray(values[np.isfinite(values) & (values != self.blank)])
 
     def is_below_all(self, cut: float) -> bool:
@@ -202,19 +205,26 @@ class Column:
 
     def unreadable(self, words: list[str]) -> str:
         if self.categories is None:
-            return f"Column {self.name!r} holds numbers, so {listed(words)} counts as unknown."
+            return (
+                f"Column {self.name!r} holds numbers, so {listed(words)} counts as a missing "
+                "result."
+            )
         return (
-            f"Column {self.name!r} has a category that training did not see, which counts as "
-            f"unknown: {listed(words)}. Training saw {listed(self.offered) or 'no common one'}. "
-            "If they have an order, fit with a --dictionary that lists the 'levels' of the kind "
-            "'ordered'."
+            f"Column {self.name!r} has a category that the model has not seen, so it counts as a "
+            f"missing result: {listed(words)}. The training cases had "
+            f"{listed(self.offered) or 'no common one'}. Check the spelling. If the categories "
+            "have an order, fit again with a --dictionary that gives the column the kind "
+            "'ordered' and lists its 'levels'."
         )
 
     def refusal(self, cell: object) -> InputError:
         """For a typed result that a column of numbers cannot read."""
         amount, hint = self.parser.amount(str(cell)), ""
         if amount and amount.unit:
-            hint = " Training did not record its unit: check that, and give the number alone."
+            hint = (
+                " The model does not know which unit its training cases had. Check that yours is "
+                "the same, and give the number alone."
+            )
         elif amount and amount.point is not None and amount.comma is not None:
             both = f"{number_text(amount.point)} or {number_text(amount.comma)}"
             return InputError(f"Column {self.name!r}: {cell!r} could be {both}. Write one of them.")
@@ -233,7 +243,8 @@ class Column:
 
     def _infinite(self, where: str) -> InputError:
         return InputError(
-            f"Column {self.name!r} holds an infinite value{where}; give a number or a gap."
+            f"Column {self.name!r} holds an infinite value{where}. Give a number, or leave the "
+            "cell empty."
         )
 
 
@@ -248,7 +259,9 @@ def _is_number(cell: object) -> bool:
 def _factorize(name: str, cells: pd.Series) -> tuple[Ints, list[object]]:
     if cells.dtype.kind in "Mmc":
         kind = "complex numbers" if cells.dtype.kind == "c" else "dates or durations"
-        raise InputError(f"Column {name!r} holds {kind}; turn them into numbers, or drop it.")
+        raise InputError(
+            f"Column {name!r} holds {kind}. Turn them into numbers, or leave the column out."
+        )
     try:
         codes, distinct = pd.factorize(cells)
     except TypeError as error:
@@ -296,7 +309,7 @@ def _as_cells(name: str, cells: pd.Series) -> Cells:
 def _categories(
     name: str, cells: pd.Series, reading: ColumnReading
 ) -> tuple[tuple[str, ...], Array]:
-    """A column's words, and each case's, which is None for a gap."""
+    """A column's words, and each case's, which is None if missing."""
     codes, distinct = _factorize(name, cells)
     texts = [*map(cell_text, distinct), *[""] * bool((codes < 0).any())]
     read = np.array([*map(reading.word, texts)], object)

@@ -62,11 +62,11 @@ class FittedPlanner:
     graph: Floats | None
     point: OperatingPoint
     frontiers: tuple[Frontier, ...]
-    keys: tuple[int, ...] | None  # of the lookahead planner, found once
+    lookahead_tests: tuple[int, ...] | None  # found once
     certificate: Certificate | None = None
-    steering: Candidate | None = None  # followed in place of the goal's losses and the point
+    tuned: Candidate | None = None  # followed in place of the goal's losses and the point
     voided: bool = False
-    lapsed: Certificate | None = None  # given under a planner that ordered otherwise
+    outdated_certificate: Certificate | None = None  # from a planner that ordered otherwise
     planner_version: int = PLANNER_VERSION  # an older one if the frontiers are out of date
     measured: Development | None = None  # where the stored frontier does not tell
     baseline: Baseline | None = None
@@ -99,7 +99,8 @@ class FittedPlanner:
         side_information = SideInformation.of(task, unlabelled, settings.prior, seed)
         if belief not in ("auto", "gaussian") and (side_information or covariance != "full"):
             raise InputError(
-                f"covariance, prior and unlabelled are for the Gaussian belief, not {belief!r}."
+                "covariance, prior and unlabelled apply only to the Gaussian belief, not to "
+                f"{belief!r}."
             )
         how, n_jobs = BeliefSettings(seed, covariance, side_information), settings.n_jobs
         with parallel.one_thread():
@@ -122,7 +123,7 @@ class FittedPlanner:
             frontiers = draw_frontiers(trials := Trials(sweep, by_fold, goal))
         point, learned = select(goal, frontiers), (seed, final, weights, calibrator, graph)
         kept = settings.kept(task.menu)
-        fitted = cls(kept, goal, *learned, point, frontiers, _keys(final, goal, point))
+        fitted = cls(kept, goal, *learned, point, frontiers, _lookahead_tests(final, goal, point))
         return fitted.settled(trials, strict), trials
 
     def refit(
@@ -138,15 +139,17 @@ class FittedPlanner:
             settings = replace(settings, mean_cost=budget, spend_budget=True)
         fit = partial(self.fit, strict=False)
         refitted = fit_on_part(fit, settings, self.goal.task, cases, unlabelled)
-        if self.steering and (self.certificate or self.lapsed) is not None:
-            return refitted.following(self.steering)
+        if self.tuned and (self.certificate or self.outdated_certificate) is not None:
+            return refitted.following(self.tuned)
         return refitted.held_to(spend)
 
     def retargeted(self, changes: Changes) -> Self:
         """The same belief under these changes to the settings, from what is stored."""
         goal = self._goal_after(changes)
         if goal.terms:
-            raise asking_for_cases("Terms are met on held-out cases, which a model does not keep.")
+            raise asking_for_cases(
+                "To meet requirements on errors, workup needs cases, and a model file holds none."
+            )
         return self._aimed(changes, goal, *self._carried_over(goal)).checked_for_use()
 
     def redrawn(self, changes: Changes, X: Any, y: Any, groups: Any) -> Self:
@@ -181,19 +184,23 @@ class FittedPlanner:
         goal = self._goal_after(changes)
         if self.certificate is not None:
             notify(
-                "Another menu or prevalence voids the certificate, so these figures are for the "
-                "retargeted, uncertified policy. Leave both out to score the certified one."
+                "The certificate does not cover another price list or prevalence, so these "
+                "figures are for a changed policy that has no certificate. To score the certified "
+                "policy, leave out both settings."
             )
         if goal.terms:  # its weights were chosen for them, and only cases could choose others
-            notify("The policy keeps its weights and threshold, so it may not meet its terms here.")
-            return replace(self._aimed(changes, goal, self.point, ()), steering=self.steering)
+            notify(
+                "The policy was not tuned again for these prices or this prevalence, so it may "
+                "not meet its requirements here."
+            )
+            return replace(self._aimed(changes, goal, self.point, ()), tuned=self.tuned)
         try:
             stored = self._carried_over(goal)
         except InputError:
             # A new frontier would have to be drawn from the very cases that are to be scored.
             notify(
-                "The policy keeps its stopping threshold, "
-                "so its mean spend can differ at this site."
+                "The policy keeps its rule for when to stop testing, so its mean spend can differ "
+                "at this site."
             )
             stored = self.point, ()
         return self._aimed(changes, goal, *stored)
@@ -207,7 +214,7 @@ class FittedPlanner:
 
     def held_to(self, spend: float) -> Self:
         """At the point nearest to this mean spend on its own cases."""
-        if self.frontier is None or self.steering or Aim.of(self.goal) is Aim.USE_CAP:
+        if self.frontier is None or self.tuned or Aim.of(self.goal) is Aim.USE_CAP:
             return self
         by_budget = budget_to_meet(self.goal, [self.frontier]) is not None
         frontier = self.frontier if by_budget or self.point.cap < np.inf else self.frontier.uncapped
@@ -218,30 +225,30 @@ class FittedPlanner:
         return replace(self, point=points[len(points) // 2], baseline=None)
 
     def following(self, candidate: Candidate) -> Self:
-        return replace(self, steering=candidate, baseline=None)
+        return replace(self, tuned=candidate, baseline=None)
 
     @property
     def as_candidate(self) -> Candidate:
         """The policy as it is."""
         point, weights = self.point, (1.0,) * len(self.losses.matrix)
         stop, refer = (point.threshold, point.cap, point.break_even), self.losses.refer_cost
-        return self.steering or Candidate(weights, refer, point.gain, *stop, weights, refer)
+        return self.tuned or Candidate(weights, refer, point.gain, *stop, weights, refer)
 
     def certified(self, certificate: Certificate, development: Development) -> Self:
         following = self.following(certificate.policy).judged(development)
         if self.planner_version != PLANNER_VERSION:
             following = replace(following, frontiers=(), planner_version=PLANNER_VERSION)
-        return replace(following, certificate=certificate, voided=False, lapsed=None)
+        return replace(following, certificate=certificate, voided=False, outdated_certificate=None)
 
     @property
     def development(self) -> Development | None:
-        if self.measured or self.steering or not self.frontier:
+        if self.measured or self.tuned or not self.frontier:
             return self.measured
         return self.frontier.development(self.point)
 
     @cached_property
     def losses(self) -> Losses:
-        return self.goal.losses if self.steering is None else self.steering.losses(self.goal.losses)
+        return self.goal.losses if self.tuned is None else self.tuned.losses(self.goal.losses)
 
     @property
     def frontier(self) -> Frontier | None:
@@ -255,13 +262,13 @@ class FittedPlanner:
 
     def policy(self, rules: OrderingRules | None = None) -> Policy:
         rules, point = rules or self.goal.rules, self._point_in_force
-        planning = self.steering.planning_losses(self.goal.losses) if self.steering else self.losses
-        planned = planned_policy(self.belief, rules, planning, point, self.keys)
+        planning = self.tuned.planning_losses(self.goal.losses) if self.tuned else self.losses
+        planned = planned_policy(self.belief, rules, planning, point, self.lookahead_tests)
         return CalibratedPolicy(planned, self.calibrator, self.losses)
 
     @property
     def _point_in_force(self) -> OperatingPoint:
-        return self.point if self.steering is None else self.steering.point(self.point)
+        return self.point if self.tuned is None else self.tuned.point(self.point)
 
     def settled(self, trials: Trials, strict: bool) -> Self:
         """Within any terms, and with the folds' figures, even if it is past the frontier's end."""
@@ -308,13 +315,15 @@ class FittedPlanner:
         """At a new point, and without a certificate, which rested on the old one."""
         settings = replace(self.settings, **changes).kept(goal.task.menu)
         learned = self.seed, self.belief, self.belief_weights, self.calibrator, self.graph
-        keys = _keys(self.belief, goal, point)
+        lookahead_tests = _lookahead_tests(self.belief, goal, point)
         voided = self.voided or self.certificate is not None
-        return type(self)(settings, goal, *learned, point, frontiers, keys, voided=voided)
+        return type(self)(
+            settings, goal, *learned, point, frontiers, lookahead_tests, voided=voided
+        )
 
 
-def _keys(belief: Belief, goal: Goal, point: OperatingPoint) -> tuple[int, ...] | None:
+def _lookahead_tests(belief: Belief, goal: Goal, point: OperatingPoint) -> tuple[int, ...] | None:
     if point.planner != "lookahead" or goal.rounds is not None:
         return None
     with parallel.one_thread():
-        return Lookahead(GainEstimator(belief, goal.rules, goal.losses, point.gain)).keys
+        return Lookahead(GainEstimator(belief, goal.rules, goal.losses, point.gain)).lookahead_tests

@@ -39,7 +39,7 @@ def store_common(fitted: FittedPolicy) -> dict[str, Any]:
         task,
         inputs=task.schema.inputs,
         named=task.schema.named,
-        columns=task.schema.columns,
+        columns=[schema.StoredColumn.of(each, gaps=each.n_missing) for each in task.schema.columns],
         classes=classes,
         tests=tests,
     )
@@ -79,7 +79,10 @@ def restore_baseline(stored: schema.StoredModel) -> Baseline | None:
 
 def restore_common(stored: schema.StoredModel, kind: type[SettingsT]) -> tuple[SettingsT, Goal]:
     entry = stored.goal.task
-    read = (each.build(Column, reading=each.reading.build(ColumnReading)) for each in entry.columns)
+    read = (
+        each.build(Column, reading=each.reading.build(ColumnReading), n_missing=each.gaps)
+        for each in entry.columns
+    )
     columns = entry.build(Schema, columns=tuple(read))
     menu = Menu([test.build(Test) for test in entry.tests])
     if np.shape(classes := unpack(entry.classes)) != entry.class_counts.shape:
@@ -100,11 +103,12 @@ def restore_development(stored: schema.StoredModel) -> Development | None:
 
 def store_planner(fitted: FittedPlanner) -> schema.StoredPlanner:
     belief, certificate = fitted.belief, None
-    if (given := fitted.certificate or fitted.lapsed) is not None:
+    if (given := fitted.certificate or fitted.outdated_certificate) is not None:
         claims = [schema.StoredClaim.of(claim, label=pack(claim.label)) for claim in given.claims]
         certificate = schema.StoredCertificate.of(given, claims=claims)
     parts = {"binning": belief.binning, "belief": belief.stored(), "certificate": certificate}
-    return schema.StoredPlanner.of(fitted, **store_common(fitted), **parts)
+    renamed = {"keys": fitted.lookahead_tests, "steering": fitted.tuned}
+    return schema.StoredPlanner.of(fitted, **store_common(fitted), **parts, **renamed)
 
 
 def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
@@ -117,20 +121,21 @@ def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
         calibrator=stored.calibrator.build(Calibrator, trees=trees and trees.build(BoostedTrees)),
         point=stored.point.build(OperatingPoint),
         frontiers=tuple(frontier.build(Frontier) for frontier in stored.frontiers),
+        lookahead_tests=stored.keys,
         certificate=None,
-        lapsed=None,
+        outdated_certificate=None,
         measured=restore_development(stored),
         baseline=None,
-        steering=stored.steering and stored.steering.build(Candidate),
+        tuned=stored.steering and stored.steering.build(Candidate),
     )
     change = change_since(stored.planner_version, goal.rules, fitted.point)
     if change is None:
         fitted = replace(fitted, planner_version=PLANNER_VERSION, baseline=restore_baseline(stored))
     else:
         notify(
-            f"Another version of workup made this model, and this one {change}. Its stored "
-            "figures are out of date, and so is its spend. Give retarget the training cases, or "
-            "fit it again."
+            f"Another version of workup made this model, and this one {change}. The model's saved "
+            "figures are out of date, and it may spend more or less than they say. Give retarget "
+            "the training cases, or fit it again."
         )
     if (entry := stored.certificate) is None:
         return fitted
@@ -140,8 +145,10 @@ def restore_planner(stored: schema.StoredPlanner) -> FittedPlanner:
         return replace(fitted, certificate=certificate)
     notify(
         "This model's certificate needs renewal: another version of workup gave it, and this one "
-        f"{change or 'may order differently'}. The model keeps its class weights and threshold. "
-        "To certify it again, call `certify` with cases that it has not seen, or repeat its "
-        "`workup fit` command."
+        f"{change or 'may order differently'}. The model's settings are unchanged, but the "
+        "guarantee no longer applies. To certify it again, call `certify` with cases that it has "
+        "not seen, or repeat its `workup fit` command."
     )
-    return replace(fitted, lapsed=replace(certificate, needs_renewal=True), voided=True)
+    return replace(
+        fitted, outdated_certificate=replace(certificate, needs_renewal=True), voided=True
+    )

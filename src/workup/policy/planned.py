@@ -7,7 +7,7 @@ import numpy as np
 
 from workup._utils.arrays import Array, Bools, Floats, Ints
 from workup.beliefs.protocol import Belief, State, take
-from workup.data.binning import GAP
+from workup.data.binning import MISSING
 from workup.diagnosis.calibrator import Calibrator, ClassEvidence
 from workup.planners.exact_rounds import ExactRounds, is_small
 from workup.planners.gain_estimator import GainEstimator
@@ -29,9 +29,9 @@ class PlannedPolicy:
         rules: OrderingRules,
         losses: Losses,
         point: OperatingPoint,
-        keys: Sequence[int] | None = None,
+        lookahead_tests: Sequence[int] | None = None,
     ) -> None:
-        """`keys` spares the lookahead planner from finding its keys again."""
+        """`lookahead_tests` spares the planner from finding them again."""
         self.belief, self.rules, self.losses = belief, rules, losses
         self.threshold = point.threshold
         too_dear = losses.never_pay(rules.optional_prices, point.break_even)
@@ -43,7 +43,7 @@ class PlannedPolicy:
         self.planner: Greedy | Lookahead = Greedy(gains)
         if point.planner == "lookahead":
             exact = point.break_even if point.gain == "risk" else 0.0
-            self.planner = Lookahead(gains, exact, keys)
+            self.planner = Lookahead(gains, exact, lookahead_tests)
             # Plans that are weighed whole, at the true prices, have already allowed for the cap.
             self._keeps_room &= not (self.planner.is_thorough and exact)
 
@@ -79,8 +79,8 @@ class PlannedPolicy:
         bar = None if threshold is None or self._keeps_room else threshold / worth
         ranking = planner.rank(state, orders, bar)
         if self._keeps_room:
-            toll = self._point.break_even / worth
-            keep_room(planner.gain_estimator, state, orders, ranking, toll)
+            min_rate = self._point.break_even / worth
+            keep_room(planner.gain_estimator, state, orders, ranking, min_rate)
         return ranking.scaled(worth)
 
     def _is_last(self, orders: Orders) -> Bools:
@@ -115,11 +115,11 @@ def planned_policy(
     rules: OrderingRules,
     losses: Losses,
     point: OperatingPoint,
-    keys: Sequence[int] | None = None,
+    lookahead_tests: Sequence[int] | None = None,
 ) -> PlannedPolicy:
     kind = PlannedPolicy if rules.rounds is None else PolicyOfRounds
     kind = ReflexPolicy if point.planner == "reflex" else kind
-    return kind(belief, rules, losses, point, keys)
+    return kind(belief, rules, losses, point, lookahead_tests)
 
 
 class CalibratedPolicy:
@@ -132,11 +132,13 @@ class CalibratedPolicy:
         self.threshold = planned.threshold
 
     def start(self) -> State:
-        return self.planned.start(), np.full((1, len(self.planned.belief.binning)), GAP, np.int8)
+        return self.planned.start(), np.full(
+            (1, len(self.planned.belief.binning)), MISSING, np.int8
+        )
 
     def observe(self, state: State, rows: Ints, columns: Ints, readings: Array) -> State:
         levels, cells = state[1][rows], (np.arange(len(rows)), columns)
-        levels[cells] = np.where(readings == GAP, levels[cells], readings)
+        levels[cells] = np.where(readings == MISSING, levels[cells], readings)
         return self.planned.observe(state[0], rows, columns, readings), levels
 
     def class_probs(self, state: State) -> Floats:

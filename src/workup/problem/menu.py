@@ -69,6 +69,11 @@ class Menu:
         ``group``, ``discounted_cost``, ``required``, ``after``, ``turnaround``, ``not_if``,
         ``needed_for`` and ``code``.
 
+    Attributes
+    ----------
+    tests : tuple of Test
+        One record for each row. It has the fields above, with the test's name as ``name``.
+
     Examples
     --------
     >>> menu = Menu([
@@ -90,7 +95,22 @@ class Menu:
     def read(
         cls, path: FilePath, *, sheet: str | None = None, encoding: str | None = None
     ) -> "Menu":
-        """Read a price list from a CSV file or a workbook."""
+        """Read a price list from a CSV file or a workbook.
+
+        Parameters
+        ----------
+        path : str or path
+            The file, with a row for each test and at least the columns ``test`` and ``cost``.
+        sheet : str, optional
+            The workbook's sheet. By default, workup finds it.
+        encoding : str, optional
+            A text file's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+
+        Returns
+        -------
+        Menu
+            The price list.
+        """
         from workup.tables.prices import read_price_list
 
         rows = read_price_list(path, sheet=sheet, encoding=encoding)
@@ -98,7 +118,18 @@ class Menu:
             return cls(rows)
 
     def price(self, tests: Iterable[str]) -> float:
-        """What these tests cost when bought in this order."""
+        """Add up what these tests cost.
+
+        Parameters
+        ----------
+        tests : list of str
+            The names of the tests, in the order in which they are ordered.
+
+        Returns
+        -------
+        float
+            The total. After the first test of a group, the others cost their discounted price.
+        """
         names = Names(test.name for test in self.tests)
         positions = [names.require(name, "test") for name in tests]
         return float(Tariff(self.tests).bill(np.zeros((1, len(self)), bool), positions)[0])
@@ -198,7 +229,10 @@ def _parse(row: Mapping[str, Any], place: str) -> Test:
     if discounted > cost > 0:
         raise InputError(f"The discounted_cost of {which} is above its cost; swap or correct them.")
     if discounted < cost and group is None:
-        raise InputError(f"The {which} has a discounted_cost but no group to share a fee with.")
+        raise InputError(
+            f"The {which} has a discounted_cost but no group. The discount applies after another "
+            "test of the same group, so fill in 'group'."
+        )
     required = fold(_text(row.get("required")))
     if required not in _YES | _NO:
         raise InputError(f"'required' is {required!r} for {which}; write yes or no.")
@@ -227,8 +261,8 @@ def awaited_by(test: Test, tests: Sequence[Test]) -> dict[str, str]:
         if not sources:
             raise InputError(
                 f"The row for {test.name!r} has the condition '{condition}', but no other test "
-                f"gives column {condition.column!r}. Respell it, or add it to the price list, at a "
-                "cost of 0 if it is known at intake."
+                f"gives column {condition.column!r}. Correct the spelling, or add that column to "
+                "the price list, at a cost of 0 if it is known at intake."
             )
         cheapest = min(
             sources, key=lambda each: (not each.at_intake, bool(each.conditions), each.cost)
@@ -259,7 +293,10 @@ def _linked(tests: list[Test]) -> tuple[Test, ...]:
     if twice := repeated(test.name for test in tests):
         raise InputError(f"The test {listed(twice)} is listed more than once; keep one row.")
     for alike in near_twins(test.group for test in tests if test.group):
-        notify(f"The groups {listed(alike)} each charge a fee. If they are one, respell it.")
+        notify(
+            f"The groups {listed(alike)} have nearly the same name, but each charges its own fee. "
+            "If they are the same group, spell them the same way."
+        )
     names = Names(test.name for test in tests)
     linked = tuple(
         replace(
@@ -277,5 +314,8 @@ def _linked(tests: list[Test]) -> tuple[Test, ...]:
         graphlib.TopologicalSorter(firsts).prepare()
     except graphlib.CycleError as error:
         circle = " before ".join(map(repr, error.args[1]))
-        raise InputError(f"The prerequisites go in a circle: {circle}.") from None
+        raise InputError(
+            f"The prerequisites go in a circle: {circle}. Remove one of them from the column "
+            "'after'."
+        ) from None
     return linked

@@ -17,6 +17,7 @@ from workup.data.schema import Schema
 from workup.errors import InputError, about
 from workup.evaluation.certified import fit_and_certify
 from workup.evaluation.figures import figures
+from workup.evaluation.findings import Inputs
 from workup.evaluation.outer import development_of, evaluate
 from workup.evaluation.rivals import FixedPanel, Reflex
 from workup.evaluation.runs import Evaluation
@@ -92,10 +93,13 @@ def fit_and_judge(
         else Names(())
     )
     if priced.match(compared):
-        raise InputError("A column to --compare with is never a test. Take it off the price list.")
+        raise InputError(
+            "A column that is named in --compare cannot also be a test. Take it off the price list."
+        )
     if table.groups is not False and priced.match([name := str(table.groups.name)]):
         raise InputError(
-            f"Column {name!r} names the patients, so it is no test. Take it off the price list."
+            f"Column {name!r} names the patients, so it cannot be a test. Take it off the price "
+            "list."
         )
     model = NeuralCascade(**arguments) if neural else Cascade(**arguments, n_jobs=compute.n_jobs)
     more = partial(_read_unlabelled, unlabelled, cases.reading) if unlabelled else None
@@ -144,7 +148,7 @@ def fit_table(
                 fitted = fitted.judged(development_of(fitted, evaluation, evaluation.run.policy))
         finally:  # a model that could not be judged is still worth keeping
             estimator_of(model, fitted).save(output)
-    result |= source
+    result |= source | Inputs.of(None, output, str(table.y.name)).entry
     result["decision"]["model_file"] = _save_rule(
         result["decision"]["rival"], evaluation, training, output
     )

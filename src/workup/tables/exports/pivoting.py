@@ -16,7 +16,7 @@ from workup.data.cells import LONG_NUMBER, PADDED
 from workup.data.frames import carrying, is_frame
 from workup.data.names import Names, near_twins
 from workup.data.reading import ColumnReading
-from workup.errors import InputError, listed, notify, repeated
+from workup.errors import InputError, counted, listed, notify, repeated
 from workup.tables.exports.opening import open_export
 from workup.tables.exports.questions import ask_about_other_columns, ask_about_words
 from workup.tables.exports.results import Results, results_of, rewritten
@@ -70,19 +70,22 @@ def pivot(
     results : frame, path or paths
         A pandas or Polars frame, a table's file, or files or a folder of FHIR R4 Observations.
     id, test, value : column names
-        The case, the name of the test, and its result. Several columns may name the test, such as
-        analyte and specimen. FHIR needs none of these; its `id` is "patient" or "encounter".
+        The columns with the case, the name of the test, and its result. Several columns may name
+        the test, such as analyte and specimen. FHIR needs none of these, but `id` may be "patient"
+        or "encounter".
     time : column name, optional
-        Dates with times, elapsed ``h:mm``, or numbers. Without it, the rows are in order of time.
-        Give a list of two where the date and the time of day have a column each, as for `before`.
+        When each result was taken: a date with a time, an elapsed ``h:mm``, or a number. Without
+        it, the rows are taken to be in order of time. If the date and the time of day are in two
+        columns, give a list of both, and do the same for `before`.
     before : a time, or a column of `join`, optional
-        Only results strictly before it count.
+        Keep only the results from strictly before this time, such as the time of diagnosis.
     take : {"first", "last"}
         Which of a case's results of one test to keep.
     unit : column name, optional
-        A test in two units is then an error, and the frame carries each unit into `fit`.
+        The column of units. A test with two units is then an error, and `fit` learns each unit.
     join : frame or path, optional
-        A row per case, with the column `id`. Its cases and columns are those of the new frame.
+        A table with a row per case and the same id column, such as the diagnoses. The new frame
+        has this table's cases and columns.
     where : mapping, optional
         Keep only the rows with one of these values, as in ``{"status": ["final", "corrected"]}``.
     comparator : column name, optional
@@ -95,6 +98,11 @@ def pivot(
         Other spellings of a unit, as in ``{"ng/mL": "ug/L"}``.
     missing, dictionary : optional
         As for `read_table`. They may name a column of either table, or a test.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per case, with its id, any columns of `join`, and a column per test.
 
     Raises
     ------
@@ -172,18 +180,21 @@ def _check_tests(names: list[str], cases: pd.DataFrame) -> None:
 def _report_choice(results: Results) -> None:
     options, choice = results.options, results.choice
     for alike in near_twins(results.tests.texts):
-        notify(f"The tests {listed(alike)} each get a column. If they are one, respell it.")
+        notify(
+            f"The tests {listed(alike)} have nearly the same name, but each gets its own column. "
+            "If they are the same test, spell them the same way."
+        )
     if n_dropped := len(results.rows) - len(choice.rows):
         which = "result" if options.repeats == 1 else f"{options.repeats} results"
         notify(
-            f"Kept each case's {options.take} {which} of each test, and dropped {n_dropped:,} "
-            "repeats."
+            f"Some cases had a test more than once. Kept each case's {options.take} {which} of "
+            f"each test, and left out the other {n_dropped:,}."
         )
     if len(choice.disputes):
         kept, other = choice.disputes[0]
         notify(
-            f"{len(choice.disputes):,} results disagree with another of the same test, case and "
-            f"time. For example, {results.describe(kept)} was kept in place of "
+            f"Found {counted(len(choice.disputes), 'disagreement')} between results of the same "
+            f"test, case and time. For example, {results.describe(kept)} was kept in place of "
             f"{results.values.at(other)!r}, because its row comes {options.take} in the export. "
             "Check whether one of the two was a correction or another specimen."
         )

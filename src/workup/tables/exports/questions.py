@@ -12,7 +12,7 @@ import pandas as pd
 from workup._utils.arrays import Bools
 from workup.data.frames import CaseTable
 from workup.data.reading import UNKNOWN, ColumnReading, distinct_units
-from workup.data.values import PLAIN_NUMBER, fold, is_gap, joined
+from workup.data.values import PLAIN_NUMBER, fold, is_missing, joined
 from workup.data.vocabulary import is_finding, is_placeholder
 from workup.errors import InputError, listed
 from workup.tables.exports import terms
@@ -107,7 +107,11 @@ def _mixed(
     def objection(name: str, cells: Coded, results: Results) -> str | None:
         for test, texts in cells.by(results.tests).items():
             if (
-                len(found := distinct([t for t in texts if not is_gap(t)], results.readings[test]))
+                len(
+                    found := distinct(
+                        [t for t in texts if not is_missing(t)], results.readings[test]
+                    )
+                )
                 > 1
             ):
                 how = remedy.format(name=repr(name), one=repr(f"{name}={found[0]}"))
@@ -191,10 +195,10 @@ def ask_about_words(results: Results) -> None:
     if (row := _first_kept(results, doubted)) is not None:
         kept = values.take(results.choice.rows[doubted[results.choice.rows]]).texts
         raise InputError(
-            f"Words that may be no result would be kept in place of others: {listed(kept)}, "
-            f"first in {results.describe(row)}. For a word that means no result, pass --missing "
-            f"{values.at(row)!r}. Or give the test a kind in a --dictionary: 'number' passes over "
-            "all its words, and 'category' keeps them."
+            "Some words may mean that there is no result, but they would be kept in place of "
+            f"other results: {listed(kept)}, first in {results.describe(row)}. For a word that "
+            f"means no result, pass --missing {values.at(row)!r}. Or give the test a kind in a "
+            "--dictionary: 'number' skips all its words, and 'category' keeps them."
         )
 
 
