@@ -16,7 +16,7 @@ def test_the_clinic_saves_what_it_says_and_its_last_command_runs(workup, tmp_pat
     for text in (out, *(page.read_text("utf-8") for page in tmp_path.glob("*/*.html"))):
         assert "simulated" in text
     code, advice, _ = workup(*shlex.split(out.splitlines()[-1])[1:])
-    second_round = out.split("  Order ")[2].split(":")[0].split(" and ")
+    second_round = out.split("  Order ")[2].split(".")[0].split(" and ")
     assert (code, [test for test in second_round if test not in advice]) == (0, [])
 
     model = load("workup-demo/demo.workup")

@@ -54,9 +54,12 @@ def _run(demo: "Demo", folder: Path) -> Path:
         result = files.run(demo, cases)
     case, model_file = files.worked_case(cases), folder / files.MODEL
     print(*_comparison(result, demo.doctors), "", *_steps(case), sep="\n")
-    export = f"{files.EXPORT} is the laboratory's export, and " * (folder / files.EXPORT).exists()
-    print(f"\nThe files are in {folder}: {export}{files.CASES} has a row per patient.")
-    print(f"Open {files.PROTOCOL} for the flowchart and {files.REPORT} for the report, or try:")
+    print(f"\nThe files are in {folder}. Open {files.REPORT} in a browser for the full report.")
+    if demo.doctors:
+        print(
+            f"{files.PROTOCOL} has the protocol, and {files.EXPORT} the export that it came from."
+        )
+    print("To ask for advice yourself:")
     first = [f"{column}={result.split()[0]}" for column, result in case.results[0].items()]
     print(f"  {typed(['workup', 'next', str(model_file), *first])}")
     return model_file
@@ -77,14 +80,14 @@ def _comparison(result: Mapping[str, Any], doctors: str | None) -> Iterator[str]
         verb = "saves" if change < 0 else "adds"
         yield f"\nAgainst the doctors, the policy {verb} {wording.money(abs(change))} per patient."
     yield "Each diagnosis was made by a model that had not seen that patient."
-    yield f"Decision: {wording.DECISIONS[result['decision']['outcome']]}"
+    yield f"Decision: {wording.DECISIONS[result['decision']['outcome']]} The report says why."
 
 
 def _steps(case: "WorkedCase") -> Iterator[str]:
     yield f"Patient {case.number} of the training data, step by step:"
     for advice, results in zip(case.steps, case.results, strict=False):
         found = ", ".join(f"{column} {result}" for column, result in results.items())
-        yield f"  Order {' and '.join(advice.tests)}: {found}"
+        yield f"  Order {' and '.join(advice.tests)}. Result: {found}"
     last = case.steps[-1]
     yield (
         f"  Diagnose {last.diagnosis} (probability "

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from joblib import parallel_config
+
 from workup._utils.atomic import write_file
 from workup._utils.checks import one_of
 from workup.cascade.base import fitted_policy
@@ -26,7 +28,6 @@ TARGET, CASES, PRICES, DICTIONARY = "diagnosis", "cases.csv", "costs.csv", "dict
 EXPORT, PATIENTS, LATER = "results.csv", "patients.csv", "next-year.csv"
 MODEL, REPORT, PROTOCOL, RULES = "demo.workup", "demo.html", "protocol.html", "protocol-rules.csv"
 _MAX_BOXES = 15
-_COMPUTE = Compute(1)  # on tables this small, a second thread costs more time than it saves
 
 
 @dataclass(frozen=True)
@@ -126,11 +127,12 @@ def run(demo: Demo, cases: CasesFile) -> dict[str, Any]:
         note=demo.note,
         compare=[demo.doctors] if demo.doctors else [],
     )
-    with without_notices():  # the report has those that matter
-        result = fit_and_judge(cases, goal, folder / MODEL, report, _COMPUTE)
+    # The report has the notices that matter. On a table this small, threads would only take turns.
+    with without_notices(), parallel_config("loky"):
+        result = fit_and_judge(cases, goal, folder / MODEL, report, Compute())
         if demo.doctors:
             export_flowchart(
-                *(folder / MODEL, cases, folder / PROTOCOL, folder / RULES, _MAX_BOXES, _COMPUTE),
+                *(folder / MODEL, cases, folder / PROTOCOL, folder / RULES, _MAX_BOXES, Compute()),
                 score_on=folder / LATER,
                 note=demo.note,
                 title=demo.title,

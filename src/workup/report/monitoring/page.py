@@ -43,7 +43,11 @@ def write_monitoring_report(
 
 def charts(result: Mapping[str, Any], trends: Iterable[Trend]) -> Markup:
     """Of too many, those with an alarm come first."""
-    shown = [each for each in trends if any(each.alarmed) or not np.isnan(each.values).all()]
+    shown = [
+        each
+        for each in trends
+        if any(each.alarmed) or not np.isnan([each.values, *(each.band or ())]).all()
+    ]
     if len(shown) > MAX_CHARTS:
         shown = sorted(shown, key=lambda each: not any(each.alarmed))[:MAX_CHARTS]
     if not shown:

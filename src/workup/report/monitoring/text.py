@@ -25,7 +25,9 @@ def decision_lines(result: Mapping[str, Any]) -> list[str]:
 
 
 def period_lines(result: Mapping[str, Any]) -> list[str]:
-    rows = period_table(result, result["periods"][-_MAX_PERIODS:])
+    rows = period_table(
+        result, [each for each in result["periods"] if each["cases"]][-_MAX_PERIODS:]
+    )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
     if spend := result["overall"]["spend"]:
@@ -41,14 +43,23 @@ def period_table(result: Mapping[str, Any], periods: Sequence[Any]) -> list[list
     if result["overall"]["outcomes"]:
         shares["Outcome known"] = ("outcomes", "share_known")
         for name in ("sensitivity", "specificity") if result["healthy"] is not None else ():
-            shares[name.capitalize()] = ("outcomes", name, "value")
+            shares[name.capitalize()] = ("outcomes", name)
     rows = [[result["every"].capitalize(), "Cases", "Spend per case", *shares, "Alarms"]]
     for period in periods:
         spend, found = at(period, "spend", "actual"), [at(period, *way) for way in shares.values()]
         cells = ["" if spend is None else money(spend)]
-        cells += ["" if share is None else percent(share) for share in found]
+        cells += map(_share, found)
         rows.append([period["period"], f"{period['cases']:,}", *cells, str(len(period["alarms"]))])
     return rows
+
+
+def _share(figure: Any) -> str:
+    """An estimate that has only an interval is shown as that."""
+    if not isinstance(figure, Mapping):
+        return "" if figure is None else percent(figure)
+    if figure["value"] is None:
+        return f"{figure['low']:.0%} to {figure['high']:.0%}"
+    return percent(figure["value"])
 
 
 def at(figures: Any, *keys: str | int) -> Any:
