@@ -25,9 +25,8 @@ def decision_lines(result: Mapping[str, Any]) -> list[str]:
 
 
 def period_lines(result: Mapping[str, Any]) -> list[str]:
-    rows = period_table(
-        result, [each for each in result["periods"] if each["cases"]][-_MAX_PERIODS:]
-    )
+    with_cases = [period for period in result["periods"] if period["cases"]]
+    rows = period_table(result, with_cases[-_MAX_PERIODS:])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
     if spend := result["overall"]["spend"]:
