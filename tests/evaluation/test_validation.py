@@ -165,7 +165,7 @@ def test_the_gaps_in_ckd_predict_its_label(data_folder):
     X = pd.read_csv(data_folder / "ckd" / "data.csv")
     y = X.pop("target")
     model = Cascade(belief="gaussian", planner="greedy", max_cost=1).fit(X[::2], y[::2])
-    with pytest.warns(Notice, match="missing predicts the diagnosis"):
+    with pytest.warns(Notice, match="missing results alone predict the diagnosis"):
         quickly(model, X[1::2], y[1::2])
 
 

@@ -55,7 +55,7 @@ def test_a_few_misdated_cases_neither_end_an_alarm_nor_make_it_last(ward):
     X, typos = ward.ordered(X), pd.DatetimeIndex(["2025-09-03", "2028-12-03", "2035-12-04"])
     decision = monitor(ward.model, X, y, time=dates[:-3].append(typos))["decision"]
     assert (decision["outcome"], decision["refit_since"]) == ("refit", "2025-03-01")
-    assert "unnoticed" not in str(decision["remarks"])
+    assert "could miss it" not in str(decision["remarks"])
     typos = pd.DatetimeIndex(["2025-04-03", "2025-05-03"])
     assert (
         "three months"

@@ -11,7 +11,7 @@ from web.clinician import visiting
 from workup import Cascade
 
 pytestmark = pytest.mark.slow
-ROUND = "Round 1 of at most 2 costs 16.00 and takes 45 minutes."
+ROUND = "Round 1 of testing (of at most 2) costs 16.00 and takes 45 minutes."
 
 
 @pytest.fixture
@@ -130,7 +130,9 @@ def test_the_price_shown_is_the_price_charged(user):
     first_round(user)
     user.open("culture")
     assert user.read("price") == ["Price 19.00"]
-    assert "Round 2 of at most 2 costs 19.00 and takes 2 days" in user.read("reason")[0]
+    assert (
+        "Round 2 of testing (of at most 2) costs 19.00 and takes 2 days" in user.read("reason")[0]
+    )
     user.type("culture", "9")
     user.page.get_by_text("It was drawn with the last round").click()
     user.wait()

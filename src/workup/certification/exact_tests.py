@@ -201,8 +201,8 @@ class ExactTests:
                     f"{math.ceil(claim.cases * factor):,} such cases are needed."
                 )
         return (
-            f"{claim.observed} falls short of {term}. Relax the requirements, or allow better "
-            "tests."
+            f"the result ({claim.observed}) does not meet your requirement: {term}. Ask for less, "
+            "or add better tests to the price list."
         )
 
 

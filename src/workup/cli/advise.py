@@ -1,6 +1,7 @@
 """`workup next`: what to do for one case."""
 
 import gc
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -121,11 +122,19 @@ def _options(options: Sequence["Option"]) -> list[str]:
 
 
 def _evidence(evidence: "Evidence") -> list[str]:
+    """Each weight is a logarithm, so it is shown as the factor by which it moves the odds."""
     steps = [(step.test or "Known at the start", step.weight) for step in evidence.steps]
-    rows = [("Before any result", evidence.prior), *steps, ("Total", evidence.log_odds)]
+    rows = [("Before any result", evidence.prior), *steps, ("All together", evidence.log_odds)]
     width = max(len(name) for name, _ in rows)
+
+    def favours(weight: float) -> str:
+        factor = math.exp(min(abs(weight), 20))
+        if round(factor, 1) == 1:
+            return "favours neither"
+        odds = "over 1,000" if factor > 1000 else f"{factor:.{1 if factor < 10 else 0}f}"
+        return f"favours {evidence.leading if weight > 0 else evidence.runner_up}, by {odds} to 1"
+
     return [
-        f"Evidence: + favours {evidence.leading}, - favours {evidence.runner_up}. "
-        "Each 0.7 doubles the odds.",
-        *(f"  {name:<{width}}  {amount:>+z6.2f}" for name, amount in rows),
+        f"Why {evidence.leading}, and not the next most likely diagnosis, {evidence.runner_up}:",
+        *(f"  {name:<{width}}  {favours(weight)}" for name, weight in rows),
     ]

@@ -118,7 +118,8 @@ def about_a_fit(
         return Conclusion(
             "unusable",
             "The policy is not clearly better than guessing.",
-            "Allow it to spend more, or put a higher price on errors. If that does not help, you "
+            "Allow it to spend more (--mean-cost), or put a higher price on errors (--error-cost). "
+            "If that does not help, you "
             "need better tests.",
         )
     if FixedPanel.name not in contests:
@@ -220,7 +221,8 @@ def weak_subgroups(
             if own and everyone and own.high < everyone.value - _SUBGROUP_GAP:
                 yield (
                     f"The policy does clearly worse where {row.column} is {row.level}: {measure} "
-                    f"{with_interval(own)}, against {everyone.value:.1%} for all cases."
+                    f"{with_interval(own)}, against {everyone.value:.1%} for all cases. "
+                    "Use it with care for those patients."
                 )
                 break
 

@@ -57,7 +57,7 @@ def giveaways(
 def _warning(columns: list[str], finding: str) -> Caution:
     message = (
         f"{finding} If that is known only after the diagnosis is made, leave it out. If it is a "
-        "real test, confirm it (--confirm)."
+        "real test that comes before the diagnosis, give its name (--confirm)."
     )
     return Caution(kind="giveaway", column=columns[0], columns=columns, message=message)
 

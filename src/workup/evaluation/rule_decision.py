@@ -58,8 +58,8 @@ def about_a_rule(
         )
     return Conclusion(
         "undecided",
-        "You gave no requirement, and a rule table has no earlier figures to compare with. "
-        + figures,
-        "Decide whether these figures are good enough for you. For a decision and a certificate, "
-        "give a requirement, such as a minimum sensitivity.",
+        "You did not say how good this rule must be, so workup cannot say whether it is good "
+        "enough. " + figures,
+        "Judge these figures yourself, or validate again with a requirement, such as the least "
+        "share of a disease that the rule must find (--min-sensitivity).",
     )

@@ -68,8 +68,8 @@ def _check_budget_is_used(goal: Goal, frontier: Frontier, drawn_for_it: bool) ->
         raise _ends_too_soon(frontier)
     if not within.all() and goal.rounds is not None and not drawn_for_it:
         raise asking_for_cases(
-            "A policy that orders in rounds is saved with only a few levels of spend, and none is "
-            f"near a mean spend of {goal.spend_limit:g}."
+            "A model that orders in rounds is prepared for only a few budgets, and none of them is "
+            f"near {goal.spend_limit:g} a case."
         )
 
 

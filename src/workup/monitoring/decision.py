@@ -179,7 +179,7 @@ def _remarks(watch: Watch, task: Task, overall: Figures) -> Iterator[str]:
     common = np.flatnonzero(use.advised.picked.sum(axis=0) >= ENOUGH)
     if unseen := [task.schema.columns[index].title for index in common if index not in seen]:
         yield (
-            f"Even a large shift in {listed(unseen)} could go unnoticed for months. Either the "
-            "test is often skipped, or too few patients have that result, here or in the cases "
-            "that set what is expected."
+            f"If the laboratory's results for {listed(unseen)} became much higher or lower, this "
+            "check could miss it for months, because too few patients have those results or the "
+            "test is often skipped. Rely on the laboratory's own quality control for them."
         )

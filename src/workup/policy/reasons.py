@@ -41,7 +41,9 @@ def duration(minutes: float) -> str:
 
 def round_name(goal: Goal, number: int) -> str:
     limit = goal.rounds and goal.rounds.max_rounds
-    return f"Round {number}" + (f" of at most {limit}" if limit and number <= limit else "")
+    return f"Round {number} of testing" + (
+        f" (of at most {limit})" if limit and number <= limit else ""
+    )
 
 
 def about_round(goal: Goal, rounds: Sequence[Round], number: int) -> str:
@@ -299,7 +301,7 @@ class Reasons:
             gain = f"remove about {saving / (risk or 1):.0%} of the remaining risk of a mistake"
         elif policy.losses.priced:
             amount = f"about {money(saving)}" if saving >= 0.01 else "under 0.01"
-            gain = f"save {amount} by preventing mistakes"
+            gain = f"save {amount} in the cost of wrong diagnoses"
         else:
             count = f"about {1000 * saving:.0f}" if saving >= 0.001 else "fewer than 1"
             gain = f"correct the diagnosis in {count} of 1,000 such cases"

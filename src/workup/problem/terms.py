@@ -125,8 +125,8 @@ def wording(kind: Kind, label: Any, limit: float) -> str:
         "sensitivity": f"sensitivity for {str(label)!r}",
         "missed": f"misses of {str(label)!r}",
         "predictive_value": f"predictive value for {str(label)!r}",
-        "error": "errors among diagnosed cases",
-        "referral": "referrals",
+        "error": "an error rate among diagnosed cases",
+        "referral": "a referral rate",
     }
     return f"{what[kind]} of at {'least' if kind in FLOORS else 'most'} {percent(limit)}"
 

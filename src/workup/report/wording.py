@@ -131,7 +131,7 @@ def origin(result: Mapping[str, Any]) -> str:
     """Whose figures they are, and how far they can be trusted."""
     design, saved = result["method"]["design"], result["saved_model"]
     if rules := result.get("rule_table"):
-        text = f"The rule table's digest is {rules['digest'][:19]}. "
+        text = f"The code that identifies this version of the rule is {rules['digest'][:19]}. "
         if model := rules["model_digest"]:
             state = "is unchanged" if rules["as_exported"] else "has been edited"
             text += f"It {state} since it was exported from the model {model[:19]}. "
@@ -148,7 +148,9 @@ def origin(result: Mapping[str, Any]) -> str:
             "These cases helped to choose the policy, so the figures may be too optimistic. Only "
             "the certified limits are guaranteed."
         )
-    return "Each diagnosis is by a model that had not seen that case. Spend is the saved model's."
+    return (
+        "No case was diagnosed by a model that had seen it. The spend is that of the saved model."
+    )
 
 
 def outcomes(result: Mapping[str, Any]) -> dict[str, Any]:

@@ -45,7 +45,7 @@ def export(**more):
     ],
 )
 def test_a_column_is_known_by_its_cells_and_its_flag_settles_it(cells, flag, answer, expected):
-    with pytest.raises(InputError, match=f"Column 'x' looks like.*{flag}.*--ignore 'x'"):
+    with pytest.raises(InputError, match=f"Column 'x' .*{flag}.*--ignore 'x'"):
         pivot(export(x=cells), **COLUMNS)
     assert pivot(export(x=cells), **COLUMNS, ignore="X")["K"].tolist() == ["7.9", "5"]
     cases = pivot(export(x=cells), **COLUMNS | answer).drop(columns="who").fillna("")
@@ -69,7 +69,7 @@ def test_a_column_is_known_by_its_cells_and_its_flag_settles_it(cells, flag, ans
     ids=lambda column: next(iter(column)),
 )
 def test_a_column_is_known_by_its_name(column):
-    with pytest.raises(InputError, match=f"Column {next(iter(column))!r} looks like"):
+    with pytest.raises(InputError, match=f"Column {next(iter(column))!r} (looks like|seems to)"):
         pivot(export(**column), **COLUMNS)
 
 
@@ -94,7 +94,7 @@ def test_a_column_that_changes_nothing_is_not_asked_about(column):
 
 
 def test_all_questions_come_at_once():
-    with pytest.raises(InputError, match=r"'status' looks like.*\n.*'unit' looks like"):
+    with pytest.raises(InputError, match=r"'status' seems to.*\n.*'unit' looks like"):
         pivot(export(status=list("XFF"), unit=["g/L", "g/dL", "g/L"]), **COLUMNS)
 
 

@@ -118,8 +118,8 @@ def _about_gaps(
             kind="gaps",
             column=column,
             auc=best,
-            message="Which results are missing predicts the diagnosis (area under the ROC curve "
-            f"{best:.2f}), most of all for {column!r}. So doctors chose tests by what they "
-            "suspected. workup allows for that when it estimates the missing results, but it "
-            "cannot allow for signs that the doctors saw and that are not in the table.",
+            message="Doctors seem to have chosen tests by what they suspected, above all "
+            f"{column!r}: the missing results alone predict the diagnosis (area under the ROC "
+            f"curve {best:.2f}). workup corrects for that. If they also used signs that are not "
+            "in the table, add those as columns, because it cannot correct for them.",
         )

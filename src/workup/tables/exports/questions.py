@@ -85,8 +85,8 @@ def _not_final(name: str, cells: Coded, results: Results) -> str | None:
         return None
     final = joined(text for text in cells.texts if text and terms.is_final(text)) or "A|B"
     return (
-        f"looks like a status, and {results.describe(row)} is {cells.at(row)!r}. Say which rows "
-        f"count, as in --where {f'{name}={final}'!r}."
+        f"seems to say whether a result is final, and {results.describe(row)} is "
+        f"{cells.at(row)!r}. Say which rows to keep, as in --where {f'{name}={final}'!r}."
     )
 
 
