@@ -194,7 +194,10 @@ def test_a_study_of_markers_from_its_pilot_to_a_policy(workup, clinic, tmp_path)
     pilot = ("--specimens", clinic / "cases.csv", "--target", "outcome", "--prevalence", "well=80%")
     assert "Give --marker" in workup("study", "new", file, *pilot, "--all-markers", "--bins", 3)[2]
     _, out, err = workup("study", "new", file, *pilot, "--all-markers")
-    assert ("3 markers, 150 specimens" in out, "identifier: column 'id'" in err) == (True, True)
+    assert ("3 markers, 150 specimens" in out, "identifier is left out: 'id'" in err) == (
+        True,
+        True,
+    )
     assert "specimen 151: well" in workup("study", "add", file, "well", "scan=0.5")[1]
     assert workup("study", "undo", file)[1] == "Specimen 151 (well) no longer counts.\n"
     assert "Collect" in workup("study", "next", file, "--budget", 20)[1]

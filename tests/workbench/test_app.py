@@ -32,7 +32,7 @@ def test_the_demos_two_files_become_a_report_in_ten_clicks(analyst, tmp_path):
     analyst.press("Make the report")
     report = analyst.download("Report").read_text(encoding="utf-8")
     assert analyst.clicks <= 10
-    assert "569 cases, each held out" in report
+    assert "cross-validation on 569 cases" in report
     assert "--error-cost 1500" in report
     assert str(tmp_path) not in report
 

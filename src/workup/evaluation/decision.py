@@ -92,9 +92,11 @@ def _aimed_at(goal: Goal, figures: Per1000) -> tuple[Estimate, str | None]:
     """The figure that the policy keeps low, and what that counts."""
     if figures.total and goal.trades_spend_for_errors:
         waits = goal.rounds is not None and goal.rounds.wait_cost > 0
-        return figures.total, "tests, errors and waiting" if waits else "tests and errors"
+        parts = ["tests", *["referrals"] * bool(goal.losses.refer_cost), "errors"]
+        *first, last = parts + ["waiting"] * waits
+        return figures.total, f"{', '.join(first)} and {last}"
     if figures.loss and goal.losses.priced:
-        return figures.loss, "errors alone"
+        return figures.loss, "errors and referrals" if goal.losses.refer_cost else "errors alone"
     return figures.errors, None
 
 
@@ -158,6 +160,8 @@ def about_a_fit(
         meanwhile = "Until then, only the policy has a certificate."
     elif closest.misses_more or not closest.meets_terms:
         harm = "misses more ill patients" if found.healthy_is_known else "makes more errors"
+        if found.comparison.policy.referred.value and not found.terms:
+            harm += ", if referred cases count by the diagnosis that they would have got"
         harm = harm if closest.misses_more else "falls short of your requirements"
         meanwhile = f"On these cases the simpler rule {harm}."
     return Conclusion(

@@ -138,6 +138,11 @@ def _about_the_strategies(
     by_class = "" if found.healthy_is_known else f" ({_errors_by_class(found)})"
     subject = "rule table" if is_rule else "policy"
     yield f"For every 1,000 cases, the {subject} {_does(found.comparison.policy)}{by_class}."
+    if found.comparison.policy.referred.value and not found.terms:
+        yield (
+            "Misses and wrong diagnoses include referred cases, by the diagnosis that they would "
+            "have got. The real numbers are lower."
+        )
     everything, doctors = rivals.get(AllTests.name), rivals.get(RecordedPractice.name)
     if doctors and not (everything and _spend_alike(everything.own, doctors.own)):
         spend, tests = doctors.own.per_1000.spend.value, doctors.own.per_1000.tests.value
@@ -157,7 +162,9 @@ def _about_the_strategies(
     if skill and IntakeOnly.name in rivals:
         intake = rivals[IntakeOnly.name].own.per_1000
         harms = [f"miss {counted(intake.misses.value, 'ill patient')}"] if intake.misses else []
-        if found.terms and intake.referrals.value:
+        if intake.referrals.value and not found.terms:
+            harms = []  # those count a referred case by the diagnosis that it would have got
+        if intake.referrals.value:
             harms.append(f"refer {counted(intake.referrals.value)}")
         else:
             harms.append(f"misdiagnose {counted(intake.errors.value)} in all")

@@ -23,16 +23,25 @@ _HOLDS_DATA = (
     "One file with your uploads, all that you typed, and the results that are up to date. "
     "It holds the patients' data and is not encrypted, so keep it as safe as the original files."
 )
+_LEFT_OUT = "Some results no longer match your inputs. If you save now, they are left out."
 
 
 def project_view(page: Page) -> Tag:
     question = "Replace everything on this page with the saved project?"
     return tags.section(
         page.upload(_BOX, Control("Open a saved project"), lambda p: _open(page, p), question),
-        tags.div(page.offer("Save the project", lambda: _save(page)), tags.small(_HOLDS_DATA)),
+        tags.div(
+            page.offer("Save the project", lambda: _save(page)),
+            tags.small(_HOLDS_DATA),
+            page.live(lambda: tags.small(tags.b(_LEFT_OUT)) if _has_stale_results(page) else None),
+        ),
         class_="beside",
         aria_label="Project",
     )
+
+
+def _has_stale_results(page: Page) -> bool:
+    return any(job.is_stale() for job in page.jobs.values())
 
 
 def _save(page: Page) -> Path:

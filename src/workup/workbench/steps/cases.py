@@ -104,11 +104,13 @@ class CasesStep:
         self._page.box("described").use(None)
 
     def _follow_pivot(self, done: Done[int]) -> None:
-        """A pivot knows each test's unit and code. What the user has typed stays."""
+        """A pivot knows each test's unit and code. All else that the user has typed stays."""
         rows = {row["column"]: row for row in dictionary_entries(done.folder / DICTIONARY)}
         for column, row in self._dictionary.rows().items():
             said = {field: text for field, text in row.items() if text}
-            rows[column] = rows.get(column, {}) | said
+            found = rows.get(column, {})
+            facts = {field: found[field] for field in ("unit", "code") if field in found}
+            rows[column] = found | said | facts  # the table may hold those of another export
         self._dictionary.fill(rows)
 
     def _header(self) -> Attempt[list[str]]:

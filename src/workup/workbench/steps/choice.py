@@ -32,6 +32,10 @@ _REFERRALS = (
     "A referred case is not counted as missed. The accuracy above and in the chart counts it by "
     "the diagnosis that it would have got."
 )
+_PREVALENCE = (
+    "The figures above, the chart and the paths are for the prevalence that you gave. The table "
+    "of classes counts your own cases, so its totals differ."
+)
 
 
 class ChoiceStep:
@@ -127,6 +131,7 @@ class ChoiceStep:
             tags.style(f"svg #choice-{place} {{ visibility: visible; }}"),
             tags.p(tags.b(headline), f" {budget}", id="point"),
             tags.p(referred) if point.referred else None,
+            tags.p(_PREVALENCE) if done.order.settings.get("prevalence") else None,
             _misses(point),
             _routes(point),
         )

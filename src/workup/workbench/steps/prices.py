@@ -29,6 +29,7 @@ _FIRST_ROW = 2  # as in the file, under its header
 _PRICE_LIST = Control(
     "A price list", hint="It replaces the table. You can also type into the table"
 )
+_PROPOSED = ("test", "reveals", "after", "code")
 _CLEAR = "Clear the table"
 _HELP = (
     "Give each test a cost. Write 0 for what is already known, such as age. Leave the cost empty "
@@ -76,8 +77,9 @@ class PricesStep:
         )
 
     def _upload(self, path: Path) -> None:
-        rows, columns = _rows_of(path), self._cases.columns()
-        if columns and any(map(_says_more, self._sheet.rows().values())):
+        rows, typed = _rows_of(path), self._sheet.rows().values()
+        if any(map(_says_more, typed)):
+            columns = self._cases.columns() or _revealed(typed)
             refuse_other_columns(path, _revealed(rows), columns, _CLEAR)
         self._replace(rows)
 
@@ -107,8 +109,9 @@ class PricesStep:
                 self._fill(self._sheet.rows())
 
     def _follow_pivot(self, done: Done[int]) -> None:
-        """A pivot proposes panels, which are shown unless prices have been given."""
-        if not any(row.get("cost") for row in self._sheet.rows().values()):
+        """A pivot proposes panels, which are shown unless the table holds more than a pivot's."""
+        rows = self._sheet.rows().values()
+        if not any(text for row in rows for field, text in row.items() if field not in _PROPOSED):
             self._replace(_rows_of(done.folder / PRICES))
 
     def _replace(self, rows: Iterable[Row]) -> None:
