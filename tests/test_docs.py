@@ -17,7 +17,7 @@ import workup
 PROJECT = Path(__file__).parents[1]
 PAGES = sorted((PROJECT / "docs").glob("*.md"))
 MODULES = {"plots", "study"}
-SLOW_PAGES = {"hospital.md", "example.md", "rounds.md", "neural.md", "tutorial.md"}
+SLOW_PAGES = {"exports.md", "hospital.md", "example.md", "rounds.md", "neural.md", "tutorial.md"}
 
 
 def blocks(page, language):

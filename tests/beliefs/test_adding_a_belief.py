@@ -7,11 +7,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from samples import clinic
 
 import workup
 
 
+@pytest.mark.slow
 def test_a_new_belief_touches_no_file_outside_its_folder(tmp_path):
     beliefs = shutil.copytree(Path(workup.__file__).parent, tmp_path / "workup") / "beliefs"
     shutil.copy(Path(__file__).with_name("toy.py"), beliefs)

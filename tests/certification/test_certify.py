@@ -56,6 +56,7 @@ def candidates(n):
     return [Candidate(*weights, "share", float(k), np.inf, 0.0, *weights) for k in range(n)]
 
 
+@pytest.mark.slow
 def test_certificates_keep_their_confidence_and_an_uncorrected_search_does_not():
     scenario = Scenario(300, {"ill": 0.85})
     counts = sum((studies(scenario, seed, 250, 2500) for seed in (1, 2)), start=Counter())

@@ -33,6 +33,7 @@ def test_visits_of_noise_get_no_certificate(fit):
     assert "'patient_id' is taken to identify the patient" in err
 
 
+@pytest.mark.slow
 def test_a_question_about_the_patients_has_an_answer(fit):
     X, y, patients = visits(30, 4)
     cases = X.assign(code=patients, state=y)
@@ -63,6 +64,7 @@ def test_no_page_shows_a_name_or_a_rare_category(fit, workup, tmp_path):
     assert bedside.answer(Case(results={"job": "Secret"})).spent == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("leak", [["code"], ["kind_1", "kind_2"]])
 def test_a_giveaway_leaves_it_undecided_until_it_is_dropped_or_confirmed(
     fit, workup, tmp_path, leak
@@ -114,6 +116,7 @@ def test_sorted_labels_are_not_taken_for_totals(workup, tmp_path, last, n_cases)
     assert json.loads(out)["rows"] == n_cases
 
 
+@pytest.mark.slow
 def test_the_exports_of_visits_and_of_dummies(workup, raw_folder, tmp_path):
     for name, target, outcome in (
         ("repeated-record", "disease", "unusable"),

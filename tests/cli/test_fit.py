@@ -112,6 +112,7 @@ def test_a_link_to_an_input_is_an_input(fit, tmp_path):
     assert "is an input" in fit("-o", "link")[2]
 
 
+@pytest.mark.slow
 def test_a_method_trains_a_neural_cascade(fit, workup):
     pytest.importorskip("jax")
     flags = ("--menu", "costs.csv", "--method", "diagonal", "--error-cost", "500")

@@ -34,6 +34,7 @@ def test_a_recorded_specimen_is_never_reported_as_a_failure(tmp_path):
     assert len(Study.load(tmp_path / "s.json").specimens) == 1
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
 def test_a_trail_on_standard_output_joins_the_log(workup, clinic, tmp_path, name):

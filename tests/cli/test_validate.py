@@ -23,6 +23,7 @@ def validate(workup, clinic, site):
     )
 
 
+@pytest.mark.slow
 def test_the_summary_names_the_shift_and_the_subgroups(validate, tmp_path):
     (units := tmp_path / "units.csv").write_text("column,unit\nNa+ [mmol/L],mmol/L\n")
     code, out, err = validate(

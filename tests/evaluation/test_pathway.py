@@ -38,6 +38,7 @@ def value(estimate):
     return estimate["value"] if estimate else 0.0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "flags",
     [
@@ -98,6 +99,7 @@ def test_every_table_adds_up_to_the_headline_figures(flags, capsys, tmp_path):
         assert "What happens to the patients" in page
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shifts", "prices", "rival", "name"),
     [

@@ -79,6 +79,7 @@ def test_the_flowchart_is_drawn_and_scored_for_use(sparse):
     assert truth > 0.9
 
 
+@pytest.mark.slow
 def test_noise_that_only_the_ill_have_on_record_is_not_used():
     X, y = clinic(2000, 0, {"screen": 1.5, "noise": 0})
     X = without(X, np.random.default_rng(1).random(2000) > np.where(y, 0.95, 0.02), ["noise"])
@@ -90,6 +91,7 @@ def test_noise_that_only_the_ill_have_on_record_is_not_used():
         assert strategy["accuracy"]["value"] == pytest.approx(best, abs=0.025)
 
 
+@pytest.mark.slow
 def test_intervals_cover_where_a_wrong_model_draws_the_results():
     """The two tests err together, though they are uncorrelated, so draws make them look better."""
 
@@ -160,6 +162,7 @@ def test_no_test_is_called_useless_for_want_of_results(tested):
     assert result["decision"]["next_step"].startswith("Do 'a' on about")
 
 
+@pytest.mark.slow
 def test_cases_that_the_policy_ordered_give_its_own_figures_and_no_contest(model, tmp_path):
     X, y = clinic(3000, 4, SHIFTS)
     trail = model.replay(X)

@@ -176,6 +176,7 @@ def test_cases_of_one_class_show_no_skill(model, n):
     assert result["classes"][1]["sensitivity"] is None
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_truth(monkeypatch):
     monkeypatch.setattr(intervals, "POPULATION", 6000)
     monkeypatch.setattr(intervals, "N_CASES", 100)

@@ -71,6 +71,7 @@ def test_a_difference_says_its_direction_in_words(measure, lead, said):
     assert re.search(said, str(Contest("a panel", Estimate(*lead), measure, 10, 1000, True, False)))
 
 
+@pytest.mark.slow
 def test_a_policy_is_adopted_only_once_it_has_met_its_rivals():
     X, y = two_wards(0.1, 800, np.random.default_rng(0))
     settings = {"max_cost": 1, "menu": {"a": 1, "b": 1, "c": 0}}
@@ -86,6 +87,7 @@ def test_a_few_cases_leave_it_open_and_say_how_many_would_not():
     assert "cases in all would settle it" in result["decision"]["reason"]
 
 
+@pytest.mark.slow
 def test_one_decisive_test_is_named_and_the_panel_chooses_its_own_spend():
     result = decided(*draw(1500, 0, (6, 0.5, 0.5)), confirmed=["a"], error_cost=50)
     assert result["decision"]["outcome"] == "simpler"
@@ -169,3 +171,10 @@ def test_heart_at_other_hospitals(data_folder, site):
         assert decision["outcome"] == "fails"
     else:
         assert any("where sex is" in remark for remark in decision["remarks"])
+
+
+def test_referrals_are_named_in_the_cost_and_are_not_called_misses():
+    result = decided(*draw(200, 0), error_cost=100, refer_cost=12)
+    said = " ".join(result["verdict"])
+    assert "With no paid tests, the model would refer 1,000 cases." in said
+    assert "Counting tests, referrals and errors" in said

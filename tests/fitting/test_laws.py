@@ -96,6 +96,7 @@ def test_a_required_test_survives_a_change_to_rounds():
     assert all("biopsy" in tests for tests in model.replay(X)["tests"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rounds", [None, 2])
 def test_a_budget_is_a_ceiling_unless_it_is_to_be_used_up(rounds):
     X, y = markers(800, a=1, b=1.5, c=3)

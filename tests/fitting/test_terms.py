@@ -69,6 +69,7 @@ def test_a_floor_alone_gets_the_best_specificity(certified):
     assert specificity > norm.cdf(np.linalg.norm(clinic.shifts) - norm.ppf(sensitivity)) - 0.025
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("goal", [{"mean_cost": 20}, {"max_cost": 60}, {"max_rounds": 2}])
 def test_terms_keep_to_the_other_limits(goal):
     model = Cascade(abdomen_menu(), terms=PATHWAY, refer_cost=300, **goal, **QUICK)

@@ -166,6 +166,7 @@ def follow_the_table(table, case):
     return ordered, step["diagnosis"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("goal", [GOALS[0], GOALS[1], GOALS[4]])
 @pytest.mark.parametrize("cells", [BARRED, BARRED | NEEDED, BARRED | {"required": True}], ids=str)
 def test_a_rule_table_keeps_to_the_conditions(cells, goal):

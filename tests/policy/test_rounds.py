@@ -164,6 +164,7 @@ def test_a_useful_prerequisite_is_not_left_for_the_last_round():
     assert settled.replay(cases)["cost"].mean() < 100
 
 
+@pytest.mark.slow
 def test_a_certified_model_of_rounds_is_saved_and_validated(base, tmp_path):
     base.certify(*clinic(400, 1, gaps=0), min_sensitivity={"tumour": 0.7}).save(tmp_path / "m")
     certified, cases = load(tmp_path / "m"), clinic(200, seed=2, gaps=0)

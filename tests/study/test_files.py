@@ -30,6 +30,7 @@ def test_saving_keeps_the_advice_and_the_type_of_the_classes(tmp_path):
     assert Study.load(tmp_path / "s.json").recommend(budget=9) == study.recommend(budget=9)
 
 
+@pytest.mark.slow
 def test_writers_at_once_lose_nothing(tmp_path):
     file = tmp_path / "s.json"
     Study({"a": [1, 1], "b": [1, 1]}).save(file)

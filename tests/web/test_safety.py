@@ -152,6 +152,7 @@ def test_a_test_is_found_by_typing_and_shows_what_it_does_to_the_cap(browser, wi
         assert user.read("price", "warnings", "spent") == ["Price 30.00", excess, "10.00"]
 
 
+@pytest.mark.slow
 def test_a_request_that_hangs_shows_a_wait_and_then_a_retry(user):
     user.open("marker")
     user.page.route("**/api/advise", lambda route: None, times=1)

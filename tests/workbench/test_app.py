@@ -17,6 +17,7 @@ from workup.workflows import demo
 pytestmark = pytest.mark.filterwarnings("ignore::workup.Notice")
 
 
+@pytest.mark.slow
 def test_the_demos_two_files_become_a_report_in_ten_clicks(analyst, tmp_path):
     cases = demo.write_inputs(demo.DEMOS["breast-cancer"], tmp_path / "demo").path
     costs = cases.with_name(demo.PRICES)
@@ -149,6 +150,7 @@ def test_a_pathway_with_a_barred_test_is_set_beside_a_score(analyst, tmp_path):
         expect(analyst.step("6. Take away")).to_contain_text(text)
 
 
+@pytest.mark.slow
 def test_an_error_stands_beside_its_cause_and_nothing_is_lost(analyst, running, tmp_path):
     page = analyst.page
     analyst.press("Fit")
@@ -265,6 +267,7 @@ def test_a_rule_table_is_certified_and_offered_as_sql(analyst, tmp_path):
     assert 'c."scan"' in analyst.download("SQL query").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_only_this_machines_page_is_served_and_uploads_go_at_the_end(analyst, running, ward):
     analyst.upload("cases", ward)
     analyst.page.wait_for_selector("#labels-target")

@@ -163,3 +163,29 @@ def test_results_outlast_a_wrong_file_and_come_back_with_the_project(regular, tm
     expect(page.locator("main")).to_contain_text("Another version of workup saved this project")
     expect(page.locator("#point")).to_have_count(0)
     expect(page.locator("#goal-refer_cost")).to_have_value("10")
+
+
+def test_a_second_export_brings_its_own_unit_and_keeps_what_was_typed(analyst, tmp_path):
+    analyst.answer("Clear the table", yes=True)
+    rows = "".join(f"{n},hb,{n % 7 + 0.5},UNIT\n{n},dx,{n % 2},\n" for n in range(40))
+    for unit in ("g/dL", "g/L"):
+        text = "who,test,value,u\n" + rows.replace("UNIT", unit)
+        analyst.upload("cases", written(tmp_path, "export.csv", text))
+        if unit == "g/dL":
+            analyst.page.get_by_text("a row for each result").click()
+        for field, column in {"id": "who", "test": "test", "value": "value", "unit": "u"}.items():
+            analyst.pick(f"export-{field}", column)
+        analyst.press("Pivot")
+        analyst.pick("labels-target", "dx")
+        expect(analyst.cell("Unit: hb")).to_have_value(unit)
+        if unit == "g/dL":
+            analyst.cell("Turnaround: row 2").fill("2 h")
+    expect(analyst.cell("Turnaround: row 2")).to_have_value("2 h")
+
+
+def test_prices_are_kept_while_no_cases_can_be_read(analyst, tmp_path):
+    analyst.upload("cases", written(tmp_path, "empty.csv", " "))
+    expect(analyst.step("1. Cases")).to_contain_text("is empty")
+    analyst.upload("price_list", written(tmp_path, "other.csv", "test,cost\nTSH,22\n"))
+    expect(analyst.step("2. Prices")).to_contain_text("other.csv was not used")
+    expect(analyst.cell("Cost: row 2")).to_have_value("7")
