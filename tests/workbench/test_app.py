@@ -146,7 +146,7 @@ def test_a_pathway_with_a_barred_test_is_set_beside_a_score(analyst, tmp_path):
     model = load(analyst.download("Model"))
     assert model.terms == {"max_missed": {"ill": 0.05, "well": 0.1}}
     assert model.menu_.tests[2].not_if == ("egfr < 30",)
-    for text in ("Ruled out", "'score' has an area", "--certify-share 0", "--compare score"):
+    for text in ("Ruled out", "with a score in 'score'", "--certify-share 0", "--compare score"):
         expect(analyst.step("6. Take away")).to_contain_text(text)
 
 

@@ -56,7 +56,7 @@ def _run(demo: "Demo", folder: Path) -> Path:
     print(*_comparison(result, demo.doctors), "", *_steps(case), sep="\n")
     print(f"\nThe files are in {folder}. Open {files.REPORT} in a browser for the full report.")
     if demo.doctors:
-        print(f"{files.PROTOCOL} has the protocol, and {files.EXPORT} the laboratory's export.")
+        print(f"{files.PROTOCOL} has a simpler flowchart for paper, with its own figures.")
     print("To ask for advice yourself:")
     first = [f"{column}={result.split()[0]}" for column, result in case.results[0].items()]
     print(f"  {typed(['workup', 'next', str(model_file), *first])}")
