@@ -158,9 +158,15 @@ def _seconds(cells: pd.Series, where: str) -> Floats:
     day_first = _is_day_first(others, day_and_month[0], day_and_month[1], where)
     # pandas would read 2024-13-01 as the 13th of January.
     ordinary = year_first & ~cells.str.match(r"\d{4}\D(?:1[3-9]|[2-9]\d)")
-    for part, swapped in ((cells[ordinary], False), (others[dated], day_first)):
+    groups = (cells[ordinary], False), (others[dated], day_first)
+    parts = (  # pandas copies what it parses, so it gets a little at a time
+        (group.iloc[start : start + _CHUNK], swapped)
+        for group, swapped in groups
+        for start in range(0, len(group), _CHUNK)
+    )
+    for part, swapped in parts:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            usual = len(part) and guess_datetime_format(part.iloc[0], dayfirst=swapped)
+            usual = guess_datetime_format(part.iloc[0], dayfirst=swapped)
         # The first cell's form is quick. A spreadsheet drops the time at midnight, so it may fail.
         for form in (usual or "mixed", "mixed"):
             dates = pd.to_datetime(part, format=form, dayfirst=swapped, utc=True, errors="coerce")

@@ -88,7 +88,7 @@ def plot_choices(choices: "Choices", ax: Axes) -> None:
             clip_on=False,
         )
     _finish_frontier(ax)
-    ax.legend(frameon=False)
+    ax.legend(frameon=False, loc="lower right")
 
 
 def _finish_frontier(ax: Axes) -> None:
