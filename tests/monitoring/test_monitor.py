@@ -96,7 +96,7 @@ def test_a_test_that_is_often_skipped_is_named_and_then_is_missing(ward, skipped
     result = monitor(
         ward.model, X.assign(marker=X["marker"].mask(X.index % 10 < skipped)), time=dates
     )
-    assert ("shift in 'marker'" in result["decision"]["remarks"][-1]) == named
+    assert ("results for 'marker' became" in result["decision"]["remarks"][-1]) == named
     assert set(alarms(result)) == ({("missing", "marker")} if missing else set())
 
 

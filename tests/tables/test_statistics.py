@@ -64,7 +64,8 @@ def test_pivot_takes_labels_and_codes_and_long_durations(sav):
     )
     stays = sav({"id": [1.0], "age": [-9.0]}, "stays.sav", missing_ranges={"age": [-9]})
     cases = pivot(path, id="id", test="test", value="v", time="t", before="6:00", join=stays)
-    assert cases.fillna(0).to_dict("records") == [{"id": "1", "age": 0, "K": 4.1, "3": 5}]
+    found = cases.fillna({"age": 0}).to_dict("records")
+    assert found == [{"id": "1", "age": 0, "K": 4.1, "3": 5}]
 
 
 def test_dates_of_any_year_are_read(sav):
