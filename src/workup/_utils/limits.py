@@ -23,6 +23,9 @@ MAX_FEATURES = 2000  # of a neural cascade, where each category counts as one
 MAX_CORRELATED_FEATURES = 64
 MIN_PATIENTS_SHOWN = 5  # a category or a median of fewer could give a patient away
 MAX_SUBGROUPS = 20  # by one column of a report
+MAX_RULE_STEPS = 200
+MAX_RULE_BOXES = 2000  # of a rule table whose every path is written out
+MAX_YEARS = 20  # that are monitored
 
 # Studies
 MAX_STUDY_BINS = 4096

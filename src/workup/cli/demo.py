@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from textwrap import fill
 from typing import TYPE_CHECKING, Annotated, Any
 
 from workup import workflows
@@ -11,12 +10,11 @@ from workup._utils.shell import typed
 from workup.cli import flags
 from workup.cli.console import progress_bars
 from workup.cli.serve import DEFAULT_PORT, LOOPBACK, Port, serve_model
+from workup.cli.summary import print_wrapped
 from workup.report import wording
 
 if TYPE_CHECKING:
     from workup.workflows.demo import Demo, WorkedCase
-
-_WIDTH = 100
 
 
 def demo(
@@ -49,7 +47,8 @@ def demo(
 def _run(demo: "Demo", folder: Path) -> Path:
     files = workflows.demo
     cases = files.write_inputs(demo, folder)
-    print(f"{demo.title}\n{fill(demo.note, _WIDTH)}\n", flush=True)
+    print_wrapped([demo.title, demo.note])
+    print(flush=True)
     with progress_bars():
         result = files.run(demo, cases)
     case, model_file = files.worked_case(cases), folder / files.MODEL

@@ -8,7 +8,7 @@ from workup.cli import flags
 from workup.cli.console import beside, progress_bars
 from workup.cli.flags import option
 from workup.cli.summary import print_saved, print_wrapped
-from workup.workflows.options import CasesFile
+from workup.workflows.options import CHART_BOXES, CasesFile
 
 Sql = Annotated[Path | None, option("FILE", "Also write the rule table as one SQL query.")]
 SqlTable = Annotated[str, option("NAME", "The table that the query selects from.")]
@@ -28,7 +28,7 @@ def export(
     sql_table: SqlTable = "cases",
     max_boxes: Annotated[
         int, option("N", "The largest number of decision boxes.", min=1, max=30)
-    ] = 15,
+    ] = CHART_BOXES,
     score_on: Annotated[
         Path | None, option("FILE", "Other cases, new to the model, to test the chart on.")
     ] = None,

@@ -8,7 +8,7 @@ import pandas as pd
 
 from workup._utils.arrays import Ints
 from workup._utils.checks import one_of
-from workup._utils.limits import MIN_PATIENTS_SHOWN
+from workup._utils.limits import MAX_YEARS, MIN_PATIENTS_SHOWN
 from workup.data.column import cell_text
 from workup.errors import InputError
 from workup.tables.times import read_times
@@ -16,7 +16,6 @@ from workup.tables.times import read_times
 Every: TypeAlias = Literal["week", "month", "quarter"]
 # Pandas' frequency, and the most periods that end in one year.
 _CALENDARS = {"week": ("W", 53), "month": ("M", 12), "quarter": ("Q", 4)}
-MAX_YEARS = 20
 
 
 def dates_of(cells: pd.Series) -> pd.DatetimeIndex:

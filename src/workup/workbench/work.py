@@ -11,10 +11,9 @@ from workup.report.flowchart.page import summary
 from workup.tables.options import PivotOptions, TableOptions
 from workup.workbench.recipe import DICTIONARY, FLOWCHART, MODEL, PRICES, REPORT, RULES, SQL, Recipe
 from workup.workflows.explore import explore_frontier
-from workup.workflows.options import CasesFile, Compute, ReportOptions
+from workup.workflows.options import CHART_BOXES, CasesFile, Compute, ReportOptions
 
 PIVOTED = Path("cases.csv")
-_MAX_BOXES = 15
 _CHOSEN_HERE = (
     "The budget was chosen on a trade-off curve that was drawn from these same cases, so the "
     "figures may be slightly too good. Validate the policy on other cases."
@@ -73,7 +72,7 @@ def draw_flowchart(order: tuple[Recipe, Path]) -> list[str]:
     recipe, model = order
     cases, _ = recipe.write()
     scored, _ = workflows.export_flowchart(
-        model, cases, FLOWCHART, RULES, _MAX_BOXES, Compute(), refit=True, sql=SQL
+        model, cases, FLOWCHART, RULES, CHART_BOXES, Compute(), refit=True, sql=SQL
     )
     return summary(scored)
 

@@ -20,14 +20,13 @@ from workup.tables.writing import write_csv
 from workup.workflows.demos import anaemia, breast_cancer
 from workup.workflows.export import export_flowchart
 from workup.workflows.fit import fit_and_judge
-from workup.workflows.options import CasesFile, Compute, GoalOptions, ReportOptions
+from workup.workflows.options import CHART_BOXES, CasesFile, Compute, GoalOptions, ReportOptions
 from workup.workflows.outputs import check_outputs
 from workup.workflows.pivot import pivot_file
 
 TARGET, CASES, PRICES, DICTIONARY = "diagnosis", "cases.csv", "costs.csv", "dictionary.csv"
 EXPORT, PATIENTS, LATER = "results.csv", "patients.csv", "next-year.csv"
 MODEL, REPORT, PROTOCOL, RULES = "demo.workup", "demo.html", "protocol.html", "protocol-rules.csv"
-_MAX_BOXES = 15
 
 
 @dataclass(frozen=True)
@@ -96,9 +95,11 @@ def named(name: str) -> Demo:
 def write_inputs(demo: Demo, folder: Path) -> CasesFile:
     """A file that is already there is replaced only if it is a demo's own, unedited."""
     files = _files_of(demo)
-    for name, content in files.items():
-        there = (folder / name).read_bytes() if (folder / name).exists() else content
-        if there != content and all(_files_of(each).get(name) != there for each in DEMOS.values()):
+    there = {name: (folder / name).read_bytes() for name in files if (folder / name).exists()}
+    differing = [name for name in there if there[name] != files[name]]
+    others = [_files_of(each) for each in DEMOS.values() if differing and each is not demo]
+    for name in differing:
+        if all(other.get(name) != there[name] for other in others):
             raise InputError(
                 f"{folder / name} is not the demo's own file. Choose another folder with -o."
             )
@@ -132,7 +133,7 @@ def run(demo: Demo, cases: CasesFile) -> dict[str, Any]:
         result = fit_and_judge(cases, goal, folder / MODEL, report, Compute())
         if demo.doctors:
             export_flowchart(
-                *(folder / MODEL, cases, folder / PROTOCOL, folder / RULES, _MAX_BOXES, Compute()),
+                *(folder / MODEL, cases, folder / PROTOCOL, folder / RULES, CHART_BOXES, Compute()),
                 score_on=folder / LATER,
                 note=demo.note,
                 title=demo.title,

@@ -9,6 +9,7 @@ from workup.tables.options import TableOptions
 
 CERTIFY_SHARE = 0.5  # of the cases, unless it is stated
 ALL_CORES = -1
+CHART_BOXES = 15  # the most in a flowchart, unless it is stated
 NO_GROUP = "none"  # each row is a different patient
 
 

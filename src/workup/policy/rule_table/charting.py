@@ -6,6 +6,7 @@ from itertools import count
 import numpy as np
 
 from workup._utils.arrays import Bools
+from workup._utils.limits import MAX_RULE_BOXES
 from workup.data.column import Column
 from workup.data.names import Names
 from workup.data.reading import BLANK, ColumnReading
@@ -18,7 +19,6 @@ from workup.problem.ordering import Bill
 from workup.problem.task import Task
 
 FAILED = "failed"  # the word for a test that was done and gave no result
-MAX_BOXES = 2000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,10 +47,10 @@ def chart_of(table: RuleTable, task: Task) -> Flowchart:
     def reach(name: str, ordered: Bools, in_draw: Bools) -> Node:
         if name in leaves:
             return leaves[name]
-        if next(n_boxes) > MAX_BOXES:
+        if next(n_boxes) > MAX_RULE_BOXES:
             raise InputError(
-                f"Written out path by path, the rule has more than {MAX_BOXES:,} questions, which "
-                "is the limit. Use fewer steps."
+                f"Written out path by path, the rule has more than {MAX_RULE_BOXES:,} questions, "
+                "which is the limit. Use fewer steps."
             )
         step, (named, question) = table.steps[name], parts[name]
         new, price = tuple(test for test in named if not ordered[test]), 0.0

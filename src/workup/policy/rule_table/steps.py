@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 
 from workup._utils.atomic import FilePath
-from workup._utils.limits import refuse_past
+from workup._utils.limits import MAX_RULE_STEPS, refuse_past
 from workup.data.arguments import Frame
 from workup.data.column import cell_text
 from workup.data.dictionary import readings_of
@@ -35,7 +35,6 @@ COLUMNS = (
     *("new_draw", "derived_from", "model_digest", "rule_digest"),
 )
 FIRST_STEP = "1"
-MAX_STEPS = 200
 
 # For each action, the cells that it needs and those that it cannot have.
 _CELLS = {
@@ -103,11 +102,13 @@ class RuleTable:
         if isinstance(rules, str | os.PathLike):
             with open_table(rules, expected=set(STEP_COLUMNS), sheet=None, encoding=None) as file:
                 source, headers = file.source, _headers(file.names, file.source)
-                columns = [cells.tidied() for cells in file.whole(set(file.names), MAX_STEPS)[1]]
+                columns = [
+                    cells.tidied() for cells in file.whole(set(file.names), MAX_RULE_STEPS)[1]
+                ]
         else:
             source, table = "The rule table", as_table(rules)
             headers = _headers(table.names, source)
-            refuse_past(MAX_STEPS, len(table), "rows", source)
+            refuse_past(MAX_RULE_STEPS, len(table), "rows", source)
             columns = [cells.to_numpy(object) for _, cells in table.frame.items()]
         typed = (dict(zip(headers, row, strict=True)) for row in zip(*columns, strict=True))
         rows = [{name: _text(row.get(name)) for name in COLUMNS} for row in typed]

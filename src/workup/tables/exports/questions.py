@@ -39,11 +39,10 @@ class _Role(NamedTuple):
 
 def ask_about_other_columns(results: Results, cases: CaseTable | None) -> None:
     options, questions = results.options, []
-    used = {options.id, options.value, options.unit, options.comparator, *options.ignore}
-    for name in results.table.names:
-        if name in (*used, *options.test, *options.time):
+    named = {options.id, options.unit, options.comparator, *options.test, *options.time}
+    for name, texts in results.samples.items():
+        if name in named:
             continue
-        texts = sample_of(results.table, name)
         for role in _ROLES:
             is_settled = (
                 name in options.where if role.flag == "where" else vars(options).get(role.flag)
@@ -77,11 +76,11 @@ def _first_kept(results: Results, found: Bools) -> int | None:
 
 
 def _not_final(name: str, cells: Coded, results: Results) -> str | None:
-    row = _first_kept(results, cells.where(lambda text: not terms.is_final(text)))
+    if (row := _first_kept(results, cells.where(lambda text: not terms.is_final(text)))) is None:
+        return None
     is_known = terms.are_statuses(cells.texts) or any(t and terms.is_final(t) for t in cells.texts)
     # In words that we do not know, it may be the patient's status, if all their rows share it.
-    varies = pd.Series(cells.codes).groupby(results.case).nunique().max() > 1
-    if row is None or not (is_known or varies):
+    if not is_known and pd.Series(cells.codes).groupby(results.case).nunique().max() == 1:
         return None
     final = joined(text for text in cells.texts if text and terms.is_final(text)) or "A|B"
     return (
@@ -106,14 +105,8 @@ def _mixed(
 ) -> Callable[[str, Coded, Results], str | None]:
     def objection(name: str, cells: Coded, results: Results) -> str | None:
         for test, texts in cells.by(results.tests).items():
-            if (
-                len(
-                    found := distinct(
-                        [t for t in texts if not is_missing(t)], results.readings[test]
-                    )
-                )
-                > 1
-            ):
+            found = distinct([t for t in texts if not is_missing(t)], results.readings[test])
+            if len(found) > 1:
                 how = remedy.format(name=repr(name), one=repr(f"{name}={found[0]}"))
                 return f"looks like {what}, and the test {test!r} has {listed(found)}. {how}"
         return None

@@ -46,12 +46,16 @@ class Results:
         return self.case.astype(np.int64) * len(self.tests.texts) + self.tests.codes
 
     @cached_property
+    def samples(self) -> dict[str, list[str]]:
+        """`sample_of` each column that may say something about the results."""
+        passed_over = {*self.options.ignore, self.options.value}
+        return {n: sample_of(self.table, n) for n in self.table.names if n not in passed_over}
+
+    @cached_property
     def choice(self) -> Choice:
         corrected = np.zeros(len(self.rows), bool)
-        for name in {*self.table.names} - {*self.options.ignore, self.options.value}:
-            if (texts := sample_of(self.table, name)) and (
-                STATUS.fullmatch(name) or are_statuses(texts)
-            ):
+        for name, texts in self.samples.items():
+            if texts and (STATUS.fullmatch(name) or are_statuses(texts)):
                 corrected |= self.column(name).where(is_correction)
         take, repeats = self.options.take, self.options.repeats
         return choose(self.cell, self.values.codes, self.times, corrected, take, repeats)
